@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.25)
+
+find_program(OPCONFORM_CCACHE ccache)
+if(OPCONFORM_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${OPCONFORM_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${OPCONFORM_CCACHE})
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "Flags of release builds")
+
+project(opconform VERSION 0.1.0 LANGUAGES C CXX)
+
+option(OPCONFORM_BUILD_HARNESS "Build the opconform program and its worker" ON)
+option(OPCONFORM_BUILD_DEVICES "Build the shipped device plugins" ON)
+option(OPCONFORM_BUILD_TESTS "Build opconform's own tests" OFF)
+option(OPCONFORM_WITH_ONEDNN "Build the cpu plugin if oneDNN is found" ON)
+option(OPCONFORM_WITH_CUDA "Build the cuda plugin if nvcc is found" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# No contraction: generated data and bounds must be the same on every platform.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-ffp-contract=off>")
+
+include(cmake/Layout.cmake)
+
+add_subdirectory(devices)
+if(OPCONFORM_BUILD_HARNESS)
+  add_subdirectory(reference)
+  add_subdirectory(reports)
+  add_subdirectory(harness)
+endif()
+if(OPCONFORM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
