@@ -1,0 +1,81 @@
+// The portable ops. Each family's file lists its own.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "devices/kernels/dtypes.hpp"
+#include "devices/kernels/job.hpp"
+
+namespace opconform::kernels {
+
+// What devices need to know in order to claim an op and to declare their relaxations.
+enum Trait : uint32_t {
+  kMovesData = 1,           // Forward does no arithmetic on its data.
+  kGradientMovesData = 2,   // Nor does backward.
+  kAccumulates = 4,         // The op is a long sum.
+  kMultipliesMatrices = 8,  // Through Engine::multiply.
+  kDataDependentShape = 16,
+  kTakesFloat32Parameters = 32,  // Half-precision data may come with float32 weight and bias.
+  kConverts = 64,                // The attribute `to` names the result's dtype.
+  kExact = 128,                  // Forward results are never rounded.
+};
+
+struct Op {
+  using Function = void (*)(const Job&);
+
+  const char* name;
+  DTypes dtypes;
+  uint32_t traits;
+  Function forward;
+  Function backward;  // Null if there is no gradient.
+
+  bool has(Trait trait) const { return (traits & trait) != 0; }
+  bool moves_data(uint32_t direction) const {
+    return has(direction == OC_FORWARD ? kMovesData : kGradientMovesData);
+  }
+  DTypes dtypes_for(uint32_t direction) const {
+    if (direction == OC_FORWARD) return dtypes;
+    return backward != nullptr ? dtypes & kFloats : DTypes{};
+  }
+  // Validates the call, declares its results and gives the engine the steps that compute them.
+  void run(Engine& engine, const Call& call) const;
+};
+
+const std::vector<Op>& catalogue();
+
+std::vector<Op> unary_ops();
+std::vector<Op> activation_ops();
+std::vector<Op> binary_ops();
+std::vector<Op> logic_ops();
+std::vector<Op> conversion_ops();
+std::vector<Op> reduction_ops();
+std::vector<Op> order_ops();
+std::vector<Op> shape_ops();
+std::vector<Op> indexing_ops();
+std::vector<Op> linear_algebra_ops();
+std::vector<Op> convolution_ops();
+std::vector<Op> pooling_ops();
+std::vector<Op> normalization_ops();
+
+// An op from a struct with the static functions forward<T> and, optionally, backward<T>, where T is
+// the compute type. Only the types that kAccepted needs are instantiated.
+template <class Definition, const DTypes& kAccepted = kFloats>
+Op define(const char* name, uint32_t traits = 0) {
+  Op op{name, kAccepted, traits, nullptr, nullptr};
+  op.forward = [](const Job& job) {
+    const oc_dtype compute = compute_dtype(job.call.dtype());
+    if (compute == OC_FLOAT32) return Definition::template forward<float>(job);
+    if (compute == OC_FLOAT64) return Definition::template forward<double>(job);
+    if constexpr (!(kAccepted & kIntegers).empty()) Definition::template forward<int64_t>(job);
+  };
+  if constexpr (requires(const Job& job) { Definition::template backward<float>(job); }) {
+    op.backward = [](const Job& job) {
+      if (job.call.dtype() == OC_FLOAT64) return Definition::template backward<double>(job);
+      return Definition::template backward<float>(job);
+    };
+  }
+  return op;
+}
+
+}  // namespace opconform::kernels

@@ -1,0 +1,64 @@
+// Claims for portable ops, for a device to attach its kernels and relaxations to.
+#pragma once
+
+#include <cstdint>
+#include <opconform/registration.hpp>
+#include <string>
+#include <vector>
+
+#include "devices/kernels/catalogue.hpp"
+
+namespace opconform::kernels {
+
+// max_workers for a device that lives inside its worker.
+inline constexpr uint32_t kAnyNumberOfWorkers = 1024;
+
+// A list as the ABI spells it.
+inline std::string as_list(const std::vector<std::string>& items) {
+  std::string list;
+  for (const std::string& item : items) list += (list.empty() ? "" : " ") + item;
+  return list;
+}
+
+// One op in one direction and dtype: the grain at which devices differ.
+struct Cell {
+  const Op* op;  // Into the catalogue.
+  uint32_t direction;
+  oc_dtype dtype;
+
+  bool moves_data() const { return op->moves_data(direction); }
+
+  Claim claim() const {
+    Claim claim;
+    claim.op = op->name;
+    claim.dtypes = dtype_name(dtype);
+    claim.directions = direction;
+    return claim;
+  }
+
+  // claim(), and one for float32 parameters where the op and dtype allow them.
+  std::vector<Claim> claims_with_mixed_precision() const {
+    std::vector<Claim> claims{claim()};
+    if (op->has(kTakesFloat32Parameters) && kHalves.contains(dtype)) {
+      claims.push_back(claim());
+      claims.back().operand_dtypes = "weight=float32 bias=float32";
+    }
+    return claims;
+  }
+};
+
+// Every cell of the catalogue with one of these dtypes.
+inline std::vector<Cell> cells(DTypes dtypes) {
+  std::vector<Cell> found;
+  for (const Op& op : catalogue()) {
+    for (const uint32_t direction : {OC_FORWARD, OC_BACKWARD}) {
+      const DTypes claimed = op.dtypes_for(direction) & dtypes;
+      for (const NamedDType& entry : kDTypes) {
+        if (claimed.contains(entry.dtype)) found.push_back({&op, direction, entry.dtype});
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace opconform::kernels

@@ -1,0 +1,168 @@
+#include "devices/kernels/host/engine.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "devices/kernels/elements.hpp"
+#include "devices/kernels/host/processor.hpp"
+
+namespace opconform::kernels {
+namespace {
+
+template <class T>
+void load_block(const Elements<T>& source, int64_t first, int64_t count, T* block) {
+  for (int64_t i = 0; i < count; ++i) block[i] = source[first + i];
+}
+
+// Stores blocks of values to an array, by way of the processor's rounding.
+template <class T>
+class BlockStore {
+ public:
+  explicit BlockStore(const Array& array) : elements_(array), dtype_(array.dtype) {}
+
+  void operator()(Processor& processor, int64_t first, int64_t count, T* block) const {
+    if constexpr (std::is_same_v<T, float>) processor.before_store(dtype_, {block, block + count});
+    for (int64_t i = 0; i < count; ++i) elements_.store(first + i, block[i]);
+  }
+
+ private:
+  Elements<T> elements_;
+  oc_dtype dtype_;
+};
+
+template <class F>
+typename F::Result fold_row(F fold, Processor& processor, const Elements<typename F::Term>& terms,
+                            int64_t start, int64_t length) {
+  if constexpr (std::is_same_v<F, SumFold<float>>) {
+    return processor.sum(length, [&](int64_t first, int64_t count, float* block) {
+      load_block(terms, start + first, count, block);
+    });
+  } else {
+    auto state = F::identity();
+    for (int64_t i = 0; i < length; ++i) state = fold(state, F::lift(terms[start + i], i));
+    return F::finish(state);
+  }
+}
+
+template <class F>
+Step reduce_step(F fold, const Array& result, const Array& terms, int64_t length) {
+  return [=, rows = result.size(), source = Elements<typename F::Term>(terms),
+          store = BlockStore<typename F::Result>(result)](Processor& processor) {
+    for (int64_t row = 0; row < rows; ++row) {
+      auto value = fold_row(fold, processor, source, row * length, length);
+      store(processor, row, 1, &value);
+    }
+  };
+}
+
+template <class T>
+Step scan_step(const Array& result, const Array& terms, int64_t length) {
+  return [=, size = result.size(), source = Elements<T>(terms),
+          store = BlockStore<T>(result)](Processor& processor) {
+    const int64_t block_length = processor.scan_block(length);
+    std::vector<T> block(block_length);
+    for (int64_t start = 0; start < size; start += length) {
+      T carry = 0;
+      for (int64_t first = 0; first < length; first += block_length) {
+        const int64_t count = std::min(block_length, length - first);
+        T partial = 0;
+        for (int64_t i = 0; i < count; ++i) {
+          partial = plus(partial, source[start + first + i]);
+          block[i] = plus(carry, partial);
+        }
+        carry = block[count - 1];
+        store(processor, start + first, count, block.data());
+      }
+    }
+  };
+}
+
+template <class T>
+std::vector<T> load_all(const Array& array) {
+  std::vector<T> values(array.size());
+  load_block(Elements<T>(array), 0, array.size(), values.data());
+  return values;
+}
+
+template <class T>
+Step multiply_step(const Array& result, const Array& left, const Array& right) {
+  return [=](Processor& processor) {
+    const int64_t rows = left.shape[left.rank() - 2];
+    const int64_t depth = left.shape.back();
+    const int64_t columns = right.shape.back();
+    std::vector<T> a = load_all<T>(left);
+    std::vector<T> b = load_all<T>(right);
+    std::vector<T> c(rows * columns);
+    double scale = 1;
+    if constexpr (std::is_same_v<T, float>) {
+      scale = processor.load_factor(a);
+      scale *= processor.load_factor(b);
+    }
+    const BlockStore<T> store(result);
+    for (int64_t batch = 0; batch < result.size() / (rows * columns); ++batch) {
+      const MatrixProduct<T> product{c.data(),
+                                     a.data() + batch * rows * depth,
+                                     b.data() + batch * depth * columns,
+                                     rows,
+                                     depth,
+                                     columns};
+      if constexpr (std::is_same_v<T, float>) {
+        processor.multiply(product);
+        for (float& value : c) value = static_cast<float>(value * scale);
+      } else {
+        multiply_in_slices(product, Processor::kBlock, [](T total) { return total; });
+      }
+      store(processor, batch * rows * columns, rows * columns, c.data());
+    }
+  };
+}
+
+}  // namespace
+
+template <class T>
+void HostEngine::map(const Array& result, Producer<T> values) {
+  submit([size = result.size(), values = std::move(values),
+          store = BlockStore<T>(result)](Processor& processor) {
+    processor.spread(size, [&](int64_t first, int64_t count, void* local) {
+      values(first, count, static_cast<T*>(local));
+      store(processor, first, count, static_cast<T*>(local));
+    });
+  });
+}
+
+template void HostEngine::map(const Array&, Producer<float>);
+template void HostEngine::map(const Array&, Producer<double>);
+template void HostEngine::map(const Array&, Producer<int64_t>);
+template void HostEngine::map(const Array&, Producer<Bits>);
+
+void HostEngine::reduce(Fold fold, const Array& result, const Array& terms, int64_t length) {
+  with_fold(fold, terms.dtype,
+            [&](auto chosen) { submit(reduce_step(chosen, result, terms, length)); });
+}
+
+void HostEngine::scan(const Array& result, const Array& terms, int64_t length) {
+  with_compute_type(terms.dtype,
+                    [&](auto zero) { submit(scan_step<decltype(zero)>(result, terms, length)); });
+}
+
+void HostEngine::sort(const Array& order, const Array& keys, int64_t length) {
+  submit([=](Processor&) {
+    for (int64_t start = 0, size = keys.size(); start < size; start += length) {
+      const int64_t* key = static_cast<const int64_t*>(keys.data()) + start;
+      int64_t* row = static_cast<int64_t*>(order.data()) + start;
+      std::iota(row, row + length, int64_t{0});
+      std::stable_sort(row, row + length, [key](int64_t a, int64_t b) { return key[a] < key[b]; });
+    }
+  });
+}
+
+void HostEngine::multiply(const Array& result, const Array& left, const Array& right) {
+  if (result.size() == 0) return;
+  with_compute_type(left.dtype,
+                    [&](auto zero) { submit(multiply_step<decltype(zero)>(result, left, right)); });
+}
+
+}  // namespace opconform::kernels

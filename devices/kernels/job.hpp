@@ -1,0 +1,44 @@
+// A call as portable ops see it: its tensors placed in an engine's memory.
+#pragma once
+
+#include <cstddef>
+#include <opconform/call.hpp>
+
+#include "devices/kernels/array.hpp"
+#include "devices/kernels/engine.hpp"
+
+namespace opconform::kernels {
+
+// Borrows the engine and the call.
+class Job {
+ public:
+  Job(Engine& engine, const Call& call) : engine(engine), call(call) {}
+
+  Engine& engine;
+  const Call& call;
+
+  Array input(size_t index) const;
+  // An input that must have the dtype of the op's first data input.
+  Array data_input(size_t index) const;
+  // An input that must be int32 or int64.
+  Array index_input(size_t index) const;
+  Array output(size_t index = 0) const;
+  Array cotangent(size_t index = 0) const;
+
+  Array result(size_t index, oc_dtype dtype, const Shape& shape) const;
+  // The first result, with the dtype of the op's first data input.
+  Array result(const Shape& shape) const { return result(0, call.dtype(), shape); }
+  Array gradient(size_t index) const;
+
+  Attribute attribute(const char* name) const { return call.attribute(name); }
+
+  template <class T>
+  Array scratch(const Shape& shape) const {
+    return engine.scratch(dtype_of<T>(), shape);
+  }
+
+ private:
+  Array place(Role role, size_t index, const Tensor& tensor) const;
+};
+
+}  // namespace opconform::kernels

@@ -1,0 +1,74 @@
+// Conversions to and from the floats that C++ has no type for.
+#pragma once
+
+#include <cstdint>
+
+#include "devices/kernels/host_device.hpp"
+
+namespace opconform::kernels {
+
+// A binary format. Without infinities, the top exponent holds numbers too and all ones is NaN.
+template <int kExponentBits, int kFractionBits, bool kHasInfinity = true>
+struct NarrowFloat {
+  static constexpr int kBias = (1 << (kExponentBits - 1)) - 1;
+  static constexpr uint32_t kSign = 1U << (kExponentBits + kFractionBits);
+  static constexpr uint32_t kNan = kSign - 1;
+  static constexpr uint32_t kSmallestNormal = 1U << kFractionBits;
+  static constexpr uint32_t kOverflow = kHasInfinity ? kSign - kSmallestNormal : kNan;
+
+  OC_HOST_DEVICE static float decode(uint32_t bits) {
+    if constexpr (kExponentBits == 8) {
+      return same_bits<float>(bits << (23 - kFractionBits));
+    } else {
+      const uint32_t magnitude = bits & (kSign - 1);
+      uint32_t wide = (magnitude << (23 - kFractionBits)) + ((127 - kBias) << 23);
+      if (magnitude >= kOverflow) {
+        wide = kHasInfinity && magnitude == kOverflow ? 0x7f800000 : 0x7fc00000;
+      } else if (magnitude < kSmallestNormal) {
+        constexpr float kQuantum = 1.0F / (1 << (kBias - 1 + kFractionBits));
+        wide = same_bits<uint32_t>(static_cast<float>(magnitude) * kQuantum);
+      }
+      return same_bits<float>((bits & kSign) != 0 ? wide | 0x80000000 : wide);
+    }
+  }
+
+  // To nearest, ties to even. It takes a double so that no source is rounded twice.
+  OC_HOST_DEVICE static uint32_t encode(double value) {
+    constexpr uint64_t kHiddenBit = uint64_t{1} << 52;
+    const auto wide = same_bits<uint64_t>(value);
+    const uint32_t sign = (wide >> 63) != 0 ? kSign : 0;
+    if (value != value) return sign | kNan;
+
+    const int exponent = static_cast<int>((wide >> 52) & 0x7ff) - 1023 + kBias;
+    const int dropped = 52 - kFractionBits + (exponent < 1 ? 1 - exponent : 0);
+    if (dropped > 53) return sign;
+    const uint64_t significand = (wide & (kHiddenBit - 1)) | kHiddenBit;
+    const uint64_t below_half = (uint64_t{1} << (dropped - 1)) - 1;
+    const uint64_t rounded = (significand + below_half + ((significand >> dropped) & 1)) >> dropped;
+    // The hidden bit, and any carry out of the fraction, add themselves to the exponent.
+    const uint64_t magnitude =
+        rounded + (exponent < 1 ? 0 : static_cast<uint64_t>(exponent - 1) << kFractionBits);
+    return sign | (magnitude < kOverflow ? static_cast<uint32_t>(magnitude) : kOverflow);
+  }
+
+  OC_HOST_DEVICE static float round(float value) { return decode(encode(value)); }
+};
+
+using Float16 = NarrowFloat<5, 10>;
+using BFloat16 = NarrowFloat<8, 7>;
+using Float8E4M3 = NarrowFloat<4, 3, false>;
+using Float8E5M2 = NarrowFloat<5, 2>;
+
+// An integer as a double, rounded to odd: rounding that again to a narrower float gives what
+// rounding the integer would.
+OC_HOST_DEVICE inline double round_to_odd(int64_t integer) {
+  auto magnitude = static_cast<uint64_t>(integer);
+  if (integer < 0) magnitude = 0 - magnitude;
+  constexpr uint64_t kLowBits = (1 << 11) - 1;
+  if ((magnitude >> 53) != 0 && (magnitude & kLowBits) != 0) {
+    magnitude = (magnitude & ~kLowBits) | (kLowBits + 1);
+  }
+  return integer < 0 ? -static_cast<double>(magnitude) : static_cast<double>(magnitude);
+}
+
+}  // namespace opconform::kernels

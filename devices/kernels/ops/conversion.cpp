@@ -1,0 +1,83 @@
+// Casts between any two dtypes, rounding once.
+#include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/require.hpp"
+
+namespace opconform::kernels {
+namespace {
+
+OC_HOST_DEVICE Bits encode(oc_dtype dtype, double value) {
+  switch (dtype) {
+    case OC_FLOAT64:
+      return same_bits<uint64_t>(value);
+    case OC_FLOAT32:
+      return same_bits<uint32_t>(static_cast<float>(value));
+    case OC_FLOAT16:
+      return Float16::encode(value);
+    case OC_BFLOAT16:
+      return BFloat16::encode(value);
+    case OC_FLOAT8_E4M3FN:
+      return Float8E4M3::encode(value);
+    case OC_FLOAT8_E5M2:
+      return Float8E5M2::encode(value);
+    case OC_BOOL:
+      return value != 0 ? 1 : 0;
+    default:
+      return value >= -0x1p63 && value < 0x1p63 ? static_cast<int64_t>(value) : 0;
+  }
+}
+
+void convert_integers(Engine& engine, const Array& target, const Array& source) {
+  if (kIntegers.contains(target.dtype)) return copy(engine, target, source);
+  const Elements<int64_t> x(source);
+  const oc_dtype to = target.dtype;
+  map(engine, target, [=] OC_HOST_DEVICE(int64_t i) {
+    const int64_t value = x[i];
+    return encode(to, to == OC_FLOAT64 ? static_cast<double>(value) : round_to_odd(value));
+  });
+}
+
+void convert_float8s(Engine& engine, const Array& target, const Array& source) {
+  const Elements<Bits> x(source);
+  const bool is_e5m2 = source.dtype == OC_FLOAT8_E5M2;
+  const oc_dtype to = target.dtype;
+  map(engine, target, [=] OC_HOST_DEVICE(int64_t i) {
+    const auto bits = static_cast<uint32_t>(x[i]);
+    return encode(to, is_e5m2 ? Float8E5M2::decode(bits) : Float8E4M3::decode(bits));
+  });
+}
+
+template <class T>
+void convert_floats(Engine& engine, const Array& target, const Array& source) {
+  const Elements<T> x(source);
+  const oc_dtype to = target.dtype;
+  map(engine, target, [=] OC_HOST_DEVICE(int64_t i) { return encode(to, x[i]); });
+}
+
+void convert(Engine& engine, const Array& target, const Array& source) {
+  // Among these, a copy goes through the engine's own rounding.
+  constexpr DTypes kUpToFloat32 = kFloats - DTypes{OC_FLOAT64};
+  if (target.dtype == source.dtype ||
+      (kUpToFloat32.contains(target.dtype) && kUpToFloat32.contains(source.dtype))) {
+    return copy(engine, target, source);
+  }
+  if (compute_dtype(source.dtype) == OC_INT64) return convert_integers(engine, target, source);
+  if (kFloat8s.contains(source.dtype)) return convert_float8s(engine, target, source);
+  if (source.dtype == OC_FLOAT64) return convert_floats<double>(engine, target, source);
+  convert_floats<float>(engine, target, source);
+}
+
+void cast(const Job& job) {
+  const Array x = job.input(0);
+  const oc_dtype to = job.attribute("to").dtype();
+  require(kEveryDType.contains(to), "unknown dtype code ", to);
+  convert(job.engine, job.result(0, to, x.shape), x);
+}
+
+void cast_backward(const Job& job) { convert(job.engine, job.gradient(0), job.cotangent()); }
+
+}  // namespace
+
+std::vector<Op> conversion_ops() { return {{"cast", kEveryDType, kConverts, cast, cast_backward}}; }
+
+}  // namespace opconform::kernels

@@ -1,0 +1,73 @@
+// Scattering without races. Indices are sorted first, so that each destination can collect its own
+// sources, in order: there are no atomics, and results repeat bit for bit.
+#pragma once
+
+#include <cstdint>
+
+#include "devices/kernels/elements.hpp"
+#include "devices/kernels/job.hpp"
+
+namespace opconform::kernels {
+
+// A negative index counts from the end. One that is out of range is clamped, since a GPU kernel
+// cannot refuse it.
+OC_HOST_DEVICE inline int64_t resolve_index(int64_t index, int64_t extent) {
+  if (index < 0) index += extent;
+  return index < 0 ? 0 : (index < extent ? index : extent - 1);
+}
+
+// The first of 0, 1, ..., count - 1 for which `reached` holds, or count.
+template <class Reached>
+OC_HOST_DEVICE int64_t first_where(int64_t count, Reached reached) {
+  int64_t low = 0;
+  while (low < count) {
+    const int64_t middle = low + (count - low) / 2;
+    if (reached(middle)) {
+      count = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+// The sources that land on one destination, as ascending row-major positions.
+struct Sources {
+  const int64_t* order;
+  int64_t row_start;
+  int64_t count;
+
+  OC_HOST_DEVICE int64_t operator[](int64_t k) const { return row_start + order[k]; }
+};
+
+// Rows of `length` sources, each sent by its index into a row of `extent` destinations. If there
+// are fewer rows of indices than of data, they repeat. It borrows the engine's scratch arrays.
+class Scatter {
+ public:
+  Scatter(const Job& job, const Array& indices, int64_t length, int64_t extent);
+
+  OC_HOST_DEVICE Sources sources_of(int64_t destination) const {
+    const int64_t row = destination / extent_;
+    const int64_t wanted = destination % extent_;
+    const int64_t start = index_count_ == 0 ? 0 : row * length_ % index_count_;
+    const int64_t* order = order_ + start;
+    const int64_t* keys = keys_ + start;
+    const int64_t first = first_where(length_, [=](int64_t k) { return keys[order[k]] >= wanted; });
+    int64_t end = first;
+    while (end < length_ && keys[order[end]] == wanted) ++end;
+    return {order + first, row * length_, end - first};
+  }
+
+ private:
+  const int64_t* keys_;
+  const int64_t* order_;
+  int64_t index_count_;
+  int64_t length_;
+  int64_t extent_;
+};
+
+// Sets each destination to the sum of its sources, which are floats.
+void scatter_sum(const Job& job, const Array& destinations, const Scatter& scatter,
+                 const Array& sources);
+
+}  // namespace opconform::kernels

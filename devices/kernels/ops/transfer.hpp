@@ -1,0 +1,34 @@
+// Steps that carry values from one array to another: copies, fills and sums over broadcast axes.
+#pragma once
+
+#include "devices/kernels/elements.hpp"
+#include "devices/kernels/engine.hpp"
+#include "devices/kernels/job.hpp"
+#include "devices/kernels/map.hpp"
+
+namespace opconform::kernels {
+
+// By row-major position. Bit for bit if the dtypes are equal; otherwise they must share a compute
+// type.
+void copy(Engine& engine, const Array& target, const Array& source);
+void fill_with_zeros(Engine& engine, const Array& target);
+// The array itself if it is dense, or else a dense copy.
+Array densified(Engine& engine, const Array& array);
+
+// Undoes broadcasting: sums `terms` over the axes where `target` has extent 1 or none.
+void sum_to(Engine& engine, const Array& target, const Array& terms);
+
+// Like Engine::multiply, followed by sum_to over the batch axes.
+void multiply_and_sum_to(Engine& engine, const Array& target, const Array& left,
+                         const Array& right);
+
+// Like map over `shape`, followed by sum_to. T is the compute type.
+template <class T, class ValueAt>
+void map_and_sum_to(const Job& job, const Array& target, const Shape& shape, ValueAt value_at) {
+  const bool broadcast = target.size() != element_count(shape);
+  const Array terms = broadcast ? job.scratch<T>(shape) : target;
+  map(job.engine, terms, value_at);
+  if (broadcast) sum_to(job.engine, target, terms);
+}
+
+}  // namespace opconform::kernels
