@@ -1,0 +1,67 @@
+// ipu_sim: what the simulated processor claims, and which corners it cuts for each claim.
+#include <memory>
+#include <opconform/device.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "devices/ipu_sim/program.hpp"
+#include "devices/kernels/claims.hpp"
+
+namespace opconform::ipu {
+namespace {
+
+using kernels::Cell;
+
+constexpr kernels::DTypes kSupported{OC_BOOL, OC_INT32, OC_INT64, OC_FLOAT16, OC_FLOAT32};
+
+// `written` is the dtype that the cell's arithmetic ends in.
+Claim claim_for(const Cell& cell, oc_dtype written, Target target) {
+  target.half_partials &= cell.dtype == OC_FLOAT16 && cell.op->has(kernels::kAccumulates);
+  const bool rounds =
+      !cell.moves_data() && (cell.direction == OC_BACKWARD || !cell.op->has(kernels::kExact));
+  target.stochastic_rounding &= written == OC_FLOAT16 && rounds;
+
+  std::vector<std::string> relaxations;
+  if (cell.dtype == OC_INT64 || written == OC_INT64) relaxations.emplace_back("int64_as_int32");
+  if (target.half_partials && !cell.moves_data()) relaxations.emplace_back("narrow_accumulate");
+  if (target.stochastic_rounding) relaxations.emplace_back("stochastic_rounding");
+
+  Claim claim = cell.claim();
+  claim.relaxations = kernels::as_list(relaxations);
+  claim.compile = [target, op = cell.op](const Call& call) -> Kernel {
+    return [program = std::make_shared<const Program>(target, *op, call)](const Call& with_data) {
+      with_data.name_implementation("tiles");
+      program->execute(with_data);
+    };
+  };
+  return claim;
+}
+
+void set_up(Device& device) {
+  Target target;
+  target.tiles = device.options.integer("tiles", target.tiles, 1, 4096);
+  target.half_partials = device.options.choice("partials", {"float", "half"}) == "half";
+  target.stochastic_rounding = device.options.flag("stochastic_rounding", false);
+  device.version = OPCONFORM_VERSION;
+  device.features = OC_VALIDATES | OC_OWN_OUTPUTS;
+  device.max_workers = kernels::kAnyNumberOfWorkers;
+
+  for (const Cell& cell : kernels::cells(kSupported)) {
+    if (cell.op->has(kernels::kDataDependentShape)) continue;
+    if (!cell.op->has(kernels::kConverts)) {
+      device.add(claim_for(cell, cell.dtype, target));
+      continue;
+    }
+    for (const NamedDType& to : kDTypes) {
+      if (!kSupported.contains(to.dtype)) continue;
+      const oc_dtype written = cell.direction == OC_FORWARD ? to.dtype : cell.dtype;
+      device.add(claim_for(cell, written, target)).attribute_values = std::string("to=") + to.name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace opconform::ipu
+
+OPCONFORM_PLUGIN("ipu_sim", opconform::ipu::set_up)
