@@ -1,0 +1,19 @@
+if(NOT OPCONFORM_WITH_ONEDNN)
+  message(STATUS "The cpu device is left out: OPCONFORM_WITH_ONEDNN is off")
+  return()
+endif()
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_SOURCE_DIR})
+find_package(OneDNN 2.6 QUIET)
+if(NOT OneDNN_FOUND)
+  message(STATUS "The cpu device is left out: no oneDNN 2.6 or later (Debian: libdnnl-dev)")
+  return()
+endif()
+
+opconform_add_device(cpu
+  onednn_api.cpp plan.cpp planner.cpp plugin.cpp portable.cpp runtime.cpp
+  recipes/contraction.cpp recipes/elementwise.cpp recipes/movement.cpp recipes/rows.cpp)
+opconform_expose_folder(cpu_device devices/cpu)
+target_link_libraries(cpu_device PRIVATE opconform_host_kernels OneDNN::dnnl ${CMAKE_DL_LIBS})
+set_target_properties(cpu_device PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# OpenMP's threads outlive the device, so their code must not be unloaded with it.
+target_link_options(cpu_device PRIVATE LINKER:-z,nodelete)

@@ -1,0 +1,155 @@
+#include "devices/cpu/planner.hpp"
+
+#include <oneapi/dnnl/dnnl_debug.h>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace opconform::cpu {
+namespace {
+
+using kernels::Array;
+using kernels::Operand;
+using kernels::Role;
+
+// oneDNN passes int32 through float32, so that dtype is left out.
+dnnl::memory::data_type data_type(oc_dtype dtype) {
+  using Type = dnnl::memory::data_type;
+  if (dtype == OC_FLOAT32) return Type::f32;
+  if (dtype == OC_BFLOAT16) return Type::bf16;
+  if (dtype == OC_FLOAT16) return Type::f16;
+  if (dtype == OC_INT8) return Type::s8;
+  if (dtype == OC_UINT8 || dtype == OC_BOOL) return Type::u8;
+  throw NoPrimitive();
+}
+
+// oneDNN has no 0-D tensors, does nothing for empty ones, and takes positive strides only.
+api::Layout strided_layout(const Array& array) {
+  if (array.rank() == 0 || array.size() == 0) throw NoPrimitive();
+  Shape strides = array.strides;
+  int64_t inner_span = 1;
+  for (int axis = array.rank() - 1; axis >= 0; --axis) {
+    // Any stride is right for an extent of 1, but oneDNN recognises formats by the usual one.
+    if (array.shape[axis] == 1) strides[axis] = inner_span;
+    if (strides[axis] <= 0) throw NoPrimitive();
+    inner_span = strides[axis] * array.shape[axis];
+  }
+  return {array.shape, data_type(array.dtype), strides};
+}
+
+Value value_of(Role role, size_t index, const Tensor& tensor) {
+  return {{role, index, tensor.dtype(), tensor.shape()}, Array::over(nullptr, tensor)};
+}
+
+}  // namespace
+
+api::Layout dense_layout(oc_dtype dtype, const Shape& shape) {
+  return strided_layout(Array::dense(nullptr, dtype, shape));
+}
+
+api::Layout any_layout(oc_dtype dtype, const Shape& shape) {
+  if (kernels::element_count(shape) == 0) throw NoPrimitive();
+  return {shape, data_type(dtype), dnnl::memory::format_tag::any};
+}
+
+std::optional<Plan> make_plan(const Runtime& runtime, const Recipe& recipe, const Call& call,
+                              const std::vector<Operand>& results) {
+  for (const bool dense_only : {false, true}) {
+    try {
+      Planner planner(runtime, call, results, dense_only);
+      recipe(planner);
+      return planner.finish();
+    } catch (const NoPrimitive&) {
+      break;
+    } catch (const dnnl::error& error) {
+      // oneDNN reports some valid calls that it does not cover as invalid arguments.
+      if (error.status != dnnl_unimplemented && error.status != dnnl_invalid_arguments) throw;
+    }
+  }
+  return std::nullopt;
+}
+
+Value Planner::input(size_t index) const {
+  return value_of(Role::kInput, index, call.input(index));
+}
+Value Planner::output() const { return value_of(Role::kOutput, 0, call.output()); }
+Value Planner::cotangent() const { return value_of(Role::kCotangent, 0, call.cotangent()); }
+
+Value Planner::result(size_t index) const {
+  for (const Operand& result : results_) {
+    if (result.index == index) return value_of(Role::kResult, index, result.in(call));
+  }
+  throw std::logic_error("result " + std::to_string(index) + " was not declared");
+}
+
+api::Layout Planner::layout_for(const Value& value) const {
+  const Array& array = value.array;
+  return dense_only_ ? dense_layout(array.dtype, array.shape) : strided_layout(array);
+}
+
+Buffer Planner::in_place(const Value& value) const {
+  const Array& array = value.array;
+  return {strided_layout(array), value.operand, array.offset * OC_DTYPE_BYTES(array.dtype), {}};
+}
+
+Buffer Planner::temporary(const api::Layout& layout) const {
+  return {layout, std::nullopt, 0, dnnl::memory(layout, plan_.runtime.engine)};
+}
+
+Plan::Stage Planner::reorder(const Buffer& source, const Buffer& target) const {
+  return {dnnl::primitive(describe.reorder(source.layout, target.layout).get()),
+          {{DNNL_ARG_FROM, source}, {DNNL_ARG_TO, target}}};
+}
+
+Buffer Planner::converted_from(const Buffer& source, const api::Layout& layout) {
+  if (source.layout == layout) return source.as(layout);
+  Buffer converted = temporary(layout);
+  plan_.stages.push_back(reorder(source, converted));
+  return converted;
+}
+
+Buffer Planner::converted_to(const Buffer& target, const api::Layout& layout) {
+  if (target.layout == layout) return target.as(layout);
+  Buffer converted = temporary(layout);
+  write_backs_.push_back(reorder(converted, target));
+  return converted;
+}
+
+Buffer Planner::read(const Value& value, const api::Layout& layout) {
+  return converted_from(in_place(value), layout);
+}
+
+Buffer Planner::write(const Value& value, const api::Layout& layout) {
+  return converted_to(in_place(value), layout);
+}
+
+Buffer Planner::read_reshaped(const Value& value, const Shape& shape, const api::Layout& layout) {
+  const Buffer dense = read(value, dense_layout(value.array.dtype, value.array.shape));
+  return converted_from(dense.as(dense_layout(value.array.dtype, shape)), layout);
+}
+
+Buffer Planner::write_reshaped(const Value& value, const Shape& shape, const api::Layout& layout) {
+  const Buffer dense = write(value, dense_layout(value.array.dtype, value.array.shape));
+  return converted_to(dense.as(dense_layout(value.array.dtype, shape)), layout);
+}
+
+void Planner::add(const api::Primitive& primitive, Arguments arguments) {
+  plan_.stages.push_back({dnnl::primitive(primitive.get()), std::move(arguments)});
+  const auto kind = static_cast<dnnl_primitive_kind_t>(primitive.get_kind());
+  plan_.implementation =
+      std::string("onednn:") + dnnl_prim_kind2str(kind) + ":" + primitive.impl_info_str();
+}
+
+void Planner::add_reorder(const Buffer& source, const Buffer& target) {
+  add(describe.reorder(source.layout, target.layout),
+      {{DNNL_ARG_FROM, source}, {DNNL_ARG_TO, target}});
+}
+
+Plan Planner::finish() {
+  if (plan_.stages.empty()) throw NoPrimitive();
+  plan_.stages.insert(plan_.stages.end(), write_backs_.rbegin(), write_backs_.rend());
+  return std::move(plan_);
+}
+
+}  // namespace opconform::cpu

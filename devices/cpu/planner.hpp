@@ -1,0 +1,92 @@
+// What a recipe uses to turn a call into a Plan.
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <opconform/call.hpp>
+#include <optional>
+#include <vector>
+
+#include "devices/cpu/plan.hpp"
+#include "devices/kernels/array.hpp"
+
+namespace opconform::cpu {
+
+// Thrown when oneDNN cannot express the call, which then goes to the portable kernel.
+struct NoPrimitive : std::exception {};
+
+// One of the call's tensors, or a rearrangement of it.
+struct Value {
+  kernels::Operand operand;
+  kernels::Array array;
+
+  Value with(const kernels::Array& view) const { return {operand, view}; }
+};
+
+api::Layout dense_layout(oc_dtype dtype, const Shape& shape);
+// A layout for the primitive to choose.
+api::Layout any_layout(oc_dtype dtype, const Shape& shape);
+
+class Planner;
+using Recipe = std::function<void(Planner&)>;
+
+// The call must be valid, with `results` as its results. Tries the tensors' own strides, then dense
+// copies; gives nothing if oneDNN takes neither.
+std::optional<Plan> make_plan(const Runtime& runtime, const Recipe& recipe, const Call& call,
+                              const std::vector<kernels::Operand>& results);
+
+// Borrows its arguments for as long as a recipe runs.
+class Planner {
+ public:
+  Planner(const Runtime& runtime, const Call& call, const std::vector<kernels::Operand>& results,
+          bool dense_only)
+      : call(call),
+        describe(runtime.engine),
+        results_(results),
+        dense_only_(dense_only),
+        plan_{runtime, {}, {}} {}
+
+  const Call& call;
+  const api::Primitives describe;
+
+  Value input(size_t index) const;
+  Value output() const;
+  Value cotangent() const;
+  // Going backward, the gradient of that input.
+  Value result(size_t index = 0) const;
+
+  // The layout to ask a primitive for.
+  api::Layout layout_for(const Value& value) const;
+  // The value where it lies.
+  Buffer in_place(const Value& value) const;
+  Buffer temporary(const api::Layout& layout) const;
+
+  // These reorder through a temporary if the value has another layout. For a write, that happens
+  // after all other stages.
+  Buffer read(const Value& value, const api::Layout& layout);
+  Buffer write(const Value& value, const api::Layout& layout);
+  Buffer read(const Value& value) { return read(value, layout_for(value)); }
+  Buffer write(const Value& value) { return write(value, layout_for(value)); }
+  // Likewise, for a layout of another shape whose elements are in the same row-major order.
+  Buffer read_reshaped(const Value& value, const Shape& shape, const api::Layout& layout);
+  Buffer write_reshaped(const Value& value, const Shape& shape, const api::Layout& layout);
+
+  // The last primitive that is added names the plan's implementation.
+  void add(const api::Primitive& primitive, Arguments arguments);
+  void add_reorder(const Buffer& source, const Buffer& target);
+
+  Plan finish();
+
+ private:
+  Plan::Stage reorder(const Buffer& source, const Buffer& target) const;
+  Buffer converted_from(const Buffer& source, const api::Layout& layout);
+  Buffer converted_to(const Buffer& target, const api::Layout& layout);
+
+  const std::vector<kernels::Operand>& results_;
+  bool dense_only_;
+  Plan plan_;
+  std::vector<Plan::Stage> write_backs_;  // The last to run comes first.
+};
+
+}  // namespace opconform::cpu

@@ -1,0 +1,73 @@
+// cpu: oneDNN's primitives where it has one for the call, and the portable ops for the rest.
+#include <opconform/device.hpp>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "devices/cpu/portable.hpp"
+#include "devices/cpu/recipes/recipes.hpp"
+#include "devices/cpu/runtime.hpp"
+#include "devices/kernels/claims.hpp"
+
+namespace opconform::cpu {
+namespace {
+
+std::vector<OpRecipes> all_recipes() {
+  std::vector<OpRecipes> all;
+  for (const auto family :
+       {elementwise_recipes, row_recipes, contraction_recipes, movement_recipes}) {
+    for (OpRecipes& recipes : family()) all.push_back(std::move(recipes));
+  }
+  return all;
+}
+
+Recipe recipe_for(const kernels::Cell& cell, const std::vector<OpRecipes>& all) {
+  for (const OpRecipes& recipes : all) {
+    if (recipes.op != cell.op->name || !recipes.dtypes.contains(cell.dtype)) continue;
+    return cell.direction == OC_FORWARD ? recipes.forward : recipes.backward;
+  }
+  return {};
+}
+
+// The portable op validates the call and infers its shapes for both implementations.
+Kernel compile(const Runtime& runtime, const kernels::Op& op, const Recipe& recipe,
+               const Call& call) {
+  const std::vector<kernels::Operand> results = infer_results(op, call);
+  if (std::optional<Plan> plan =
+          recipe ? make_plan(runtime, recipe, call, results) : std::nullopt) {
+    return [plan = std::move(*plan)](const Call& with_data) mutable { plan.execute(with_data); };
+  }
+  return [&op](const Call& with_data) { run_portable(op, with_data); };
+}
+
+void set_up(Device& device) {
+  configure_onednn(device.options);
+  const std::vector<OpRecipes> recipes =
+      device.options.flag("onednn", true) ? all_recipes() : std::vector<OpRecipes>();
+  const Runtime runtime;
+  device.version = OPCONFORM_VERSION;
+  device.libraries = "onednn=" + onednn_version();
+  device.instruction_set = effective_instruction_set();
+  device.layouts = OC_LAYOUT_ANY;
+  device.features = OC_VALIDATES;
+  device.max_workers = kernels::kAnyNumberOfWorkers;
+
+  for (const kernels::Cell& cell : kernels::cells(kernels::kEveryDType)) {
+    const Recipe recipe = recipe_for(cell, recipes);
+    for (Claim& claim : cell.claims_with_mixed_precision()) {
+      claim.compile = [runtime, recipe, op = cell.op](const Call& call) {
+        return compile(runtime, *op, recipe, call);
+      };
+      claim.run = [runtime, recipe, op = cell.op](const Call& call) {
+        if (!recipe) return run_portable(*op, call);
+        compile(runtime, *op, recipe, call)(call);
+      };
+      device.add(std::move(claim));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace opconform::cpu
+
+OPCONFORM_PLUGIN("cpu", opconform::cpu::set_up)

@@ -1,0 +1,59 @@
+#include "devices/cpu/runtime.hpp"
+
+#include <dlfcn.h>
+#include <oneapi/dnnl/dnnl_debug.h>
+
+#include <opconform/errors.hpp>
+#include <string_view>
+#include <vector>
+
+#include "devices/cpu/onednn_api.hpp"
+
+namespace opconform::cpu {
+namespace {
+
+void limit_instruction_set(Options& options) {
+  std::vector<std::string> names;
+  for (const api::Isa& isa : api::instruction_sets()) names.push_back(isa.name);
+  const std::string chosen = options.choice("isa", names);
+  for (const api::Isa& isa : api::instruction_sets()) {
+    if (isa.name != chosen) continue;
+    // Only x86 builds take a limit, so the default one is allowed to fail.
+    if (dnnl::set_max_cpu_isa(isa.value) != dnnl::status::success && options.text("isa")) {
+      throw Unavailable("this oneDNN cannot be limited to isa=" + chosen);
+    }
+  }
+}
+
+void set_threads(Options& options) {
+  const auto threads = static_cast<int>(options.integer("threads", 1, 1, 1024));
+  // Linking OpenMP could bring in a runtime other than the one that oneDNN was built with.
+  const auto set = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "omp_set_num_threads"));
+  if (set != nullptr) {
+    set(threads);
+  } else if (options.text("threads")) {
+    throw Unavailable("threads= needs a oneDNN that was built with OpenMP");
+  }
+}
+
+}  // namespace
+
+void configure_onednn(Options& options) {
+  limit_instruction_set(options);
+  set_threads(options);
+}
+
+std::string onednn_version() {
+  const dnnl::version_t& version = *dnnl::version();
+  return std::to_string(version.major) + "." + std::to_string(version.minor) + "." +
+         std::to_string(version.patch);
+}
+
+std::string effective_instruction_set() {
+  constexpr std::string_view kPrefix = "cpu_isa_";
+  std::string_view name = dnnl_cpu_isa2str(dnnl_get_effective_cpu_isa());
+  if (name.starts_with(kPrefix)) name.remove_prefix(kPrefix.size());
+  return std::string(name);
+}
+
+}  // namespace opconform::cpu

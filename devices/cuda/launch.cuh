@@ -1,0 +1,28 @@
+// Launching kernels whose blocks loop over more work than a grid can hold.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "devices/cuda/engine.hpp"
+#include "devices/cuda/status.hpp"
+
+namespace opconform::cuda {
+
+inline constexpr int kThreadsPerBlock = 256;
+
+constexpr int64_t divide_rounding_up(int64_t count, int64_t size) {
+  return (count + size - 1) / size;
+}
+
+// `kernel` must cover `blocks` blocks' worth of work with a grid of any size.
+template <class... Parameters, class... Arguments>
+void launch(StreamEngine& engine, int64_t blocks, void (*kernel)(Parameters...),
+            const Arguments&... arguments) {
+  if (blocks == 0) return;  // An empty grid is an error.
+  const auto grid = static_cast<unsigned>(std::min<int64_t>(blocks, 65535));
+  kernel<<<grid, kThreadsPerBlock, 0, engine.gpu().stream()>>>(arguments...);
+  check(cudaGetLastError(), "launching a kernel");
+}
+
+}  // namespace opconform::cuda
