@@ -30,4 +30,11 @@ const std::vector<Op>& catalogue() {
   return ops;
 }
 
+const Op& op_named(std::string_view name) {
+  for (const Op& op : catalogue()) {
+    if (name == op.name) return op;
+  }
+  refuse("there is no portable op \"", name, "\"");
+}
+
 }  // namespace opconform::kernels

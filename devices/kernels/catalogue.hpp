@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "devices/kernels/dtypes.hpp"
@@ -43,6 +44,8 @@ struct Op {
 };
 
 const std::vector<Op>& catalogue();
+// Throws Invalid if there is none.
+const Op& op_named(std::string_view name);
 
 std::vector<Op> unary_ops();
 std::vector<Op> activation_ops();

@@ -1,0 +1,56 @@
+#include "devices/kernels/narrow_float.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+namespace opconform::kernels {
+namespace {
+
+template <class Format>
+class EveryFormat : public testing::Test {};
+using Formats = testing::Types<Float16, BFloat16, Float8E4M3, Float8E5M2>;
+TYPED_TEST_SUITE(EveryFormat, Formats);
+
+TYPED_TEST(EveryFormat, EveryPatternSurvivesARoundTrip) {
+  for (uint32_t bits = 0; bits < 2 * TypeParam::kSign; ++bits) {
+    const float value = TypeParam::decode(bits);
+    if (std::isnan(value)) {
+      ASSERT_TRUE(std::isnan(TypeParam::round(value))) << bits;
+    } else {
+      ASSERT_EQ(TypeParam::encode(value), bits);
+    }
+  }
+}
+
+TYPED_TEST(EveryFormat, MidpointsGoToEvenAndTheirNeighboursToNearest) {
+  for (uint32_t bits = 0; bits + 1 < TypeParam::kOverflow; ++bits) {
+    const double midpoint = (double{TypeParam::decode(bits)} + TypeParam::decode(bits + 1)) / 2;
+    ASSERT_EQ(TypeParam::encode(midpoint), bits + bits % 2);
+    ASSERT_EQ(TypeParam::encode(std::nextafter(midpoint, 0.0)), bits);
+    ASSERT_EQ(TypeParam::encode(std::nextafter(midpoint, HUGE_VAL)), bits + 1);
+  }
+}
+
+TEST(NarrowFloat, RangesAreThoseOfTheFormats) {
+  EXPECT_EQ(Float16::decode(1), 0x1p-24F);
+  EXPECT_EQ(Float16::round(65519), 65504);
+  EXPECT_EQ(Float16::round(65520), INFINITY);
+  EXPECT_EQ(BFloat16::round(3.14F), 3.140625F);
+  EXPECT_EQ(Float8E5M2::round(-61439), -57344);
+  EXPECT_EQ(Float8E5M2::round(-61440), -INFINITY);
+  EXPECT_EQ(Float8E4M3::decode(1), 0x1p-9F);
+  EXPECT_EQ(Float8E4M3::round(464), 448);
+  EXPECT_TRUE(std::isnan(Float8E4M3::round(465)));
+  EXPECT_TRUE(std::isnan(Float8E4M3::round(INFINITY)));
+}
+
+TEST(NarrowFloat, LargeIntegersAreRoundedOnce) {
+  const int64_t just_past_a_midpoint = (int64_t{1} << 60) + (int64_t{1} << 52) + 1;
+  EXPECT_EQ(BFloat16::decode(BFloat16::encode(round_to_odd(just_past_a_midpoint))), 0x1.02p60F);
+  EXPECT_EQ(BFloat16::decode(BFloat16::encode(round_to_odd(1 - just_past_a_midpoint))), -0x1p60F);
+  EXPECT_EQ(round_to_odd(INT64_MIN), -0x1p63);
+}
+
+}  // namespace
+}  // namespace opconform::kernels
