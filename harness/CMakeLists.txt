@@ -1,0 +1,35 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(worker)
+
+file(GLOB sources CONFIGURE_DEPENDS
+  input/*.cpp spec/*.cpp cases/*.cpp run/*.cpp judge/*.cpp explain/*.cpp session/*.cpp)
+add_library(opconform_harness STATIC ${sources})
+target_link_libraries(opconform_harness PUBLIC
+  opconform_reference opconform_reports opconform::sdk fmt::fmt nlohmann_json::nlohmann_json
+  Threads::Threads)
+target_compile_definitions(opconform_harness PUBLIC
+  OPCONFORM_VERSION="${PROJECT_VERSION}"
+  OPCONFORM_DEVICE_DIR="${OPCONFORM_DEVICE_DIR}"
+  OPCONFORM_WORKER_DIR="${OPCONFORM_WORKER_DIR}"
+  OPCONFORM_DATA_DIR="${OPCONFORM_DATA_DIR}")
+opconform_expose_folder(opconform_harness harness)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(opconform ${sources})
+target_link_libraries(opconform PRIVATE opconform_harness CLI11::CLI11)
+set_target_properties(opconform PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(opconform opconform-worker)
+# Parsing a command line is never hot, and optimising CLI11 takes long.
+set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# A link, so that editing or adding a spec needs no rebuild.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/op_specs ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR}/op_specs
+  SYMBOLIC)
+
+install(TARGETS opconform RUNTIME DESTINATION bin)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/op_specs DESTINATION ${OPCONFORM_DATA_DIR})

@@ -1,0 +1,68 @@
+#include "harness/cases/case.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr int64_t kLargeElements = 4096;
+
+}  // namespace
+
+bool Values::operator==(const Values& other) const {
+  const auto same = [](Literal a, Literal b) {
+    return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b);
+  };
+  return pattern == other.pattern && draw == other.draw &&
+         std::ranges::equal(arguments, other.arguments, same);
+}
+
+Call CallCase::signature() const {
+  Call call{.attributes = attributes};
+  for (const auto& input : inputs)
+    call.inputs.push_back(input ? std::optional(Tensor::placeholder(*input)) : std::nullopt);
+  return call;
+}
+
+int64_t Case::elements() const {
+  int64_t count = 0;
+  for (const CallCase& call : calls) {
+    for (const auto& input : call.inputs) count += input ? element_count(input->shape) : 0;
+  }
+  return count;
+}
+
+ShapeClass Case::shape_class() const {
+  const auto any_input = [&](auto holds) {
+    return std::ranges::any_of(calls, [&](const CallCase& call) {
+      return std::ranges::any_of(call.inputs,
+                                 [&](const auto& input) { return input && holds(*input); });
+    });
+  };
+  const auto strided_elsewhere = [](const CallCase& call) {
+    return call.result_layout != Layout{} || call.cotangent_layout != Layout{};
+  };
+  if (any_input([](const Operand& x) { return element_count(x.shape) == 0; }))
+    return ShapeClass::empty;
+  if (any_input([](const Operand& x) { return x.shape.empty(); })) return ShapeClass::scalar;
+  if (any_input([](const Operand& x) { return x.layout != Layout{}; }) ||
+      std::ranges::any_of(calls, strided_elsewhere))
+    return ShapeClass::strided;
+  return elements() >= kLargeElements ? ShapeClass::large : ShapeClass::plain;
+}
+
+Operand plain_operand(const Subject& subject, size_t input, Shape shape) {
+  const InputSpec& declared = subject.spec->inputs[input];
+  Operand operand{{subject.spec->default_dtype(declared, subject.dtype), std::move(shape)}};
+  operand.wanted = subject.direction == Direction::backward && declared.differentiable;
+  return operand;
+}
+
+void append_operand(const Spec& spec, size_t input, Operand operand, CallCase& call) {
+  call.inputs.resize(std::max(call.inputs.size(), spec.inputs.size()));
+  if (call.inputs[input]) {
+    call.inputs.emplace_back(std::move(operand));
+  } else {
+    call.inputs[input] = std::move(operand);
+  }
+}
+
+}  // namespace opconform

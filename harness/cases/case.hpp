@@ -1,0 +1,74 @@
+#pragma once
+
+#include "harness/cases/layout.hpp"
+#include "harness/spec/spec.hpp"
+
+namespace opconform {
+
+/// A named way to fill a tensor. cases/values.cpp lists the patterns.
+struct Values {
+  std::string pattern = "ordinary";
+  std::vector<Literal> arguments;
+  /// Another draw gives other data of the same pattern.
+  int64_t draw = 0;
+
+  bool operator==(const Values& other) const;
+};
+
+struct Operand : TensorType {
+  Values values;
+  Layout layout;
+  /// In a backward case: the device is asked for this input's gradient.
+  bool wanted = false;
+
+  bool operator==(const Operand&) const = default;
+};
+
+/// The description of one call.
+struct CallCase {
+  /// As in Call: an absent optional input is empty, and a variadic one is flattened.
+  std::vector<std::optional<Operand>> inputs;
+  Attributes attributes;
+  Values cotangent_values;
+  Layout cotangent_layout;
+  Layout result_layout;
+
+  bool operator==(const CallCase&) const = default;
+
+  /// The call with placeholders for inputs, enough for shape inference.
+  [[nodiscard]] Call signature() const;
+};
+
+/// All cases of one op, dtype and direction. Each device runs them once per mode, in a cell.
+struct Subject {
+  const Spec* spec = nullptr;
+  DType dtype = DType::float32;
+  Direction direction = Direction::forward;
+
+  bool operator==(const Subject&) const = default;
+};
+
+/// The kinds of shape that tend to break a kernel as a group.
+enum class ShapeClass { plain, scalar, empty, strided, large };
+
+struct Case {
+  Subject subject;
+  /// Of a literal case.
+  std::string name;
+  /// The device must refuse it.
+  bool invalid = false;
+  std::vector<CallCase> calls;
+  std::string id;
+
+  /// In all inputs of all calls.
+  [[nodiscard]] int64_t elements() const;
+  [[nodiscard]] ShapeClass shape_class() const;
+};
+
+/// An input with ordinary values and a dense layout.
+Operand plain_operand(const Subject& subject, size_t input, Shape shape);
+
+/// Puts `operand` where the spec's input number `input` belongs.
+void append_operand(const Spec& spec, size_t input, Operand operand, CallCase& call);
+
+}  // namespace opconform

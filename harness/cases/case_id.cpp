@@ -1,0 +1,208 @@
+#include "harness/cases/case_id.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/cases/values.hpp"
+#include "harness/input/text.hpp"
+#include "harness/spec/names.hpp"
+
+namespace opconform {
+namespace {
+
+std::string literal_text(Literal value) {
+  const auto real = static_cast<double>(value);
+  if (std::isnan(real)) return "nan";
+  const bool is_large_integer = std::abs(value) >= 0x1p53L && value >= -0x1p63L && value < 0x1p63L;
+  return is_large_integer ? std::to_string(static_cast<int64_t>(value)) : fmt::format("{}", real);
+}
+
+Literal parse_literal(const std::string& text) {
+  if (const auto integer = parse_number<int64_t>(text); integer && *integer != 0) return *integer;
+  if (const auto real = parse_number<double>(text)) return *real;
+  throw InputError(fmt::format(R"("{}" is not a number)", text));
+}
+
+/// Each of a tensor's traits that is not the default, after a colon.
+std::string traits_text(const Values& values, const Layout& layout) {
+  return (values == Values{} ? "" : ":" + values_text(values)) +
+         (layout == Layout{} ? "" : ":" + layout_text(layout));
+}
+
+std::string call_text(const Subject& subject, const CallCase& call) {
+  const Spec& spec = *subject.spec;
+  std::string text;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (!call.inputs[i]) continue;
+    const Operand& operand = *call.inputs[i];
+    const InputSpec& declared = spec.input_at(i);
+    text += "/" + declared.name + "=" + shape_text(operand.shape);
+    if (operand.dtype != spec.default_dtype(declared, subject.dtype))
+      text += fmt::format(":{}", name_of(operand.dtype));
+    text += traits_text(operand.values, operand.layout);
+    if (subject.direction == Direction::backward && declared.differentiable && !operand.wanted)
+      text += ":unwanted";
+  }
+  for (const auto& [name, value] : call.attributes.entries()) {
+    if (spec.attribute(name)->default_value != value)
+      text += "/" + name + "=" + attribute_text(value);
+  }
+  const std::string cotangent = traits_text(call.cotangent_values, call.cotangent_layout);
+  if (!cotangent.empty()) text += "/grad=" + cotangent.substr(1);
+  if (call.result_layout != Layout{}) text += "/out=" + layout_text(call.result_layout);
+  return text;
+}
+
+Shape parse_shape(const std::string& text) {
+  Shape shape;
+  if (text == "scalar") return shape;
+  for (const std::string& piece : split(text, 'x'))
+    shape.push_back(parse_number<int64_t>(piece).value_or(-1));
+  if (shape_text(shape) != text)
+    throw InputError(fmt::format(R"("{}" is not a shape such as 3x4 or scalar)", text));
+  check_shape_limits(shape);
+  return shape;
+}
+
+void parse_trait(const std::string& trait, Values& values, Layout& layout) {
+  const auto draw =
+      trait.starts_with("draw") ? parse_number<uint32_t>(trait.substr(4)) : std::nullopt;
+  if (draw) {
+    values.draw = *draw;
+  } else if (const auto parsed = parse_layout(trait)) {
+    layout = *parsed;
+  } else {
+    const auto [pattern, arguments] = split_once(trait, '=');
+    values.pattern = pattern;
+    for (const std::string& argument : split(arguments, ','))
+      values.arguments.push_back(parse_literal(argument));
+    check_values(values);
+  }
+}
+
+Operand parse_operand(const Subject& subject, size_t input, const std::string& text) {
+  const auto [shape, traits] = split_once(text, ':');
+  Operand operand = plain_operand(subject, input, parse_shape(shape));
+  for (const std::string& trait : split(traits, ':')) {
+    if (const auto dtype = dtype_named(trait)) {
+      operand.dtype = *dtype;
+    } else if (trait == "unwanted") {
+      operand.wanted = false;
+    } else {
+      parse_trait(trait, operand.values, operand.layout);
+    }
+  }
+  return operand;
+}
+
+void parse_segment(const Subject& subject, const std::string& segment, CallCase& call) {
+  const Spec& spec = *subject.spec;
+  const auto [key, value] = split_once(segment, '=');
+  if (const auto input = std::ranges::find(spec.inputs, key, &InputSpec::name);
+      input != spec.inputs.end()) {
+    const size_t index = input - spec.inputs.begin();
+    if (!input->variadic && index < call.inputs.size() && call.inputs[index])
+      throw InputError(key + " is given twice");
+    append_operand(spec, index, parse_operand(subject, index, value), call);
+  } else if (const AttributeSpec* attribute = spec.attribute(key)) {
+    call.attributes.set(key, parse_attribute(*attribute, value));
+  } else if (key == "grad") {
+    for (const std::string& trait : split(value, ':'))
+      parse_trait(trait, call.cotangent_values, call.cotangent_layout);
+  } else if (key == "out") {
+    const auto layout = parse_layout(value);
+    if (!layout || layout->kind == Layout::expanded)
+      throw InputError(fmt::format(R"("{}" is not a layout for a result)", value));
+    call.result_layout = *layout;
+  } else {
+    std::vector<std::string> names = names_of(spec.inputs);
+    std::ranges::copy(names_of(spec.attributes), std::back_inserter(names));
+    throw InputError(unknown_name("input or attribute", key, names));
+  }
+}
+
+void finish_call(const Case& test, CallCase& call) {
+  const Spec& spec = *test.subject.spec;
+  call.inputs.resize(std::max(call.inputs.size(), spec.inputs.size()));
+  for (size_t i = 0; i < spec.inputs.size(); ++i) {
+    if (!call.inputs[i] && !spec.inputs[i].optional)
+      throw InputError(fmt::format(R"(the input "{}" is missing)", spec.inputs[i].name));
+  }
+  call.attributes = with_defaults(spec.attributes, call.attributes);
+  if (test.invalid) return;
+  const OutputTypes outputs = spec.op->infer(call.signature());
+  if (call.result_layout.kind != Layout::in_place) return;
+  const auto input = static_cast<size_t>(call.result_layout.number);
+  const bool fits = spec.op->elementwise && test.subject.direction == Direction::forward &&
+                    input < call.inputs.size() && call.inputs[input] &&
+                    outputs[0] == *call.inputs[input] &&
+                    call.inputs[input]->layout.kind != Layout::expanded;
+  if (!fits) throw InputError("the result cannot overwrite that input");
+}
+
+Subject parse_subject(const Catalogue& catalogue, const std::vector<std::string>& segments) {
+  if (segments.size() < 4) throw InputError("expected OP/DTYPE/DIRECTION/INPUT=SHAPE...");
+  if (segments[2] != "forward" && segments[2] != "backward")
+    throw InputError(unknown_name("direction", segments[2], {"forward", "backward"}));
+  const Subject subject{&catalogue.at(segments[0]), parse_dtype(segments[1]),
+                        segments[2] == "forward" ? Direction::forward : Direction::backward};
+  if (!subject.spec->has_cell(subject.dtype, subject.direction)) {
+    throw InputError(
+        fmt::format("{} has no {} cases in {}", segments[0], segments[2], name_of(subject.dtype)));
+  }
+  return subject;
+}
+
+Case parse_segments(const Catalogue& catalogue, const std::vector<std::string>& segments) {
+  Case test{.subject = parse_subject(catalogue, segments), .calls = {{}}};
+  for (const std::string& segment : std::span(segments).subspan(3)) {
+    if (segment == "invalid") {
+      test.invalid = true;
+    } else if (segment.starts_with("case=")) {
+      test.name = split_once(segment, '=').second;
+    } else if (segment == "then" || segment == "again") {
+      test.calls.push_back(segment == "again" ? test.calls.front() : CallCase{});
+    } else {
+      parse_segment(test.subject, segment, test.calls.back());
+    }
+  }
+  for (CallCase& call : test.calls) finish_call(test, call);
+  test.id = case_id(test);
+  return test;
+}
+
+}  // namespace
+
+std::string shape_text(const Shape& shape) {
+  return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x"));
+}
+
+std::string values_text(const Values& values) {
+  const std::string draw = values.draw == 0 ? "" : fmt::format("draw{}", values.draw);
+  if (values.pattern == Values{}.pattern && !draw.empty()) return draw;
+  std::string text = values.pattern;
+  for (size_t i = 0; i < values.arguments.size(); ++i)
+    text += (i == 0 ? "=" : ",") + literal_text(values.arguments[i]);
+  return draw.empty() ? text : text + ":" + draw;
+}
+
+std::string case_id(const Case& test) {
+  const Subject& subject = test.subject;
+  std::string id = fmt::format("{}/{}/{}", subject.spec->name, name_of(subject.dtype),
+                               name_of(subject.direction));
+  if (test.invalid) id += "/invalid";
+  if (!test.name.empty()) id += "/case=" + test.name;
+  id += call_text(subject, test.calls.front());
+  for (const CallCase& call : std::span(test.calls).subspan(1))
+    id += call == test.calls.front() ? "/again" : "/then" + call_text(subject, call);
+  return id;
+}
+
+Case parse_case_id(const Catalogue& catalogue, const std::string& id) {
+  try {
+    return parse_segments(catalogue, split(id, '/'));
+  } catch (const std::runtime_error& error) {
+    throw InputError(fmt::format("case {}: {}", id, error.what()));
+  }
+}
+
+}  // namespace opconform

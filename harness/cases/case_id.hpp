@@ -1,0 +1,20 @@
+#pragma once
+
+#include "harness/cases/case.hpp"
+#include "harness/spec/catalogue.hpp"
+
+namespace opconform {
+
+/// The id that, with a seed, rebuilds the case. docs/cases.md gives the grammar.
+std::string case_id(const Case& test);
+
+/// Any well-formed id will do, whether or not a generator makes it. Throws InputError.
+Case parse_case_id(const Catalogue& catalogue, const std::string& id);
+
+/// As in "3x4" or "scalar".
+std::string shape_text(const Shape& shape);
+
+/// As in "range=0,1" or "wide:draw2".
+std::string values_text(const Values& values);
+
+}  // namespace opconform

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "harness/cases/instance.hpp"
+
+namespace opconform {
+
+enum class Tier { smoke, standard, deep };
+
+/// What a generator works from, and the cases that it has made, each a list of calls.
+struct Generation {
+  Subject subject;
+  Tier tier;
+  const std::vector<Instance>& instances;
+  std::vector<std::vector<CallCase>> made;
+
+  [[nodiscard]] const Spec& spec() const { return *subject.spec; }
+  [[nodiscard]] bool is_backward() const { return subject.direction == Direction::backward; }
+
+  void add(CallCase call) { made.push_back({std::move(call)}); }
+  void add(const std::vector<CallCase>& calls) {
+    for (const CallCase& call : calls) add(call);
+  }
+
+  /// For each form, the instance whose runs have the rank closest to `run_rank`.
+  [[nodiscard]] std::vector<Instance> one_per_form(size_t run_rank) const;
+};
+
+/// Gives these values to every data input.
+CallCase with_values(const Spec& spec, CallCase call, const Values& values);
+
+void generate_shapes(Generation& generation);
+void generate_degenerate_shapes(Generation& generation);
+void generate_broadcasts(Generation& generation);
+void generate_lengths(Generation& generation);
+void generate_values(Generation& generation);
+void generate_bit_patterns(Generation& generation);
+void generate_layouts(Generation& generation);
+void generate_operands(Generation& generation);
+void generate_history(Generation& generation);
+
+}  // namespace opconform

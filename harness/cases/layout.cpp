@@ -1,0 +1,62 @@
+#include "harness/cases/layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+
+#include "harness/input/text.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr std::array<std::string_view, 8> kNames{
+    "dense", "offset", "permuted", "stepped", "reversed", "channels_last", "expanded", "in_place"};
+
+bool has_number(Layout::Kind kind) {
+  return kind == Layout::offset || kind == Layout::expanded || kind == Layout::in_place;
+}
+
+/// The axes, from the one whose neighbours are closest in memory.
+std::vector<size_t> axes_by_stride(Layout::Kind kind, size_t rank) {
+  std::vector<size_t> axes(rank);
+  std::iota(axes.rbegin(), axes.rend(), 0);
+  if (kind == Layout::permuted) std::ranges::reverse(axes);
+  if (kind == Layout::channels_last && rank > 2)
+    std::rotate(axes.begin(), axes.end() - 2, axes.end() - 1);
+  return axes;
+}
+
+}  // namespace
+
+std::string layout_text(const Layout& layout) {
+  return std::string(kNames[layout.kind]) +
+         (has_number(layout.kind) ? std::to_string(layout.number) : "");
+}
+
+std::optional<Layout> parse_layout(const std::string& text) {
+  for (size_t i = 0; i < kNames.size(); ++i) {
+    const auto kind = static_cast<Layout::Kind>(i);
+    if (!has_number(kind) && text == kNames[i]) return Layout{kind};
+    if (!has_number(kind) || !text.starts_with(kNames[i])) continue;
+    if (const auto number = parse_number<uint16_t>(text.substr(kNames[i].size())))
+      return Layout{kind, *number};
+  }
+  return std::nullopt;
+}
+
+Placement place(const Layout& layout, const Shape& shape) {
+  if (element_count(shape) == 0) return {dense_strides(shape)};
+  Placement placement{Shape(shape.size()), layout.kind == Layout::offset ? layout.number : 0};
+  const int64_t gap = layout.kind == Layout::stepped ? 1 : 0;
+  int64_t stride = 1 + gap;
+  for (const size_t axis : axes_by_stride(layout.kind, shape.size())) {
+    if (layout.kind == Layout::expanded && std::cmp_equal(axis, layout.number)) continue;
+    placement.strides[axis] = layout.kind == Layout::reversed ? -stride : stride;
+    if (layout.kind == Layout::reversed) placement.offset += stride * (shape[axis] - 1);
+    stride = stride * shape[axis] + gap;
+  }
+  return placement;
+}
+
+}  // namespace opconform

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "harness/cases/case.hpp"
+
+namespace opconform {
+
+struct StoredTensor : TensorType {
+  Bytes bytes;
+};
+
+/// A call with its data and its strict answer, shared by every device that runs it.
+struct PreparedCall {
+  Call call;
+  std::vector<Tensor> cotangents;
+  Answer answer;
+
+  std::vector<std::optional<StoredTensor>> stored_inputs;
+  std::vector<std::optional<StoredTensor>> stored_outputs;
+  std::vector<std::optional<StoredTensor>> stored_cotangents;
+  /// For each result that the device must write, what it holds beforehand: never a right answer.
+  std::vector<std::optional<StoredTensor>> poison;
+
+  /// A numeric gradient was computed and compared.
+  bool has_numeric_gradient = false;
+  /// False if the bounds would accept all zeros although the answer is not zero.
+  bool constrains = true;
+
+  /// Whether a rule of `source` concerns only elements that the device writes and that are bound.
+  [[nodiscard]] bool applies(const Rule& rule, const Answer& source) const;
+};
+
+struct PreparedCase {
+  Case test;
+  std::vector<PreparedCall> calls;
+  /// The harness's own failure, if the case could not be prepared.
+  std::string error;
+};
+
+PreparedCase prepare(Case test, uint64_t seed);
+
+/// The outputs, or the gradients, of a call under some relaxations.
+Answer answer_for(const Subject& subject, const Call& call, const std::vector<Tensor>& cotangents,
+                  Relaxations relaxations);
+
+/// As in "out", "indices" or "grad x".
+std::string result_name(const Subject& subject, size_t result);
+
+}  // namespace opconform

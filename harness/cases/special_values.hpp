@@ -1,0 +1,19 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "harness/input/json_node.hpp"
+
+namespace opconform {
+
+/// No dtype has more, so the square of this many elements crosses those of two inputs.
+inline constexpr int64_t kMostSpecialValues = 24;
+
+/// The smallest and largest magnitude that data of a float dtype may have.
+std::pair<double, double> magnitude_range(DType dtype, bool whole_range);
+
+/// NaN, infinities, zeros and extremes; for integers, the limits and those of the float formats.
+std::vector<Literal> special_values(DType dtype, bool whole_range);
+
+}  // namespace opconform

@@ -1,0 +1,159 @@
+#include "harness/cases/suite.hpp"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "harness/cases/case_id.hpp"
+#include "harness/cases/inputs.hpp"
+#include "reference/evaluate.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr size_t kCasesPerChunk = 64;
+constexpr int64_t kElementsPerChunk = 200'000;
+constexpr int64_t kSmokeElements = 2'000;
+
+struct Axis {
+  void (*generate)(Generation&);
+  /// How many of its cases the smoke tier keeps.
+  size_t smoke_cases;
+};
+
+/// In the order of Generator.
+constexpr std::array<Axis, 9> kAxes{{{generate_shapes, 6},
+                                     {generate_degenerate_shapes, 6},
+                                     {generate_broadcasts, 5},
+                                     {generate_lengths, 3},
+                                     {generate_values, 10},
+                                     {generate_bit_patterns, 1},
+                                     {generate_layouts, 6},
+                                     {generate_operands, 3},
+                                     {generate_history, 2}}};
+
+Case named(Case test) {
+  test.id = case_id(test);
+  return test;
+}
+
+std::vector<Case> literal_cases(const Subject& subject) {
+  std::vector<Case> cases;
+  for (const LiteralCase& literal : subject.spec->literal_cases) {
+    if (std::ranges::count(literal.dtypes, subject.dtype) == 0) continue;
+    CallCase call{.attributes = literal.attributes};
+    for (const LiteralOperand& given : literal.operands) {
+      Operand operand = plain_operand(subject, given.input, given.shape);
+      operand.dtype = given.dtype.value_or(operand.dtype);
+      if (!given.data.empty()) operand.values = {"data", given.data};
+      if (!given.range.empty()) operand.values = {"range", given.range};
+      append_operand(*subject.spec, given.input, std::move(operand), call);
+    }
+    if (literal.invalid ? subject.direction == Direction::forward : is_testable(subject, call)) {
+      cases.push_back(named({subject, literal.name, literal.invalid, {std::move(call)}}));
+    }
+  }
+  return cases;
+}
+
+/// Keeps the small cases whose ids hash lowest, so that a new case displaces at most one other.
+void keep_sample(std::vector<Case>& cases, size_t count) {
+  std::erase_if(cases, [](const Case& test) { return test.elements() > kSmokeElements; });
+  std::ranges::stable_sort(cases, {},
+                           [](const Case& test) { return RandomKey().with(test.id).bits(); });
+  cases.resize(std::min(cases.size(), count));
+}
+
+std::vector<Case> grouped_by_compilation(std::vector<Case> cases) {
+  std::unordered_set<std::string> ids;
+  std::unordered_map<std::string, size_t> group_of;
+  std::vector<std::vector<Case>> groups;
+  for (Case& test : cases) {
+    if (!ids.insert(test.id).second) continue;
+    const auto [group, is_new] = group_of.emplace(compilation_key(test), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[group->second].push_back(std::move(test));
+  }
+  cases.clear();
+  for (std::vector<Case>& group : groups) std::ranges::move(group, std::back_inserter(cases));
+  return cases;
+}
+
+}  // namespace
+
+std::string compilation_key(const Case& test) {
+  Case bare{.subject = test.subject, .calls = {test.calls.front()}};
+  bare.calls[0].cotangent_values = {};
+  for (auto& input : bare.calls[0].inputs) {
+    if (input) input->values = {};
+  }
+  return case_id(bare);
+}
+
+std::vector<Case> generate_cases(const Subject& subject, Tier tier) {
+  std::vector<Case> cases = literal_cases(subject);
+  const std::vector<Instance> instances = Instance::all_of(subject);
+  for (const Generator generator : subject.spec->generators) {
+    if (instances.empty()) break;
+    const Axis& axis = kAxes[static_cast<size_t>(generator)];
+    Generation generation{subject, tier, instances};
+    axis.generate(generation);
+    std::vector<Case> made;
+    made.reserve(generation.made.size());
+    for (std::vector<CallCase>& calls : generation.made)
+      made.push_back(named({.subject = subject, .calls = std::move(calls)}));
+    if (tier == Tier::smoke) keep_sample(made, axis.smoke_cases);
+    std::ranges::move(made, std::back_inserter(cases));
+  }
+  return grouped_by_compilation(std::move(cases));
+}
+
+std::vector<Chunk> cut_into_chunks(std::vector<Case> cases) {
+  std::vector<Chunk> chunks;
+  int64_t elements = 0;
+  for (Case& test : cases) {
+    elements += test.elements();
+    if (chunks.empty() || chunks.back().size() == kCasesPerChunk || elements > kElementsPerChunk) {
+      chunks.emplace_back();
+      elements = test.elements();
+    }
+    chunks.back().push_back(std::move(test));
+  }
+  return chunks;
+}
+
+void check_generates_cases(const Spec& spec) {
+  for (const DType dtype : spec.dtypes) {
+    const Subject subject{&spec, dtype, Direction::forward};
+    const auto fail = [&](std::string_view pointer, std::string_view cause) {
+      throw InputError(
+          fmt::format("{}: {}: in {}, {}", spec.file.string(), pointer, name_of(dtype), cause));
+    };
+    std::set<const Form*> working;
+    size_t outputs = spec.outputs.size();
+    try {
+      for (const Instance& instance : Instance::all_of(subject)) {
+        if (working.contains(&instance.form())) continue;
+        for (const CallCase& call : instance.calls(1)) {
+          outputs =
+              evaluate(*spec.op, make_call(subject, call, 0), spec.precision(dtype)).results.size();
+          working.insert(&instance.form());
+        }
+      }
+    } catch (const std::runtime_error& error) {
+      fail("/inputs", fmt::format(R"(the spec does not fit the reference "{}": {})", spec.op->name,
+                                  error.what()));
+    }
+    if (outputs != spec.outputs.size())
+      fail("/outputs",
+           fmt::format("the reference has {} outputs, not {}", outputs, spec.outputs.size()));
+    for (size_t i = 0; i < spec.forms.size(); ++i) {
+      if (!working.contains(&spec.forms[i]))
+        fail(fmt::format("/shapes/{}", i),
+             "these inputs, shapes and attributes give no valid call");
+    }
+  }
+}
+
+}  // namespace opconform

@@ -1,0 +1,103 @@
+#include "harness/cases/generators.hpp"
+#include "harness/cases/special_values.hpp"
+
+namespace opconform {
+namespace {
+
+/// A row that has a vector body and a tail.
+constexpr int64_t kRowLength = 19;
+
+/// Calls of the first form with one run of `length`, or with the form's fixed shapes.
+std::vector<CallCase> calls_of_length(const Generation& generation, int64_t length) {
+  const Instance instance = generation.one_per_form(1).front();
+  if (instance.slots().empty()) return instance.calls(12);
+  return instance.with_all(1).with(instance.slots().back(), length)->calls(12);
+}
+
+void add_patterns(const CallCase& call, const std::vector<std::string>& patterns,
+                  Generation& generation) {
+  for (const std::string& pattern : patterns)
+    generation.add(with_values(generation.spec(), call, {pattern}));
+}
+
+/// One value that stands out, first, in the middle and last, in one input at a time.
+void add_outliers(const CallCase& call, Generation& generation) {
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (!call.inputs[i] || !is_float(call.inputs[i]->dtype)) continue;
+    for (const Literal where : {0.0, 0.5, 1.0}) {
+      for (const Values& values : std::vector<Values>{{"spike", {where}},
+                                                      {"spot", {where, kNaN}},
+                                                      {"spot", {where, kInfinity}},
+                                                      {"spot", {where, -kInfinity}}}) {
+        if (generation.is_backward() && values.pattern == "spot" && where != 0.5) continue;
+        CallCase marked = call;
+        marked.inputs[i]->values = values;
+        generation.add(marked);
+      }
+    }
+  }
+}
+
+void add_index_and_cotangent_patterns(const CallCase& call, Generation& generation) {
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (!call.inputs[i] || generation.spec().input_at(i).role != Role::index) continue;
+    for (const char* pattern : {"constant", "few", "positive"}) {
+      CallCase colliding = call;
+      colliding.inputs[i]->values = {pattern};
+      generation.add(colliding);
+    }
+  }
+  if (!generation.is_backward()) return;
+  CallCase sparse = call;
+  sparse.cotangent_values = {"sparse"};
+  generation.add(sparse);
+}
+
+void generate_elementwise_values(Generation& generation) {
+  const int64_t length = kMostSpecialValues * kMostSpecialValues + 3;
+  for (const CallCase& call : calls_of_length(generation, length)) {
+    add_patterns(call, {"special", "wide", "hard", "midpoints", "few", "sparse", "whole"},
+                 generation);
+  }
+  for (const CallCase& call : calls_of_length(generation, 8 * length))
+    add_patterns(call, {"wide", "hard"}, generation);
+  const std::vector<CallCase> rows = calls_of_length(generation, kRowLength);
+  if (!rows.empty()) add_outliers(rows.front(), generation);
+}
+
+}  // namespace
+
+void generate_values(Generation& generation) {
+  if (generation.spec().op->elementwise) return generate_elementwise_values(generation);
+  bool is_first = true;
+  for (const Instance& base : generation.one_per_form(2)) {
+    if (base.slots().empty()) continue;
+    const Instance instance = *base.with(base.slots().back(), kRowLength);
+    const std::vector<CallCase> calls = instance.calls(is_first ? 10 : 2, "values");
+    for (const CallCase& call : calls) {
+      add_patterns(call,
+                   {"sprinkled", "wide", "positive", "negative", "constant", "few", "sparse",
+                    "whole", "shifted"},
+                   generation);
+      if (!is_float(generation.subject.dtype) || !generation.spec().hard_points.empty())
+        add_patterns(call, {"hard"}, generation);
+      add_index_and_cotangent_patterns(call, generation);
+    }
+    if (calls.empty() || !is_first) continue;
+    add_patterns(calls.front(), {"special"}, generation);
+    add_outliers(calls.front(), generation);
+    is_first = false;
+  }
+}
+
+void generate_bit_patterns(Generation& generation) {
+  const Spec& spec = generation.spec();
+  const int bits = 8 * bytes_of(generation.subject.dtype);
+  // Gradients draw moderate magnitudes only.
+  if (!spec.op->elementwise || spec.inputs.size() != 1 || bits > 16 || generation.is_backward())
+    return;
+  for (const CallCase& call : calls_of_length(generation, int64_t{1} << bits))
+    add_patterns(call, {"bits"}, generation);
+}
+
+}  // namespace opconform

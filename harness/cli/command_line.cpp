@@ -1,0 +1,222 @@
+#include "harness/cli/command_line.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <CLI/CLI.hpp>
+#include <random>
+
+#include "harness/input/text.hpp"
+
+namespace opconform {
+namespace {
+
+using Words = std::vector<std::string>;
+
+size_t core_count() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+uint64_t parse_seed(const std::string& text) {
+  if (const auto seed = parse_number<uint64_t>(text)) return *seed;
+  if (text != "random")
+    throw InputError(
+        fmt::format(R"(--seed: expected a whole number or "random", found "{}")", text));
+  const uint32_t seed = std::random_device()();
+  fmt::print(stderr, "seed {}\n", seed);
+  return seed;
+}
+
+size_t parse_choice(std::string_view what, const std::string& text, const Words& names) {
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end()) throw InputError(unknown_name(what, text, names));
+  return found - names.begin();
+}
+
+/// One subcommand, and the groups of options that subcommands share.
+class Command {
+ public:
+  Command(CLI::App& app, Arguments& arguments, const char* name, const char* summary)
+      : app_(*app.add_subcommand(name, summary)), arguments_(arguments) {
+    each("--specs", "DIR", "Add these specs; one with a built-in's name replaces it",
+         [&](const std::string& path) { arguments.conditions.specs.emplace_back(path); });
+  }
+
+  CLI::App* operator->() { return &app_; }
+
+  CLI::Option* one(const char* name, const char* value, const char* help,
+                   const std::function<void(const std::string&)>& take) {
+    return app_.add_option_function<std::string>(name, take, help)
+        ->type_name(value)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  }
+
+  /// An option that may be repeated.
+  CLI::Option* each(const char* name, const char* value, const char* help,
+                    const std::function<void(const std::string&)>& take) {
+    return app_
+        .add_option_function<Words>(
+            name, [take](const Words& words) { std::ranges::for_each(words, take); }, help)
+        ->type_name(value)
+        ->allow_extra_args(false);
+  }
+
+  /// An option that also takes several words in a row.
+  void several(const char* name, const char* value, const char* help, Words& words) {
+    app_.add_option(name, words, help)->type_name(value);
+  }
+
+  void subject(const char* name, const char* help) {
+    app_.add_option(name, arguments_.subject, help)->required();
+  }
+
+  void dtypes(const char* help) {
+    each("--dtype", "T", help, [&selection = arguments_.selection](const std::string& name) {
+      selection.dtypes.push_back(parse_dtype(name));
+    });
+  }
+
+  void mode() {
+    one("--mode", "eager|graph", "Only this mode",
+        [&selection = arguments_.selection](const std::string& name) {
+          selection.mode =
+              parse_choice("mode", name, {"eager", "graph"}) == 0 ? Mode::eager : Mode::graph;
+        });
+  }
+
+  void selection() {
+    Selection& selection = arguments_.selection;
+    each("--op", "GLOB", "Only these ops",
+         [&](const std::string& pattern) { selection.ops.push_back(pattern); });
+    dtypes("Only these dtypes");
+    one("--direction", "forward|backward", "Only this direction", [&](const std::string& name) {
+      selection.direction =
+          static_cast<Direction>(parse_choice("direction", name, {"forward", "backward"}));
+    });
+    mode();
+    each("--case", "ID", "Only these cases",
+         [&](const std::string& id) { selection.case_ids.push_back(id); });
+    one("--tier", "smoke|standard|deep", "How many cases (standard)", [&](const std::string& name) {
+      selection.tier = static_cast<Tier>(parse_choice("tier", name, kTierNames));
+    });
+  }
+
+  void devices() {
+    Conditions& conditions = arguments_.conditions;
+    each("--device", "NAME|PATH[:key=value,...]", "A device, with its options",
+         [&](const std::string& device) { conditions.devices.push_back(device); });
+    app_.add_option("--launcher", conditions.launcher, "A command to put in front of each worker")
+        ->type_name("COMMAND");
+  }
+
+  void judging() {
+    Conditions& conditions = arguments_.conditions;
+    one("--seed", "N|random", "The seed of all data (0)",
+        [&](const std::string& seed) { conditions.seed = parse_seed(seed); });
+    each("--known", "FILE", "Known failures, beside those shipped with a plugin",
+         [&](const std::string& file) { conditions.known_files.emplace_back(file); });
+    app_.add_flag("--no-known", conditions.no_known,
+                  "Ignore the known failures shipped with plugins");
+    app_.add_flag("--strict", conditions.strict, "Ignore the relaxations that devices declare");
+    seconds("--timeout", "The time limit of one call (60)", conditions.timeouts.call_seconds);
+    seconds("--compile-timeout", "The time limit of one compilation, and of loading a plugin (600)",
+            conditions.timeouts.compile_seconds);
+  }
+
+  CLI::Option* folder(const char* name, const char* help, std::filesystem::path& path) {
+    return one(name, "DIR", help, [&path](const std::string& text) { path = text; });
+  }
+
+ private:
+  void seconds(const char* name, const char* help, double& limit) {
+    one(name, "SECONDS", help, [name, &limit](const std::string& text) {
+      limit = parse_number<double>(text).value_or(0);
+      if (!(limit > 0))
+        throw InputError(
+            fmt::format(R"({}: expected a positive number of seconds, found "{}")", name, text));
+    });
+  }
+
+  CLI::App& app_;
+  Arguments& arguments_;
+};
+
+using Handler = ExitCode (*)(const Arguments&);
+
+std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& arguments) {
+  Command run(app, arguments, "run", "Run the suite, by default on every registered device");
+  run.devices();
+  run.selection();
+  run.judging();
+  run->add_option("--jobs", arguments.jobs, "How many chunks to run at once (the core count)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096).description(""));
+  run->add_option("--reset-command", arguments.conditions.reset_command,
+                  "A shell command that may revive a lost device")
+      ->type_name("COMMAND");
+  run.folder("--out", "Where to write the reports (opconform-report)", arguments.out);
+
+  Command list(app, arguments, "list", "List ops, devices or cases");
+  list->add_option("what", arguments.subject)
+      ->required()
+      ->check(CLI::IsMember({"ops", "devices", "cases"}));
+  list->add_flag("--json", arguments.json, "As a JSON array of objects");
+  list.devices();
+  list.selection();
+
+  Command describe(app, arguments, "describe",
+                   "Show an op's signature, dtypes, accuracy and equivalent");
+  describe.subject("OP", "An op");
+
+  Command explain(app, arguments, "explain", "Replay one case on one device");
+  explain.subject("CASE", "A case id");
+  explain.devices();
+  explain.mode();
+  explain.judging();
+  explain.folder("--save", "Save inputs, expected and actual values as .npy", arguments.save);
+
+  Command eval(app, arguments, "eval", "Compute the reference's outputs for inputs in .npy files");
+  eval.subject("OP", "An op");
+  eval.several("--input", "F.npy", "The inputs, in spec order; none skips an optional one",
+               arguments.inputs);
+  eval.several("--attr", "K=JSON", "Attributes", arguments.attributes);
+  eval.dtypes("What files of raw bytes hold: bfloat16 or a float8");
+  eval.folder("--out", "Where to write 0.npy, 1.npy, ...", arguments.out)->required();
+
+  Command validate(app, arguments, "validate", "Check specs or known-failures files");
+  validate
+      .each("PATH", "", "Files, or folders of them",
+            [&](const std::string& path) { arguments.paths.emplace_back(path); })
+      ->allow_extra_args()
+      ->required();
+
+  return {{"run", run_command},         {"list", list_command}, {"describe", describe_command},
+          {"explain", explain_command}, {"eval", eval_command}, {"validate", validate_command}};
+}
+
+}  // namespace
+
+ExitCode run_command_line(int argc, char** argv) {
+  Arguments arguments{.installation = Installation::of_this_program(),
+                      .jobs = core_count(),
+                      .out = "opconform-report"};
+  CLI::App app("Checks the tensor ops of device plugins against a double-precision reference.",
+               "opconform");
+  app.set_version_flag("--version", "opconform " OPCONFORM_VERSION);
+  app.require_subcommand(1);
+  const std::map<std::string, Handler> handlers = define_commands(app, arguments);
+  if (argc > 1 && argv[1][0] != '-') {
+    Words names;
+    for (const auto& [name, handler] : handlers) names.push_back(name);
+    parse_choice("command", argv[1], names);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kConforms : kBadInput;
+  }
+  return handlers.at(app.get_subcommands().front()->get_name())(arguments);
+}
+
+}  // namespace opconform

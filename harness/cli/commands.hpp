@@ -1,0 +1,33 @@
+#pragma once
+
+#include "harness/judge/bench.hpp"
+#include "harness/session/plan.hpp"
+#include "reports/conclusion.hpp"
+
+/// Each command takes the whole parsed command line, and throws InputError for bad input.
+namespace opconform {
+
+struct Arguments {
+  Installation installation;
+  Conditions conditions;
+  Selection selection;
+  size_t jobs = 1;
+  std::filesystem::path out;
+
+  /// The positional argument: what to list, an op or a case id.
+  std::string subject;
+  bool json = false;
+  std::filesystem::path save;
+  std::vector<std::string> inputs;
+  std::vector<std::string> attributes;
+  std::vector<std::filesystem::path> paths;
+};
+
+ExitCode run_command(const Arguments& arguments);
+ExitCode list_command(const Arguments& arguments);
+ExitCode describe_command(const Arguments& arguments);
+ExitCode explain_command(const Arguments& arguments);
+ExitCode eval_command(const Arguments& arguments);
+ExitCode validate_command(const Arguments& arguments);
+
+}  // namespace opconform

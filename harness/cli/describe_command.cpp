@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+
+#include "harness/cli/commands.hpp"
+#include "reports/wording.hpp"
+
+namespace opconform {
+namespace {
+
+std::string value_text(const AttributeValue& value) {
+  return std::holds_alternative<Shape>(value) ? describe(std::get<Shape>(value))
+                                              : attribute_text(value);
+}
+
+std::string dtypes_text(const std::vector<DType>& dtypes) {
+  std::string text;
+  for (const DType dtype : dtypes) text.append(text.empty() ? "" : " ").append(name_of(dtype));
+  return text;
+}
+
+std::string signature(const Spec& spec) {
+  std::vector<std::string> inputs;
+  std::vector<std::string> attributes;
+  for (const InputSpec& input : spec.inputs)
+    inputs.push_back(input.name + (input.optional ? "?" : input.variadic ? "..." : ""));
+  for (const AttributeSpec& attribute : spec.attributes) {
+    const std::string fallback =
+        attribute.default_value ? value_text(*attribute.default_value) : attribute.default_from;
+    attributes.push_back(attribute.name + (fallback.empty() ? "" : "=" + fallback));
+  }
+  return fmt::format("{}({}{}{}) -> {}", spec.name, fmt::join(inputs, ", "),
+                     attributes.empty() ? "" : "; ", fmt::join(attributes, ", "),
+                     fmt::join(spec.outputs, ", "));
+}
+
+std::string input_text(const Spec& spec, const InputSpec& input) {
+  const InputSpec& first = spec.inputs[spec.cell_input];
+  std::string text = &input == &first       ? dtypes_text(spec.dtypes)
+                     : input.dtypes.empty() ? "the dtype of " + first.name
+                                            : dtypes_text(input.dtypes);
+  if (!input.mixed_dtypes.empty()) text += ", or if claimed " + dtypes_text(input.mixed_dtypes);
+  return text + (input.differentiable ? "; has a gradient" : "");
+}
+
+std::string attribute_type_text(const AttributeSpec& attribute) {
+  std::vector<std::string> choices;
+  for (const AttributeValue& value : attribute.values) choices.push_back(value_text(value));
+  if (attribute.type == AttributeType::choice) return fmt::format("{}", fmt::join(choices, " | "));
+  return attribute_type_names()[static_cast<size_t>(attribute.type)] +
+         (attribute.is_nullable() ? " or null" : "");
+}
+
+std::string accuracy_text(const Spec& spec) {
+  std::string text = spec.op->single_step ? "correctly rounded"
+                                          : "what the stable formula can lose in the compute type; "
+                                            "exact if it only moves, selects or compares";
+  for (const auto& [function, ulps] : spec.own_ulps) {
+    if (function == spec.op->name) {
+      text = fmt::format("{:g} ULP of the compute type", ulps);
+    } else {
+      text += fmt::format("; {} within {:g} ULP", function, ulps);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+ExitCode describe_command(const Arguments& arguments) {
+  const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
+  const Spec& spec = catalogue.at(arguments.subject);
+  std::string text = fmt::format("{}\n{}\n\n", signature(spec), spec.summary);
+  const auto row = [&](const std::string& label, const std::string& value) {
+    text += value.empty() ? "" : fmt::format("  {:<12} {}\n", label, value);
+  };
+  for (const InputSpec& input : spec.inputs) row(input.name, input_text(spec, input));
+  for (const AttributeSpec& attribute : spec.attributes)
+    row(attribute.name, attribute_type_text(attribute));
+  text += "\n";
+  row("equals", spec.equals);
+  row("accuracy", accuracy_text(spec));
+  row("range", spec.whole_range ? "forward is tested over the dtype's whole range"
+                                : "magnitudes from 2^-30 to 2^30");
+  row("family", spec.family);
+  row("spec", spec.file.string());
+  fmt::print("{}", printable(text));
+  return kConforms;
+}
+
+}  // namespace opconform

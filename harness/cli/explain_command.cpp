@@ -1,0 +1,74 @@
+#include <fmt/format.h>
+
+#include "harness/cases/case_id.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/explain/evidence.hpp"
+#include "harness/explain/replay.hpp"
+#include "reports/wording.hpp"
+
+namespace opconform {
+namespace {
+
+std::string describe_outcome(const Replay& outcome) {
+  const Judgement& judgement = outcome.judgement;
+  std::string text;
+  const auto row = [&](std::string_view label, const std::string& value) {
+    text += value.empty() ? "" : fmt::format("  {:<15} {}\n", label, value);
+  };
+  for (const Failure& failure : judgement.failures) row(name_of(failure.kind), failure.message);
+  for (const KnownFailure* entry : judgement.known) row("known", entry->reason());
+  row("reason", judgement.reason);
+  row("relaxed by", fmt::format("{}", fmt::join(judgement.relaxations.names(), ", ")));
+  row("implementation", judgement.implementation);
+  row("plugin printed", outcome.execution.output);
+  if (outcome.failures > 0) row("diagnosis", diagnosis_of(outcome));
+  return text;
+}
+
+/// Empty if the device does not claim the case in this mode.
+std::optional<Verdict> explain_on(const Bench& bench, Device& device, const PreparedCase& prepared,
+                                  Mode mode, const std::filesystem::path& save) {
+  const Job job{&prepared,
+                claim_for(device.claims_covering(prepared.test.subject, mode), prepared.test),
+                mode};
+  if (job.claim == nullptr) return std::nullopt;
+  const Replay outcome = replay(bench, device, job);
+  fmt::print("{}",
+             printable(fmt::format("{}  {}  {}  {}\n", name_of(outcome.judgement.verdict),
+                                   device.name(), name_of(mode), prepared.test.id) +
+                       describe_evidence(job, outcome.execution) + describe_outcome(outcome)));
+  if (!save.empty()) save_evidence(job, outcome.execution, save);
+  return outcome.judgement.verdict;
+}
+
+}  // namespace
+
+ExitCode explain_command(const Arguments& arguments) {
+  if (arguments.conditions.devices.size() != 1) throw InputError("explain takes one --device");
+  const Bench bench(arguments.installation, arguments.conditions);
+  const PreparedCase prepared =
+      prepare(parse_case_id(bench.catalogue(), arguments.subject), arguments.conditions.seed);
+  Device& device = *bench.devices().front();
+  std::vector<Verdict> verdicts;
+  for (const Mode mode : arguments.selection.modes()) {
+    // The files of a mode that failed are the ones worth keeping.
+    const bool keep_saved = std::ranges::any_of(verdicts, is_failure);
+    if (const auto verdict =
+            explain_on(bench, device, prepared, mode, keep_saved ? "" : arguments.save))
+      verdicts.push_back(*verdict);
+  }
+  if (verdicts.empty()) {
+    fmt::print(
+        stderr, "{}\n",
+        printable(device.name() + (device.is_available()
+                                       ? " does not claim this case"
+                                       : " is unavailable: " + device.description().message)));
+    return kNoVerdict;
+  }
+  if (!arguments.save.empty()) fmt::print("Saved to {}\n", arguments.save.string());
+  return std::ranges::any_of(verdicts, is_failure) ? kFailed
+         : std::ranges::all_of(verdicts, conforms) ? kConforms
+                                                   : kNoVerdict;
+}
+
+}  // namespace opconform

@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "harness/cli/commands.hpp"
+#include "harness/spec/names.hpp"
+#include "reports/wording.hpp"
+
+namespace opconform {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Prints items as they come, as lines of text or as one JSON array.
+class Listing {
+ public:
+  explicit Listing(bool as_json) : as_json_(as_json) {}
+
+  void add(const Json& item, const std::string& line) {
+    if (as_json_) {
+      fmt::print("{}\n  {}", empty_ ? "[" : ",",
+                 item.dump(-1, ' ', false, Json::error_handler_t::replace));
+    } else {
+      fmt::print("{}\n", line);
+    }
+    empty_ = false;
+  }
+
+  void finish() const {
+    if (as_json_) fmt::print("{}", empty_ ? "[]\n" : "\n]\n");
+  }
+
+ private:
+  bool as_json_;
+  bool empty_ = true;
+};
+
+void list_ops(const Plan& plan, Listing& listing) {
+  const Spec* previous = nullptr;
+  for (const Subject& subject : plan.subjects()) {
+    const Spec& spec = *subject.spec;
+    if (std::exchange(previous, &spec) == &spec) continue;
+    std::vector<std::string_view> dtypes;
+    for (const DType dtype : spec.dtypes) dtypes.push_back(name_of(dtype));
+    listing.add({{"name", spec.name},
+                 {"family", spec.family},
+                 {"summary", spec.summary},
+                 {"equals", spec.equals},
+                 {"inputs", names_of(spec.inputs)},
+                 {"attributes", names_of(spec.attributes)},
+                 {"outputs", spec.outputs},
+                 {"dtypes", dtypes},
+                 {"differentiable", std::ranges::any_of(spec.inputs, &InputSpec::differentiable)}},
+                printable(fmt::format("{:<16} {:<15} {}", spec.name, spec.family, spec.summary)));
+  }
+}
+
+void list_devices(const Arguments& arguments, const Catalogue& catalogue, Listing& listing) {
+  const Installation& installation = arguments.installation;
+  const std::vector<std::string>& named = arguments.conditions.devices;
+  for (const DeviceChoice& choice :
+       named.empty() ? registered_devices(installation) : choose_devices(installation, named)) {
+    const Device device(choice, catalogue, worker_settings(installation, arguments.conditions));
+    const DeviceReport report = device.report();
+    std::set<std::string> ops;
+    std::set<std::string> modes;
+    for (const wire::Claim& claim : device.description().claims) {
+      if (catalogue.find(claim.op) != nullptr) ops.insert(claim.op);
+      for (const Mode mode : Selection{}.modes()) {
+        if ((claim.modes & static_cast<uint32_t>(mode)) != 0) modes.insert(name_of(mode));
+      }
+    }
+    std::string line =
+        fmt::format("{}, {}", counted(std::ssize(ops), "op"), fmt::join(modes, " and "));
+    if (!report.libraries.empty()) line += "; " + report.libraries;
+    if (!report.relaxations.empty())
+      line += fmt::format("; relaxes {}", fmt::join(report.relaxations, ", "));
+    listing.add({{"name", report.name},
+                 {"available", report.available},
+                 {"reason", report.reason},
+                 {"plugin", choice.plugin.string()},
+                 {"version", report.version},
+                 {"libraries", report.libraries},
+                 {"instruction_set", report.instruction_set},
+                 {"modes", modes},
+                 {"relaxations", report.relaxations},
+                 {"ops", ops}},
+                printable(fmt::format("{:<10} {}", report.name,
+                                      report.available ? line : "unavailable: " + report.reason)));
+  }
+}
+
+/// With --device, only the cases that one of those devices would run.
+void list_cases(const Arguments& arguments, const Catalogue& catalogue, const Plan& plan,
+                Listing& listing) {
+  const std::vector<std::string>& named = arguments.conditions.devices;
+  const Devices devices =
+      named.empty() ? Devices{}
+                    : load_devices(choose_devices(arguments.installation, named), catalogue,
+                                   worker_settings(arguments.installation, arguments.conditions));
+  for (const Subject& subject : plan.subjects()) {
+    std::vector<const Claim*> claims;
+    for (const auto& device : devices) {
+      for (const Mode mode : plan.selection().modes())
+        std::ranges::copy(device->claims_covering(subject, mode), std::back_inserter(claims));
+    }
+    for (const Case& test : plan.cases_of(subject)) {
+      if (!devices.empty() && claim_for(claims, test) == nullptr) continue;
+      Json item{{"id", test.id},
+                {"op", subject.spec->name},
+                {"dtype", name_of(subject.dtype)},
+                {"direction", name_of(subject.direction)}};
+      if (!test.name.empty()) item["name"] = test.name;
+      listing.add(item, test.id);
+    }
+  }
+}
+
+}  // namespace
+
+ExitCode list_command(const Arguments& arguments) {
+  const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
+  const Plan plan(catalogue, arguments.selection);
+  Listing listing(arguments.json);
+  if (arguments.subject == "ops") list_ops(plan, listing);
+  if (arguments.subject == "devices") list_devices(arguments, catalogue, listing);
+  if (arguments.subject == "cases") list_cases(arguments, catalogue, plan, listing);
+  listing.finish();
+  return kConforms;
+}
+
+}  // namespace opconform

@@ -1,0 +1,31 @@
+#include <csignal>
+
+#include "harness/cli/command_line.hpp"
+#include "reports/wording.hpp"
+
+namespace {
+
+int report_error(const std::exception& error, opconform::ExitCode code) {
+  std::fputs((opconform::printable(error.what()) + "\n").c_str(), stderr);
+  return code;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // A worker that dies must not take the harness with it.
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    return opconform::run_command_line(argc, argv);
+  } catch (const opconform::InputError& error) {
+    return report_error(error, opconform::kBadInput);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return report_error(error, opconform::kBadInput);
+  } catch (const std::system_error& error) {
+    // As in `opconform list cases | head`.
+    return error.code() == std::errc::broken_pipe ? opconform::kNoVerdict
+                                                  : report_error(error, opconform::kNoVerdict);
+  } catch (const std::exception& error) {
+    return report_error(error, opconform::kNoVerdict);
+  }
+}

@@ -1,0 +1,136 @@
+#include "harness/input/npy.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "harness/input/input_error.hpp"
+#include "harness/input/text.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr size_t kHeaderAlignment = 64;
+
+/// NumPy's kind and width, as in "f4".
+std::string type_code(DType dtype) {
+  const bool raw = is_float(dtype) && (dtype == DType::bfloat16 || bytes_of(dtype) == 1);
+  const char kind = raw                       ? 'V'
+                    : is_float(dtype)         ? 'f'
+                    : dtype == DType::boolean ? 'b'
+                    : dtype == DType::uint8   ? 'u'
+                                              : 'i';
+  return kind + std::to_string(bytes_of(dtype));
+}
+
+DType dtype_of_code(const std::string& code, std::optional<DType> raw_dtype) {
+  // ml_dtypes gives float8_e5m2 the kind of a float.
+  if (code == "f1") return DType::float8_e5m2;
+  if (code == "V1" || code == "V2") {
+    if (raw_dtype && type_code(*raw_dtype) == code) return *raw_dtype;
+    throw InputError(
+        fmt::format("holds raw {}-byte elements; say what they are with --dtype {}", code[1],
+                    code == "V2" ? "bfloat16" : "float8_e4m3fn or --dtype float8_e5m2"));
+  }
+  for (const DType dtype : kAllDTypes) {
+    if (type_code(dtype) == code) return dtype;
+  }
+  throw InputError(fmt::format(R"(NumPy type "{}" is not one of opconform's dtypes)", code));
+}
+
+/// The text of one value in the header, a Python dict, without its quotes or brackets.
+std::string header_value(std::string header, const std::string& key) {
+  std::ranges::replace(header, '"', '\'');
+  std::erase(header, ' ');
+  const size_t found = header.find("'" + key + "':");
+  const size_t start = found + key.size() + 3;
+  if (found == std::string::npos || start >= header.size())
+    throw InputError("the header has no " + key);
+  if (header[start] == '\'') return split_once(header.substr(start + 1), '\'').first;
+  if (header[start] == '(') return split_once(header.substr(start + 1), ')').first;
+  return header.substr(start, header.find_first_of(",}", start) - start);
+}
+
+Shape header_shape(const std::string& header) {
+  Shape shape;
+  for (const std::string& piece : split(header_value(header, "shape"), ',')) {
+    const auto extent = parse_number<int64_t>(piece);
+    if (!extent || *extent < 0)
+      throw InputError(fmt::format(R"(the header has the extent "{}")", piece));
+    shape.push_back(*extent);
+  }
+  return shape;
+}
+
+Tensor parse_npy(std::string_view contents, std::optional<DType> raw_dtype) {
+  if (!contents.starts_with(kMagic) || contents.size() < 12) throw InputError("not a .npy file");
+  const int version = static_cast<unsigned char>(contents[kMagic.size()]);
+  if (version < 1 || version > 3)
+    throw InputError(fmt::format(".npy format {} is not supported", version));
+  const size_t length_bytes = version == 1 ? 2 : 4;
+  uint32_t header_length = 0;
+  std::memcpy(&header_length, &contents[kMagic.size() + 2], length_bytes);
+  contents.remove_prefix(kMagic.size() + 2 + length_bytes);
+  if (header_length > contents.size()) throw InputError("the file ends inside its header");
+  const std::string header(contents.substr(0, header_length));
+  contents.remove_prefix(header_length);
+
+  const std::string descr = header_value(header, "descr");
+  const TensorType type{
+      dtype_of_code(descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0), raw_dtype),
+      header_shape(header)};
+  const int64_t width = bytes_of(type.dtype);
+  if (element_count(Shape{element_count(type.shape), width}) != std::ssize(contents)) {
+    throw InputError(fmt::format("{} bytes of data do not make a {} array of shape {}",
+                                 contents.size(), name_of(type.dtype), describe(type.shape)));
+  }
+
+  Shape strides = dense_strides(type.shape);
+  if (header_value(header, "fortran_order") == "True") {
+    strides = dense_strides({type.shape.rbegin(), type.shape.rend()});
+    std::ranges::reverse(strides);
+  }
+  Bytes bytes;
+  for (const int64_t position : strided_positions(type.shape, strides)) {
+    const std::string_view element = contents.substr(position * width, width);
+    descr[0] == '>' ? bytes.insert(bytes.end(), element.rbegin(), element.rend())
+                    : bytes.insert(bytes.end(), element.begin(), element.end());
+  }
+  Tensor tensor = decode(type, bytes);
+  if (type.dtype == DType::boolean) {
+    for (Integer& element : tensor.integers) element = element.value != 0 ? 1 : 0;
+  }
+  return tensor;
+}
+
+}  // namespace
+
+Tensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype) {
+  const std::string contents = read_file(file);
+  try {
+    return parse_npy(contents, raw_dtype);
+  } catch (const std::runtime_error& error) {
+    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+  }
+}
+
+void write_npy(const std::filesystem::path& file, const Tensor& tensor) {
+  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                   bytes_of(tensor.dtype) == 1 ? '|' : '<', type_code(tensor.dtype),
+                                   fmt::join(tensor.shape, ", "), tensor.rank() == 1 ? "," : "");
+  const size_t before_header = kMagic.size() + 4;
+  header.append(kHeaderAlignment - 1 - (before_header + header.size()) % kHeaderAlignment, ' ');
+  header += '\n';
+  const Bytes data = encode(tensor);
+  std::ofstream out(file, std::ios::binary);
+  out << kMagic << '\1' << '\0' << static_cast<char>(header.size() % 256)
+      << static_cast<char>(header.size() / 256) << header;
+  out.write(reinterpret_cast<const char*>(data.data()), std::ssize(data));
+  out.close();
+  if (!out)
+    throw InputError(fmt::format("{}: cannot write: {}", file.string(), std::strerror(errno)));
+}
+
+}  // namespace opconform

@@ -1,0 +1,50 @@
+#include "harness/judge/bench.hpp"
+
+#include "harness/cases/suite.hpp"
+
+namespace opconform {
+
+Catalogue load_catalogue(const Installation& installation,
+                         const std::vector<std::filesystem::path>& specs) {
+  Catalogue catalogue(installation.specs(), specs);
+  for (const Spec& spec : catalogue.specs()) {
+    if (!spec.file.string().starts_with(installation.specs().string())) check_generates_cases(spec);
+  }
+  return catalogue;
+}
+
+WorkerSettings worker_settings(const Installation& installation, const Conditions& conditions) {
+  std::vector<std::string> command{installation.worker};
+  if (!conditions.launcher.empty())
+    command.insert(command.begin(),
+                   {"/bin/sh", "-c", conditions.launcher + R"( "$@")", "opconform"});
+  return {std::move(command), conditions.timeouts, conditions.reset_command};
+}
+
+Bench::Bench(Installation installation, Conditions conditions)
+    : installation_(std::move(installation)),
+      conditions_(std::move(conditions)),
+      catalogue_(load_catalogue(installation_, conditions_.specs)) {
+  const auto add_known = [&](const std::filesystem::path& file, const Device* owner) {
+    std::ranges::move(read_known_failures(file, catalogue_, owner),
+                      std::back_inserter(known_failures_));
+  };
+  for (const std::filesystem::path& file : conditions_.known_files) add_known(file, nullptr);
+  devices_ = load_devices(choose_devices(installation_, conditions_.devices), catalogue_,
+                          worker_settings(installation_, conditions_));
+  for (const auto& device : devices_) {
+    const std::filesystem::path shipped = device->choice().known_failures_file();
+    if (!conditions_.no_known && device->is_available() && std::filesystem::exists(shipped))
+      add_known(shipped, device.get());
+  }
+}
+
+Leniency Bench::leniency(const Device& device, const Subject& subject, Mode mode) const {
+  Leniency leniency{conditions_.strict};
+  for (const KnownFailure& entry : known_failures_) {
+    if (entry.concerns_cell(device, subject, mode)) leniency.known.push_back(&entry);
+  }
+  return leniency;
+}
+
+}  // namespace opconform

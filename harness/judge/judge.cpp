@@ -1,0 +1,177 @@
+#include "harness/judge/judge.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/judge/conduct.hpp"
+#include "harness/judge/relaxing.hpp"
+
+namespace opconform {
+namespace {
+
+void append(Discrepancies& found, Discrepancies more) {
+  std::ranges::move(more, std::back_inserter(found));
+}
+
+/// Works through the calls of one case.
+class Trial {
+ public:
+  Trial(const Job& job, const Execution& execution, const Leniency& leniency)
+      : job_(job),
+        test_(job.prepared->test),
+        execution_(execution),
+        leniency_(leniency),
+        declared_(leniency.strict ? Relaxations{} : job.claim->relaxations()) {}
+
+  Judgement hold() {
+    for (size_t call = 0; call < execution_.replies.size(); ++call) judge_call(call);
+    if (const auto& death = execution_.death) {
+      const size_t call = execution_.replies.size();
+      const wire::Reply silence;
+      file(call, {{death->timed_out ? Kind::timeout : Kind::crash, std::nullopt, death->message}},
+           Attempt(test_.subject, job_.prepared->calls[call], silence));
+    }
+    judgement_.verdict = verdict();
+    for (auto& [kind, message] : failures_.empty() ? known_failures_ : failures_)
+      judgement_.failures.push_back({kind, std::move(message)});
+    judgement_.has_numeric_gradient &=
+        conforms(judgement_.verdict) || judgement_.verdict == Verdict::fail;
+    return std::move(judgement_);
+  }
+
+ private:
+  void judge_call(size_t call) {
+    const wire::Reply& reply = execution_.replies[call];
+    const Attempt attempt(test_.subject, job_.prepared->calls[call], reply);
+    if (call == 0) judgement_.implementation = reply.implementation;
+    Discrepancies found = memory_damage(test_.subject, reply);
+    const bool refused = reply.status == OC_INVALID || reply.status == OC_ERROR;
+    if (reply.status == OC_UNSUPPORTED) {
+      declined_ = true;
+      judgement_.reason = reply.message;
+    } else if (test_.invalid && reply.status == OC_OK) {
+      found.push_back({Kind::accepted_invalid, std::nullopt,
+                       "the device accepted an invalid call: " + why_invalid(attempt.prepared)});
+    } else if (reply.status == OC_OK) {
+      append(found, judge_results(call, attempt));
+    } else if (!test_.invalid || !refused) {
+      append(found, judge_error(attempt));
+    }
+    file(call, found, attempt);
+  }
+
+  [[nodiscard]] std::string why_invalid(const PreparedCall& prepared) const {
+    try {
+      test_.subject.spec->op->infer(prepared.call);
+    } catch (const InvalidCall& refusal) {
+      return refusal.what();
+    }
+    throw std::runtime_error("the case is marked invalid, but the reference accepts it");
+  }
+
+  /// A device that was refused an absurd result gives up; its real fault is the type.
+  static Discrepancies judge_error(const Attempt& attempt) {
+    const wire::Reply& reply = attempt.reply;
+    Discrepancies found;
+    if (!attempt.prepared.poison.empty()) found = compare(attempt, attempt.prepared.answer, {});
+    std::erase_if(
+        found, [](const Discrepancy& d) { return d.kind != Kind::shape && d.kind != Kind::dtype; });
+    if (!found.empty()) return found;
+    const std::string message = reply.message.empty()
+                                    ? fmt::format("status {}, with no message", reply.status)
+                                    : reply.message;
+    return {{Kind::device_error, std::nullopt,
+             (reply.status == OC_INVALID ? "the device refused a valid call: " : "") + message}};
+  }
+
+  Discrepancies judge_results(size_t call, const Attempt& attempt) {
+    measure(attempt, judgement_.accuracy);
+    judgement_.has_numeric_gradient |= attempt.prepared.has_numeric_gradient;
+    Discrepancies found = compare(attempt, attempt.prepared.answer, {});
+    if (!found.empty()) {
+      Relaxed relaxed = relax(attempt, std::move(found), declared_);
+      found = std::move(relaxed.remaining);
+      judgement_.relaxations = judgement_.relaxations.with(relaxed.needed);
+    }
+    if (job_.mode == Mode::graph && !job_.claim->has_feature(OC_HOST_SHAPES))
+      append(found, compiled_types(attempt));
+
+    if (call == 0 || test_.calls[call] != test_.calls[0] || execution_.replies[0].status != OC_OK)
+      return found;
+    Discrepancies differences = differences_from(execution_.replies[0], attempt);
+    if (!differences.empty() && declared_.has(Relaxation::nondeterministic)) {
+      judgement_.relaxations = judgement_.relaxations.with(Relaxation::nondeterministic);
+    } else {
+      append(found, std::move(differences));
+    }
+    return found;
+  }
+
+  /// Sorts each discrepancy into the known or the new failures.
+  void file(size_t call, const Discrepancies& found, const Attempt& attempt) {
+    if (found.empty()) return;
+    std::vector<std::pair<const KnownFailure*, KnownFailure::Region>> regions;
+    for (const KnownFailure* entry : leniency_.known) {
+      if (entry->concerns_case(test_, attempt.reply.implementation))
+        regions.emplace_back(entry, KnownFailure::Region(*entry, test_.subject, attempt.prepared));
+    }
+    struct Group {
+      const Discrepancy* first = nullptr;
+      int64_t elements = 0;
+    };
+    std::map<std::pair<bool, Kind>, Group> groups;
+    for (const Discrepancy& discrepancy : found) {
+      const auto covering = std::ranges::find_if(regions, [&](const auto& region) {
+        return region.first->has_kind(discrepancy.kind) && region.second.contains(discrepancy);
+      });
+      if (covering != regions.end()) judgement_.known.insert(covering->first);
+      Group& group = groups[{covering != regions.end(), discrepancy.kind}];
+      if (group.first == nullptr) group.first = &discrepancy;
+      group.elements += discrepancy.place ? 1 : 0;
+    }
+    for (const auto& [key, group] : groups) {
+      std::string message = test_.calls.size() == 1
+                                ? ""
+                                : fmt::format("call {} of {}: ", call + 1, test_.calls.size());
+      message += describe(*group.first, attempt);
+      if (group.elements > 1) message += fmt::format(" (and {} more)", group.elements - 1);
+      (key.first ? known_failures_ : failures_).emplace(key.second, std::move(message));
+    }
+  }
+
+  [[nodiscard]] Verdict verdict() const {
+    if (failures_.contains(Kind::crash)) return Verdict::crash;
+    if (failures_.contains(Kind::timeout)) return Verdict::timeout;
+    if (!failures_.empty()) return Verdict::fail;
+    if (!known_failures_.empty()) return Verdict::known;
+    if (declined_) return Verdict::unsupported;
+    if (!judgement_.relaxations.empty()) return Verdict::relaxed;
+    return std::ranges::any_of(job_.prepared->calls, &PreparedCall::constrains)
+               ? Verdict::pass
+               : Verdict::unconstrained;
+  }
+
+  const Job& job_;
+  const Case& test_;
+  const Execution& execution_;
+  const Leniency& leniency_;
+  Relaxations declared_;
+  Judgement judgement_;
+  std::map<Kind, std::string> failures_;
+  std::map<Kind, std::string> known_failures_;
+  bool declined_ = false;
+};
+
+}  // namespace
+
+Judgement judge(const Job& job, const Execution& execution, const Leniency& leniency) {
+  if (!job.prepared->error.empty())
+    return {.verdict = Verdict::error, .reason = job.prepared->error};
+  if (!execution.skipped.empty()) return {.verdict = Verdict::skipped, .reason = execution.skipped};
+  try {
+    return Trial(job, execution, leniency).hold();
+  } catch (const std::exception& error) {
+    return {.verdict = Verdict::error, .reason = error.what()};
+  }
+}
+
+}  // namespace opconform

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "harness/judge/known_failure.hpp"
+#include "harness/run/execution.hpp"
+
+namespace opconform {
+
+struct Failure {
+  Kind kind = Kind::value;
+  std::string message;
+};
+
+struct Judgement {
+  Verdict verdict = Verdict::pass;
+  /// One per kind, the gravest first. For a `known` case, the known ones.
+  std::vector<Failure> failures;
+  /// Why the case was declined or skipped, or the harness failed.
+  std::string reason;
+  Relaxations relaxations;
+  std::set<const KnownFailure*> known;
+  std::string implementation;
+  Accuracy accuracy;
+  bool has_numeric_gradient = false;
+
+  [[nodiscard]] const std::string& message() const {
+    return failures.empty() ? reason : failures.front().message;
+  }
+};
+
+struct Leniency {
+  /// Relaxations are ignored.
+  bool strict = false;
+  /// Those that concern the job's cell.
+  std::vector<const KnownFailure*> known;
+};
+
+Judgement judge(const Job& job, const Execution& execution, const Leniency& leniency);
+
+}  // namespace opconform

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "harness/judge/discrepancy.hpp"
+#include "harness/run/device.hpp"
+#include "reference/influence.hpp"
+
+namespace opconform {
+
+/// One entry of a known-failures file.
+class KnownFailure {
+ public:
+  /// With `owner`, the entry holds for that device alone. Throws InputError.
+  KnownFailure(const JsonNode& node, const Catalogue& catalogue, std::string file,
+               const Device* owner);
+
+  [[nodiscard]] bool concerns_cell(const Device& device, const Subject& subject, Mode mode) const;
+  [[nodiscard]] bool concerns_case(const Case& test, const std::string& implementation) const;
+  [[nodiscard]] bool has_kind(Kind kind) const { return std::ranges::count(kinds_, kind) != 0; }
+
+  /// The discrepancies of one call that the entry's `where` covers.
+  class Region {
+   public:
+    Region(const KnownFailure& entry, const Subject& subject, const PreparedCall& call);
+    [[nodiscard]] bool contains(const Discrepancy& discrepancy) const;
+
+   private:
+    bool everywhere_;
+    bool anywhere_ = true;
+    std::vector<Marks> by_result_;
+  };
+
+  [[nodiscard]] const std::string& reason() const { return reason_; }
+  [[nodiscard]] bool is_expired() const { return expired_; }
+  [[nodiscard]] KnownFailureReport report() const;
+
+ private:
+  /// Both ends NaN stands for NaN itself.
+  using Interval = std::pair<Literal, Literal>;
+
+  [[nodiscard]] bool allows(const std::string& key, const std::vector<std::string>& values) const;
+  void read_where(const JsonNode& node, const Catalogue& catalogue);
+
+  std::string file_;
+  const Device* owner_;
+  std::string reason_;
+  std::vector<Kind> kinds_;
+  /// Glob patterns, by key.
+  std::map<std::string, std::vector<std::string>> patterns_;
+  std::map<std::string, std::vector<Interval>> where_;
+  bool expired_ = false;
+};
+
+using KnownFailures = std::vector<KnownFailure>;
+
+/// Whether the JSON says that it is a known-failures file, or looks like one.
+bool is_known_failures(const JsonNode& root);
+
+/// Throws InputError.
+KnownFailures read_known_failures(const std::filesystem::path& file, const Catalogue& catalogue,
+                                  const Device* owner = nullptr);
+
+}  // namespace opconform

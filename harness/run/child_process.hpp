@@ -1,0 +1,52 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace opconform {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  /// Negative once closed, which poll skips.
+  [[nodiscard]] int get() const { return number_; }
+  void close() { *this = Descriptor(); }
+
+ private:
+  int number_;
+};
+
+/// A process in a group of its own, with non-blocking pipes for its three streams. The whole group
+/// is killed with this object.
+class ChildProcess {
+ public:
+  /// Throws std::system_error.
+  explicit ChildProcess(const std::vector<std::string>& command);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  /// How it ended, as in "was killed by SIGSEGV", or nothing if it still runs after `patience`.
+  [[nodiscard]] std::optional<std::string> ending(std::chrono::milliseconds patience = {}) const;
+
+  Descriptor input;
+  Descriptor output;
+  Descriptor errors;
+
+ private:
+  pid_t pid_ = 0;
+};
+
+}  // namespace opconform

@@ -1,0 +1,109 @@
+#include "harness/run/claims.hpp"
+
+#include "harness/input/text.hpp"
+#include "harness/spec/names.hpp"
+
+namespace opconform {
+namespace {
+
+/// Plugins separate with spaces, but commas are an easy slip.
+std::vector<std::string> words_of(std::string list) {
+  std::ranges::replace(list, ',', ' ');
+  return split(list, ' ');
+}
+
+std::vector<DType> parse_dtypes(const std::string& list) {
+  std::vector<DType> dtypes;
+  for (const std::string& name : words_of(list)) dtypes.push_back(parse_dtype(name));
+  return dtypes;
+}
+
+}  // namespace
+
+Relaxations parse_relaxations(const std::string& list) {
+  Relaxations relaxations;
+  for (const std::string& name : words_of(list)) {
+    const auto relaxation = relaxation_named(name);
+    if (!relaxation)
+      throw InputError(
+          unknown_name("relaxation", name, {kRelaxationNames.begin(), kRelaxationNames.end()}));
+    relaxations = relaxations.with(*relaxation);
+  }
+  return relaxations;
+}
+
+Claim::Claim(const Spec& spec, const wire::Claim& given, uint32_t index, Relaxations of_device)
+    : spec_(&spec),
+      given_(given),
+      index_(index),
+      dtypes_(parse_dtypes(given.dtypes)),
+      relaxations_(of_device.with(parse_relaxations(given.relaxations))) {
+  for (const std::string& item : split(given.operand_dtypes, ' ')) {
+    const auto [input, dtypes] = split_once(item, '=');
+    if (std::ranges::count(spec.inputs, input, &InputSpec::name) == 0)
+      throw InputError(unknown_name("input", input, names_of(spec.inputs)));
+    operand_dtypes_[input] = parse_dtypes(dtypes);
+  }
+  for (const std::string& item : split(given.attribute_values, ' ')) {
+    const auto [name, values] = split_once(item, '=');
+    const AttributeSpec* attribute = spec.attribute(name);
+    if (attribute == nullptr)
+      throw InputError(unknown_name("attribute", name, names_of(spec.attributes)));
+    for (const std::string& value : split(values, ',')) {
+      const bool is_item = attribute->is_list() && value != "null";
+      attribute_values_[name].push_back(attribute_text(
+          parse_attribute(is_item ? AttributeSpec{.name = name} : *attribute, value)));
+    }
+  }
+}
+
+bool Claim::covers(const Subject& subject, Mode mode) const {
+  const uint32_t direction = subject.direction == Direction::forward ? OC_FORWARD : OC_BACKWARD;
+  return subject.spec == spec_ && (given_.directions & direction) != 0 &&
+         (given_.modes & static_cast<uint32_t>(mode)) != 0 &&
+         std::ranges::count(dtypes_, subject.dtype) != 0;
+}
+
+bool Claim::allows(const Operand& operand, const InputSpec& declared, DType cell) const {
+  const auto named = operand_dtypes_.find(declared.name);
+  const std::vector<DType>& dtypes =
+      named != operand_dtypes_.end() ? named->second : declared.dtypes;
+  if (dtypes.empty() ? operand.dtype != cell : std::ranges::count(dtypes, operand.dtype) == 0)
+    return false;
+
+  const Shape& shape = operand.shape;
+  const auto within = [](int64_t value, int64_t least, int64_t most) {
+    return value >= least && (most == 0 || value <= most);
+  };
+  const int64_t last = shape.empty() ? 1 : shape.back();
+  return within(std::ssize(shape), given_.min_rank, given_.max_rank) &&
+         std::ranges::all_of(shape,
+                             [&](int64_t extent) {
+                               return within(extent, given_.min_extent, given_.max_extent);
+                             }) &&
+         (given_.last_extent_multiple <= 0 || last % given_.last_extent_multiple == 0);
+}
+
+bool Claim::allows(const std::string& attribute, const AttributeValue& value) const {
+  const auto limit = attribute_values_.find(attribute);
+  if (limit == attribute_values_.end()) return true;
+  return std::ranges::all_of(split(attribute_text(value), ','), [&](const std::string& item) {
+    return std::ranges::count(limit->second, item) != 0;
+  });
+}
+
+bool Claim::selects(const Case& test) const {
+  if (test.invalid && !has_feature(OC_VALIDATES)) return false;
+  for (const CallCase& call : test.calls) {
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      if (call.inputs[i] && !allows(*call.inputs[i], spec_->input_at(i), test.subject.dtype))
+        return false;
+    }
+    for (const auto& [name, value] : call.attributes.entries()) {
+      if (!allows(name, value)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace opconform

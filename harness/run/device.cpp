@@ -1,0 +1,110 @@
+#include "harness/run/device.hpp"
+
+#include <fmt/format.h>
+
+namespace opconform {
+
+Device::Device(DeviceChoice choice, const Catalogue& catalogue, const WorkerSettings& settings)
+    : choice_(std::move(choice)), workers_(settings, {choice_.plugin, choice_.options}) {
+  if (std::filesystem::exists(choice_.plugin)) {
+    description_ = WorkerPool::Lease(workers_).worker().loaded();
+  } else {
+    description_ = {.status = OC_UNAVAILABLE,
+                    .message = "this build has no " + choice_.name +
+                               " plugin: its library was not found when opconform was configured"};
+  }
+  const std::string& plain = !choice_.name.empty()        ? choice_.name
+                             : !description_.name.empty() ? description_.name
+                                                          : choice_.plugin.stem().string();
+  name_ = choice_.label.empty() ? plain + choice_.options_text() : choice_.label;
+  if (description_.status == OC_INVALID && !choice_.options.empty())
+    throw InputError(fmt::format("--device {}: {}", name_, description_.message));
+  if (!is_available()) return;
+  workers_.set_capacity(description_.max_workers);
+  read_claims(catalogue);
+}
+
+void Device::read_claims(const Catalogue& catalogue) {
+  std::string where = "its description";
+  try {
+    const Relaxations relaxations = parse_relaxations(description_.relaxations);
+    for (uint32_t index = 0; index < description_.claims.size(); ++index) {
+      const wire::Claim& given = description_.claims[index];
+      where = "its claim for " + given.op;
+      if (const Spec* spec = catalogue.find(given.op)) {
+        claims_.emplace_back(*spec, given, index, relaxations);
+      } else {
+        unknown_ops_.insert(given.op);
+      }
+    }
+  } catch (const InputError& error) {
+    claims_.clear();
+    description_.status = OC_ERROR;
+    description_.message = where + ": " + error.what();
+  }
+}
+
+std::vector<const Claim*> Device::claims_covering(const Subject& subject, Mode mode) const {
+  std::vector<const Claim*> covering;
+  for (const Claim& claim : claims_) {
+    if (claim.covers(subject, mode)) covering.push_back(&claim);
+  }
+  return covering;
+}
+
+void Device::lose(std::string reason) {
+  const std::lock_guard lock(mutex_);
+  if (!lost_) lost_ = std::move(reason);
+}
+
+bool Device::is_lost() const {
+  const std::lock_guard lock(mutex_);
+  return lost_.has_value();
+}
+
+DeviceReport Device::report() const {
+  Relaxations relaxations;
+  for (const Claim& claim : claims_) relaxations = relaxations.with(claim.relaxations());
+  const std::lock_guard lock(mutex_);
+  return {.name = name_,
+          .available = is_available(),
+          .reason = lost_.value_or(description_.message),
+          .requested = choice_.requested,
+          .lost = lost_.has_value(),
+          .version = description_.version,
+          .libraries = description_.libraries,
+          .instruction_set = description_.instruction_set,
+          .relaxations = relaxations.names()};
+}
+
+Devices load_devices(const std::vector<DeviceChoice>& choices, const Catalogue& catalogue,
+                     const WorkerSettings& settings) {
+  Devices devices;
+  std::set<std::string> names;
+  for (const DeviceChoice& choice : choices) {
+    const std::string& name =
+        devices.emplace_back(std::make_unique<Device>(choice, catalogue, settings))->name();
+    if (!names.insert(name).second)
+      throw InputError(
+          fmt::format(R"(two devices are named "{}"; tell them apart with :label=NAME)", name));
+  }
+  return devices;
+}
+
+const Claim* claim_for(const std::vector<const Claim*>& claims, const Case& test) {
+  const auto found =
+      std::ranges::find_if(claims, [&](const Claim* claim) { return claim->selects(test); });
+  return found == claims.end() ? nullptr : *found;
+}
+
+std::vector<std::string> checks_off(const Device& device, const Claim& claim) {
+  std::vector<std::string> checks;
+  if (claim.has_feature(OC_HOST_SHAPES)) checks.emplace_back("shape_inference");
+  if (device.description().moves_whole_tensors) checks.emplace_back("input_guards");
+  if (device.description().moves_whole_tensors || claim.has_feature(OC_OWN_OUTPUTS))
+    checks.emplace_back("output_guards");
+  if (claim.has_feature(OC_OWN_OUTPUTS)) checks.emplace_back("unwritten_outputs");
+  return checks;
+}
+
+}  // namespace opconform

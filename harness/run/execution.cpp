@@ -1,0 +1,98 @@
+#include "harness/run/execution.hpp"
+
+#include <cstdlib>
+
+#include "harness/run/request.hpp"
+
+namespace opconform {
+namespace {
+
+/// After this many deaths in a row within a shape class, the chunk gives up on that class.
+constexpr int kDeathsBeforeSkipping = 3;
+
+/// Runs jobs until they or the worker end, and returns an execution for each that started.
+std::vector<Execution> run_batch(Worker& worker, const Device& device,
+                                 const std::vector<Job>& jobs) {
+  wire::Bytes frames;
+  size_t calls = 0;
+  for (const Job& job : jobs) {
+    append_requests(*job.prepared, *job.claim, job.mode, device.description().layouts, frames);
+    calls += job.prepared->calls.size();
+  }
+  std::vector<Execution> executions(1);
+  for (Worker::Outcome& outcome : worker.run(frames, calls)) {
+    if (executions.back().replies.size() == jobs[executions.size() - 1].prepared->calls.size())
+      executions.emplace_back();
+    Execution& execution = executions.back();
+    execution.output += outcome.output;
+    execution.death = std::move(outcome.death);
+    if (!execution.death) execution.replies.push_back(std::move(outcome.reply));
+  }
+  return executions;
+}
+
+/// Why a fresh worker is of no use, if it is not.
+std::optional<std::string> restart(WorkerPool::Lease& lease, const Canary& canary) {
+  lease.discard();
+  if (!lease.worker().is_usable())
+    return "a new worker could not create the device: " + lease.worker().loaded().message;
+  if (canary && !canary(lease.worker()))
+    return "after a restart, a case that had passed before failed";
+  return std::nullopt;
+}
+
+void recover(Device& device, WorkerPool::Lease& lease, const Canary& canary) {
+  auto problem = restart(lease, canary);
+  const std::string& reset = device.workers().settings().reset_command;
+  if (problem && !reset.empty()) {
+    lease.discard();
+    problem = std::system(reset.c_str()) == 0 ? restart(lease, canary)
+                                              : *problem + ", and the reset command failed";
+  }
+  if (problem) device.lose(*problem);
+}
+
+}  // namespace
+
+Execution execute_on(Worker& worker, const Device& device, const Job& job) {
+  return run_batch(worker, device, {job}).front();
+}
+
+std::vector<Execution> execute(Device& device, const std::vector<Job>& jobs, const Canary& canary) {
+  std::vector<Execution> executions(jobs.size());
+  std::deque<size_t> waiting;
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (jobs[i].prepared->error.empty()) waiting.push_back(i);
+  }
+  const auto skip = [&](const std::string& why, auto&& which) {
+    for (const size_t i : waiting) {
+      if (which(i)) executions[i].skipped = why;
+    }
+    std::erase_if(waiting, which);
+  };
+
+  WorkerPool::Lease lease(device.workers());
+  std::map<ShapeClass, int> deaths_in_a_row;
+  if (!waiting.empty() && !device.is_lost() && !lease.worker().is_usable())
+    recover(device, lease, canary);
+  while (!waiting.empty() && !device.is_lost()) {
+    std::vector<Job> batch;
+    for (const size_t i : waiting) batch.push_back(jobs[i]);
+    for (Execution& execution : run_batch(lease.worker(), device, batch)) {
+      const size_t done = waiting.front();
+      waiting.pop_front();
+      const ShapeClass shape_class = jobs[done].prepared->test.shape_class();
+      int& deaths = deaths_in_a_row[shape_class];
+      deaths = execution.death ? deaths + 1 : 0;
+      executions[done] = std::move(execution);
+      if (deaths < kDeathsBeforeSkipping) continue;
+      skip("cases of this shape class kept crashing or hanging",
+           [&](size_t i) { return jobs[i].prepared->test.shape_class() == shape_class; });
+    }
+    if (!lease.worker().is_usable()) recover(device, lease, canary);
+  }
+  skip("the device was lost", [](size_t) { return true; });
+  return executions;
+}
+
+}  // namespace opconform

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace opconform {
+
+/// Where the program's parts are: relative to itself, in the build tree or installed.
+struct Installation {
+  std::filesystem::path program;
+  std::filesystem::path worker;
+  std::filesystem::path devices;
+  std::filesystem::path data;
+
+  static Installation of_this_program();
+
+  [[nodiscard]] std::filesystem::path specs() const { return data / "op_specs"; }
+  /// What to type to run this program: its name if PATH leads to it, and else its path.
+  [[nodiscard]] std::string command() const;
+};
+
+/// The folders in an environment variable such as PATH.
+std::vector<std::string> search_path(const char* variable);
+
+}  // namespace opconform

@@ -1,0 +1,25 @@
+#include "harness/run/interruption.hpp"
+
+#include <atomic>
+#include <csignal>
+
+namespace opconform {
+namespace {
+
+std::atomic<bool> interrupted;
+
+}  // namespace
+
+void catch_interruptions() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+void throw_if_interrupted() {
+  if (interrupted) throw Interrupted{};
+}
+
+}  // namespace opconform

@@ -1,0 +1,88 @@
+#include "harness/run/request.hpp"
+
+#include <fmt/format.h>
+
+namespace opconform {
+namespace {
+
+constexpr std::array<oc_dtype, kAllDTypes.size()> kAbiDTypes{
+    OC_BOOL,          OC_INT8,        OC_UINT8,   OC_INT16,    OC_INT32,   OC_INT64,
+    OC_FLOAT8_E4M3FN, OC_FLOAT8_E5M2, OC_FLOAT16, OC_BFLOAT16, OC_FLOAT32, OC_FLOAT64};
+
+/// What a device must accept to be given each Layout::Kind. A reversed view starts at an offset.
+constexpr std::array<uint32_t, 8> kLayoutNeeds{0,
+                                               OC_LAYOUT_OFFSET,
+                                               OC_LAYOUT_STRIDED,
+                                               OC_LAYOUT_STRIDED,
+                                               OC_LAYOUT_NEGATIVE_STRIDE | OC_LAYOUT_OFFSET,
+                                               OC_LAYOUT_STRIDED,
+                                               OC_LAYOUT_ZERO_STRIDE,
+                                               OC_LAYOUT_IN_PLACE};
+
+wire::Attribute wire_attribute(const std::string& name, const AttributeValue& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return {name, OC_ATTRIBUTE_BOOL, *flag ? 1 : 0};
+  if (const auto* integer = std::get_if<int64_t>(&value)) return {name, OC_ATTRIBUTE_INT, *integer};
+  if (const auto* real = std::get_if<double>(&value)) return {name, OC_ATTRIBUTE_FLOAT, 0, *real};
+  if (const auto* text = std::get_if<std::string>(&value))
+    return {name, OC_ATTRIBUTE_TEXT, 0, 0, *text};
+  if (const auto* list = std::get_if<Shape>(&value))
+    return {name, OC_ATTRIBUTE_INTS, 0, 0, "", *list};
+  if (const auto* dtype = std::get_if<DType>(&value))
+    return {name, OC_ATTRIBUTE_DTYPE, abi_dtype(*dtype), 0, std::string(name_of(*dtype))};
+  return {name};
+}
+
+std::optional<wire::Operand> wire_operand(const std::optional<StoredTensor>& tensor, Layout layout,
+                                          uint32_t accepted) {
+  if (!tensor) return std::nullopt;
+  if ((kLayoutNeeds[layout.kind] & ~accepted) != 0) layout = {};
+  Placement placement = place(layout, tensor->shape);
+  wire::Operand operand{{abi_dtype(tensor->dtype), tensor->shape},
+                        std::move(placement.strides),
+                        placement.offset,
+                        tensor->bytes};
+  if (layout.kind == Layout::in_place) operand.in_place_of = layout.number;
+  return operand;
+}
+
+}  // namespace
+
+oc_dtype abi_dtype(DType dtype) { return kAbiDTypes[static_cast<size_t>(dtype)]; }
+
+std::string abi_dtype_name(oc_dtype dtype) {
+  const auto* found = std::ranges::find(kAbiDTypes, dtype);
+  return found == kAbiDTypes.end() ? fmt::format("dtype {:#x}", dtype)
+                                   : std::string(name_of(kAllDTypes[found - kAbiDTypes.begin()]));
+}
+
+void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,
+                     wire::Bytes& frames) {
+  const Subject& subject = prepared.test.subject;
+  for (size_t i = 0; i < prepared.calls.size(); ++i) {
+    const CallCase& description = prepared.test.calls[i];
+    const PreparedCall& call = prepared.calls[i];
+    wire::Request request{.op = subject.spec->name,
+                          .direction = subject.direction == Direction::forward
+                                           ? uint32_t{OC_FORWARD}
+                                           : uint32_t{OC_BACKWARD},
+                          .mode = static_cast<uint32_t>(mode),
+                          .dtype = abi_dtype(subject.dtype),
+                          .claim = claim.index()};
+    for (const auto& [name, value] : description.attributes.entries())
+      request.attributes.push_back(wire_attribute(name, value));
+    for (size_t input = 0; input < description.inputs.size(); ++input) {
+      request.inputs.push_back(wire_operand(
+          call.stored_inputs[input],
+          description.inputs[input] ? description.inputs[input]->layout : Layout{}, layouts));
+    }
+    for (const auto& output : call.stored_outputs)
+      request.outputs.push_back(wire_operand(output, {}, layouts));
+    for (const auto& cotangent : call.stored_cotangents)
+      request.cotangents.push_back(wire_operand(cotangent, description.cotangent_layout, layouts));
+    for (const auto& poison : call.poison)
+      request.results.push_back(wire_operand(poison, description.result_layout, layouts));
+    wire::append_frame(request, frames);
+  }
+}
+
+}  // namespace opconform

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "harness/cases/prepared.hpp"
+#include "harness/run/claims.hpp"
+
+namespace opconform {
+
+oc_dtype abi_dtype(DType dtype);
+
+/// As in "float32", or for a code that is no dtype, "dtype 0x10903".
+std::string abi_dtype_name(oc_dtype dtype);
+
+/// Appends a request frame for each call of the case. `layouts` are the OC_LAYOUT_* bits that the
+/// device accepts; any other layout becomes dense.
+void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,
+                     wire::Bytes& frames);
+
+}  // namespace opconform

@@ -1,0 +1,145 @@
+#include "harness/run/worker.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "harness/run/interruption.hpp"
+
+namespace opconform {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr int kPollMilliseconds = 100;
+constexpr size_t kReadBytes = 1 << 16;
+/// Enough to empty a pipe, but not to follow a flood for ever.
+constexpr int kMostReads = 32;
+
+/// Passes what is waiting in a pipe to `take`, and closes the pipe at its end.
+template <class Take>
+bool drain(Descriptor& pipe, Take&& take) {
+  std::array<char, kReadBytes> block;
+  bool any = false;
+  for (int reads = 0; reads < kMostReads && pipe.get() >= 0; ++reads) {
+    const ssize_t size = read(pipe.get(), block.data(), block.size());
+    if (size == 0) pipe.close();
+    if (size <= 0) break;
+    take(std::string_view(block.data(), size));
+    any = true;
+    if (size < std::ssize(block)) break;
+  }
+  return any;
+}
+
+}  // namespace
+
+Worker::Worker(const std::vector<std::string>& command, const wire::Load& load, Timeouts timeouts)
+    : process_(command), timeouts_(timeouts) {
+  wire::Bytes frame;
+  wire::append_frame(load, frame);
+  const auto death =
+      exchange(frame, timeouts_.compile_seconds, [&](std::span<const uint8_t> reply) {
+        loaded_ = wire::parse<wire::Loaded>(reply);
+        return std::nullopt;
+      });
+  const std::string output = printed_.take();
+  if (death)
+    loaded_ = {.status = OC_ERROR,
+               .message = "while loading the plugin, " + death->message +
+                          (output.empty() ? "" : ": " + output)};
+  usable_ = loaded_.status == OC_OK;
+}
+
+// A healthy worker gets the time to destroy its device.
+Worker::~Worker() {
+  process_.input.close();
+  for (const auto deadline = Clock::now() + 10s;
+       usable_ && Clock::now() < deadline && !process_.ending(5ms);)
+    read_printed_output();
+}
+
+void Worker::read_printed_output() {
+  drain(process_.errors, [&](std::string_view text) { printed_.append(text); });
+}
+
+bool Worker::pump(std::span<const uint8_t>& outgoing) {
+  std::array<pollfd, 3> waits{{{outgoing.empty() ? -1 : process_.input.get(), POLLOUT, 0},
+                               {process_.output.get(), POLLIN, 0},
+                               {process_.errors.get(), POLLIN, 0}}};
+  poll(waits.data(), waits.size(), kPollMilliseconds);
+  if (waits[0].revents != 0) {
+    const ssize_t written = write(process_.input.get(), outgoing.data(), outgoing.size());
+    if (written >= 0 || errno == EPIPE)
+      outgoing = outgoing.subspan(written >= 0 ? written : outgoing.size());
+  }
+  incoming_.erase(incoming_.begin(), incoming_.begin() + std::exchange(consumed_, 0));
+  const bool any = drain(process_.output, [&](std::string_view bytes) {
+    incoming_.insert(incoming_.end(), bytes.begin(), bytes.end());
+  });
+  read_printed_output();
+  return any;
+}
+
+std::optional<std::span<const uint8_t>> Worker::next_frame() {
+  const std::span<const uint8_t> waiting = std::span(incoming_).subspan(consumed_);
+  wire::FrameLength length = 0;
+  if (waiting.size() < sizeof length) return std::nullopt;
+  std::memcpy(&length, waiting.data(), sizeof length);
+  if (length > wire::kLongestFrame) throw wire::Malformed();
+  if (waiting.size() - sizeof length < length) return std::nullopt;
+  consumed_ += sizeof length + length;
+  return waiting.subspan(sizeof length, length);
+}
+
+std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double seconds,
+                                      const Receiver& receive) {
+  auto since = Clock::now();
+  std::optional<std::string> ending;
+  try {
+    for (;;) {
+      throw_if_interrupted();
+      const bool any = pump(outgoing);
+      while (const auto frame = next_frame()) {
+        const std::optional<double> next = receive(*frame);
+        if (!next) return std::nullopt;
+        seconds = *next;
+        since = Clock::now();
+      }
+      // The pipes are read once more after the end is seen, for its last words.
+      if (ending && !any) return Death{false, "the worker " + *ending};
+      if (process_.output.get() < 0) {
+        ending = process_.ending(2s).value_or("closed its connection");
+      } else if (!any) {
+        ending = process_.ending();
+      }
+      if (!ending && std::chrono::duration<double>(Clock::now() - since).count() > seconds) {
+        return Death{true, fmt::format("the worker gave no answer within {:g} s", seconds)};
+      }
+    }
+  } catch (const wire::Malformed& error) {
+    return Death{false, error.what()};
+  }
+}
+
+std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count) {
+  std::vector<Outcome> outcomes;
+  usable_ = false;
+  const auto death = exchange(
+      frames, timeouts_.call_seconds, [&](std::span<const uint8_t> frame) -> std::optional<double> {
+        auto reply = wire::parse<wire::Reply>(frame);
+        if (reply.stage == wire::Reply::Stage::compiling) return timeouts_.compile_seconds;
+        if (reply.stage == wire::Reply::Stage::running) return timeouts_.call_seconds;
+        outcomes.push_back({std::move(reply), std::nullopt, printed_.take()});
+        if (outcomes.size() == count || outcomes.back().reply.is_last) return std::nullopt;
+        return timeouts_.call_seconds;
+      });
+  if (death) outcomes.push_back({{}, death, printed_.take()});
+  usable_ = !death && !outcomes.back().reply.is_last;
+  return outcomes;
+}
+
+}  // namespace opconform

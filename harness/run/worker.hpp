@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+
+#include "harness/run/child_process.hpp"
+#include "harness/run/printed_output.hpp"
+#include "harness/worker/protocol.hpp"
+
+namespace opconform {
+
+struct Timeouts {
+  double call_seconds = 60;
+  /// Also for loading a plugin and creating its device.
+  double compile_seconds = 600;
+};
+
+/// Why a worker did not answer.
+struct Death {
+  bool timed_out = false;
+  std::string message;
+};
+
+/// The harness's end of one worker process.
+class Worker {
+ public:
+  struct Outcome {
+    wire::Reply reply;
+    std::optional<Death> death;
+    std::string output;
+  };
+
+  /// Starts the process and has it load the plugin. See `loaded` for how that went.
+  Worker(const std::vector<std::string>& command, const wire::Load& load, Timeouts timeouts);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  [[nodiscard]] const wire::Loaded& loaded() const { return loaded_; }
+  [[nodiscard]] bool is_usable() const { return usable_; }
+
+  /// Sends `count` request frames. Returns fewer outcomes only if the worker became unusable.
+  std::vector<Outcome> run(const wire::Bytes& frames, size_t count);
+
+ private:
+  /// Takes a frame, and returns the seconds allowed for the next, or nothing if it was the last.
+  using Receiver = std::function<std::optional<double>(std::span<const uint8_t>)>;
+
+  std::optional<Death> exchange(std::span<const uint8_t> outgoing, double seconds,
+                                const Receiver& receive);
+  /// Moves what can be moved within a moment. False if nothing came.
+  bool pump(std::span<const uint8_t>& outgoing);
+  void read_printed_output();
+  std::optional<std::span<const uint8_t>> next_frame();
+
+  ChildProcess process_;
+  Timeouts timeouts_;
+  wire::Loaded loaded_;
+  wire::Bytes incoming_;
+  size_t consumed_ = 0;
+  PrintedOutput printed_;
+  bool usable_ = false;
+};
+
+}  // namespace opconform

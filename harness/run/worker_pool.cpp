@@ -1,0 +1,34 @@
+#include "harness/run/worker_pool.hpp"
+
+namespace opconform {
+
+WorkerPool::Lease::Lease(WorkerPool& pool) : pool_(pool) {
+  std::unique_lock lock(pool.mutex_);
+  pool.freed_.wait(lock, [&] { return pool.leased_ < pool.capacity_; });
+  ++pool.leased_;
+  if (pool.idle_.empty()) return;
+  worker_ = std::move(pool.idle_.back());
+  pool.idle_.pop_back();
+}
+
+WorkerPool::Lease::~Lease() {
+  if (worker_ && !worker_->is_usable()) discard();
+  const std::lock_guard lock(pool_.mutex_);
+  if (worker_) pool_.idle_.push_back(std::move(worker_));
+  --pool_.leased_;
+  pool_.freed_.notify_one();
+}
+
+Worker& WorkerPool::Lease::worker() {
+  if (!worker_)
+    worker_ =
+        std::make_unique<Worker>(pool_.settings_.command, pool_.load_, pool_.settings_.timeouts);
+  return *worker_;
+}
+
+void WorkerPool::retire() {
+  const std::lock_guard lock(mutex_);
+  idle_.clear();
+}
+
+}  // namespace opconform

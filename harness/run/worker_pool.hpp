@@ -1,0 +1,58 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+
+#include "harness/run/worker.hpp"
+
+namespace opconform {
+
+struct WorkerSettings {
+  /// The worker program, after any launcher.
+  std::vector<std::string> command;
+  Timeouts timeouts;
+  /// A shell command that may revive a lost device.
+  std::string reset_command;
+};
+
+/// The long-lived workers of one device, shared by all jobs.
+class WorkerPool {
+ public:
+  /// The right to one worker, until the end of the scope.
+  class Lease {
+   public:
+    explicit Lease(WorkerPool& pool);
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease();
+
+    /// Starts a process if there is none yet. It may have failed to load.
+    Worker& worker();
+    void discard() { worker_.reset(); }
+
+   private:
+    WorkerPool& pool_;
+    std::unique_ptr<Worker> worker_;
+  };
+
+  WorkerPool(WorkerSettings settings, wire::Load load)
+      : settings_(std::move(settings)), load_(std::move(load)) {}
+
+  [[nodiscard]] const WorkerSettings& settings() const { return settings_; }
+  void set_capacity(size_t workers) { capacity_ = workers; }
+
+  /// Ends the idle workers, so that the next lease gets a fresh one.
+  void retire();
+
+ private:
+  WorkerSettings settings_;
+  wire::Load load_;
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  size_t capacity_ = 1;
+  size_t leased_ = 0;
+  std::vector<std::unique_ptr<Worker>> idle_;
+};
+
+}  // namespace opconform

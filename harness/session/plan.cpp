@@ -1,0 +1,51 @@
+#include "harness/session/plan.hpp"
+
+#include "harness/cases/case_id.hpp"
+#include "harness/input/text.hpp"
+#include "harness/spec/names.hpp"
+
+namespace opconform {
+
+Plan::Plan(const Catalogue& catalogue, Selection selection) : selection_(std::move(selection)) {
+  std::set<const Spec*> matched;
+  for (const std::string& pattern : selection_.ops) {
+    bool fits_any = false;
+    for (const Spec& spec : catalogue.specs()) {
+      if (!matches_glob(pattern, spec.name)) continue;
+      matched.insert(&spec);
+      fits_any = true;
+    }
+    if (!fits_any) throw InputError(unknown_name("op", pattern, names_of(catalogue.specs())));
+  }
+  for (const std::string& id : selection_.case_ids) {
+    Case test = parse_case_id(catalogue, id);
+    if (std::ranges::count(named_cases_, test.id, &Case::id) == 0)
+      named_cases_.push_back(std::move(test));
+  }
+
+  const auto is_selected = [&](const Subject& subject) {
+    return subject.spec->has_cell(subject.dtype, subject.direction) &&
+           (selection_.ops.empty() || matched.contains(subject.spec)) &&
+           (selection_.dtypes.empty() ||
+            std::ranges::count(selection_.dtypes, subject.dtype) != 0) &&
+           selection_.direction.value_or(subject.direction) == subject.direction &&
+           (named_cases_.empty() || std::ranges::count(named_cases_, subject, &Case::subject) != 0);
+  };
+  for (const Spec& spec : catalogue.specs()) {
+    for (const DType dtype : spec.dtypes) {
+      for (const Direction direction : {Direction::forward, Direction::backward}) {
+        if (is_selected({&spec, dtype, direction})) subjects_.push_back({&spec, dtype, direction});
+      }
+    }
+  }
+}
+
+std::vector<Case> Plan::cases_of(const Subject& subject) const {
+  if (named_cases_.empty()) return generate_cases(subject, selection_.tier);
+  std::vector<Case> cases;
+  std::ranges::copy_if(named_cases_, std::back_inserter(cases),
+                       [&](const Case& test) { return test.subject == subject; });
+  return cases;
+}
+
+}  // namespace opconform

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "harness/cases/suite.hpp"
+#include "harness/run/claims.hpp"
+
+namespace opconform {
+
+/// Which cases a user asked for. An empty list means all.
+struct Selection {
+  /// Glob patterns.
+  std::vector<std::string> ops;
+  std::vector<DType> dtypes;
+  std::optional<Direction> direction;
+  std::optional<Mode> mode;
+  std::vector<std::string> case_ids;
+  Tier tier = Tier::standard;
+
+  [[nodiscard]] std::vector<Mode> modes() const {
+    return mode ? std::vector{*mode} : std::vector{Mode::eager, Mode::graph};
+  }
+};
+
+inline const std::vector<std::string> kTierNames{"smoke", "standard", "deep"};
+
+/// A selection, resolved against the specs.
+class Plan {
+ public:
+  /// Borrows `catalogue`. Throws InputError for a pattern that fits no op, or a bad case id.
+  Plan(const Catalogue& catalogue, Selection selection);
+
+  [[nodiscard]] const Selection& selection() const { return selection_; }
+  [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
+  [[nodiscard]] std::vector<Case> cases_of(const Subject& subject) const;
+
+ private:
+  Selection selection_;
+  std::vector<Case> named_cases_;
+  std::vector<Subject> subjects_;
+};
+
+}  // namespace opconform

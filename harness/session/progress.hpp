@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+
+#include "reports/model.hpp"
+
+namespace opconform {
+
+/// Tells standard error how far a run is: a bar on a terminal, and plain lines in a log.
+class Progress {
+ public:
+  Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  /// `done` is from 0 to 1.
+  void show(double done, const Counts& counts, std::string_view op);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool on_terminal_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point shown_ = start_;
+  int tenths_shown_ = 0;
+};
+
+}  // namespace opconform

@@ -1,0 +1,136 @@
+#include "harness/spec/catalogue.hpp"
+
+#include <fmt/format.h>
+#include <strings.h>
+
+#include "harness/spec/literal_reader.hpp"
+#include "harness/spec/names.hpp"
+
+namespace opconform {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kFamiliesFile = "families.json";
+constexpr std::string_view kSchemaFile = "schema.json";
+
+struct Entry {
+  SpecSource source;
+  Spec spec;
+  bool builtin;
+};
+
+/// Lets every spec be read before the first bad one ends the run.
+class Problems {
+ public:
+  template <class Body>
+  void collect(Body&& body) {
+    try {
+      body();
+    } catch (const InputError& error) {
+      lines_.emplace_back(error.what());
+    }
+  }
+
+  void throw_if_any() const {
+    if (!lines_.empty()) throw InputError(fmt::format("{}", fmt::join(lines_, "\n")));
+  }
+
+ private:
+  std::vector<std::string> lines_;
+};
+
+/// A user's own families, beside the spec or a folder up, come before the built-in ones.
+std::vector<JsonNode> family_tables_for(const fs::path& spec, const JsonNode& builtin) {
+  std::vector<JsonNode> tables;
+  const fs::path folder = fs::absolute(spec).parent_path();
+  for (const fs::path& file : {folder / kFamiliesFile, folder.parent_path() / kFamiliesFile}) {
+    if (fs::exists(file)) tables.push_back(JsonNode::read(file));
+  }
+  tables.push_back(builtin);
+  return tables;
+}
+
+}  // namespace
+
+std::vector<fs::path> json_files_in(const fs::path& path) {
+  if (!fs::exists(path)) throw InputError(path.string() + ": no such file or folder");
+  std::vector<fs::path> files;
+  const auto consider = [&](const fs::path& file) {
+    if (file.filename() != kFamiliesFile && file.filename() != kSchemaFile) files.push_back(file);
+  };
+  if (!fs::is_directory(path)) {
+    consider(path);
+    return files;
+  }
+  for (auto entry = fs::recursive_directory_iterator(path); entry != fs::end(entry); ++entry) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file() &&
+               strcasecmp(entry->path().extension().c_str(), ".json") == 0) {
+      consider(entry->path());
+    }
+  }
+  if (files.empty()) throw InputError(path.string() + ": holds no .json file");
+  std::ranges::sort(files);
+  return files;
+}
+
+Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra) {
+  const JsonNode families = JsonNode::read(builtin / kFamiliesFile);
+  std::map<std::string, Entry> entries;
+  std::set<fs::path> seen;
+  Problems problems;
+  const auto add = [&](const fs::path& file, bool is_builtin) {
+    if (!seen.insert(fs::canonical(file)).second) return;
+    const SpecSource source(file,
+                            is_builtin ? std::vector{families} : family_tables_for(file, families));
+    Entry entry{source, read_spec(source), is_builtin};
+    const std::string name = entry.spec.name;
+    if (const auto earlier = entries.find(name); earlier != entries.end()) {
+      if (earlier->second.builtin == is_builtin)
+        source.at("name").fail(earlier->second.spec.file.string() + " has this name too");
+      replaced_.push_back(name);
+    }
+    entries.insert_or_assign(name, std::move(entry));
+  };
+
+  // A function's figure comes from the built-in spec that gives it, unless a user's replaces that.
+  UlpFigures figures;
+  const auto take_figures = [&] {
+    for (const auto& [name, entry] : entries) {
+      for (const auto& [function, ulps] : entry.spec.own_ulps) {
+        if (entry.builtin || function == name) figures.set(function, ulps);
+      }
+    }
+  };
+  for (const fs::path& file : json_files_in(builtin)) problems.collect([&] { add(file, true); });
+  take_figures();
+  for (const fs::path& path : extra) {
+    for (const fs::path& file : json_files_in(path)) problems.collect([&] { add(file, false); });
+  }
+  take_figures();
+  problems.throw_if_any();
+
+  for (auto& named : entries) {
+    Entry& entry = named.second;
+    entry.spec.figures = figures;
+    for (const auto& [function, ulps] : entry.spec.own_ulps) entry.spec.figures.set(function, ulps);
+    problems.collect(
+        [&] { entry.spec.literal_cases = read_literal_cases(entry.source, entry.spec); });
+    specs_.push_back(std::move(entry.spec));
+  }
+  problems.throw_if_any();
+}
+
+const Spec* Catalogue::find(std::string_view name) const {
+  const auto found = std::ranges::find(specs_, name, &Spec::name);
+  return found == specs_.end() ? nullptr : &*found;
+}
+
+const Spec& Catalogue::at(std::string_view name) const {
+  if (const Spec* spec = find(name)) return *spec;
+  throw InputError(unknown_name("op", name, names_of(specs_)));
+}
+
+}  // namespace opconform

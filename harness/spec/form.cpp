@@ -1,0 +1,157 @@
+#include "harness/spec/form.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/input/text.hpp"
+#include "harness/spec/names.hpp"
+#include "harness/spec/spec.hpp"
+
+namespace opconform {
+namespace {
+
+bool is_symbol(const std::string& word) {
+  const std::string name = is_run(word) ? word.substr(3) : word;
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !word.empty() && std::ranges::all_of(name, allowed);
+}
+
+void require_symbol(const Form& form, const std::string& symbol, const JsonNode& node) {
+  const std::vector<std::string> symbols = form.symbols();
+  if (std::ranges::count(symbols, symbol) == 0) node.fail(unknown_name("symbol", symbol, symbols));
+}
+
+AttributeTemplate read_template(const Form& form, const AttributeSpec& attribute,
+                                const JsonNode& node) {
+  const bool is_integer =
+      attribute.type == AttributeType::integer || attribute.type == AttributeType::axis;
+  AttributeTemplate result;
+  if (is_integer && node.is_text() && node.text().starts_with('@')) {
+    result.axis_of = node.text().substr(1);
+    const auto names_it = [&](const Dimension& dimension) { return dimension.is(result.axis_of); };
+    if (std::ranges::none_of(form.operands.front().shape, names_it)) {
+      node.fail(fmt::format(R"(the first input has no dimension "{}")", result.axis_of));
+    }
+  } else if (is_integer && node.is_text()) {
+    result.dimensions = {Dimension(node)};
+  } else if (attribute.is_list() && node.is_array()) {
+    result.dimensions = read_symbolic_shape(node);
+  } else {
+    result.literal = read_attribute(attribute, node);
+  }
+  for (const Dimension& dimension : result.dimensions) {
+    for (const std::string& symbol : dimension.symbols()) require_symbol(form, symbol, node);
+  }
+  return result;
+}
+
+void read_templates(const Spec& spec, const JsonNode& node, Form& form) {
+  node.allow_keys(names_of(spec.attributes));
+  for (const auto& [name, value] : node.members()) {
+    if (value.is_object()) value.allow_keys({"any"});
+    for (const JsonNode& option :
+         value.is_object() ? value.at("any").one_or_more() : std::vector{value}) {
+      form.attributes[name].push_back(read_template(form, *spec.attribute(name), option));
+    }
+  }
+}
+
+}  // namespace
+
+Dimension::Dimension(const JsonNode& node) {
+  if (!node.is_text()) {
+    terms_.push_back({'+', "", node.integer()});
+    return;
+  }
+  std::string text = "+" + node.text();
+  std::erase(text, ' ');
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find_first_of("+-*/", start + 1), text.size());
+    const std::string word = text.substr(start + 1, end - start - 1);
+    const auto number = parse_number<int32_t>(word);
+    if (!number && !is_symbol(word)) {
+      node.fail(fmt::format(R"("{}" is not a dimension: write one like 3, "n", "g*c" or "...")",
+                            node.text()));
+    }
+    terms_.push_back({text[start], number ? "" : word, number.value_or(0)});
+    start = end;
+  }
+}
+
+Shape Dimension::extents(const Binding& binding) const {
+  if (terms_.size() == 1 && is_run(terms_[0].symbol)) return binding.at(terms_[0].symbol);
+  int64_t extent = 0;
+  for (const Term& term : terms_) {
+    const int64_t value =
+        term.symbol.empty() ? term.number : element_count(binding.at(term.symbol));
+    require(term.operation != '/' || value != 0, "an extent is divided by zero");
+    extent = term.operation == '+'   ? extent + value
+             : term.operation == '-' ? extent - value
+             : term.operation == '*' ? element_count(Shape{extent, value})
+                                     : extent / value;
+  }
+  return {extent};
+}
+
+std::vector<std::string> Dimension::symbols() const {
+  std::vector<std::string> symbols;
+  for (const Term& term : terms_) {
+    if (!term.symbol.empty()) symbols.push_back(term.symbol);
+  }
+  return symbols;
+}
+
+Shape extents_of(const SymbolicShape& shape, const Binding& binding) {
+  Shape extents;
+  for (const Dimension& dimension : shape)
+    std::ranges::copy(dimension.extents(binding), std::back_inserter(extents));
+  return extents;
+}
+
+std::vector<std::string> Form::symbols() const {
+  std::vector<std::string> symbols;
+  for (const Operand& operand : operands) {
+    for (const Dimension& dimension : operand.shape) {
+      for (const std::string& symbol : dimension.symbols()) {
+        if (std::ranges::count(symbols, symbol) == 0) symbols.push_back(symbol);
+      }
+    }
+  }
+  return symbols;
+}
+
+SymbolicShape read_symbolic_shape(const JsonNode& node) {
+  SymbolicShape shape;
+  for (const JsonNode& item : node.items()) shape.emplace_back(item);
+  return shape;
+}
+
+Form read_form(const Spec& spec, const JsonNode& node) {
+  std::vector<std::string> keys = names_of(spec.inputs);
+  keys.insert(keys.end(), {"attributes", "extents", "nonempty", "broadcast"});
+  node.allow_keys(keys);
+  Form form{.broadcast = node.flag_of("broadcast")};
+  for (size_t input = 0; input < spec.inputs.size(); ++input) {
+    const InputSpec& declared = spec.inputs[input];
+    if (declared.optional && !node.find(declared.name)) continue;
+    const JsonNode shapes = node.at(declared.name);
+    for (const JsonNode& shape : declared.variadic ? shapes.one_or_more() : std::vector{shapes}) {
+      form.operands.push_back({input, read_symbolic_shape(shape)});
+    }
+  }
+  if (const auto attributes = node.find("attributes")) read_templates(spec, *attributes, form);
+  if (const auto extents = node.find("extents")) {
+    for (const auto& [symbol, values] : extents->members()) {
+      require_symbol(form, symbol, values);
+      if (is_run(symbol)) values.fail("a run cannot have fixed extents");
+      for (const JsonNode& value : values.one_or_more())
+        form.extents[symbol].push_back(value.integer());
+    }
+  }
+  for (const JsonNode& symbol : node.items_of("nonempty")) {
+    require_symbol(form, symbol.text(), symbol);
+    form.nonempty.insert(symbol.text());
+  }
+  return form;
+}
+
+}  // namespace opconform

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "harness/input/json_node.hpp"
+
+namespace opconform {
+
+inline constexpr int64_t kMaxRank = 8;
+inline constexpr int64_t kMaxElements = int64_t{1} << 26;
+
+/// Letters, digits and underscores, so that a case id needs no quoting.
+std::string read_name(const JsonNode& node);
+
+/// A name for an input or attribute: not one that specs or case ids use as a key.
+std::string read_operand_name(const JsonNode& node);
+
+/// Throws InputError if a case could not hold a tensor of this shape.
+void check_shape_limits(const std::vector<int64_t>& shape);
+
+/// The `name` of each item.
+template <class Items>
+std::vector<std::string> names_of(const Items& items) {
+  std::vector<std::string> names;
+  names.reserve(items.size());
+  for (const auto& item : items) names.push_back(item.name);
+  return names;
+}
+
+}  // namespace opconform

@@ -1,0 +1,169 @@
+#include "harness/worker/buffer.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace opconform::worker {
+namespace {
+
+constexpr int64_t kLeastGuardBytes = 256;
+
+int64_t guard_bytes(const Plugin& plugin) {
+  return plugin.description().moves_whole_tensors
+             ? 0
+             : std::max<int64_t>(kLeastGuardBytes, plugin.alignment());
+}
+
+bool is_writable(wire::Role role) {
+  return role == wire::Role::result || role == wire::Role::scratch;
+}
+
+// Around inputs, NaN or a large integer, so that reading too far spoils the result. Around results,
+// something else, so that copying an input's guard shows too.
+uint8_t poison_byte(wire::Role role, oc_dtype dtype) {
+  if (role == wire::Role::result) return 0xa5;
+  const uint32_t code = OC_DTYPE_CODE(dtype);
+  const bool is_integer =
+      code == OC_DTYPE_CODE(OC_INT8) || code == OC_DTYPE_CODE(OC_UINT8) || dtype == OC_BOOL;
+  return is_integer ? 0x7b : 0xff;
+}
+
+}  // namespace
+
+wire::Operand dense_operand(wire::Type type) {
+  std::vector<int64_t> strides(type.shape.size(), 1);
+  for (size_t axis = strides.size(); axis-- > 1;)
+    strides[axis - 1] = strides[axis] * std::max<int64_t>(type.shape[axis], 1);
+  return {std::move(type), std::move(strides)};
+}
+
+oc_tensor signature_of(const Plugin& plugin, const wire::Operand& operand) {
+  const int64_t skipped = plugin.api().allocate != nullptr ? guard_bytes(plugin) : 0;
+  return {.struct_size = OC_TENSOR_SIZE,
+          .byte_offset =
+              static_cast<uint64_t>(skipped + operand.offset * OC_DTYPE_BYTES(operand.type.dtype)),
+          .dtype = operand.type.dtype,
+          .rank = static_cast<int32_t>(operand.type.shape.size()),
+          .shape = operand.type.shape.data(),
+          .strides = operand.strides.data()};
+}
+
+Buffer::Buffer(const Plugin& plugin, const wire::Operand& operand, wire::Role role, size_t index)
+    : plugin_(plugin),
+      type_(operand.type),
+      strides_(operand.strides),
+      role_(role),
+      index_(index),
+      writable_(is_writable(role)),
+      width_(OC_DTYPE_BYTES(operand.type.dtype)),
+      guard_(guard_bytes(plugin)),
+      tensor_(signature_of(plugin, operand)) {
+  tensor_.shape = type_.shape.data();
+  tensor_.strides = strides_.data();
+  first_ = end_ = origin_ = guard_ + operand.offset * width_;
+  if (oc_element_count(&tensor_) > 0) {
+    end_ += width_;
+    for (size_t axis = 0; axis < strides_.size(); ++axis) {
+      (strides_[axis] < 0 ? first_ : end_) += strides_[axis] * (type_.shape[axis] - 1) * width_;
+    }
+  }
+  image_.assign(end_ + guard_, poison_byte(role, type_.dtype));
+  if (!operand.data.empty()) {
+    for_each_run([&](int64_t at, int64_t from, int64_t bytes) {
+      std::memcpy(&image_[at], &operand.data[from], bytes);
+    });
+  }
+  upload();
+}
+
+Buffer::~Buffer() {
+  if (plugin_.api().free != nullptr) {
+    plugin_.api().free(plugin_.device(), memory_);
+  } else {
+    std::free(memory_);
+  }
+}
+
+template <class Body>
+void Buffer::for_each_run(Body&& body) const {
+  const int64_t total = oc_element_count(&tensor_) * width_;
+  size_t outer = strides_.size();
+  int64_t run = width_;
+  while (outer > 0 && strides_[outer - 1] * width_ == run) run *= type_.shape[--outer];
+  std::vector<int64_t> index(outer);
+  int64_t at = origin_;
+  for (int64_t dense = 0; dense < total; dense += run) {
+    body(at, dense, run);
+    for (size_t axis = outer; axis-- > 0;) {
+      at += strides_[axis] * width_;
+      if (++index[axis] < type_.shape[axis]) break;
+      at -= strides_[axis] * width_ * type_.shape[axis];
+      index[axis] = 0;
+    }
+  }
+}
+
+void Buffer::upload() {
+  const oc_plugin& api = plugin_.api();
+  if (api.upload_tensor != nullptr) {
+    checked(api.upload_tensor, plugin_.device(), &tensor_, image_.data(), &memory_);
+    tensor_.data = memory_;
+  } else if (api.allocate != nullptr) {
+    checked(api.allocate, plugin_.device(), image_.size(), &memory_);
+    tensor_.data = memory_;
+    try {
+      checked(api.upload, plugin_.device(), memory_, 0, image_.data(), image_.size());
+    } catch (const PluginError&) {
+      api.free(plugin_.device(), memory_);
+      throw;
+    }
+  } else {
+    if (posix_memalign(&memory_, std::max(plugin_.alignment(), alignof(std::max_align_t)),
+                       image_.size()) != 0)
+      throw std::bad_alloc();
+    std::memcpy(memory_, image_.data(), image_.size());
+    tensor_.data = static_cast<uint8_t*>(memory_) + guard_;
+  }
+}
+
+wire::Bytes Buffer::download() const {
+  const oc_plugin& api = plugin_.api();
+  wire::Bytes bytes(image_.size());
+  if (api.download_tensor != nullptr) {
+    checked(api.download_tensor, plugin_.device(), &tensor_, bytes.data());
+  } else if (api.download != nullptr) {
+    checked(api.download, plugin_.device(), memory_, 0, bytes.data(), bytes.size());
+  } else {
+    std::memcpy(bytes.data(), memory_, bytes.size());
+  }
+  return bytes;
+}
+
+wire::Bytes Buffer::inspect(wire::Reply& reply) const {
+  wire::Bytes now = download();
+  if (!writable_ && now == image_) return {};
+  const auto note = [&](bool in_elements, int64_t at) {
+    reply.damage.push_back({role_, index_, in_elements, at - first_, end_ - first_});
+  };
+
+  // Once the elements are put back as they were, whatever still differs is a guard or a gap.
+  wire::Bytes elements(writable_ ? oc_element_count(&tensor_) * width_ : 0);
+  std::optional<int64_t> modified;
+  for_each_run([&](int64_t at, int64_t dense, int64_t bytes) {
+    if (writable_) {
+      std::memcpy(&elements[dense], &now[at], bytes);
+    } else if (!modified && std::memcmp(&now[at], &image_[at], bytes) != 0) {
+      modified = std::mismatch(&now[at], &now[at] + bytes, &image_[at]).first - now.data();
+    }
+    std::memcpy(&now[at], &image_[at], bytes);
+  });
+  if (modified) note(true, *modified);
+  if (now != image_) {
+    note(false, std::ranges::mismatch(now, image_).in1 - now.begin());
+    // Damage that reaches the far edge of a guard has probably gone on into the heap.
+    reply.is_last |= now.front() != image_.front() || now.back() != image_.back();
+  }
+  return elements;
+}
+
+}  // namespace opconform::worker

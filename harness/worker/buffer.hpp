@@ -1,0 +1,57 @@
+#pragma once
+
+#include "harness/worker/plugin.hpp"
+
+namespace opconform::worker {
+
+/// A tensor in device memory, between guards, with poison in the gaps of its view.
+class Buffer {
+ public:
+  /// Borrows `plugin`. An operand without data is filled with poison. Throws PluginError.
+  Buffer(const Plugin& plugin, const wire::Operand& operand, wire::Role role, size_t index);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  [[nodiscard]] const oc_tensor* tensor() const { return &tensor_; }
+  [[nodiscard]] const wire::Type& type() const { return type_; }
+
+  /// Lets the device write the elements of an input.
+  void allow_writes() { writable_ = true; }
+
+  /// Downloads the buffer, notes in `reply` what changed that should not have, and returns the
+  /// elements of a writable tensor in row-major order.
+  wire::Bytes inspect(wire::Reply& reply) const;
+
+ private:
+  /// Calls body(offset in the image, offset in dense data, bytes) for each run of elements.
+  template <class Body>
+  void for_each_run(Body&& body) const;
+  void upload();
+  [[nodiscard]] wire::Bytes download() const;
+
+  const Plugin& plugin_;
+  wire::Type type_;
+  std::vector<int64_t> strides_;
+  wire::Role role_;
+  uint32_t index_;
+  bool writable_;
+  int64_t width_;
+  int64_t guard_ = 0;
+  /// Byte offsets in the image: of the element at index zero, the lowest one, and past the highest.
+  int64_t origin_ = 0;
+  int64_t first_ = 0;
+  int64_t end_ = 0;
+  /// What was uploaded.
+  wire::Bytes image_;
+  void* memory_ = nullptr;
+  oc_tensor tensor_{};
+};
+
+/// A row-major operand without data.
+wire::Operand dense_operand(wire::Type type);
+
+/// What a device sees of an operand when it compiles. Borrows `operand`.
+oc_tensor signature_of(const Plugin& plugin, const wire::Operand& operand);
+
+}  // namespace opconform::worker

@@ -1,0 +1,111 @@
+#include "harness/worker/executor.hpp"
+
+#include <algorithm>
+
+namespace opconform::worker {
+namespace {
+
+/// Enough for calls A, B, A to reuse A, each with a forward of its own.
+constexpr size_t kKeptCompilations = 4;
+
+wire::Bytes compilation_key(const wire::Request& request) {
+  wire::Bytes key;
+  wire::Writer write(key);
+  write(request.op, request.direction, request.claim, request.attributes);
+  for (const wire::Operands* operands :
+       {&request.inputs, &request.outputs, &request.cotangents, &request.results}) {
+    write(operands->size());
+    for (const auto& operand : *operands) {
+      write(operand.has_value());
+      if (operand) write(operand->type, operand->strides, operand->offset, operand->in_place_of);
+    }
+  }
+  return key;
+}
+
+wire::Request forward_of(const wire::Request& backward) {
+  wire::Request forward = backward;
+  forward.direction = OC_FORWARD;
+  forward.results.clear();
+  for (const auto& output : backward.outputs)
+    forward.results.emplace_back(dense_operand(output->type));
+  forward.outputs.clear();
+  forward.cotangents.clear();
+  return forward;
+}
+
+void note_failure(const PluginError& error, wire::Reply& reply) {
+  reply.is_last |= error.status() == OC_FATAL;
+  if (reply.status != OC_OK && error.status() != OC_FATAL) return;
+  reply.status = error.status();
+  reply.message = error.what();
+}
+
+template <class Body>
+void attempt(wire::Reply& reply, Body&& body) {
+  try {
+    body();
+  } catch (const PluginError& error) {
+    note_failure(error, reply);
+  }
+}
+
+}  // namespace
+
+Executor::~Executor() {
+  for (const Compilation& compilation : compilations_)
+    plugin_.api().release(plugin_.device(), compilation.executable);
+}
+
+const Executor::Compilation& Executor::compiled(const wire::Request& request) {
+  Compilation wanted{compilation_key(request)};
+  if (const auto kept = std::ranges::find(compilations_, wanted.key, &Compilation::key);
+      kept != compilations_.end()) {
+    compilations_.splice(compilations_.begin(), compilations_, kept);
+    return compilations_.front();
+  }
+  announce_(wire::Reply::Stage::compiling);
+  const HostCall signature(plugin_, request, HostCall::Phase::compile);
+  checked(plugin_.api().compile, plugin_.device(), signature.get(), &wanted.executable);
+  announce_(wire::Reply::Stage::running);
+  wanted.results = signature.reported();
+  if (compilations_.size() == kKeptCompilations) {
+    plugin_.api().release(plugin_.device(), compilations_.back().executable);
+    compilations_.pop_back();
+  }
+  return compilations_.emplace_front(std::move(wanted));
+}
+
+void Executor::invoke(const wire::Request& request, const HostCall& call, wire::Reply& reply) {
+  const oc_plugin& api = plugin_.api();
+  attempt(reply, [&] {
+    if (request.mode == OC_EAGER) return checked(api.run, plugin_.device(), call.get());
+    const Compilation& compilation = compiled(request);
+    reply.compiled = compilation.results;
+    checked(api.execute, plugin_.device(), compilation.executable, call.get());
+  });
+  // Even a call that failed may have queued work on buffers that are about to be freed.
+  if (api.synchronize != nullptr)
+    attempt(reply, [&] { checked(api.synchronize, plugin_.device()); });
+  if (reply.status != OC_FATAL) call.collect(reply);
+}
+
+wire::Reply Executor::run(const wire::Request& request) {
+  wire::Reply reply;
+  attempt(reply, [&] {
+    const uint32_t features = plugin_.description().claims.at(request.claim).features;
+    if (request.direction == OC_FORWARD || (features & OC_NEEDS_FORWARD) == 0) {
+      return invoke(request, HostCall(plugin_, request, HostCall::Phase::run), reply);
+    }
+    void* saved = nullptr;
+    const wire::Request forward = forward_of(request);
+    const HostCall first(plugin_, forward, HostCall::Phase::run, &saved);
+    invoke(forward, first, reply);
+    reply.results.clear();
+    if (reply.status == OC_OK)
+      invoke(request, HostCall(plugin_, request, HostCall::Phase::run, &saved), reply);
+  });
+  return reply;
+}
+
+}  // namespace opconform::worker

@@ -1,0 +1,142 @@
+#include "harness/worker/host_call.hpp"
+
+#include <algorithm>
+
+namespace opconform::worker {
+namespace {
+
+/// Beyond these, a request for a result or for scratch memory is taken for garbage.
+constexpr size_t kMostResults = 4096;
+constexpr double kMostResultBytes = 1 << 28;
+constexpr uint64_t kMostScratchBytes = uint64_t{1} << 32;
+
+bool is_plausible(const wire::Type& type) {
+  double bytes = OC_DTYPE_BYTES(type.dtype);
+  for (const int64_t extent : type.shape)
+    bytes *= extent < 0 ? 0 : static_cast<double>(std::max<int64_t>(extent, 1));
+  return bytes > 0 && bytes <= kMostResultBytes;
+}
+
+}  // namespace
+
+HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase phase, void** saved)
+    : plugin_(plugin), request_(request), phase_(phase) {
+  inputs_ = stage_all(request.inputs, wire::Role::input);
+  outputs_ = stage_all(request.outputs, wire::Role::output);
+  cotangents_ = stage_all(request.cotangents, wire::Role::cotangent);
+  stage_results();
+  attributes_.reserve(request.attributes.size());
+  for (const wire::Attribute& a : request.attributes) {
+    attributes_.push_back({OC_ATTRIBUTE_SIZE, a.name.c_str(), a.kind, a.integer, a.real,
+                           a.text.c_str(), a.integers.data(), a.integers.size()});
+    attribute_pointers_.push_back(&attributes_.back());
+  }
+  for (const auto& result : request.results) wanted_.push_back(result ? 1 : 0);
+
+  call_ = {
+      .struct_size = OC_CALL_SIZE,
+      .op = request.op.c_str(),
+      .direction = request.direction,
+      .dtype = request.dtype,
+      .claim = plugin.claim(request.claim),
+      .input_count = inputs_.size(),
+      .inputs = inputs_.data(),
+      .attribute_count = attribute_pointers_.size(),
+      .attributes = attribute_pointers_.data(),
+      .output_count = outputs_.size(),
+      .outputs = outputs_.data(),
+      .cotangents = cotangents_.data(),
+      .wanted = request.direction == OC_BACKWARD ? wanted_.data() : nullptr,
+      .saved = saved,
+      .result = [](const oc_call* call, size_t index, oc_dtype dtype, int32_t rank,
+                   const int64_t* shape) { return of(call).result(index, dtype, rank, shape); },
+      .staged_result = [](const oc_call* call,
+                          size_t index) { return of(call).staged_result(index); },
+      .scratch =
+          [](const oc_call* call, uint64_t bytes) {
+            const bool possible = of(call).phase_ == Phase::run && bytes <= kMostScratchBytes;
+            return possible ? of(call).improvise({OC_UINT8, {static_cast<int64_t>(bytes)}},
+                                                 wire::Role::scratch, 0)
+                            : nullptr;
+          },
+      .name_implementation =
+          [](const oc_call* call, const char* name) {
+            of(call).implementation_ = name == nullptr ? "" : name;
+          },
+      .host = this};
+}
+
+const oc_tensor* HostCall::stage(const wire::Operand& operand, wire::Role role, size_t index) {
+  if (phase_ == Phase::compile) return &signatures_.emplace_back(signature_of(plugin_, operand));
+  return buffers_.emplace_back(plugin_, operand, role, index).tensor();
+}
+
+std::vector<const oc_tensor*> HostCall::stage_all(const wire::Operands& operands, wire::Role role) {
+  std::vector<const oc_tensor*> tensors;
+  for (const auto& operand : operands)
+    tensors.push_back(operand ? stage(*operand, role, tensors.size()) : nullptr);
+  return tensors;
+}
+
+void HostCall::stage_results() {
+  for (const auto& result : request_.results) {
+    if (!result || !result->in_place_of) {
+      staged_.push_back(result ? stage(*result, wire::Role::result, staged_.size()) : nullptr);
+      continue;
+    }
+    staged_.push_back(inputs_.at(*result->in_place_of));
+    for (Buffer& buffer : buffers_) {
+      if (buffer.tensor() == staged_.back()) buffer.allow_writes();
+    }
+  }
+}
+
+const oc_tensor* HostCall::improvise(wire::Type type, wire::Role role, size_t index) noexcept {
+  try {
+    return stage(improvised_.emplace_back(dense_operand(std::move(type))), role, index);
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+const oc_tensor* HostCall::result(size_t index, oc_dtype dtype, int32_t rank,
+                                  const int64_t* shape) noexcept {
+  if (index >= kMostResults || rank < 0 || rank > OC_MAX_RANK || (rank > 0 && shape == nullptr))
+    return nullptr;
+  reported_.resize(std::max(reported_.size(), index + 1));
+  handed_over_.resize(reported_.size());
+  const wire::Type type{dtype, {shape, shape + rank}};
+  if (reported_[index] == type) return handed_over_[index];
+  reported_[index] = type;
+
+  // A device that is wrong about a type still gets a tensor, so that it can finish its call.
+  const bool expected =
+      index < staged_.size() && staged_[index] != nullptr && request_.results[index]->type == type;
+  const bool dynamic = phase_ == Phase::compile && std::ranges::count(type.shape, OC_DYNAMIC) != 0;
+  return handed_over_[index] = expected ? staged_[index]
+                               : dynamic || is_plausible(type)
+                                   ? improvise(type, wire::Role::result, index)
+                                   : nullptr;
+}
+
+const oc_tensor* HostCall::staged_result(size_t index) noexcept {
+  const bool allowed =
+      (plugin_.description().claims[request_.claim].features & OC_HOST_SHAPES) != 0;
+  if (!allowed || index >= staged_.size() || staged_[index] == nullptr) return nullptr;
+  return result(index, staged_[index]->dtype, staged_[index]->rank, staged_[index]->shape);
+}
+
+void HostCall::collect(wire::Reply& reply) const {
+  reply.implementation = implementation_;
+  reply.results.clear();
+  for (const auto& type : reported_)
+    reply.results.push_back(type ? std::optional(wire::Returned{*type}) : std::nullopt);
+  for (const Buffer& buffer : buffers_) {
+    wire::Bytes elements = buffer.inspect(reply);
+    const auto handed = std::ranges::find(handed_over_, buffer.tensor());
+    if (handed != handed_over_.end())
+      reply.results[handed - handed_over_.begin()]->data = std::move(elements);
+  }
+}
+
+}  // namespace opconform::worker

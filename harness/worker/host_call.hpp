@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+
+#include "harness/worker/buffer.hpp"
+
+namespace opconform::worker {
+
+/// The oc_call that a plugin is handed for a request, and the host's side of its callbacks.
+class HostCall {
+ public:
+  enum class Phase { compile, run };
+
+  /// Borrows both. To run, it stages every operand in device memory. Throws PluginError.
+  HostCall(const Plugin& plugin, const wire::Request& request, Phase phase, void** saved = nullptr);
+  HostCall(const HostCall&) = delete;
+  HostCall& operator=(const HostCall&) = delete;
+
+  [[nodiscard]] const oc_call* get() const { return &call_; }
+
+  /// The result types that the device asked for.
+  [[nodiscard]] const std::vector<std::optional<wire::Type>>& reported() const { return reported_; }
+
+  /// Adds to `reply` the results, the implementation's name, and any damage to memory.
+  void collect(wire::Reply& reply) const;
+
+ private:
+  static HostCall& of(const oc_call* call) { return *static_cast<HostCall*>(call->host); }
+
+  std::vector<const oc_tensor*> stage_all(const wire::Operands& operands, wire::Role role);
+  const oc_tensor* stage(const wire::Operand& operand, wire::Role role, size_t index);
+  void stage_results();
+  const oc_tensor* result(size_t index, oc_dtype dtype, int32_t rank,
+                          const int64_t* shape) noexcept;
+  const oc_tensor* staged_result(size_t index) noexcept;
+  const oc_tensor* improvise(wire::Type type, wire::Role role, size_t index) noexcept;
+
+  const Plugin& plugin_;
+  const wire::Request& request_;
+  Phase phase_;
+
+  std::deque<Buffer> buffers_;
+  std::deque<wire::Operand> improvised_;
+  std::deque<oc_tensor> signatures_;
+  std::vector<const oc_tensor*> inputs_;
+  std::vector<const oc_tensor*> outputs_;
+  std::vector<const oc_tensor*> cotangents_;
+  std::vector<const oc_tensor*> staged_;
+  std::vector<const oc_tensor*> handed_over_;
+  std::vector<std::optional<wire::Type>> reported_;
+  std::vector<uint8_t> wanted_;
+  std::vector<oc_attribute> attributes_;
+  std::vector<const oc_attribute*> attribute_pointers_;
+  std::string implementation_;
+  oc_call call_{};
+};
+
+}  // namespace opconform::worker

@@ -1,0 +1,169 @@
+#pragma once
+
+#include <opconform/plugin.h>
+
+#include <string_view>
+
+#include "harness/worker/wire.hpp"
+
+/// A worker reads one Load and answers Loaded. Then it answers each Request with one Reply.
+namespace opconform::wire {
+
+/// Written to the worker's standard error after each message, to tell whose printing is whose.
+inline constexpr std::string_view kOutputSeparator =
+    "\x1e"
+    "opconform"
+    "\x1e";
+
+struct Option {
+  std::string key;
+  std::string value;
+
+  void fields(auto& archive) { archive(key, value); }
+};
+
+struct Load {
+  std::string plugin;
+  std::vector<Option> options;
+
+  void fields(auto& archive) { archive(plugin, options); }
+};
+
+/// An oc_claim, with its defaults filled in.
+struct Claim {
+  std::string op;
+  std::string dtypes;
+  uint32_t directions = 0;
+  uint32_t modes = 0;
+  std::string operand_dtypes;
+  std::string attribute_values;
+  std::string relaxations;
+  uint32_t features = 0;
+  int32_t min_rank = 0;
+  int32_t max_rank = 0;
+  int64_t min_extent = 0;
+  int64_t max_extent = 0;
+  int64_t last_extent_multiple = 0;
+
+  void fields(auto& archive) {
+    archive(op, dtypes, directions, modes, operand_dtypes, attribute_values, relaxations, features,
+            min_rank, max_rank, min_extent, max_extent, last_extent_multiple);
+  }
+};
+
+struct Loaded {
+  oc_status status = OC_OK;
+  std::string message;
+  std::string name;
+  std::string version;
+  std::string libraries;
+  std::string instruction_set;
+  std::string relaxations;
+  uint32_t layouts = 0;
+  uint32_t max_workers = 1;
+  bool moves_whole_tensors = false;
+  std::vector<Claim> claims;
+
+  void fields(auto& archive) {
+    archive(status, message, name, version, libraries, instruction_set, relaxations, layouts,
+            max_workers, moves_whole_tensors, claims);
+  }
+};
+
+struct Type {
+  oc_dtype dtype = 0;
+  std::vector<int64_t> shape;
+
+  bool operator==(const Type&) const = default;
+  void fields(auto& archive) { archive(dtype, shape); }
+};
+
+/// A tensor for the worker to lay out in device memory.
+struct Operand {
+  Type type;
+  std::vector<int64_t> strides;
+  /// In elements, from the start of the buffer to index zero.
+  int64_t offset = 0;
+  /// Dense and row-major. For a result, the poison.
+  Bytes data;
+  /// The input that a result overwrites.
+  std::optional<uint32_t> in_place_of;
+
+  void fields(auto& archive) { archive(type, strides, offset, data, in_place_of); }
+};
+
+using Operands = std::vector<std::optional<Operand>>;
+
+struct Attribute {
+  std::string name;
+  int32_t kind = OC_ATTRIBUTE_NULL;
+  int64_t integer = 0;
+  double real = 0;
+  std::string text;
+  std::vector<int64_t> integers;
+
+  void fields(auto& archive) { archive(name, kind, integer, real, text, integers); }
+};
+
+struct Request {
+  std::string op;
+  uint32_t direction = OC_FORWARD;
+  uint32_t mode = OC_EAGER;
+  oc_dtype dtype = 0;
+  uint32_t claim = 0;
+  std::vector<Attribute> attributes;
+  Operands inputs;
+  Operands outputs;
+  Operands cotangents;
+  /// Those that the device should ask for. None for an invalid call.
+  Operands results;
+
+  void fields(auto& archive) {
+    archive(op, direction, mode, dtype, claim, attributes, inputs, outputs, cotangents, results);
+  }
+};
+
+struct Returned {
+  Type type;
+  /// Dense and row-major. Empty if the type was absurd.
+  Bytes data;
+
+  void fields(auto& archive) { archive(type, data); }
+};
+
+enum class Role : uint8_t { input, output, cotangent, result, scratch };
+
+/// Bytes that changed although they should not have.
+struct Damage {
+  Role role = Role::input;
+  uint32_t index = 0;
+  /// Elements of a read-only tensor changed, rather than the guards or gaps around a tensor.
+  bool in_elements = false;
+  /// Of the first changed byte, from the tensor's lowest address.
+  int64_t byte = 0;
+  int64_t tensor_bytes = 0;
+
+  void fields(auto& archive) { archive(role, index, in_elements, byte, tensor_bytes); }
+};
+
+struct Reply {
+  /// Any stage but `done` only announces which time limit applies next.
+  enum class Stage : uint8_t { done, compiling, running };
+
+  Stage stage = Stage::done;
+  oc_status status = OC_OK;
+  std::string message;
+  std::string implementation;
+  std::vector<std::optional<Returned>> results;
+  /// What compile reported, in graph mode.
+  std::vector<std::optional<Type>> compiled;
+  std::vector<Damage> damage;
+  /// The worker cannot be trusted any more, and ends after this reply.
+  bool is_last = false;
+
+  void fields(auto& archive) {
+    archive(stage, status, message, implementation, results, compiled, damage, is_last);
+  }
+};
+
+}  // namespace opconform::wire

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "reference/tensor.hpp"
+
+namespace opconform {
+
+using Null = std::monostate;
+using AttributeValue =
+    std::variant<Null, bool, int64_t, double, std::string, std::vector<int64_t>, DType>;
+
+/// Named values, in the order in which they were first set.
+class Attributes {
+ public:
+  using Entry = std::pair<std::string, AttributeValue>;
+
+  void set(std::string_view name, AttributeValue value);
+  [[nodiscard]] const AttributeValue* find(std::string_view name) const;
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+
+  [[nodiscard]] bool is_null(std::string_view name) const {
+    return std::holds_alternative<Null>(at(name));
+  }
+  [[nodiscard]] bool flag(std::string_view name) const { return get<bool>(name); }
+  [[nodiscard]] int64_t integer(std::string_view name) const { return get<int64_t>(name); }
+  [[nodiscard]] double real(std::string_view name) const { return get<double>(name); }
+  [[nodiscard]] const std::string& text(std::string_view name) const {
+    return get<std::string>(name);
+  }
+  [[nodiscard]] const Shape& integers(std::string_view name) const { return get<Shape>(name); }
+  [[nodiscard]] DType dtype(std::string_view name) const { return get<DType>(name); }
+
+  bool operator==(const Attributes&) const = default;
+
+ private:
+  [[nodiscard]] const AttributeValue& at(std::string_view name) const;
+
+  template <class Value>
+  [[nodiscard]] const Value& get(std::string_view name) const {
+    if (const auto* value = std::get_if<Value>(&at(name))) return *value;
+    throw std::runtime_error("attribute \"" + std::string(name) +
+                             "\" has the wrong type for this reference");
+  }
+
+  std::vector<Entry> entries_;
+};
+
+/// The arguments of an op. An absent optional input is empty; a variadic one comes last, flattened.
+struct Call {
+  std::vector<std::optional<Tensor>> inputs;
+  Attributes attributes;
+
+  [[nodiscard]] bool has(size_t index) const { return index < inputs.size() && inputs[index]; }
+  /// Throws InvalidCall if the input is absent.
+  [[nodiscard]] const Tensor& input(size_t index) const;
+};
+
+}  // namespace opconform

@@ -1,0 +1,64 @@
+#include "reference/families/reduction.hpp"
+
+namespace opconform {
+namespace {
+
+Shape reduced_shape(const Call& call, bool needs_elements) {
+  const Shape& input = call.input(0).shape;
+  const std::vector<bool> reduced = reduced_axes(call);
+  Shape shape;
+  for (size_t axis = 0; axis < input.size(); ++axis) {
+    require(!needs_elements || !reduced[axis] || input[axis] > 0,
+            "this reduction has no value over an extent of 0");
+    if (!reduced[axis] || call.attributes.flag("keepdims"))
+      shape.push_back(reduced[axis] ? 1 : input[axis]);
+  }
+  return shape;
+}
+
+}  // namespace
+
+std::vector<bool> reduced_axes(const Call& call) {
+  const size_t rank = call.input(0).rank();
+  const Attributes& attributes = call.attributes;
+  const bool single = attributes.find("axis") != nullptr;
+  const bool all = attributes.is_null(single ? "axis" : "axes");
+  std::vector<bool> reduced(std::max<size_t>(rank, 1), all);
+  if (all) return reduced;
+  for (const int64_t axis :
+       single ? Shape{attributes.integer("axis")} : attributes.integers("axes")) {
+    require(!reduced[resolve_axis(axis, rank)], "an axis is listed twice");
+    reduced[resolve_axis(axis, rank)] = true;
+  }
+  return reduced;
+}
+
+Rows reduced_rows(const Call& call) { return {call.input(0).shape, reduced_axes(call)}; }
+
+Op reduction(std::string name, const ReductionFormula& formula) {
+  Op op{.name = std::move(name)};
+  op.infer = [formula](const Call& call) {
+    return OutputTypes{
+        {formula.dtype.value_or(call.input(0).dtype), reduced_shape(call, formula.needs_elements)}};
+  };
+  op.forward = [formula](const Call& call, Answer& answer) {
+    formula.forward(call.input(0), reduced_rows(call), answer.results[0]);
+  };
+  op.lanes = [](const Call& call, size_t) {
+    const Rows rows = reduced_rows(call);
+    return Lanes{rows.count(), rows.membership(), strided_positions({rows.count()}, {1})};
+  };
+  if (!formula.gradient) return op;
+  op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
+    const Rows rows = reduced_rows(call);
+    for (int64_t row = 0; row < rows.count(); ++row) {
+      const Row x = rows.read(call.input(0).reals, row);
+      rows.write(
+          formula.gradient(x, upstream.outputs[0].reals[row], upstream.cotangents[0].reals[row]),
+          row, gradients.results[0].reals);
+    }
+  };
+  return op;
+}
+
+}  // namespace opconform

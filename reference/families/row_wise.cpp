@@ -1,0 +1,45 @@
+#include "reference/families/row_wise.hpp"
+
+namespace opconform {
+
+Rows rows_along_axis(const Call& call, const Shape& shape) {
+  return Rows::along_axis(shape, call.attributes.integer("axis"));
+}
+
+Op row_wise(std::string name, const RowFormula& formula) {
+  Op op{.name = std::move(name)};
+  op.infer = [formula](const Call& call) {
+    const Tensor& x = call.input(0);
+    require(is_float(x.dtype) || formula.integer, "the input must be a float");
+    resolve_axis(call.attributes.integer("axis"), x.rank());
+    return OutputTypes{x};
+  };
+  op.forward = [formula](const Call& call, Answer& answer) {
+    const Tensor& x = call.input(0);
+    Tensor& y = answer.results[0];
+    const Rows rows = rows_along_axis(call, x.shape);
+    for (int64_t row = 0; row < rows.count() && rows.length() > 0; ++row) {
+      if (is_float(x.dtype)) {
+        rows.write(formula.value(rows.read(x.reals, row), call.attributes), row, y.reals);
+      } else {
+        rows.write(formula.integer(rows.read(x.integers, row), call.attributes), row, y.integers);
+      }
+    }
+  };
+  op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
+    const Rows rows = rows_along_axis(call, call.input(0).shape);
+    for (int64_t row = 0; row < rows.count() && rows.length() > 0; ++row) {
+      const Row gradient = formula.gradient(
+          rows.read(call.input(0).reals, row), rows.read(upstream.outputs[0].reals, row),
+          rows.read(upstream.cotangents[0].reals, row), call.attributes);
+      rows.write(gradient, row, gradients.results[0].reals);
+    }
+  };
+  op.lanes = [](const Call& call, size_t) {
+    const Rows rows = rows_along_axis(call, call.input(0).shape);
+    return row_lanes(rows, rows);
+  };
+  return op;
+}
+
+}  // namespace opconform

@@ -1,0 +1,52 @@
+#include "reference/influence.hpp"
+
+namespace opconform {
+namespace {
+
+bool any(const Marks& marks) { return std::ranges::find(marks, 1) != marks.end(); }
+
+Marks spread_through_lanes(const Marks& marks, const IndexMap& from, const IndexMap& to,
+                           int64_t lane_count) {
+  Marks lanes(lane_count);
+  for (size_t i = 0; i < marks.size(); ++i) lanes[from[i]] |= marks[i];
+  Marks spread(to.size());
+  for (size_t i = 0; i < to.size(); ++i) spread[i] = lanes[to[i]];
+  return spread;
+}
+
+}  // namespace
+
+Lanes Influence::lanes(size_t input) const {
+  if (op_.lanes) {
+    Lanes lanes = op_.lanes(call_, input);
+    if (!lanes.of_input.empty()) return lanes;
+  }
+  return {1, IndexMap(call_.input(input).count()), IndexMap(output_count_)};
+}
+
+Marks Influence::outputs_reached_by(size_t input, const Predicate& matches) const {
+  const Tensor& tensor = call_.input(input);
+  Marks elements(tensor.count());
+  for (size_t i = 0; i < elements.size(); ++i) elements[i] = matches(tensor, i) ? 1 : 0;
+  if (!any(elements)) return Marks(output_count_);
+  const Lanes parts = lanes(input);
+  return spread_through_lanes(elements, parts.of_input, parts.of_output, parts.count);
+}
+
+Marks Influence::outputs_reached_by(const Predicate& matches) const {
+  Marks outputs(output_count_);
+  for (size_t input = 0; input < call_.inputs.size(); ++input) {
+    if (!call_.has(input)) continue;
+    const Marks reached = outputs_reached_by(input, matches);
+    for (size_t i = 0; i < outputs.size(); ++i) outputs[i] |= reached[i];
+  }
+  return outputs;
+}
+
+Marks Influence::elements_reaching(size_t input, const Marks& outputs) const {
+  if (!any(outputs)) return Marks(call_.input(input).count());
+  const Lanes parts = lanes(input);
+  return spread_through_lanes(outputs, parts.of_output, parts.of_input, parts.count);
+}
+
+}  // namespace opconform

@@ -1,0 +1,121 @@
+#include "reference/numeric_gradient.hpp"
+
+#include "reference/evaluate.hpp"
+#include "reference/influence.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr double kRelativeStep = 0x1p-13;
+// Far from a simple fraction, so that a staircase cannot look like a line at both step sizes.
+constexpr double kSecondStep = 633.0 / 1024;
+constexpr double kSafetyFactor = 4;
+
+bool is_extreme(const Tensor& tensor, int64_t position) {
+  return is_float(tensor.dtype) && !(std::abs(tensor.reals[position].value) <= 0x1p10);
+}
+
+double step_at(double x) { return kRelativeStep * (x == 0 ? 1 : std::min(std::abs(x), 1.0)); }
+
+/// The loss of one lane at x + h, x - h, x + rh and x - rh, less the loss at x.
+struct Samples {
+  std::array<double, 4> change{};
+  double rounding = 0;
+};
+
+Ball extrapolate(const Samples& samples, double x) {
+  const auto [up, down, near_up, near_down] = samples.change;
+  const double h = step_at(x);
+  const double r = kSecondStep;
+  const double far = (up - down) / (2 * h);
+  const double near = (near_up - near_down) / (2 * r * h);
+  const double slope = (near - r * r * far) / (1 - r * r);
+  // Second differences shrink with the square of the step, except across a kink.
+  const double kink = std::abs((near_up + near_down) / (r * r) - (up + down)) / h;
+  const double rounding = (samples.rounding + 0x1p-52 * std::abs(x * slope)) / h;
+  const double error =
+      kSafetyFactor * (std::abs(near - far) + kink + rounding) + 1e-9 * std::abs(slope);
+  return error <= 1e-4 * std::abs(slope) + 1e-7 ? Ball(slope, error) : unconstrained(slope);
+}
+
+/// Round k moves the k-th element of every lane at once.
+std::vector<IndexMap> rounds_of(const Tensor& x, const Lanes& lanes, const Marks& extreme) {
+  std::vector<IndexMap> rounds;
+  std::vector<size_t> taken(lanes.count);
+  for (int64_t i = 0; i < x.count(); ++i) {
+    const double value = x.reals[i].value;
+    if (extreme[i] != 0 || is_extreme(x, i) || (value != 0 && std::abs(value) < 0x1p-10)) continue;
+    const size_t round = taken[lanes.of_input[i]]++;
+    if (round == rounds.size()) rounds.emplace_back();
+    rounds[round].push_back(i);
+  }
+  return rounds;
+}
+
+int64_t elements_in(const Call& call, const std::vector<Tensor>& cotangents) {
+  int64_t count = cotangents.front().count();
+  for (const auto& input : call.inputs) count += input ? input->count() : 0;
+  return count;
+}
+
+}  // namespace
+
+std::vector<Ball> numeric_gradient(const Op& op, const Call& call,
+                                   const std::vector<Tensor>& cotangents, size_t input,
+                                   const UlpFigures& figures, int64_t budget) {
+  const Tensor& x = call.input(input);
+  std::vector<Ball> gradient(x.count(), unconstrained(0));
+  const int64_t work = elements_in(call, cotangents);
+  if (work > budget) return gradient;
+  const Influence influence(op, call, cotangents.front().count());
+  const Lanes lanes = influence.lanes(input);
+  const std::vector<IndexMap> rounds = rounds_of(
+      x, lanes, influence.elements_reaching(input, influence.outputs_reached_by(is_extreme)));
+  if (rounds.empty() || std::ssize(rounds) * work > budget) return gradient;
+
+  const Precision in_double{.storage = DType::float64, .figures = &figures, .whole_range = true};
+  const Answer centre = evaluate(op, call, in_double);
+  Call moved = call;
+  std::vector<Ball>& moving = moved.inputs[input]->reals;
+  for (const IndexMap& round : rounds) {
+    std::vector<Samples> samples(lanes.count);
+    const std::array steps{1.0, -1.0, kSecondStep, -kSecondStep};
+    for (size_t s = 0; s < steps.size(); ++s) {
+      for (const int64_t i : round)
+        moving[i] = x.reals[i].value + steps[s] * step_at(x.reals[i].value);
+      const Answer answer = evaluate(op, moved, in_double);
+      for (size_t output = 0; output < cotangents.size(); ++output) {
+        const std::vector<Ball>& cotangent = cotangents[output].reals;
+        for (size_t j = 0; j < cotangent.size(); ++j) {
+          const Ball y = answer.results[output].reals[j];
+          Samples& lane = samples[lanes.of_output[j]];
+          lane.change[s] += cotangent[j].value * (y.value - centre.results[output].reals[j].value);
+          lane.rounding += std::abs(cotangent[j].value) *
+                           std::max(y.radius, 0x1p-50 * std::abs(y.value)) / steps.size();
+        }
+      }
+    }
+    for (const int64_t i : round) {
+      moving[i] = x.reals[i];
+      gradient[i] = extrapolate(samples[lanes.of_input[i]], x.reals[i].value);
+    }
+  }
+  return gradient;
+}
+
+Reconciliation reconcile(std::vector<Ball>& analytic, const std::vector<Ball>& numeric) {
+  Reconciliation result;
+  for (size_t i = 0; i < analytic.size(); ++i) {
+    if (!analytic[i].is_finite() || !numeric[i].is_finite()) continue;
+    ++result.compared;
+    const double distance = std::abs(analytic[i].value - numeric[i].value);
+    if (distance > analytic[i].radius + numeric[i].radius) {
+      if (!result.disagreement) result.disagreement = i;
+    } else if (distance <= numeric[i].radius && numeric[i].radius <= analytic[i].radius / 16) {
+      analytic[i] = {numeric[i].value, analytic[i].radius + distance};
+    }
+  }
+  return result;
+}
+
+}  // namespace opconform

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "reference/answer.hpp"
+#include "reference/call.hpp"
+
+namespace opconform {
+
+/// Splits one input into parts that do not interact: output elements in a lane depend on no
+/// element of that input outside it. Rows, for a row-wise op. The outputs share one shape.
+struct Lanes {
+  int64_t count = 1;
+  IndexMap of_input;
+  IndexMap of_output;
+};
+
+/// What backward knows beyond the forward call.
+struct Upstream {
+  /// With the error of the forward op and of their storage.
+  std::vector<Tensor> outputs;
+  /// One per output. Empty where the output is not a float.
+  std::vector<Tensor> cotangents;
+};
+
+using OutputTypes = std::vector<TensorType>;
+
+/// The meaning of an op.
+struct Op {
+  std::string name;
+  /// Reads shapes, dtypes and attributes, but no data. Throws InvalidCall.
+  std::function<OutputTypes(const Call&)> infer;
+  /// Fills in outputs that start as zeros of the inferred types.
+  std::function<void(const Call&, Answer&)> forward;
+  /// Fills in gradients, one per input, that start as zeros. Empty if the op has none.
+  std::function<void(const Call&, const Upstream&, Answer&)> backward;
+  /// Empty if every output may depend on every element.
+  std::function<Lanes(const Call&, size_t input)> lanes;
+  /// Forward is one + - or *, and must be correctly rounded.
+  bool single_step = false;
+  /// IEEE 754 or C fixes the sign of a zero output.
+  bool signed_zeros = false;
+  /// Each output element depends on one element of each input, so it may overwrite one.
+  bool elementwise = false;
+};
+
+/// A static one of these adds ops to the reference.
+struct Definitions {
+  Definitions(std::initializer_list<Op> ops);
+};
+
+const Op* find_op(std::string_view name);
+std::vector<std::string> op_names();
+
+/// Throws InvalidCall with `cause` unless `condition` holds.
+inline void require(bool condition, const char* cause) {
+  if (!condition) throw InvalidCall(cause);
+}
+
+void require_same_dtype(const Tensor& x, const Tensor& y);
+void require_shape(const Tensor& tensor, const Shape& shape, std::string_view name);
+
+}  // namespace opconform

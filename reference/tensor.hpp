@@ -1,0 +1,72 @@
+#pragma once
+
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "reference/numbers/ball.hpp"
+#include "reference/numbers/integer.hpp"
+#include "reference/shape.hpp"
+
+namespace opconform {
+
+/// An extent that only the data decides.
+inline constexpr int64_t kDataDependent = -1;
+
+struct TensorType {
+  DType dtype = DType::float64;
+  Shape shape;
+
+  bool operator==(const TensorType&) const = default;
+};
+
+/// A dense tensor: balls if its dtype is a float, exact integers otherwise.
+struct Tensor : TensorType {
+  std::vector<Ball> reals;
+  std::vector<Integer> integers;
+
+  /// Filled with zeros.
+  static Tensor zeros(const TensorType& type);
+  /// With no elements, for shape inference.
+  static Tensor placeholder(const TensorType& type) { return {type}; }
+
+  [[nodiscard]] int64_t count() const { return element_count(shape); }
+  [[nodiscard]] size_t rank() const { return shape.size(); }
+
+  /// The value of an element of any dtype. Large integers are rounded.
+  [[nodiscard]] double number(int64_t position) const {
+    return is_float(dtype) ? reals[position].value : static_cast<double>(integers[position].value);
+  }
+
+  template <class Number>
+  std::vector<Number>& elements() {
+    if constexpr (std::is_same_v<Number, Ball>) {
+      return reals;
+    } else {
+      return integers;
+    }
+  }
+
+  template <class Number>
+  [[nodiscard]] const std::vector<Number>& elements() const {
+    return const_cast<Tensor*>(this)->elements<Number>();
+  }
+};
+
+/// Calls `body(Ball{})` for a float dtype and `body(Integer{})` for any other.
+template <class Body>
+void with_number_type(DType dtype, Body&& body) {
+  is_float(dtype) ? body(Ball{}) : body(Integer{});
+}
+
+using Bytes = std::vector<uint8_t>;
+
+/// The tensor's values as its dtype stores them, correctly rounded, row-major and little-endian.
+Bytes encode(const Tensor& tensor);
+Tensor decode(const TensorType& type, std::span<const uint8_t> bytes);
+
+/// One element, with just enough digits to tell it from its neighbours.
+std::string describe_element(const Tensor& tensor, int64_t position);
+std::string describe_real(double value, DType dtype);
+
+}  // namespace opconform

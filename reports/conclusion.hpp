@@ -1,0 +1,19 @@
+#pragma once
+
+#include "reports/model.hpp"
+
+namespace opconform {
+
+enum ExitCode : int { kConforms = 0, kFailed = 1, kBadInput = 2, kNoVerdict = 3 };
+
+struct Conclusion {
+  ExitCode code = kConforms;
+  /// "conforms", "fails", "no verdict", or for a device "unavailable" or "not run".
+  std::string word;
+  std::vector<std::string> reasons;
+};
+
+Conclusion conclude(const Report& report);
+Conclusion conclude(const Report& report, const DeviceReport& device);
+
+}  // namespace opconform

@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reports/conclusion.hpp"
+#include "reports/formats.hpp"
+#include "reports/wording.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr int64_t kFindingsShown = 12;
+
+std::string upper(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return text;
+}
+
+/// A labelled paragraph whose later lines line up under the first.
+std::string row(std::string_view label, std::string_view value) {
+  if (value.empty()) return "";
+  while (value.ends_with('\n')) value.remove_suffix(1);
+  std::string text = fmt::format("  {:<16}", label);
+  for (const char c : value) text += c == '\n' ? fmt::format("\n{:18}", "") : std::string(1, c);
+  return text + "\n";
+}
+
+std::string findings_text(const Report& report) {
+  std::string text;
+  int64_t count = 0;
+  for (const Finding& finding : report.findings) {
+    if (finding.verdict == Verdict::known || ++count > kFindingsShown) continue;
+    const auto cell =
+        std::ranges::find_if(report.cells, [&](const CellKey& key) { return key == finding; });
+    text +=
+        to_text(finding, cell == report.cells.end() ? finding.cases : cell->counts.total()) + "\n";
+  }
+  if (count > kFindingsShown)
+    text += fmt::format("The report has {}.\n\n", counted(count - kFindingsShown, "more finding"));
+  return text;
+}
+
+}  // namespace
+
+std::string to_text(const Finding& finding, int64_t cases_in_cell) {
+  return printable(fmt::format("{}  {}  {}  {}  {}  {}   {} of {}\n",
+                               upper(name_of(finding.verdict)), finding.device, finding.op,
+                               finding.dtype, finding.direction, finding.mode,
+                               grouped(finding.cases), counted(cases_in_cell, "case")) +
+                   row("smallest case", finding.case_id) +
+                   row(finding.verdict == Verdict::error ? "harness error" : name_of(finding.kind),
+                       finding.message) +
+                   row("diagnosis", finding.diagnosis) + row("plugin printed", finding.output) +
+                   row("replay", finding.replay));
+}
+
+std::string to_text(const Report& report) {
+  std::string text = findings_text(report);
+  size_t width = 0;
+  for (const DeviceReport& device : report.devices) width = std::max(width, device.name.size());
+  for (const DeviceReport& device : report.devices) {
+    const Conclusion conclusion = conclude(report, device);
+    const Counts totals = report.totals(device.name);
+    const std::string detail = totals.total() > 0 || conclusion.reasons.empty()
+                                   ? totals.summary()
+                                   : conclusion.reasons.front();
+    text += fmt::format("{:<{}}  {:<11}  {}\n", device.name, width, conclusion.word, detail);
+  }
+  for (const KnownFailureReport& known : report.known_failures) {
+    if (known.status == "stale" || known.status == "expired")
+      text += fmt::format("{} known failure of {} in {}: {}\n", known.status, known.op, known.file,
+                          known.reason);
+  }
+  for (const std::string& op : report.run.replaced_specs)
+    text += fmt::format("the built-in spec of {} was replaced\n", op);
+
+  const Conclusion conclusion = conclude(report);
+  text += fmt::format("\n{}: {} in {}, {} tier, seed {}, {:.1f} s\n", upper(conclusion.word),
+                      counted(report.totals().total(), "case"),
+                      counted(std::ssize(report.cells), "cell"), report.run.tier, report.run.seed,
+                      report.run.seconds);
+  for (const std::string& reason : conclusion.reasons) text += "  " + reason + "\n";
+  return printable(text);
+}
+
+}  // namespace opconform
