@@ -7,20 +7,24 @@ namespace {
 using dnnl::algorithm;
 using ChooseEltwise = std::function<api::Eltwise(const Call&)>;
 
+// Version 2.6's reference eltwise writes nothing for a 1-D tensor with gaps.
+Value as_matrix(const Value& value) { return value.with(value.array.padded_to(2)); }
+
 // An eltwise primitive has one layout for all its tensors.
 OpRecipes eltwise(std::string_view op, const ChooseEltwise& choose,
                   kernels::DTypes dtypes = kOneDnnFloats) {
   const auto forward = [choose](Planner& planner) {
-    const Buffer x = planner.read(planner.input(0));
-    planner.add(planner.describe.eltwise(choose(planner.call), x.layout),
-                {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, planner.write(planner.result(), x.layout)}});
+    const Buffer x = planner.read(as_matrix(planner.input(0)));
+    planner.add(
+        planner.describe.eltwise(choose(planner.call), x.layout),
+        {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, planner.write(as_matrix(planner.result()), x.layout)}});
   };
   const auto backward = [choose](Planner& planner) {
-    const Buffer x = planner.read(planner.input(0));
+    const Buffer x = planner.read(as_matrix(planner.input(0)));
     planner.add(planner.describe.eltwise_backward(choose(planner.call), x.layout),
                 {{DNNL_ARG_SRC, x},
-                 {DNNL_ARG_DIFF_DST, planner.read(planner.cotangent(), x.layout)},
-                 {DNNL_ARG_DIFF_SRC, planner.write(planner.result(), x.layout)}});
+                 {DNNL_ARG_DIFF_DST, planner.read(as_matrix(planner.cotangent()), x.layout)},
+                 {DNNL_ARG_DIFF_SRC, planner.write(as_matrix(planner.result()), x.layout)}});
   };
   return {op, dtypes, forward, backward};
 }
@@ -41,13 +45,18 @@ api::Eltwise elu(const Call& call) {
 OpRecipes binary(std::string_view op, algorithm chosen, kernels::DTypes dtypes = kOneDnnFloats) {
   const auto forward = [chosen](Planner& planner) {
     const Value result = planner.result();
-    const auto read = [&](size_t index) {
-      const Value input = planner.input(index);
-      return planner.read(input.with(input.array.padded_to(result.array.rank())));
+    // The kernels for 8-bit results can ignore the result's strides, so those get dense tensors.
+    const auto layout = [&](const Value& value) {
+      if (OC_DTYPE_BYTES(result.array.dtype) > 1) return planner.layout_for(value);
+      return dense_layout(value.array.dtype, value.array.shape);
     };
-    const Buffer x = read(0);
-    const Buffer y = read(1);
-    const Buffer z = planner.write(result);
+    const auto read = [&](const Value& input) {
+      const Value padded = input.with(input.array.padded_to(result.array.rank()));
+      return planner.read(padded, layout(padded));
+    };
+    const Buffer x = read(planner.input(0));
+    const Buffer y = read(planner.input(1));
+    const Buffer z = planner.write(result, layout(result));
     planner.add(planner.describe.binary(chosen, x.layout, y.layout, z.layout),
                 {{DNNL_ARG_SRC_0, x}, {DNNL_ARG_SRC_1, y}, {DNNL_ARG_DST, z}});
   };
