@@ -151,7 +151,9 @@ void max_pool(Planner& planner) {
 // The backward primitive needs the positions that a forward pass leaves in its workspace.
 void max_pool_backward(Planner& planner) {
   const api::Sliding sliding = pooling_window(planner.call);
-  const Buffer x = planner.read(planner.input(0));
+  // Version 3 clears the gradient as if it had no gaps, so it gets a dense one.
+  const Value input = planner.input(0);
+  const Buffer x = planner.read(input, dense_layout(input.array.dtype, input.array.shape));
   const Buffer g = planner.read(planner.cotangent());
   const api::Primitive forward =
       planner.describe.max_pooling(dnnl::prop_kind::forward_training, x.layout, g.layout, sliding);

@@ -1,0 +1,165 @@
+"""Turns an oc_call into a Python call, and what that returns into the call's results."""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from opconform import abi, dtypes
+from opconform.claim import Claim, Function
+from opconform.errors import ContractError
+from opconform.memory import Memory, TensorType
+
+
+def _attribute_value(attribute: abi.Attribute) -> Any:
+    kind = attribute.kind
+    if kind == abi.BOOL:
+        return bool(attribute.integer)
+    if kind == abi.INT:
+        return attribute.integer
+    if kind == abi.FLOAT:
+        return attribute.real
+    if kind == abi.INTS:
+        return attribute.integers[: attribute.count]
+    return None if kind == abi.NULL else attribute.text.decode()
+
+
+def _described(value: object) -> str:
+    return "None" if value is None else f"a {type(value).__name__}"
+
+
+class Call:
+    def __init__(
+        self,
+        raw: abi.Call,
+        claim: Claim,
+        variadic_position: int | None,
+        memory: Memory[Any],
+        buffers: Mapping[int, Any],
+    ) -> None:
+        self._raw = raw
+        self._claim = claim
+        self._variadic_position = variadic_position
+        self._memory = memory
+        self._buffers = buffers
+        self._is_backward = claim.direction == abi.BACKWARD
+
+    def run(self) -> None:
+        self._invoke(self._claim.function, self._keywords())
+
+    def compile(self) -> Function:
+        executable: Function = self._claim.function(
+            *self._arguments(self._type_of), **self._keywords()
+        )
+        if not callable(executable):
+            raise ContractError(
+                f"the compile function of {self._claim.op} returned {_described(executable)}, "
+                "not the function to execute"
+            )
+        return executable
+
+    def execute(self, executable: Function) -> None:
+        self._invoke(executable, {})
+
+    def _invoke(self, function: Function, keywords: dict[str, Any]) -> None:
+        arguments = self._arguments(self._view_of)
+        if self._claim.writes_out:
+            function(*arguments, **keywords, out=self._out())
+        elif self._is_backward:
+            self._deliver_gradients(function(*arguments, **keywords))
+        else:
+            self._deliver_outputs(function(*arguments, **keywords))
+
+    def _type_of(self, tensor: abi.Tensor) -> TensorType:
+        name = dtypes.NAMES[tensor.dtype]
+        return TensorType(
+            self._memory.dtype(name),
+            tuple(tensor.shape[: tensor.rank]),
+            tuple(tensor.strides[: tensor.rank]),
+            tensor.byte_offset // dtypes.bytes_of(name),
+        )
+
+    def _view_of(self, tensor: abi.Tensor) -> Any:
+        return self._memory.view(self._buffers[tensor.data], self._type_of(tensor))
+
+    def _per_input(self, flat: list[Any]) -> tuple[Any, ...]:
+        start = self._variadic_position
+        return tuple(flat) if start is None else (*flat[:start], flat[start:])
+
+    def _arguments(self, convert: Callable[[abi.Tensor], Any]) -> tuple[Any, ...]:
+        def each(tensors: Any, count: int) -> list[Any]:
+            return [convert(tensor[0]) if tensor else None for tensor in tensors[:count]]
+
+        raw = self._raw
+        inputs = self._per_input(each(raw.inputs, raw.input_count))
+        if not self._is_backward:
+            return inputs
+        cotangents = tuple(each(raw.cotangents, raw.output_count))
+        return cotangents, inputs, tuple(each(raw.outputs, raw.output_count))
+
+    def _wanted(self) -> list[bool]:
+        return [bool(flag) for flag in self._raw.wanted[: self._raw.input_count]]
+
+    def _keywords(self) -> dict[str, Any]:
+        attributes = (pointer[0] for pointer in self._raw.attributes[: self._raw.attribute_count])
+        keywords = {attribute.name.decode(): _attribute_value(attribute) for attribute in attributes}
+        if self._is_backward and self._claim.terms.get("wanted"):
+            keywords["wanted"] = self._per_input(self._wanted())
+        return keywords
+
+    def _out(self) -> tuple[Any, ...]:
+        raw = self._raw
+        staged = (raw.staged_result(ctypes.addressof(raw), index) for index in itertools.count())
+        if not self._is_backward:
+            return tuple(self._view_of(tensor[0]) for tensor in itertools.takewhile(bool, staged))
+        gradients = itertools.islice(staged, raw.input_count)
+        return self._per_input([self._view_of(one[0]) if one else None for one in gradients])
+
+    def _deliver_outputs(self, returned: Any) -> None:
+        for index, value in enumerate(returned if isinstance(returned, tuple) else (returned,)):
+            self._deliver(index, value, f"output {index} of {self._claim.op}")
+
+    def _deliver_gradients(self, returned: Any) -> None:
+        wanted = self._wanted()
+        grouped = self._per_input(wanted)
+        gradients = self._entries(returned, len(grouped), "one per input")
+        if self._variadic_position is not None:
+            count = len(grouped[-1])
+            last = [None] * count if gradients[-1] is None else gradients[-1]
+            gradients[-1:] = self._entries(last, count, "one per tensor of the variadic input")
+        for index, gradient in enumerate(gradients):
+            if wanted[index] and gradient is not None:
+                self._deliver(index, gradient, f"gradient {index} of {self._claim.op}")
+
+    def _entries(self, returned: Any, count: int, rule: str) -> list[Any]:
+        is_sequence = isinstance(returned, (tuple, list))
+        if is_sequence and len(returned) == count:
+            return list(returned)
+        found = f"{len(returned)}" if is_sequence else _described(returned)
+        raise ContractError(
+            f"the backward function of {self._claim.op} must return a tuple of {count} "
+            f"gradient{'' if count == 1 else 's'}, {rule}, but returned {found}"
+        )
+
+    def _deliver(self, index: int, value: Any, what: str) -> None:
+        name = self._memory.dtype_name(value)
+        if name is None:
+            hint = "; several outputs go in a tuple" if isinstance(value, list) else ""
+            raise ContractError(
+                f"{what} must be {self._memory.array_kind}, but is {_described(value)}{hint}"
+            )
+        if name not in dtypes.CODES:
+            raise ContractError(f"{what} has the dtype {name}, which opconform does not have")
+        shape: Sequence[int] = tuple(value.shape)
+        result = self._raw.result(
+            ctypes.addressof(self._raw),
+            index,
+            dtypes.CODES[name],
+            len(shape),
+            (ctypes.c_int64 * len(shape))(*shape),
+        )
+        if not result:
+            raise ContractError(f"{what} has the shape {list(shape)}, which no op gives")
+        self._memory.store(value, self._buffers[result[0].data], self._type_of(result[0]))

@@ -1,0 +1,100 @@
+"""A registered function and the cases that it is for."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from opconform import abi
+from opconform.errors import ContractError
+
+Function = Callable[..., Any]
+Scalar = bool | int | float | str | None
+
+_LIMITS = ("min_rank", "max_rank", "min_extent", "max_extent", "last_extent_multiple")
+
+
+class Terms(TypedDict, total=False):
+    """What a registration may add to its op and dtypes. Limits hold for every input."""
+
+    out: bool
+    """The function writes into `out`, a tuple of guarded arrays, and returns nothing."""
+    wanted: bool
+    """A backward function also gets `wanted`, a bool for each input."""
+    validates: bool
+    relaxations: Iterable[str]
+    operand_dtypes: Mapping[str, Iterable[str]]
+    attribute_values: Mapping[str, Iterable[Scalar]]
+    min_rank: int
+    max_rank: int
+    min_extent: int
+    max_extent: int
+    last_extent_multiple: int
+
+
+def names_in(names: Iterable[str], what: str) -> list[str]:
+    """A lone string is taken as names between spaces, not as its letters."""
+    items = names.split() if isinstance(names, str) else list(names)
+    for item in items:
+        if not isinstance(item, str):
+            raise ContractError(f"{what} are given by name, but one is {item!r}")
+    return items
+
+
+def _scalar_text(value: Scalar) -> str:
+    if value is None:
+        return "null"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _choices_text(choices: Mapping[str, Iterable[Scalar]]) -> bytes:
+    def listed(values: Iterable[Scalar]) -> str:
+        return values if isinstance(values, str) else ",".join(map(_scalar_text, values))
+
+    return " ".join(f"{name}={listed(values)}" for name, values in choices.items()).encode()
+
+
+@dataclass(frozen=True)
+class Claim:
+    op: str
+    dtypes: list[str]
+    direction: int
+    mode: int
+    function: Function
+    terms: Terms
+
+    def __post_init__(self) -> None:
+        for name in self.terms:
+            if name not in Terms.__annotations__:
+                raise ContractError(
+                    f'the registration of {self.op} has an unknown keyword "{name}"; '
+                    f"it takes dtypes, {', '.join(Terms.__annotations__)}"
+                )
+
+    @property
+    def writes_out(self) -> bool:
+        return self.terms.get("out", False)
+
+    def to_abi(self, index: int) -> abi.Claim:
+        features = abi.HOST_SHAPES if self.writes_out else abi.OWN_OUTPUTS
+        # A compile function returns no shapes, so they are only judged when it is executed.
+        if self.mode == abi.GRAPH:
+            features |= abi.HOST_SHAPES
+        if self.terms.get("validates"):
+            features |= abi.VALIDATES
+        relaxations = names_in(self.terms.get("relaxations", ()), "relaxations")
+        return abi.Claim(
+            struct_size=ctypes.sizeof(abi.Claim),
+            op=self.op.encode(),
+            dtypes=" ".join(self.dtypes).encode(),
+            directions=self.direction,
+            modes=self.mode,
+            operand_dtypes=_choices_text(self.terms.get("operand_dtypes", {})),
+            attribute_values=_choices_text(self.terms.get("attribute_values", {})),
+            relaxations=" ".join(relaxations).encode(),
+            features=features,
+            user=index,
+            **{limit: self.terms.get(limit, 0) for limit in _LIMITS},
+        )

@@ -1,0 +1,135 @@
+"""The object that a device's file defines, and registers its functions with."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
+
+import numpy as np
+
+from opconform import abi
+from opconform.claim import Claim, Function, Terms, names_in
+from opconform.dtypes import ALL
+from opconform.errors import ContractError
+from opconform.memory import Memory, NumpyMemory
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Registered = TypeVar("Registered", bound=Function)
+Decorator = Callable[[Registered], Registered]
+
+_DIRECTIONS = {"forward": abi.FORWARD, "backward": abi.BACKWARD}
+
+
+class Traits(TypedDict, total=False):
+    """The keywords of `Device`, for subclasses to pass on."""
+
+    relaxations: Iterable[str]
+    dense: bool
+    layouts: Iterable[str]
+    alignment: int
+    workers: int
+    validates: bool
+    version: str
+    libraries: Mapping[str, str]
+    instruction_set: str
+
+
+class Device:
+    """A device whose functions take and return NumPy arrays. It claims what is registered."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        relaxations: Iterable[str] = (),
+        dense: bool = False,
+        layouts: Iterable[str] = ("offset", "strided", "zero_stride", "negative_stride"),
+        alignment: int = 64,
+        workers: int = 1,
+        validates: bool = False,
+        version: str = "",
+        libraries: Mapping[str, str] | None = None,
+        instruction_set: str = "",
+    ) -> None:
+        self.name = name
+        self.relaxations = names_in(relaxations, "relaxations")
+        self.layouts = [] if dense else names_in(layouts, "layouts")
+        self.alignment = alignment
+        self.workers = workers
+        self.validates = validates
+        self.version = version
+        self.libraries = {"numpy": np.__version__} if libraries is None else dict(libraries)
+        self.instruction_set = instruction_set
+        self.memory: Memory[Any] = NumpyMemory()
+        self.claims: list[Claim] = []
+        for layout in self.layouts:
+            if layout not in abi.LAYOUTS:
+                raise ContractError(f'unknown layout "{layout}"; choose from {list(abi.LAYOUTS)}')
+        if workers < 1 or alignment < 1:
+            raise ContractError("workers and alignment must be at least 1")
+
+    def forward(
+        self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]
+    ) -> Decorator[Registered]:
+        """Registers `function(*inputs, **attributes)`, which returns the op's outputs."""
+        return self._registrar(op, dtypes, abi.FORWARD, abi.EAGER, terms)
+
+    def backward(
+        self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]
+    ) -> Decorator[Registered]:
+        """Registers `function(grads, inputs, outputs, **attributes)`: a gradient per input."""
+        return self._registrar(op, dtypes, abi.BACKWARD, abi.EAGER, terms)
+
+    def compile(
+        self,
+        op: str,
+        dtypes: Iterable[str] = (),
+        *,
+        direction: Literal["forward", "backward"] = "forward",
+        **terms: Unpack[Terms],
+    ) -> Decorator[Registered]:
+        """Registers graph mode.
+
+        The function is called like an eager one, with a `TensorType` for each array. It returns
+        the function to execute, which gets the arrays and no attributes.
+        """
+        if direction not in _DIRECTIONS:
+            raise ContractError(f'direction must be "forward" or "backward", not {direction!r}')
+        return self._registrar(op, dtypes, _DIRECTIONS[direction], abi.GRAPH, terms)
+
+    def _registrar(
+        self, op: str, dtypes: Iterable[str], direction: int, mode: int, terms: Terms
+    ) -> Decorator[Registered]:
+        names = names_in(dtypes, "dtypes")
+        if not isinstance(op, str) or not names:
+            raise ContractError(
+                'a registration names its op and dtypes: @device.forward("atan", dtypes=["float32"])'
+            )
+        for name in names:
+            if name not in ALL:
+                raise ContractError(f'{op}: unknown dtype "{name}"; choose from {", ".join(ALL)}')
+            # Fails now, not in every case, if the array library lacks the dtype.
+            self.memory.dtype(name)
+
+        def register(function: Registered) -> Registered:
+            self.claims.append(Claim(op, names, direction, mode, function, terms))
+            return function
+
+        return register
+
+    def to_abi(self) -> abi.Description:
+        libraries = " ".join(f"{name}={version}" for name, version in self.libraries.items())
+        return abi.Description(
+            struct_size=ctypes.sizeof(abi.Description),
+            version=self.version.encode(),
+            libraries=libraries.encode(),
+            instruction_set=self.instruction_set.encode(),
+            relaxations=" ".join(self.relaxations).encode(),
+            layouts=sum({abi.LAYOUTS[layout] for layout in self.layouts}),
+            features=abi.VALIDATES if self.validates else 0,
+            alignment=self.alignment,
+            max_workers=self.workers,
+        )

@@ -1,0 +1,48 @@
+"""The exceptions that mean something to the harness, and how any exception reaches it."""
+
+from __future__ import annotations
+
+import traceback
+from pathlib import Path
+
+from opconform import abi
+
+_PACKAGE = str(Path(__file__).parent)
+
+
+class Unsupported(Exception):
+    """Declines one case. That is counted and shown, never a pass."""
+
+
+class Unavailable(Exception):
+    """Raised on import: the device's hardware or library is missing."""
+
+
+class InvalidOption(Exception):
+    """Raised on import: an option is unknown or has a bad value."""
+
+
+class ContractError(Exception):
+    """The device broke a rule of this package. The message says which, so it needs no traceback."""
+
+
+def status_and_text(error: BaseException, loading: bool) -> tuple[int, str]:
+    if isinstance(error, Unsupported) and not loading:
+        return abi.UNSUPPORTED, str(error)
+    if isinstance(error, Unavailable) and loading:
+        return abi.UNAVAILABLE, str(error)
+    if isinstance(error, InvalidOption) and loading:
+        return abi.INVALID, str(error)
+    if isinstance(error, ContractError):
+        return abi.ERROR, str(error)
+    return abi.ERROR, _with_traceback(error)
+
+
+def _with_traceback(error: BaseException) -> str:
+    """The exception comes first, because summaries show one line. The innermost frames are kept."""
+    headline = "".join(traceback.format_exception_only(type(error), error)).strip()
+    headline = headline[: abi.ERROR_BYTES // 2]
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if not frame.filename.startswith((_PACKAGE, "<frozen"))]
+    lines = "".join(traceback.format_list(own or frames)).rstrip()
+    return f"{headline}\nTraceback (most recent call last):\n{lines[-abi.ERROR_BYTES * 3 // 8 :]}"

@@ -1,0 +1,117 @@
+"""An oc_plugin whose functions call a Python device."""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from opconform import abi
+from opconform.call import Call
+from opconform.claim import Function
+from opconform.device import Device
+from opconform.errors import status_and_text
+from opconform.loader import load_device
+from opconform.memory import Bytes
+from opconform.settings import options
+from opconform.signatures import variadic_position
+
+_NAME_BYTES = 256
+_CANNOT_FAIL = ("destroy", "describe", "claim", "release", "free")
+
+
+def _host_bytes(address: int, size: int) -> Bytes:
+    return np.frombuffer((ctypes.c_uint8 * size).from_address(address), np.uint8)
+
+
+def _reporting(name: str, function: Callable[..., None]) -> Callable[..., int]:
+    """Makes exceptions a status and a text, since none may leave a plugin's function."""
+
+    def report(*arguments: Any) -> int:
+        try:
+            function(*arguments[:-1])
+        except BaseException as error:
+            status, text = status_and_text(error, loading=name == "create")
+            encoded = text.encode(errors="replace")[: abi.ERROR_BYTES - 1]
+            arguments[-1][0].text = encoded.decode(errors="ignore").encode()
+            return abi.FATAL if name == "synchronize" else status
+        return abi.OK
+
+    return report
+
+
+class Plugin:
+    """Each method named in `abi.FUNCTIONS` is that function of the ABI, without its oc_error."""
+
+    _device: Device
+
+    def __init__(self, file: Path, specs: Path) -> None:
+        self._file = file
+        self._specs = specs
+        self._handles = itertools.count(1)
+        self._buffers: dict[int, Any] = {}
+        self._executables: dict[int, Function] = {}
+        # The host takes this address before create, which is the first to learn the name.
+        self._name = ctypes.create_string_buffer(_NAME_BYTES)
+        self.table = abi.Plugin(ctypes.sizeof(abi.Plugin), abi.MAJOR, ctypes.addressof(self._name))
+        for name, prototype in abi.FUNCTIONS.items():
+            method = getattr(self, name)
+            callback = method if name in _CANNOT_FAIL else _reporting(name, method)
+            setattr(self.table, name, prototype(callback))
+
+    def create(self, given: Any, count: int, _: int) -> None:
+        for option in given[:count]:
+            options[os.fsdecode(option[0].key)] = os.fsdecode(option[0].value)
+        self._device = load_device(self._file)
+        self._name.value = self._device.name.encode()[: _NAME_BYTES - 1]
+        self._description = self._device.to_abi()
+        self._claims = [claim.to_abi(index) for index, claim in enumerate(self._device.claims)]
+
+    def destroy(self, _: int) -> None:
+        self._executables.clear()
+        self._buffers.clear()
+
+    def describe(self, _: int) -> int:
+        return ctypes.addressof(self._description)
+
+    def claim(self, _: int, index: int) -> int | None:
+        return ctypes.addressof(self._claims[index]) if index < len(self._claims) else None
+
+    def run(self, _: int, call: Any) -> None:
+        self._call(call[0]).run()
+
+    def compile(self, _: int, call: Any, executable: Any) -> None:
+        executable[0] = handle = next(self._handles)
+        self._executables[handle] = self._call(call[0]).compile()
+
+    def execute(self, _: int, executable: int, call: Any) -> None:
+        self._call(call[0]).execute(self._executables[executable])
+
+    def release(self, _: int, executable: int) -> None:
+        del self._executables[executable]
+
+    def allocate(self, _: int, size: int, memory: Any) -> None:
+        memory[0] = handle = next(self._handles)
+        self._buffers[handle] = self._device.memory.allocate(size, self._device.alignment)
+
+    def free(self, _: int, memory: int) -> None:
+        del self._buffers[memory]
+
+    def upload(self, _: int, memory: int, offset: int, source: int, size: int) -> None:
+        self._device.memory.upload(self._buffers[memory], offset, _host_bytes(source, size))
+
+    def download(self, _: int, memory: int, offset: int, target: int, size: int) -> None:
+        self._device.memory.download(self._buffers[memory], offset, _host_bytes(target, size))
+
+    def synchronize(self, _: int) -> None:
+        self._device.memory.synchronize()
+
+    def _call(self, raw: abi.Call) -> Call:
+        claim = self._device.claims[raw.claim[0].user]
+        variadic = variadic_position(self._specs, claim.op)
+        return Call(raw, claim, variadic, self._device.memory, self._buffers)
