@@ -12,7 +12,8 @@ constexpr double kSecondStep = 633.0 / 1024;
 constexpr double kSafetyFactor = 4;
 
 bool is_extreme(const Tensor& tensor, int64_t position) {
-  return is_float(tensor.dtype) && !(std::abs(tensor.reals[position].value) <= 0x1p10);
+  const double magnitude = is_float(tensor.dtype) ? std::abs(tensor.reals[position].value) : 0;
+  return magnitude != 0 && !(magnitude >= 0x1p-10 && magnitude <= 0x1p10);
 }
 
 double step_at(double x) { return kRelativeStep * (x == 0 ? 1 : std::min(std::abs(x), 1.0)); }
@@ -35,7 +36,7 @@ Ball extrapolate(const Samples& samples, double x) {
   const double rounding = (samples.rounding + 0x1p-52 * std::abs(x * slope)) / h;
   const double error =
       kSafetyFactor * (std::abs(near - far) + kink + rounding) + 1e-9 * std::abs(slope);
-  return error <= 1e-4 * std::abs(slope) + 1e-7 ? Ball(slope, error) : unconstrained(slope);
+  return error <= 1e-5 * std::abs(slope) + 1e-7 ? Ball(slope, error) : unconstrained(slope);
 }
 
 /// Round k moves the k-th element of every lane at once.
@@ -43,8 +44,7 @@ std::vector<IndexMap> rounds_of(const Tensor& x, const Lanes& lanes, const Marks
   std::vector<IndexMap> rounds;
   std::vector<size_t> taken(lanes.count);
   for (int64_t i = 0; i < x.count(); ++i) {
-    const double value = x.reals[i].value;
-    if (extreme[i] != 0 || is_extreme(x, i) || (value != 0 && std::abs(value) < 0x1p-10)) continue;
+    if (extreme[i] != 0 || is_extreme(x, i)) continue;
     const size_t round = taken[lanes.of_input[i]]++;
     if (round == rounds.size()) rounds.emplace_back();
     rounds[round].push_back(i);

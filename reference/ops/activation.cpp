@@ -19,7 +19,12 @@ Ball sigmoid(Ball x) {
   return y;
 }
 
-Ball softplus(Ball x) { return max(x, 0) + real::log1p(real::exp(-abs(x))); }
+Ball softplus(Ball x) {
+  const Ball y = max(x, 0) + real::log1p(real::exp(-abs(x)));
+  // The defining formula is stable too, until exp overflows.
+  const Ball direct = real::log1p(real::exp(x));
+  return direct.is_finite() ? hull(y, direct) : y;
+}
 
 UnaryFormula elu(const Attributes& attributes) {
   const Ball alpha = constant(attributes.real("alpha"));
