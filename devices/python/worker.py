@@ -24,8 +24,6 @@ def why_not_loaded(error: Exception) -> str:
 def main() -> int:
     # The installation and the device's folder may be shared or read-only.
     sys.dont_write_bytecode = True
-    # Symbolic links stay unresolved: in a build tree this folder is one, and the specs lie beside it.
-    specs = Path(os.path.abspath(sys.argv[0])).parent.parent / "op_specs"
     plugins = []
 
     @ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)  # type: ignore[untyped-decorator]
@@ -34,7 +32,7 @@ def main() -> int:
         try:
             from opconform.plugin import Plugin
 
-            plugins.append(Plugin(Path(os.fsdecode(path)), specs))
+            plugins.append(Plugin(Path(os.fsdecode(path))))
         except Exception as failure:
             text = why_not_loaded(failure).encode()[1 - ERROR_BYTES :]
             ctypes.memmove(error, text, len(text) + 1)

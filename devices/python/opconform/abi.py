@@ -18,7 +18,6 @@ from ctypes import (
 
 MAJOR = 1
 ERROR_BYTES = 4096
-MAX_RANK = 8
 
 OK, ERROR, INVALID, UNSUPPORTED, UNAVAILABLE, FATAL = range(6)
 FORWARD, BACKWARD = 1, 2
@@ -118,6 +117,7 @@ class Call(Structure):
         ("scratch", c_void_p),
         ("name_implementation", c_void_p),
         ("host", c_void_p),
+        ("variadic_count", c_size_t),
     )
 
 

@@ -32,16 +32,10 @@ def _described(value: object) -> str:
 
 class Call:
     def __init__(
-        self,
-        raw: abi.Call,
-        claim: Claim,
-        variadic_position: int | None,
-        memory: Memory[Any],
-        buffers: Mapping[int, Any],
+        self, raw: abi.Call, claim: Claim, memory: Memory[Any], buffers: Mapping[int, Any]
     ) -> None:
         self._raw = raw
         self._claim = claim
-        self._variadic_position = variadic_position
         self._memory = memory
         self._buffers = buffers
         self._is_backward = claim.direction == abi.BACKWARD
@@ -85,8 +79,8 @@ class Call:
         return self._memory.view(self._buffers[tensor.data], self._type_of(tensor))
 
     def _per_input(self, flat: list[Any]) -> tuple[Any, ...]:
-        start = self._variadic_position
-        return tuple(flat) if start is None else (*flat[:start], flat[start:])
+        count = self._raw.variadic_count
+        return (*flat[:-count], flat[-count:]) if count else tuple(flat)
 
     def _arguments(self, convert: Callable[[abi.Tensor], Any]) -> tuple[Any, ...]:
         def each(tensors: Any, count: int) -> list[Any]:
@@ -104,7 +98,9 @@ class Call:
 
     def _keywords(self) -> dict[str, Any]:
         attributes = (pointer[0] for pointer in self._raw.attributes[: self._raw.attribute_count])
-        keywords = {attribute.name.decode(): _attribute_value(attribute) for attribute in attributes}
+        keywords = {
+            attribute.name.decode(): _attribute_value(attribute) for attribute in attributes
+        }
         if self._is_backward and self._claim.terms.get("wanted"):
             keywords["wanted"] = self._per_input(self._wanted())
         return keywords
@@ -123,10 +119,8 @@ class Call:
 
     def _deliver_gradients(self, returned: Any) -> None:
         wanted = self._wanted()
-        grouped = self._per_input(wanted)
-        gradients = self._entries(returned, len(grouped), "one per input")
-        if self._variadic_position is not None:
-            count = len(grouped[-1])
+        gradients = self._entries(returned, len(self._per_input(wanted)), "one per input")
+        if count := self._raw.variadic_count:
             last = [None] * count if gradients[-1] is None else gradients[-1]
             gradients[-1:] = self._entries(last, count, "one per tensor of the variadic input")
         for index, gradient in enumerate(gradients):

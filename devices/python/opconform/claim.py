@@ -56,7 +56,7 @@ def _choices_text(choices: Mapping[str, Iterable[Scalar]]) -> bytes:
     return " ".join(f"{name}={listed(values)}" for name, values in choices.items()).encode()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Claim:
     op: str
     dtypes: list[str]

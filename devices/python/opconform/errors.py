@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import traceback
 from pathlib import Path
 
@@ -16,6 +17,15 @@ class Unsupported(Exception):
 
 class Unavailable(Exception):
     """Raised on import: the device's hardware or library is missing."""
+
+    @classmethod
+    def without(cls, package: str, error: ModuleNotFoundError) -> Exception:
+        """A package that is installed but lacks a dependency is broken, and keeps its own error."""
+        if error.name != package:
+            return error
+        return cls(
+            f"{sys.executable} has no {package}; install it, or name another interpreter with --python"
+        )
 
 
 class InvalidOption(Exception):

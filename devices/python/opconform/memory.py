@@ -60,7 +60,7 @@ class Memory(ABC, Generic[Buffer]):
     def store(self, value: Any, buffer: Buffer, tensor: TensorType) -> None:
         """Copies an array into a tensor of the same dtype and shape."""
 
-    def synchronize(self) -> None:  # noqa: B027
+    def synchronize(self) -> None:
         """Waits for queued work. After an exception the worker is replaced."""
 
 

@@ -19,7 +19,6 @@ from opconform.errors import status_and_text
 from opconform.loader import load_device
 from opconform.memory import Bytes
 from opconform.settings import options
-from opconform.signatures import variadic_position
 
 _NAME_BYTES = 256
 _CANNOT_FAIL = ("destroy", "describe", "claim", "release", "free")
@@ -50,9 +49,8 @@ class Plugin:
 
     _device: Device
 
-    def __init__(self, file: Path, specs: Path) -> None:
+    def __init__(self, file: Path) -> None:
         self._file = file
-        self._specs = specs
         self._handles = itertools.count(1)
         self._buffers: dict[int, Any] = {}
         self._executables: dict[int, Function] = {}
@@ -113,5 +111,4 @@ class Plugin:
 
     def _call(self, raw: abi.Call) -> Call:
         claim = self._device.claims[raw.claim[0].user]
-        variadic = variadic_position(self._specs, claim.op)
-        return Call(raw, claim, variadic, self._device.memory, self._buffers)
+        return Call(raw, claim, self._device.memory, self._buffers)

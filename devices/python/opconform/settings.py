@@ -14,3 +14,10 @@ def read_options(**defaults: str) -> dict[str, str]:
                 f'unknown option "{key}"; this device takes {", ".join(defaults) or "none"}'
             )
     return defaults | options
+
+
+def is_on(chosen: dict[str, str], key: str) -> bool:
+    """The value of an option that must be `on` or `off`."""
+    if chosen[key] not in ("on", "off"):
+        raise InvalidOption(f'{key} must be "on" or "off", not "{chosen[key]}"')
+    return chosen[key] == "on"

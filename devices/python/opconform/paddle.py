@@ -1,0 +1,154 @@
+"""A device whose functions take and return Paddle tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from opconform.device import Traits
+from opconform.errors import Unavailable
+from opconform.framework import Derivative, Flat, FrameworkDevice
+from opconform.memory import Bytes, Memory, TensorType, numpy_view
+
+try:
+    import paddle
+except ModuleNotFoundError as missing:
+    raise Unavailable.without("paddle", missing) from None
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class PaddleMemory(Memory[Any]):
+    """Bytes are moved on the host, so that no kernel but the one under test touches a result."""
+
+    array_kind = "a Paddle tensor"
+
+    def __init__(self, place: Any) -> None:
+        self._place = place
+
+    def dtype(self, name: str) -> Any:
+        return getattr(paddle, name)
+
+    def allocate(self, size: int, alignment: int) -> Any:
+        return paddle.to_tensor(np.zeros(size, np.uint8))
+
+    def upload(self, buffer: Any, offset: int, source: Bytes) -> None:
+        image = buffer.numpy()
+        image[offset : offset + source.size] = source
+        buffer.get_tensor().set(image, self._place)
+
+    def download(self, buffer: Any, offset: int, target: Bytes) -> None:
+        target[:] = buffer.numpy()[offset : offset + target.size]
+
+    def view(self, buffer: Any, tensor: TensorType) -> Any:
+        typed = buffer.view(tensor.dtype)
+        return typed.as_strided(tensor.shape, tensor.strides, tensor.offset * typed.element_size())
+
+    def dtype_name(self, value: Any) -> str | None:
+        if not isinstance(value, paddle.Tensor):
+            return None
+        return str(value.dtype).removeprefix("paddle.")
+
+    def store(self, value: Any, buffer: Any, tensor: TensorType) -> None:
+        if 0 in tensor.shape:
+            return
+        elements = value.numpy()
+        image = buffer.numpy()
+        numpy_view(image, elements.dtype, tensor)[...] = elements
+        buffer.get_tensor().set(image, self._place)
+
+    def synchronize(self) -> None:
+        if paddle.get_device() != "cpu":
+            paddle.device.synchronize()
+
+
+def _chosen(items: Sequence[Any], flags: Sequence[Any]) -> list[Any]:
+    return [item for item, flag in zip(items, flags, strict=True) if flag]
+
+
+def _spread(items: Sequence[Any], flags: Sequence[bool]) -> list[Any]:
+    remaining = iter(items)
+    return [next(remaining) if flag else None for flag in flags]
+
+
+def _gradients(
+    grad: Any,
+    function: Flat,
+    inputs: Sequence[Any],
+    cotangents: Sequence[Any],
+    wanted: Sequence[bool],
+) -> list[Any]:
+    """The wanted ones. Paddle gives None for an input that the outputs do not depend on."""
+    leaves = _chosen(inputs, wanted)
+    for leaf in leaves:
+        leaf.stop_gradient = False
+    present = [cotangent is not None for cotangent in cotangents]
+    outputs = _chosen(function(*inputs), present)
+    found = grad(outputs, leaves, _chosen(cotangents, present), allow_unused=True)
+    return [
+        paddle.zeros_like(x) if one is None else one for x, one in zip(leaves, found, strict=True)
+    ]
+
+
+class Device(FrameworkDevice):
+    """`device` is where tensors live. A kernel that it lacks is never taken from the CPU."""
+
+    def __init__(self, name: str, *, device: str = "cpu", **traits: Unpack[Traits]) -> None:
+        paddle.set_flags({"FLAGS_enable_api_kernel_fallback": False})
+        try:
+            self.place = paddle.set_device(device)
+        except (ValueError, OSError) as error:
+            raise Unavailable(f"paddle cannot use {device}: {error}") from None
+        traits.setdefault("layouts", ("offset", "strided", "zero_stride"))
+        traits.setdefault("libraries", {"paddle": paddle.__version__})
+        traits.setdefault("instruction_set", device.partition(":")[0])
+        super().__init__(name, **traits)
+        self.memory = PaddleMemory(self.place)
+
+    def gradients(
+        self,
+        function: Flat,
+        inputs: Sequence[Any],
+        cotangents: Sequence[Any],
+        wanted: Sequence[bool],
+    ) -> Sequence[Any]:
+        return _spread(_gradients(paddle.grad, function, inputs, cotangents, wanted), wanted)
+
+    def build(
+        self, function: Flat, inputs: Sequence[TensorType | None], derivative: Derivative | None
+    ) -> Flat:
+        operands = [*inputs, *(derivative.cotangents if derivative else ())]
+        names = [f"operand_{index}" for index in range(len(operands))]
+        program = paddle.static.Program()
+        paddle.enable_static()
+        try:
+            with paddle.static.program_guard(program, paddle.static.Program()):
+                values = [
+                    operand and paddle.static.data(name, operand.shape, operand.dtype)
+                    for name, operand in zip(names, operands, strict=True)
+                ]
+                given, cotangents = values[: len(inputs)], values[len(inputs) :]
+                if derivative is None:
+                    fetched = list(function(*given))
+                else:
+                    grad = paddle.autograd.ir_backward.grad
+                    fetched = _gradients(grad, function, given, cotangents, derivative.wanted)
+        finally:
+            paddle.disable_static(self.place)
+        executor = paddle.static.Executor(self.place)
+
+        def executable(*tensors: Any) -> Sequence[Any]:
+            # A static program takes dense tensors only.
+            feed = {
+                name: tensor.contiguous().get_tensor()
+                for name, tensor in zip(names, tensors, strict=True)
+                if tensor is not None
+            }
+            results = executor.run(program, feed, fetched, return_numpy=False)
+            results = [paddle.Tensor(result) for result in results]
+            return results if derivative is None else _spread(results, derivative.wanted)
+
+        return executable

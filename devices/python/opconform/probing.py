@@ -1,0 +1,118 @@
+"""Finds the dtypes that a framework has kernels for, by trying one small call of each."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from opconform import dtypes
+from opconform.claim import Function, Terms
+from opconform.errors import Unsupported
+from opconform.framework import FrameworkDevice, flat_function
+from opconform.memory import TensorType
+from opconform.samples import SAMPLES, Sample
+
+
+@dataclass(frozen=True)
+class Relaxed:
+    """A relaxation, and the cells that declare it. Each field lists names between spaces."""
+
+    relaxation: str
+    directions: str
+    dtypes: str
+    ops: str
+
+    def covers(self, direction: str, dtype: str, op: str) -> bool:
+        return (
+            direction in self.directions.split()
+            and dtype in self.dtypes.split()
+            and op in self.ops.split()
+        )
+
+
+@dataclass(frozen=True)
+class Prober:
+    """Claims an op in the dtypes and directions that the device does not say it has no kernel for.
+
+    A probe that fails in any other way is claimed, so that the run reports the failure.
+    """
+
+    device: FrameworkDevice
+    lacks_kernel: Callable[[Exception], bool]
+    relaxed: Sequence[Relaxed]
+    graph: bool
+    probe: bool
+
+    def offer(self, op: str, function: Function, limits: Terms) -> None:
+        sample = SAMPLES[op]
+        for dtype in sample.dtypes:
+            if not self._has_kernel(function, sample, dtype, backward=False):
+                continue
+            first = len(self.device.claims)
+            terms = self._terms(limits, "forward", dtype, op)
+            self.device.forward(op, [dtype], **terms)(function)
+            if self.graph:
+                self.device.graph(op, [dtype], **terms)(function)
+            differentiable = sample.differentiable and dtype in dtypes.FLOATS
+            if differentiable and self._has_kernel(function, sample, dtype, backward=True):
+                terms = self._terms(limits, "backward", dtype, op)
+                self.device.autograd(op, [dtype], **terms)(function)
+                if self.graph:
+                    self.device.graph_autograd(op, [dtype], **terms)(function)
+            for claim in self.device.claims[first:]:
+                claim.function = self._declining(claim.function)
+
+    def _terms(self, limits: Terms, direction: str, dtype: str, op: str) -> Terms:
+        names = [row.relaxation for row in self.relaxed if row.covers(direction, dtype, op)]
+        return {**limits, "relaxations": names}
+
+    def _declining(self, function: Function) -> Function:
+        """A kernel can also be missing for just one attribute value or operand dtype."""
+
+        @functools.wraps(function)
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            try:
+                result = function(*arguments, **keywords)
+            except Exception as error:
+                if self.lacks_kernel(error):
+                    raise Unsupported(str(error).strip().splitlines()[0]) from None
+                raise
+            return self._declining(result) if callable(result) else result
+
+        return call
+
+    def _ones(self, dtype: str, shape: Sequence[int]) -> Any:
+        """Each element has the bit pattern 1, which needs no kernel of this dtype to make."""
+        memory = self.device.memory
+        elements = np.ones(shape, f"u{dtypes.bytes_of(dtype)}")
+        data = elements.reshape(-1).view(np.uint8)
+        buffer = memory.allocate(data.size, self.device.alignment)
+        memory.upload(buffer, 0, data)
+        strides = tuple(stride // elements.itemsize for stride in elements.strides)
+        return memory.view(buffer, TensorType(memory.dtype(dtype), tuple(shape), strides, 0))
+
+    def _has_kernel(self, function: Function, sample: Sample, dtype: str, backward: bool) -> bool:
+        if not self.probe:
+            return True
+        try:
+            inputs = [
+                None if role == "absent" else self._ones(role.replace("data", dtype), sample.shape)
+                for role in sample.inputs
+            ]
+            operands = [inputs] if sample.variadic else inputs
+            flat = flat_function(function, operands, dict(sample.attributes))
+            outputs = flat(*inputs)
+            if backward:
+                name = self.device.memory.dtype_name(outputs[0])
+                cotangents = [self._ones(name or dtype, outputs[0].shape)] + [None] * len(
+                    outputs[1:]
+                )
+                wanted = [role == "data" for role in sample.inputs]
+                self.device.gradients(flat, inputs, cotangents, wanted)
+        except Exception as error:
+            return not self.lacks_kernel(error)
+        return True

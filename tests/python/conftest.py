@@ -1,0 +1,104 @@
+"""Runs the program under test on devices that the tests write."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+PREAMBLE = "import numpy as np\nimport opconform\n"
+
+
+@dataclass
+class Run:
+    status: int
+    output: str
+    folder: Path
+
+    @property
+    def report(self):
+        return json.loads((self.folder / "report.json").read_text())
+
+    @property
+    def cases(self):
+        return [json.loads(line) for line in (self.folder / "cases.jsonl").read_text().splitlines()]
+
+    @property
+    def kinds(self):
+        return {finding["kind"] for finding in self.report["findings"]}
+
+    @property
+    def messages(self):
+        return "\n".join(finding["message"] for finding in self.report["findings"])
+
+    def assert_passes(self):
+        assert self.status == 0, self.output
+        assert self.report["totals"]["pass"] > 0
+
+    def assert_fails(self, kind, message=""):
+        assert self.status == 1, self.output
+        assert self.kinds == {kind}, self.output
+        assert message in self.messages
+
+    def assert_unavailable(self, reason):
+        assert self.status == 3, self.output
+        (device,) = self.report["devices"]
+        assert not device["available"]
+        assert reason in device["reason"]
+
+
+@pytest.fixture
+def run_device(tmp_path):
+    """Runs the smoke tier on a `--device` argument."""
+
+    def run(device, *arguments, python=sys.executable):
+        folder = tmp_path / "report"
+        program = Path(os.environ["OPCONFORM"]).resolve()
+        command = [program, "run", "--device", device, "--python", python, "--out", folder]
+        if "--tier" not in arguments:
+            command += ["--tier", "smoke"]
+        result = subprocess.run(
+            [*command, *arguments],
+            cwd=tmp_path,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+        return Run(result.returncode, result.stdout, folder)
+
+    return run
+
+
+@pytest.fixture
+def run_source(tmp_path, run_device):
+    """Writes a device file, with NumPy and opconform imported, and runs it."""
+
+    def run(source, *arguments, options="", name="mine.py", **settings):
+        file = tmp_path / name
+        file.write_text(PREAMBLE + textwrap.dedent(source))
+        return run_device(f"{file}{options}", *arguments, **settings)
+
+    return run
+
+
+@pytest.fixture
+def python_without(tmp_path):
+    """Makes an interpreter on which importing a package fails as if it were not installed."""
+
+    def make(package):
+        script = tmp_path / f"python-without-{package}"
+        start = (
+            f"import runpy, sys; sys.modules[{package!r}] = None; sys.argv = sys.argv[2:]; "
+            "sys.path[0] = sys.argv[0].rpartition('/')[0]; "
+            "runpy.run_path(sys.argv[0], run_name='__main__')"
+        )
+        script.write_text(f'#!/bin/sh\nexec "{sys.executable}" -c "{start}" "$@"\n')
+        script.chmod(0o755)
+        return script
+
+    return make

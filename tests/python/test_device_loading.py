@@ -1,0 +1,65 @@
+"""A Python device that cannot be loaded says why."""
+
+import pytest
+
+DEVICE = "device = opconform.Device('mine')\n"
+ABS = DEVICE + "device.forward('abs', dtypes=['float32'])(np.abs)\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("raise opconform.Unavailable('no board')", "no board"),
+        ("", "must define `device = opconform.Device"),
+        ("device = 'cpu'", "its `device` is a str"),
+        (DEVICE, "registers no function"),
+        ("def broken(:", "SyntaxError"),
+        ("1 / 0", 'mine.py", line 3'),
+        ("import os; os.abort()", "SIGABRT"),
+        (DEVICE + "device.forward(np.abs)", "names its op and dtypes"),
+        (DEVICE + "device.forward('abs', dtypes=['flaot32'])", 'unknown dtype "flaot32"'),
+        (DEVICE + "device.forward('abs', dtypes=[np.float32])", "dtypes are given by name"),
+        (DEVICE + "device.forward('abs', ['int8'], rank=2)(np.abs)", 'unknown keyword "rank"'),
+        (DEVICE + "device.compile('abs', ['int8'], direction='up')", "direction must be"),
+        (DEVICE + "device.forward('abs', ['int8'], relaxations=['fast'])(np.abs)", '"fast"'),
+        ("opconform.Device('mine', layouts=['tiled'])", 'unknown layout "tiled"'),
+    ],
+)
+def test_a_file_that_is_no_device(run_source, source, reason):
+    run_source(source).assert_unavailable(reason)
+
+
+def test_an_unknown_option_is_a_usage_error(run_source):
+    source = "opconform.read_options(speed='1')\n" + ABS
+    run_source(source, options=":speed=2").assert_passes()
+    run = run_source(source, options=":sped=2")
+    assert run.status == 2
+    assert 'unknown option "sped"; this device takes speed' in run.output
+
+
+def test_without_numpy(run_source, python_without):
+    run_source(ABS, python=python_without("numpy")).assert_unavailable("need NumPy")
+
+
+def test_only_bfloat16_and_float8_need_ml_dtypes(run_source, python_without):
+    python = python_without("ml_dtypes")
+    run_source(ABS, python=python).assert_passes()
+    run = run_source(ABS.replace("float32", "bfloat16"), python=python)
+    run.assert_unavailable("bfloat16 arrays need the package ml_dtypes")
+
+
+@pytest.mark.parametrize("framework", ["torch", "paddle"])
+def test_a_shipped_device_without_its_framework(run_device, python_without, framework):
+    run = run_device(framework, python=python_without(framework))
+    run.assert_unavailable(f"has no {framework}")
+
+
+def test_neighbouring_files_are_importable(run_source, tmp_path):
+    (tmp_path / "my_kernels.py").write_text("from numpy import abs as absolute")
+    run_source("import my_kernels\n" + ABS.replace("np.abs", "my_kernels.absolute")).assert_passes()
+
+
+def test_a_file_does_not_shadow_the_package_of_its_name(run_source):
+    run_source("from fractions import Fraction\n" + ABS, name="fractions.py").assert_passes()
+    run = run_source("import acme_npu\n" + ABS, name="acme_npu.py")
+    run.assert_unavailable("ModuleNotFoundError")
