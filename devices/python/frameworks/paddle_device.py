@@ -10,6 +10,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
 
 import opconform.paddle
 from opconform.claim import Function, Terms
+from opconform.dtypes import INTEGERS
 from opconform.probing import Prober, Relaxed
 from opconform.settings import is_on
 
@@ -40,6 +41,9 @@ def gather(x: Tensor, indices: Tensor, axis: int) -> Tensor:
 
 def put_along_axis(x: Tensor, indices: Tensor, values: Tensor, axis: int, reduce: str) -> Tensor:
     name = {"none": "assign", "add": "add", "mul": "mul", "max": "amax", "min": "amin"}[reduce]
+    # Paddle does not promise negative indices here, and its backward kernel writes astray on them.
+    if x.ndim > 0:
+        indices = paddle.where(indices < 0, indices + x.shape[axis], indices)
     return paddle.put_along_axis(x, indices, values, axis, name, broadcast=False)
 
 
@@ -66,6 +70,8 @@ def layer_norm(
 ) -> Tensor:
     # Paddle takes a shape in place of the axis, and a slice would accept any axis.
     shape = [x.shape[axis], *x.shape[axis:][1:]]
+    if len(shape) == x.ndim:
+        raise opconform.Unsupported("Paddle's layer_norm needs an axis that is not normalised")
     weight, bias = (None if given is None else given.flatten() for given in (weight, bias))
     return functional.layer_norm(x, shape, weight, bias, epsilon)
 
@@ -123,11 +129,25 @@ LIMITS: dict[str, Terms] = {
     "max_pool2d": {"attribute_values": {"dilation": [1]}},
 }
 
-CPU_KERNELS: list[Relaxed] = []
+CPU_KERNELS = [
+    Relaxed("approximate_math", "forward", "float32 float64", "elu softplus"),
+    Relaxed("flush_subnormals", "forward", "float32", "sqrt"),
+    Relaxed("narrow_intermediates", "backward", "float16 bfloat16", "erf mul"),
+    Relaxed("narrow_accumulate", "backward", "float16", "max_pool2d"),
+    Relaxed("unsigned_zero", "forward", "float32 float64", "i1"),
+]
+
+
+def limits(op: str, dtype: str) -> Terms:
+    # Broadcasting integer batches corrupts the heap, which would spoil the cases after it too.
+    if on_cpu and op == "matmul" and dtype in INTEGERS:
+        return {"max_rank": 3}
+    return LIMITS.get(op, {})
 
 
 def lacks_kernel(error: Exception) -> bool:
-    return re.search(r"kernel.* is not registered", str(error)) is not None
+    # The second is what paddle.grad says about an op that has no gradient.
+    return re.search(r"kernel.* is not registered|Null autograd_meta", str(error)) is not None
 
 
 chosen = opconform.read_options(device="cpu", graph="off", probe="on")
@@ -139,9 +159,10 @@ if on_cpu:
 prober = Prober(
     device,
     lacks_kernel,
+    limits,
     CPU_KERNELS if on_cpu else [],
     graph=is_on(chosen, "graph"),
     probe=is_on(chosen, "probe"),
 )
 for name, function in OPS.items():
-    prober.offer(name, function, LIMITS.get(name, {}))
+    prober.offer(name, function)

@@ -39,13 +39,17 @@ def squeeze(x: Tensor, axes: Ints) -> Tensor:
     return x.squeeze(tuple({axis + rank if -rank <= axis < 0 else axis for axis in axes}))
 
 
+def with_an_axis(x: Tensor) -> Tensor:
+    return x if x.ndim > 0 else x[None]
+
+
 def from_start(indices: Tensor, x: Tensor, axis: int) -> Tensor:
     """torch's index_select and scatter take no negative indices."""
-    return torch.where(indices < 0, indices + torch.atleast_1d(x).size(axis), indices)
+    return torch.where(indices < 0, indices + with_an_axis(x).size(axis), indices)
 
 
 def gather(x: Tensor, indices: Tensor, axis: int) -> Tensor:
-    selected = torch.index_select(torch.atleast_1d(x), axis, from_start(indices, x, axis).flatten())
+    selected = torch.index_select(with_an_axis(x), axis, from_start(indices, x, axis).flatten())
     axis %= selected.ndim
     return selected.reshape((*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]))
 
@@ -135,8 +139,8 @@ HALVES = "float16 bfloat16"
 
 # Autograd computes these gradients with several ops, each of which stores its result.
 COMPOSED_GRADIENTS = [
-    Relaxed("narrow_intermediates", "backward", HALVES, "atan erf i0 i1 log1p div mul matmul"),
-    Relaxed("narrow_intermediates", "backward", HALVES, "put_along_axis"),
+    Relaxed("narrow_intermediates", "backward", HALVES, "atan erf i0 i1 log1p div mul"),
+    Relaxed("narrow_intermediates", "backward", HALVES, "matmul put_along_axis"),
 ]
 
 CPU_KERNELS = [
@@ -168,9 +172,10 @@ if on_cpu:
 prober = Prober(
     device,
     lacks_kernel,
+    lambda op, _: LIMITS.get(op, {}),
     COMPOSED_GRADIENTS + (CPU_KERNELS if on_cpu else []),
     graph=is_on(chosen, "graph"),
     probe=is_on(chosen, "probe"),
 )
 for name, function in OPS.items():
-    prober.offer(name, function, LIMITS.get(name, {}))
+    prober.offer(name, function)

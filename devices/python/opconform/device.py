@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, TypeVar
 
 import numpy as np
 
@@ -18,9 +18,12 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Registered = TypeVar("Registered", bound=Function)
-Decorator = Callable[[Registered], Registered]
 
 _DIRECTIONS = {"forward": abi.FORWARD, "backward": abi.BACKWARD}
+
+
+class Decorator(Protocol):
+    def __call__(self, function: Registered, /) -> Registered: ...
 
 
 class Traits(TypedDict, total=False):
@@ -71,15 +74,11 @@ class Device:
         if workers < 1 or alignment < 1:
             raise ContractError("workers and alignment must be at least 1")
 
-    def forward(
-        self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]
-    ) -> Decorator[Registered]:
+    def forward(self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]) -> Decorator:
         """Registers `function(*inputs, **attributes)`, which returns the op's outputs."""
         return self._registrar(op, dtypes, abi.FORWARD, abi.EAGER, terms)
 
-    def backward(
-        self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]
-    ) -> Decorator[Registered]:
+    def backward(self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]) -> Decorator:
         """Registers `function(grads, inputs, outputs, **attributes)`: a gradient per input."""
         return self._registrar(op, dtypes, abi.BACKWARD, abi.EAGER, terms)
 
@@ -90,7 +89,7 @@ class Device:
         *,
         direction: Literal["forward", "backward"] = "forward",
         **terms: Unpack[Terms],
-    ) -> Decorator[Registered]:
+    ) -> Decorator:
         """Registers graph mode.
 
         The function is called like an eager one, with a `TensorType` for each array. It returns
@@ -102,11 +101,11 @@ class Device:
 
     def _registrar(
         self, op: str, dtypes: Iterable[str], direction: int, mode: int, terms: Terms
-    ) -> Decorator[Registered]:
+    ) -> Decorator:
         names = names_in(dtypes, "dtypes")
         if not isinstance(op, str) or not names:
             raise ContractError(
-                'a registration names its op and dtypes: @device.forward("atan", dtypes=["float32"])'
+                'a registration names its op and dtypes: @device.forward("abs", dtypes=["int8"])'
             )
         for name in names:
             if name not in ALL:

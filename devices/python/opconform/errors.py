@@ -24,7 +24,8 @@ class Unavailable(Exception):
         if error.name != package:
             return error
         return cls(
-            f"{sys.executable} has no {package}; install it, or name another interpreter with --python"
+            f"{sys.executable} has no {package}; "
+            "install it, or name another interpreter with --python"
         )
 
 

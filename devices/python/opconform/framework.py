@@ -67,12 +67,10 @@ class FrameworkDevice(Device, ABC):
     ) -> Flat:
         """Compiles the function. With a derivative, inputs and then cotangents give gradients."""
 
-    def autograd(
-        self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]
-    ) -> Decorator[Registered]:
+    def autograd(self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]) -> Decorator:
         """Registers the backward pass that the framework derives from a forward function."""
         terms["wanted"] = True
-        register_backward: Decorator[Function] = self.backward(op, dtypes, **terms)
+        register_backward = self.backward(op, dtypes, **terms)
 
         def register(function: Registered) -> Registered:
             @register_backward
@@ -85,11 +83,9 @@ class FrameworkDevice(Device, ABC):
 
         return register
 
-    def graph(
-        self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]
-    ) -> Decorator[Registered]:
+    def graph(self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]) -> Decorator:
         """Registers a forward function, as the framework compiles it, for graph mode."""
-        register_compiler: Decorator[Function] = self.compile(op, dtypes, **terms)
+        register_compiler = self.compile(op, dtypes, **terms)
 
         def register(function: Registered) -> Registered:
             @register_compiler
@@ -104,12 +100,10 @@ class FrameworkDevice(Device, ABC):
 
     def graph_autograd(
         self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]
-    ) -> Decorator[Registered]:
+    ) -> Decorator:
         """Registers the compiled backward pass of a forward function, for graph mode."""
         terms["wanted"] = True
-        register_compiler: Decorator[Function] = self.compile(
-            op, dtypes, direction="backward", **terms
-        )
+        register_compiler = self.compile(op, dtypes, direction="backward", **terms)
 
         def register(function: Registered) -> Registered:
             @register_compiler

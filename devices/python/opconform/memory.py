@@ -17,7 +17,7 @@ Buffer = TypeVar("Buffer")
 
 @dataclass(frozen=True)
 class TensorType:
-    """A tensor without its data. `strides` and `offset`, from its buffer's start, count elements."""
+    """A tensor without its data. `strides`, and `offset` into its buffer, count elements."""
 
     dtype: Any
     shape: tuple[int, ...]

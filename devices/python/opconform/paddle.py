@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opconform.device import Traits
-from opconform.errors import Unavailable
+from opconform.errors import ContractError, Unavailable
 from opconform.framework import Derivative, Flat, FrameworkDevice
 from opconform.memory import Bytes, Memory, TensorType, numpy_view
 
@@ -87,7 +87,14 @@ def _gradients(
         leaf.stop_gradient = False
     present = [cotangent is not None for cotangent in cotangents]
     outputs = _chosen(function(*inputs), present)
-    found = grad(outputs, leaves, _chosen(cotangents, present), allow_unused=True)
+    given = _chosen(cotangents, present)
+    # Paddle does not check this, and would read past the end of the cotangent.
+    for output, cotangent in zip(outputs, given, strict=True):
+        if list(output.shape) != list(cotangent.shape):
+            raise ContractError(
+                f"the forward pass gave the shape {list(output.shape)}, not {list(cotangent.shape)}"
+            )
+    found = grad(outputs, leaves, given, allow_unused=True)
     return [
         paddle.zeros_like(x) if one is None else one for x, one in zip(leaves, found, strict=True)
     ]
@@ -98,6 +105,8 @@ class Device(FrameworkDevice):
 
     def __init__(self, name: str, *, device: str = "cpu", **traits: Unpack[Traits]) -> None:
         paddle.set_flags({"FLAGS_enable_api_kernel_fallback": False})
+        # Paddle's own handler allocates, which turns a crash in the allocator into a hang.
+        paddle.disable_signal_handler()
         try:
             self.place = paddle.set_device(device)
         except (ValueError, OSError) as error:

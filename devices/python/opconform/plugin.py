@@ -25,7 +25,7 @@ _CANNOT_FAIL = ("destroy", "describe", "claim", "release", "free")
 
 
 def _host_bytes(address: int, size: int) -> Bytes:
-    return np.frombuffer((ctypes.c_uint8 * size).from_address(address), np.uint8)
+    return np.frombuffer(memoryview((ctypes.c_uint8 * size).from_address(address)), np.uint8)
 
 
 def _reporting(name: str, function: Callable[..., None]) -> Callable[..., int]:

@@ -43,32 +43,34 @@ class Prober:
 
     device: FrameworkDevice
     lacks_kernel: Callable[[Exception], bool]
+    limits: Callable[[str, str], Terms]
+    """Of the claims for an op and dtype."""
     relaxed: Sequence[Relaxed]
     graph: bool
     probe: bool
 
-    def offer(self, op: str, function: Function, limits: Terms) -> None:
+    def offer(self, op: str, function: Function) -> None:
         sample = SAMPLES[op]
         for dtype in sample.dtypes:
             if not self._has_kernel(function, sample, dtype, backward=False):
                 continue
             first = len(self.device.claims)
-            terms = self._terms(limits, "forward", dtype, op)
+            terms = self._terms("forward", dtype, op)
             self.device.forward(op, [dtype], **terms)(function)
             if self.graph:
                 self.device.graph(op, [dtype], **terms)(function)
             differentiable = sample.differentiable and dtype in dtypes.FLOATS
             if differentiable and self._has_kernel(function, sample, dtype, backward=True):
-                terms = self._terms(limits, "backward", dtype, op)
+                terms = self._terms("backward", dtype, op)
                 self.device.autograd(op, [dtype], **terms)(function)
                 if self.graph:
                     self.device.graph_autograd(op, [dtype], **terms)(function)
             for claim in self.device.claims[first:]:
                 claim.function = self._declining(claim.function)
 
-    def _terms(self, limits: Terms, direction: str, dtype: str, op: str) -> Terms:
+    def _terms(self, direction: str, dtype: str, op: str) -> Terms:
         names = [row.relaxation for row in self.relaxed if row.covers(direction, dtype, op)]
-        return {**limits, "relaxations": names}
+        return {**self.limits(op, dtype), "relaxations": names}
 
     def _declining(self, function: Function) -> Function:
         """A kernel can also be missing for just one attribute value or operand dtype."""
