@@ -33,3 +33,11 @@ function(opconform_add_device name)
     install(FILES known.json DESTINATION ${OPCONFORM_DEVICE_DIR} RENAME ${name}.known.json)
   endif()
 endfunction()
+
+# Installs a source folder as `destination`. The build tree gets a link, so edits need no rebuild.
+function(opconform_ship_folder source destination)
+  cmake_path(GET destination PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${parent})
+  file(CREATE_LINK ${source} ${PROJECT_BINARY_DIR}/${destination} SYMBOLIC)
+  install(DIRECTORY ${source}/ DESTINATION ${destination} PATTERN __pycache__ EXCLUDE)
+endfunction()

@@ -20,16 +20,12 @@ opconform_expose_folder(opconform_harness harness)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(opconform ${sources})
+add_executable(opconform::opconform ALIAS opconform)
 target_link_libraries(opconform PRIVATE opconform_harness CLI11::CLI11)
 set_target_properties(opconform PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(opconform opconform-worker)
+add_dependencies(opconform opconform-worker opconform-worker-library)
 # Parsing a command line is never hot, and optimising CLI11 takes long.
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-# A link, so that editing or adding a spec needs no rebuild.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR})
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/op_specs ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR}/op_specs
-  SYMBOLIC)
-
 install(TARGETS opconform RUNTIME DESTINATION bin)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/op_specs DESTINATION ${OPCONFORM_DATA_DIR})
+opconform_ship_folder(${PROJECT_SOURCE_DIR}/op_specs ${OPCONFORM_DATA_DIR}/op_specs)

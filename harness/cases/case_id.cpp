@@ -4,6 +4,7 @@
 
 #include "harness/cases/values.hpp"
 #include "harness/input/text.hpp"
+#include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
 
 namespace opconform {
@@ -91,6 +92,7 @@ Operand parse_operand(const Subject& subject, size_t input, const std::string& t
       parse_trait(trait, operand.values, operand.layout);
     }
   }
+  if (operand.values.pattern == "data") literal_tensor(operand, operand.values.arguments);
   return operand;
 }
 

@@ -109,6 +109,15 @@ PreparedCase prepare(Case test, uint64_t seed) {
   return prepared;
 }
 
+PreparedCall prepare_unpoisoned(const Subject& subject, Call call) {
+  PreparedCall prepared{.call = std::move(call)};
+  prepared.answer = answer_for(subject, prepared.call, {}, {});
+  for (const Result& result : prepared.answer.results)
+    prepared.poison.emplace_back(StoredTensor{result});
+  prepared.constrains = constrains(prepared);
+  return prepared;
+}
+
 Answer answer_for(const Subject& subject, const Call& call, const std::vector<Tensor>& cotangents,
                   Relaxations relaxations) {
   const Op& op = *subject.spec->op;

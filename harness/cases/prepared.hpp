@@ -38,6 +38,9 @@ struct PreparedCase {
 
 PreparedCase prepare(Case test, uint64_t seed);
 
+/// A forward call whose results are computed elsewhere, and so start with no poison.
+PreparedCall prepare_unpoisoned(const Subject& subject, Call call);
+
 /// The outputs, or the gradients, of a call under some relaxations.
 Answer answer_for(const Subject& subject, const Call& call, const std::vector<Tensor>& cotangents,
                   Relaxations relaxations);

@@ -65,13 +65,23 @@ void keep_sample(std::vector<Case>& cases, size_t count) {
   cases.resize(std::min(cases.size(), count));
 }
 
+/// What a compiler sees of a call: its id without the values.
+std::string compilation_key(const Subject& subject, CallCase call) {
+  call.cotangent_values = {};
+  for (auto& input : call.inputs) {
+    if (input) input->values = {};
+  }
+  return case_id({.subject = subject, .calls = {std::move(call)}});
+}
+
 std::vector<Case> grouped_by_compilation(std::vector<Case> cases) {
   std::unordered_set<std::string> ids;
   std::unordered_map<std::string, size_t> group_of;
   std::vector<std::vector<Case>> groups;
   for (Case& test : cases) {
     if (!ids.insert(test.id).second) continue;
-    const auto [group, is_new] = group_of.emplace(compilation_key(test), groups.size());
+    const auto [group, is_new] =
+        group_of.emplace(compilation_key(test.subject, test.calls.front()), groups.size());
     if (is_new) groups.emplace_back();
     groups[group->second].push_back(std::move(test));
   }
@@ -81,15 +91,6 @@ std::vector<Case> grouped_by_compilation(std::vector<Case> cases) {
 }
 
 }  // namespace
-
-std::string compilation_key(const Case& test) {
-  Case bare{.subject = test.subject, .calls = {test.calls.front()}};
-  bare.calls[0].cotangent_values = {};
-  for (auto& input : bare.calls[0].inputs) {
-    if (input) input->values = {};
-  }
-  return case_id(bare);
-}
 
 std::vector<Case> generate_cases(const Subject& subject, Tier tier) {
   std::vector<Case> cases = literal_cases(subject);
@@ -107,6 +108,24 @@ std::vector<Case> generate_cases(const Subject& subject, Tier tier) {
     std::ranges::move(made, std::back_inserter(cases));
   }
   return grouped_by_compilation(std::move(cases));
+}
+
+std::vector<Case> with_few_shapes(std::vector<Case> cases, size_t count) {
+  std::map<std::string, int64_t> uses;
+  for (const Case& test : cases)
+    uses[compilation_key(test.subject, test.calls.front())] += test.invalid ? 0 : 1;
+  std::vector<std::pair<std::string, int64_t>> ranked(uses.begin(), uses.end());
+  std::ranges::sort(ranked, {}, [](const auto& key) {
+    return std::pair(-key.second, RandomKey().with(key.first).bits());
+  });
+  ranked.resize(std::min(ranked.size(), count));
+  const std::map<std::string, int64_t> kept(ranked.begin(), ranked.end());
+  std::erase_if(cases, [&](const Case& test) {
+    return std::ranges::any_of(test.calls, [&](const CallCase& call) {
+      return !kept.contains(compilation_key(test.subject, call));
+    });
+  });
+  return cases;
 }
 
 std::vector<Chunk> cut_into_chunks(std::vector<Case> cases) {

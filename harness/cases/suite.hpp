@@ -13,8 +13,8 @@ std::vector<Case> generate_cases(const Subject& subject, Tier tier);
 
 std::vector<Chunk> cut_into_chunks(std::vector<Case> cases);
 
-/// What a compiler sees of a case: its id without the values.
-std::string compilation_key(const Case& test);
+/// The cases of at most `count` compilations: those that serve the most cases, then an even sample.
+std::vector<Case> with_few_shapes(std::vector<Case> cases, size_t count);
 
 /// Throws InputError if the spec's shapes give no call that its reference can evaluate.
 void check_generates_cases(const Spec& spec);

@@ -50,8 +50,6 @@ void check_dtypes(const Spec& spec, const Call& call, const std::vector<std::str
   }
 }
 
-}  // namespace
-
 Call call_from_files(const Spec& spec, const Arguments& arguments) {
   const std::vector<std::string>& files = arguments.inputs;
   if (files.size() > spec.inputs.size() && !spec.inputs.back().variadic) {
@@ -71,6 +69,22 @@ Call call_from_files(const Spec& spec, const Arguments& arguments) {
   }
   check_dtypes(spec, call, files);
   return call;
+}
+
+}  // namespace
+
+PreparedCall prepare_from_files(const Spec& spec, const Arguments& arguments) {
+  Call call = call_from_files(spec, arguments);
+  try {
+    for (TensorType& output : spec.op->infer(call)) {
+      std::ranges::replace(output.shape, kDataDependent, 1);
+      check_shape_limits(output.shape);
+    }
+    const Subject subject{&spec, call.input(spec.cell_input).dtype, Direction::forward};
+    return prepare_unpoisoned(subject, std::move(call));
+  } catch (const InvalidCall& refusal) {
+    throw InputError(fmt::format("{}: {}", spec.name, refusal.what()));
+  }
 }
 
 }  // namespace opconform

@@ -4,7 +4,7 @@
 
 namespace opconform {
 
-/// The call that --input and --attr describe, checked against the spec. Throws InputError.
-Call call_from_files(const Spec& spec, const Arguments& arguments);
+/// The forward call that --input and --attr describe, with its answer. Throws InputError.
+PreparedCall prepare_from_files(const Spec& spec, const Arguments& arguments);
 
 }  // namespace opconform

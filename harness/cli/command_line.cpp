@@ -97,6 +97,13 @@ class Command {
     mode();
     each("--case", "ID", "Only these cases",
          [&](const std::string& id) { selection.case_ids.push_back(id); });
+    one("--max-shapes", "N", "At most this many compilations per cell, for slow compilers",
+        [&](const std::string& text) {
+          selection.max_shapes = parse_number<size_t>(text).value_or(0);
+          if (selection.max_shapes == 0)
+            throw InputError(
+                fmt::format(R"(--max-shapes: expected a positive whole number, found "{}")", text));
+        });
     one("--tier", "smoke|standard|deep", "How many cases (standard)", [&](const std::string& name) {
       selection.tier = static_cast<Tier>(parse_choice("tier", name, kTierNames));
     });
@@ -106,6 +113,8 @@ class Command {
     Conditions& conditions = arguments_.conditions;
     each("--device", "NAME|PATH[:key=value,...]", "A device, with its options",
          [&](const std::string& device) { conditions.devices.push_back(device); });
+    app_.add_option("--python", conditions.python, "The interpreter of Python devices (python3)")
+        ->type_name("EXE");
     app_.add_option("--launcher", conditions.launcher, "A command to put in front of each worker")
         ->type_name("COMMAND");
   }
@@ -122,6 +131,14 @@ class Command {
     seconds("--timeout", "The time limit of one call (60)", conditions.timeouts.call_seconds);
     seconds("--compile-timeout", "The time limit of one compilation, and of loading a plugin (600)",
             conditions.timeouts.compile_seconds);
+  }
+
+  void call_from_files() {
+    subject("OP", "An op");
+    several("--input", "F.npy", "The inputs, in spec order; none skips an optional one",
+            arguments_.inputs);
+    several("--attr", "K=JSON", "Attributes", arguments_.attributes);
+    dtypes("What inputs of raw bytes hold: bfloat16 or a float8");
   }
 
   CLI::Option* folder(const char* name, const char* help, std::filesystem::path& path) {
@@ -157,10 +174,10 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
       ->type_name("COMMAND");
   run.folder("--out", "Where to write the reports (opconform-report)", arguments.out);
 
-  Command list(app, arguments, "list", "List ops, devices or cases");
+  Command list(app, arguments, "list", "List ops, devices, cells or cases");
   list->add_option("what", arguments.subject)
       ->required()
-      ->check(CLI::IsMember({"ops", "devices", "cases"}));
+      ->check(CLI::IsMember({"ops", "devices", "cells", "cases"}));
   list->add_flag("--json", arguments.json, "As a JSON array of objects");
   list.devices();
   list.selection();
@@ -177,12 +194,23 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
   explain.folder("--save", "Save inputs, expected and actual values as .npy", arguments.save);
 
   Command eval(app, arguments, "eval", "Compute the reference's outputs for inputs in .npy files");
-  eval.subject("OP", "An op");
-  eval.several("--input", "F.npy", "The inputs, in spec order; none skips an optional one",
-               arguments.inputs);
-  eval.several("--attr", "K=JSON", "Attributes", arguments.attributes);
-  eval.dtypes("What files of raw bytes hold: bfloat16 or a float8");
+  eval.call_from_files();
   eval.folder("--out", "Where to write 0.npy, 1.npy, ...", arguments.out)->required();
+
+  Command check(app, arguments, "check", "Judge results that were computed elsewhere");
+  check.call_from_files();
+  check.several("--output", "F.npy", "The results, in spec order", arguments.outputs);
+  check.each("--relaxation", "NAME", "Allow this relaxation", [&](const std::string& name) {
+    arguments.relaxations = arguments.relaxations.with(parse_relaxations(name));
+  });
+
+  Command new_device(app, arguments, "new-device", "Write a working plugin project into ./NAME");
+  new_device->remove_option(new_device->get_option("--specs"));
+  new_device.subject("NAME", "The device's name");
+  new_device.one("--lang", "c|cpp|python", "Its language (cpp)", [&](const std::string& language) {
+    parse_choice("language", language, {"c", "cpp", "python"});
+    arguments.language = language;
+  });
 
   Command validate(app, arguments, "validate", "Check specs or known-failures files");
   validate
@@ -191,8 +219,14 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
       ->allow_extra_args()
       ->required();
 
-  return {{"run", run_command},         {"list", list_command}, {"describe", describe_command},
-          {"explain", explain_command}, {"eval", eval_command}, {"validate", validate_command}};
+  return {{"run", run_command},
+          {"list", list_command},
+          {"describe", describe_command},
+          {"explain", explain_command},
+          {"eval", eval_command},
+          {"check", check_command},
+          {"new-device", new_device_command},
+          {"validate", validate_command}};
 }
 
 }  // namespace

@@ -14,12 +14,15 @@ struct Arguments {
   size_t jobs = 1;
   std::filesystem::path out;
 
-  /// The positional argument: what to list, an op or a case id.
+  /// The positional argument: what to list, an op, a case id or a name.
   std::string subject;
   bool json = false;
   std::filesystem::path save;
   std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
   std::vector<std::string> attributes;
+  Relaxations relaxations;
+  std::string language = "cpp";
   std::vector<std::filesystem::path> paths;
 };
 
@@ -28,6 +31,8 @@ ExitCode list_command(const Arguments& arguments);
 ExitCode describe_command(const Arguments& arguments);
 ExitCode explain_command(const Arguments& arguments);
 ExitCode eval_command(const Arguments& arguments);
+ExitCode check_command(const Arguments& arguments);
+ExitCode new_device_command(const Arguments& arguments);
 ExitCode validate_command(const Arguments& arguments);
 
 }  // namespace opconform

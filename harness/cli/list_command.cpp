@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/cli/commands.hpp"
+#include "harness/session/tally.hpp"
 #include "harness/spec/names.hpp"
 #include "reports/wording.hpp"
 
@@ -35,10 +36,35 @@ class Listing {
   bool empty_ = true;
 };
 
-void list_ops(const Plan& plan, Listing& listing) {
+/// The devices whose claims narrow a listing: those that are named, and for cells the default ones.
+Devices narrowing_devices(const Arguments& arguments, const Catalogue& catalogue) {
+  const Conditions& conditions = arguments.conditions;
+  if (conditions.devices.empty() && arguments.subject != "cells") return {};
+  Devices devices = load_devices(choose_devices(arguments.installation, conditions.devices),
+                                 catalogue, worker_settings(arguments.installation, conditions));
+  for (const auto& device : devices) {
+    if (device->choice().requested && !device->is_available())
+      throw std::runtime_error(device->name() +
+                               " is unavailable: " + device->description().message);
+  }
+  return devices;
+}
+
+std::vector<const Claim*> claims_covering(const Plan& plan, const Devices& devices,
+                                          const Subject& subject) {
+  std::vector<const Claim*> claims;
+  for (const auto& device : devices) {
+    for (const Mode mode : plan.selection().modes())
+      std::ranges::copy(device->claims_covering(subject, mode), std::back_inserter(claims));
+  }
+  return claims;
+}
+
+void list_ops(const Plan& plan, const Devices& devices, Listing& listing) {
   const Spec* previous = nullptr;
   for (const Subject& subject : plan.subjects()) {
     const Spec& spec = *subject.spec;
+    if (!devices.empty() && claims_covering(plan, devices, subject).empty()) continue;
     if (std::exchange(previous, &spec) == &spec) continue;
     std::vector<std::string_view> dtypes;
     for (const DType dtype : spec.dtypes) dtypes.push_back(name_of(dtype));
@@ -90,20 +116,27 @@ void list_devices(const Arguments& arguments, const Catalogue& catalogue, Listin
   }
 }
 
-/// With --device, only the cases that one of those devices would run.
-void list_cases(const Arguments& arguments, const Catalogue& catalogue, const Plan& plan,
-                Listing& listing) {
-  const std::vector<std::string>& named = arguments.conditions.devices;
-  const Devices devices =
-      named.empty() ? Devices{}
-                    : load_devices(choose_devices(arguments.installation, named), catalogue,
-                                   worker_settings(arguments.installation, arguments.conditions));
+void list_cells(const Plan& plan, const Devices& devices, Listing& listing) {
   for (const Subject& subject : plan.subjects()) {
-    std::vector<const Claim*> claims;
     for (const auto& device : devices) {
-      for (const Mode mode : plan.selection().modes())
-        std::ranges::copy(device->claims_covering(subject, mode), std::back_inserter(claims));
+      for (const Mode mode : plan.selection().modes()) {
+        if (device->claims_covering(subject, mode).empty()) continue;
+        const CellKey key = cell_key(*device, subject, mode);
+        listing.add({{"device", key.device},
+                     {"op", key.op},
+                     {"dtype", key.dtype},
+                     {"direction", key.direction},
+                     {"mode", key.mode}},
+                    printable(fmt::format("{} {} {} {} {}", key.op, key.dtype, key.direction,
+                                          key.mode, key.device)));
+      }
     }
+  }
+}
+
+void list_cases(const Plan& plan, const Devices& devices, Listing& listing) {
+  for (const Subject& subject : plan.subjects()) {
+    const std::vector<const Claim*> claims = claims_covering(plan, devices, subject);
     for (const Case& test : plan.cases_of(subject)) {
       if (!devices.empty() && claim_for(claims, test) == nullptr) continue;
       Json item{{"id", test.id},
@@ -122,9 +155,14 @@ ExitCode list_command(const Arguments& arguments) {
   const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
   const Plan plan(catalogue, arguments.selection);
   Listing listing(arguments.json);
-  if (arguments.subject == "ops") list_ops(plan, listing);
-  if (arguments.subject == "devices") list_devices(arguments, catalogue, listing);
-  if (arguments.subject == "cases") list_cases(arguments, catalogue, plan, listing);
+  if (arguments.subject == "devices") {
+    list_devices(arguments, catalogue, listing);
+  } else {
+    const Devices devices = narrowing_devices(arguments, catalogue);
+    (arguments.subject == "ops"     ? list_ops
+     : arguments.subject == "cells" ? list_cells
+                                    : list_cases)(plan, devices, listing);
+  }
   listing.finish();
   return kConforms;
 }

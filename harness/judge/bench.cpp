@@ -14,11 +14,16 @@ Catalogue load_catalogue(const Installation& installation,
 }
 
 WorkerSettings worker_settings(const Installation& installation, const Conditions& conditions) {
-  std::vector<std::string> command{installation.worker};
-  if (!conditions.launcher.empty())
-    command.insert(command.begin(),
-                   {"/bin/sh", "-c", conditions.launcher + R"( "$@")", "opconform"});
-  return {std::move(command), conditions.timeouts, conditions.reset_command};
+  const auto launched = [&](std::vector<std::string> command) {
+    if (!conditions.launcher.empty())
+      command.insert(command.begin(),
+                     {"/bin/sh", "-c", conditions.launcher + R"( "$@")", "opconform"});
+    return command;
+  };
+  const std::string python = conditions.python.empty() ? "python3" : conditions.python;
+  return {launched({installation.worker}),
+          launched({python, "-u", installation.python_worker(), installation.worker_library()}),
+          conditions.timeouts, conditions.reset_command};
 }
 
 Bench::Bench(Installation installation, Conditions conditions)

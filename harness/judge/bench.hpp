@@ -15,6 +15,8 @@ struct Conditions {
   bool no_known = false;
   Timeouts timeouts;
   std::string launcher;
+  /// The interpreter of Python devices. Empty for python3 on PATH.
+  std::string python;
   std::string reset_command;
 };
 

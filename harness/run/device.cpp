@@ -7,7 +7,11 @@ namespace opconform {
 Device::Device(DeviceChoice choice, const Catalogue& catalogue, const WorkerSettings& settings)
     : choice_(std::move(choice)), workers_(settings, {choice_.plugin, choice_.options}) {
   if (std::filesystem::exists(choice_.plugin)) {
-    description_ = WorkerPool::Lease(workers_).worker().loaded();
+    try {
+      description_ = WorkerPool::Lease(workers_).worker().loaded();
+    } catch (const std::system_error& error) {
+      description_ = {.status = OC_ERROR, .message = error.what()};
+    }
   } else {
     description_ = {.status = OC_UNAVAILABLE,
                     .message = "this build has no " + choice_.name +

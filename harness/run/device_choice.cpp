@@ -20,7 +20,8 @@ constexpr std::array<std::string_view, 2> kOptionalInBuild{"cpu", "cuda"};
 
 std::string plugin_name(const fs::path& file) {
   const std::string stem = file.stem();
-  return stem.starts_with("lib") && stem.size() > 3 ? stem.substr(3) : stem;
+  return file.extension() == ".so" && stem.starts_with("lib") && stem.size() > 3 ? stem.substr(3)
+                                                                                 : stem;
 }
 
 /// A path may hold colons, and so may an option's value.
@@ -90,7 +91,7 @@ std::vector<DeviceChoice> registered_devices(const Installation& installation) {
   for (const std::string& folder : folders) {
     std::error_code not_a_folder;
     for (const fs::path& file : fs::directory_iterator(folder, not_a_folder)) {
-      if (file.extension() == ".so")
+      if (file.extension() == ".so" || file.extension() == ".py")
         plugins.emplace(plugin_name(file), fs::absolute(file).lexically_normal());
     }
     if (not_a_folder && folder != installation.devices)

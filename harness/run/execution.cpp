@@ -31,22 +31,23 @@ std::vector<Execution> run_batch(Worker& worker, const Device& device,
   return executions;
 }
 
+using HealthCheck = std::function<bool(Worker&)>;
+
 /// Why a fresh worker is of no use, if it is not.
-std::optional<std::string> restart(WorkerPool::Lease& lease, const Canary& canary) {
+std::optional<std::string> restart(WorkerPool::Lease& lease, const HealthCheck& is_healthy) {
   lease.discard();
   if (!lease.worker().is_usable())
     return "a new worker could not create the device: " + lease.worker().loaded().message;
-  if (canary && !canary(lease.worker()))
-    return "after a restart, a case that had passed before failed";
+  if (!is_healthy(lease.worker())) return "after a restart, a case that had passed before failed";
   return std::nullopt;
 }
 
-void recover(Device& device, WorkerPool::Lease& lease, const Canary& canary) {
-  auto problem = restart(lease, canary);
+void recover(Device& device, WorkerPool::Lease& lease, const HealthCheck& is_healthy) {
+  auto problem = restart(lease, is_healthy);
   const std::string& reset = device.workers().settings().reset_command;
   if (problem && !reset.empty()) {
     lease.discard();
-    problem = std::system(reset.c_str()) == 0 ? restart(lease, canary)
+    problem = std::system(reset.c_str()) == 0 ? restart(lease, is_healthy)
                                               : *problem + ", and the reset command failed";
   }
   if (problem) device.lose(*problem);
@@ -71,10 +72,11 @@ std::vector<Execution> execute(Device& device, const std::vector<Job>& jobs, con
     std::erase_if(waiting, which);
   };
 
+  const auto is_healthy = [&](Worker& worker) { return !canary || canary(worker, executions); };
   WorkerPool::Lease lease(device.workers());
   std::map<ShapeClass, int> deaths_in_a_row;
   if (!waiting.empty() && !device.is_lost() && !lease.worker().is_usable())
-    recover(device, lease, canary);
+    recover(device, lease, is_healthy);
   while (!waiting.empty() && !device.is_lost()) {
     std::vector<Job> batch;
     for (const size_t i : waiting) batch.push_back(jobs[i]);
@@ -89,7 +91,7 @@ std::vector<Execution> execute(Device& device, const std::vector<Job>& jobs, con
       skip("cases of this shape class kept crashing or hanging",
            [&](size_t i) { return jobs[i].prepared->test.shape_class() == shape_class; });
     }
-    if (!lease.worker().is_usable()) recover(device, lease, canary);
+    if (!lease.worker().is_usable()) recover(device, lease, is_healthy);
   }
   skip("the device was lost", [](size_t) { return true; });
   return executions;

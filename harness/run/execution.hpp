@@ -22,8 +22,9 @@ struct Execution {
   std::string skipped;
 };
 
-/// Tells whether a restarted worker still gets right what the device got right before.
-using Canary = std::function<bool(Worker&)>;
+/// Tells whether a restarted worker still gets right what the device got right before, which may
+/// be among the chunk's executions so far.
+using Canary = std::function<bool(Worker&, const std::vector<Execution>& so_far)>;
 
 /// Runs one chunk's jobs in order. A crash or hang costs the job that caused it: the worker is
 /// replaced and the rest go on, except that a shape class that keeps crashing is skipped.

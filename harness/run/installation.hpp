@@ -15,7 +15,15 @@ struct Installation {
 
   static Installation of_this_program();
 
+  [[nodiscard]] std::filesystem::path prefix() const { return program.parent_path().parent_path(); }
   [[nodiscard]] std::filesystem::path specs() const { return data / "op_specs"; }
+  [[nodiscard]] std::filesystem::path python_worker() const {
+    return data / "python" / "worker.py";
+  }
+  /// The worker's loop, for Python to load.
+  [[nodiscard]] std::filesystem::path worker_library() const {
+    return worker.parent_path() / "libopconform-worker.so";
+  }
   /// What to type to run this program: its name if PATH leads to it, and else its path.
   [[nodiscard]] std::string command() const;
 };

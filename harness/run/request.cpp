@@ -51,8 +51,14 @@ oc_dtype abi_dtype(DType dtype) { return kAbiDTypes[static_cast<size_t>(dtype)];
 
 std::string abi_dtype_name(oc_dtype dtype) {
   const auto* found = std::ranges::find(kAbiDTypes, dtype);
-  return found == kAbiDTypes.end() ? fmt::format("dtype {:#x}", dtype)
-                                   : std::string(name_of(kAllDTypes[found - kAbiDTypes.begin()]));
+  if (found != kAbiDTypes.end())
+    return std::string(name_of(kAllDTypes[found - kAbiDTypes.begin()]));
+  // By DLPack's type code.
+  constexpr std::array<std::string_view, 6> kFamilies{"int",    "uint",   "float",
+                                                      "handle", "bfloat", "complex"};
+  const bool has_name = OC_DTYPE_CODE(dtype) < kFamilies.size() && dtype >> 16 == 1;
+  return has_name ? fmt::format("{}{}", kFamilies[OC_DTYPE_CODE(dtype)], 8 * OC_DTYPE_BYTES(dtype))
+                  : fmt::format("dtype {:#x}", dtype);
 }
 
 void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,
@@ -75,6 +81,8 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
           call.stored_inputs[input],
           description.inputs[input] ? description.inputs[input]->layout : Layout{}, layouts));
     }
+    if (subject.spec->inputs.back().variadic)
+      request.variadic_count = request.inputs.size() + 1 - subject.spec->inputs.size();
     for (const auto& output : call.stored_outputs)
       request.outputs.push_back(wire_operand(output, {}, layouts));
     for (const auto& cotangent : call.stored_cotangents)

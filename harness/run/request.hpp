@@ -7,7 +7,7 @@ namespace opconform {
 
 oc_dtype abi_dtype(DType dtype);
 
-/// As in "float32", or for a code that is no dtype, "dtype 0x10903".
+/// As in "float32" or "uint64", or for a code that is no dtype, "dtype 0x7".
 std::string abi_dtype_name(oc_dtype dtype);
 
 /// Appends a request frame for each call of the case. `layouts` are the OC_LAYOUT_* bits that the

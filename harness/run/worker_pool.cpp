@@ -20,9 +20,11 @@ WorkerPool::Lease::~Lease() {
 }
 
 Worker& WorkerPool::Lease::worker() {
-  if (!worker_)
-    worker_ =
-        std::make_unique<Worker>(pool_.settings_.command, pool_.load_, pool_.settings_.timeouts);
+  if (worker_) return *worker_;
+  const WorkerSettings& settings = pool_.settings_;
+  const bool is_python = pool_.load_.plugin.ends_with(".py");
+  worker_ = std::make_unique<Worker>(is_python ? settings.python_command : settings.command,
+                                     pool_.load_, settings.timeouts);
   return *worker_;
 }
 

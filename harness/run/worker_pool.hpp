@@ -9,8 +9,9 @@
 namespace opconform {
 
 struct WorkerSettings {
-  /// The worker program, after any launcher.
+  /// What starts a worker for a shared library, and for a Python file; each after any launcher.
   std::vector<std::string> command;
+  std::vector<std::string> python_command;
   Timeouts timeouts;
   /// A shell command that may revive a lost device.
   std::string reset_command;

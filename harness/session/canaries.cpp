@@ -10,12 +10,20 @@ void Canaries::offer(const Device& device, const Job& job, const Judgement& judg
   if (!kept_.contains(&device)) kept_.emplace(&device, Kept{*job.prepared, job.claim, job.mode});
 }
 
-Canary Canaries::of(const Device& device) const {
+const Canaries::Kept* Canaries::find(const Device& device) {
   const std::lock_guard lock(mutex_);
   const auto found = kept_.find(&device);
-  if (found == kept_.end()) return nullptr;
-  return [&device, &kept = found->second](Worker& worker) {
-    const Job job{&kept.prepared, kept.claim, kept.mode};
+  return found == kept_.end() ? nullptr : &found->second;
+}
+
+Canary Canaries::of(const Device& device, const std::vector<Job>& jobs) {
+  return [this, &device, &jobs](Worker& worker, const std::vector<Execution>& so_far) {
+    for (size_t i = 0; i < jobs.size() && find(device) == nullptr; ++i) {
+      if (!so_far[i].replies.empty()) offer(device, jobs[i], judge(jobs[i], so_far[i], {}));
+    }
+    const Kept* kept = find(device);
+    if (kept == nullptr) return true;
+    const Job job{&kept->prepared, kept->claim, kept->mode};
     return conforms(judge(job, execute_on(worker, device, job), {}).verdict);
   };
 }

@@ -10,8 +10,8 @@ class Canaries {
   /// Keeps the first job that is a fair test.
   void offer(const Device& device, const Job& job, const Judgement& judgement);
 
-  /// Empty while the device has passed nothing. Borrows this object.
-  [[nodiscard]] Canary of(const Device& device) const;
+  /// For running `jobs`. Any worker will do while the device has passed nothing. Borrows all three.
+  [[nodiscard]] Canary of(const Device& device, const std::vector<Job>& jobs);
 
  private:
   struct Kept {
@@ -20,7 +20,9 @@ class Canaries {
     Mode mode;
   };
 
-  mutable std::mutex mutex_;
+  const Kept* find(const Device& device);
+
+  std::mutex mutex_;
   std::map<const Device*, Kept> kept_;
 };
 

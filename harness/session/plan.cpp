@@ -41,7 +41,12 @@ Plan::Plan(const Catalogue& catalogue, Selection selection) : selection_(std::mo
 }
 
 std::vector<Case> Plan::cases_of(const Subject& subject) const {
-  if (named_cases_.empty()) return generate_cases(subject, selection_.tier);
+  if (named_cases_.empty()) {
+    std::vector<Case> generated = generate_cases(subject, selection_.tier);
+    return selection_.max_shapes == 0
+               ? generated
+               : with_few_shapes(std::move(generated), selection_.max_shapes);
+  }
   std::vector<Case> cases;
   std::ranges::copy_if(named_cases_, std::back_inserter(cases),
                        [&](const Case& test) { return test.subject == subject; });

@@ -14,6 +14,8 @@ struct Selection {
   std::optional<Mode> mode;
   std::vector<std::string> case_ids;
   Tier tier = Tier::standard;
+  /// How many different compilations a cell may need. 0 for no limit.
+  size_t max_shapes = 0;
 
   [[nodiscard]] std::vector<Mode> modes() const {
     return mode ? std::vector{*mode} : std::vector{Mode::eager, Mode::graph};

@@ -121,7 +121,7 @@ class Session {
           target.is_hopeless
               ? std::vector<Execution>(jobs.size(),
                                        {.skipped = "no earlier case of this cell survived"})
-              : execute(*target.device, jobs, canaries_.of(*target.device));
+              : execute(*target.device, jobs, canaries_.of(*target.device, jobs));
       if (index == 0) target.is_hopeless = nothing_survived(jobs, executions);
       record(target, jobs, executions);
     }
@@ -189,7 +189,7 @@ Report run_session(const Bench& bench, const Plan& plan, size_t jobs, Journal& j
       report.run.complete = false;
     }
     const bool narrowed = !selection.case_ids.empty() || !selection.dtypes.empty() ||
-                          selection.direction || selection.mode;
+                          selection.direction || selection.mode || selection.max_shapes != 0;
     session.tally().report(bench, report.run.complete && selection.tier != Tier::smoke && !narrowed,
                            report);
   }

@@ -63,7 +63,8 @@ HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase pha
           [](const oc_call* call, const char* name) {
             of(call).implementation_ = name == nullptr ? "" : name;
           },
-      .host = this};
+      .host = this,
+      .variadic_count = request.variadic_count};
 }
 
 const oc_tensor* HostCall::stage(const wire::Operand& operand, wire::Role role, size_t index) {

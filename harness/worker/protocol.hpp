@@ -113,13 +113,15 @@ struct Request {
   uint32_t claim = 0;
   std::vector<Attribute> attributes;
   Operands inputs;
+  uint32_t variadic_count = 0;
   Operands outputs;
   Operands cotangents;
   /// Those that the device should ask for. None for an invalid call.
   Operands results;
 
   void fields(auto& archive) {
-    archive(op, direction, mode, dtype, claim, attributes, inputs, outputs, cotangents, results);
+    archive(op, direction, mode, dtype, claim, attributes, inputs, variadic_count, outputs,
+            cotangents, results);
   }
 };
 

@@ -3,13 +3,16 @@
 #include <unistd.h>
 
 #include <cfenv>
+#include <cstdio>
+#include <cstdlib>
 
 #include "harness/worker/channel.hpp"
 #include "harness/worker/executor.hpp"
 
 namespace opconform::worker {
+namespace {
 
-void serve(const std::function<const oc_plugin*(const std::string& path)>& open) {
+void serve_requests(const OpenPlugin& open) {
   Channel channel;
   const auto answer = [&](const auto& message) {
     Channel::end_output();
@@ -35,6 +38,18 @@ void serve(const std::function<const oc_plugin*(const std::string& path)>& open)
     std::fesetenv(&environment);
     answer(reply);
     if (reply.is_last) _exit(0);
+  }
+}
+
+}  // namespace
+
+int serve(const OpenPlugin& open) {
+  try {
+    serve_requests(open);
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "opconform-worker: %s\n", error.what());
+    return EXIT_FAILURE;
   }
 }
 

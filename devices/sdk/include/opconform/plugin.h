@@ -228,8 +228,11 @@ struct oc_call {
   void (*name_implementation)(const oc_call* call, const char* name);
 
   void* host; /* The host's own. */
+
+  /* How many of the last inputs make up the op's variadic input. 0 if it has none. */
+  size_t variadic_count;
 };
-#define OC_CALL_SIZE OC_END_OF(oc_call, host)
+#define OC_CALL_SIZE OC_END_OF(oc_call, variadic_count)
 
 /* ---- The plugin ------------------------------------------------------------------------------ */
 

@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include "harness/cli/call_from_files.hpp"
+#include "harness/input/npy.hpp"
+#include "harness/judge/relaxing.hpp"
+#include "harness/run/request.hpp"
+#include "reports/wording.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr size_t kDiscrepanciesShown = 10;
+
+/// The files, as if a device had returned them.
+wire::Reply reply_from_files(const Spec& spec, const Arguments& arguments, const Answer& answer) {
+  if (arguments.outputs.size() != spec.outputs.size()) {
+    throw InputError(fmt::format("{} needs an --output for each of: {}", spec.name,
+                                 fmt::join(spec.outputs, ", ")));
+  }
+  wire::Reply reply;
+  for (size_t i = 0; i < spec.outputs.size(); ++i) {
+    const Tensor output = read_npy(arguments.outputs[i], answer.results[i].dtype);
+    reply.results.emplace_back(
+        wire::Returned{{abi_dtype(output.dtype), output.shape}, encode(output)});
+  }
+  return reply;
+}
+
+}  // namespace
+
+ExitCode check_command(const Arguments& arguments) {
+  const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
+  const Spec& spec = catalogue.at(arguments.subject);
+  const PreparedCall prepared = prepare_from_files(spec, arguments);
+  const Subject subject{&spec, prepared.call.input(spec.cell_input).dtype, Direction::forward};
+  const wire::Reply reply = reply_from_files(spec, arguments, prepared.answer);
+  const Attempt attempt(subject, prepared, reply);
+
+  Discrepancies found = compare(attempt, prepared.answer, {});
+  const Relaxed outcome =
+      found.empty() ? Relaxed{} : relax(attempt, std::move(found), arguments.relaxations);
+  const Verdict verdict = !outcome.remaining.empty() ? Verdict::fail
+                          : !outcome.needed.empty()  ? Verdict::relaxed
+                          : prepared.constrains      ? Verdict::pass
+                                                     : Verdict::unconstrained;
+  fmt::print("{}  {}  {}\n", name_of(verdict), spec.name, name_of(subject.dtype));
+  for (size_t i = 0; i < std::min(outcome.remaining.size(), kDiscrepanciesShown); ++i) {
+    fmt::print("  {:<15} {}\n", name_of(outcome.remaining[i].kind),
+               describe(outcome.remaining[i], attempt));
+  }
+  if (outcome.remaining.size() > kDiscrepanciesShown)
+    fmt::print("  {} in all\n", counted(std::ssize(outcome.remaining), "wrong element"));
+  if (verdict == Verdict::relaxed)
+    fmt::print("  {:<15} {}\n", "relaxed by", fmt::join(outcome.needed.names(), ", "));
+  if (verdict == Verdict::unconstrained)
+    fmt::print("  for these inputs the bound would accept all zeros, so it proves nothing\n");
+  Accuracy accuracy;
+  measure(attempt, accuracy);
+  if (accuracy.worst_ulp > 0)
+    fmt::print("  {:<15} {:.3g} ULP, {:.3g}% of the strict bound\n", "worst error",
+               accuracy.worst_ulp, 100 * accuracy.bound_used);
+  return verdict == Verdict::fail ? kFailed : conforms(verdict) ? kConforms : kNoVerdict;
+}
+
+}  // namespace opconform

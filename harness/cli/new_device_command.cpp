@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+#include <fmt/os.h>
+
+#include "harness/cli/commands.hpp"
+#include "harness/input/text.hpp"
+
+namespace opconform {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The name becomes a folder, a CMake target and a string in source code.
+void check_name(const std::string& name) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ||
+      !std::ranges::all_of(name, allowed)) {
+    throw InputError(fmt::format(
+        R"("{}" is not a device name: start with a letter, and use letters, digits, _ and -)",
+        name));
+  }
+  constexpr std::array<std::string_view, 8> kTakenTargets{"all", "clean",     "help",    "install",
+                                                          "m",   "opconform", "package", "test"};
+  if (std::ranges::count(kTakenTargets, name) != 0)
+    throw InputError(
+        fmt::format(R"(CMake cannot build a device named "{}"; choose another name)", name));
+  if (fs::exists(name) && !(fs::is_directory(name) && fs::is_empty(name)))
+    throw InputError(fmt::format("./{} exists already", name));
+}
+
+std::string filled_in(std::string text, const std::map<std::string, std::string>& values) {
+  for (const auto& [slot, value] : values) {
+    for (size_t at = 0; (at = text.find(slot, at)) != std::string::npos; at += value.size())
+      text.replace(at, slot.size(), value);
+  }
+  return text;
+}
+
+}  // namespace
+
+ExitCode new_device_command(const Arguments& arguments) {
+  const std::string& name = arguments.subject;
+  const Installation& installation = arguments.installation;
+  check_name(name);
+  const std::string program = shell_word(installation.command());
+  const std::map<std::string, std::string> values{
+      {"@NAME@", name}, {"@OPCONFORM@", program}, {"@PREFIX@", installation.prefix()}};
+  fs::create_directory(name);
+  for (const fs::path& source :
+       fs::directory_iterator(installation.data / "template" / arguments.language)) {
+    if (!fs::is_regular_file(source)) continue;
+    auto file = fmt::output_file((name / source.filename()).string());
+    file.print("{}", filled_in(read_file(source), values));
+    file.close();
+  }
+  const bool is_python = arguments.language == "python";
+  fmt::print(
+      "Wrote ./{0}; its README.md says how to add ops. Next:\n  cd {0}\n{1}  {2} run --device "
+      "{3}\n",
+      name, is_python ? "" : "  cmake -S . -B build && cmake --build build\n", program,
+      is_python ? "device.py" : "build/lib" + name + ".so");
+  return kConforms;
+}
+
+}  // namespace opconform

@@ -1,0 +1,99 @@
+#include "end_to_end/program.hpp"
+
+namespace {
+
+using ShippedDevices = Program;
+
+#define NEEDS_CPU() \
+  if (!is_built("cpu")) GTEST_SKIP() << "built without oneDNN"
+
+TEST_F(ShippedDevices, TheDefaultRunConformsAndTheNamedCasesPass) {
+  NEEDS_CPU();
+  ASSERT_EQ(opconform("run --tier smoke"), 0) << output;
+  const Json result = report();
+  std::map<std::string, std::set<std::string>> ops;
+  for (const Json& cell : result["cells"]) {
+    ops[cell["device"]].insert(cell.value("op", ""));
+    EXPECT_TRUE(cell["direction"] == "forward" || cell["numeric_gradient_cases"] > 0) << cell;
+  }
+  EXPECT_EQ(ops["cpu"].size(), result["ops"].size());
+  EXPECT_FALSE(ops["xpu_sim"].contains("i0") || ops["ipu_sim"].contains("nonzero"));
+  for (const Json& device : result["devices"])
+    EXPECT_TRUE(device["available"] == true ||
+                (device["name"] == "cuda" && !device.value("reason", "").empty()))
+        << device;
+
+  std::set<std::string> passed;
+  for (const Json& record : cases()) {
+    const std::string id = record["id"];
+    if (id.find("/case=") == std::string::npos ||
+        !std::set<std::string>{"i0", "atan", "logical_and", "logical_or", "size", "squeeze"}
+             .contains(record["op"]))
+      continue;
+    EXPECT_TRUE(record["verdict"] == "pass" ||
+                id.find("backward/case=infinities") != std::string::npos)
+        << record;
+    passed.insert(record.value("device", "") + " " + record.value("mode", "") + " " + id +
+                  (record.contains("numeric_gradient") ? " numeric" : ""));
+  }
+  for (const char* expected :
+       {"cpu graph i0/float64/backward/case=first_integers/x=5:data=0,1,2,3,4 numeric",
+        "cpu eager i0/float32/forward/case=above_eight/x=10x20:range=8,16",
+        "xpu_sim eager atan/float16/backward/case=matrix/x=15x6:range=0,1 numeric",
+        "xpu_sim eager atan/float16/forward/case=empty/x=0x16x32",
+        "ipu_sim graph logical_or/bool/forward/case=feature_map/x=1x3x5x5/y=1x3x5x5",
+        "xpu_sim eager size/float64/forward/case=rank_4/x=6x56x8x55",
+        "ipu_sim graph squeeze/float32/backward/case=scalar/x=scalar/axes=0 numeric"}) {
+    EXPECT_TRUE(passed.contains(expected)) << expected;
+  }
+}
+
+TEST_F(ShippedDevices, OneDnnsDeparturesAreFoundAndKnown) {
+  NEEDS_CPU();
+  const std::string selection =
+      "run --device cpu --strict --dtype float32 --direction forward --op exp --op relu --op log "
+      "--op sigmoid --op elu --op softplus";
+  ASSERT_EQ(opconform(selection + " --no-known"), 1) << output;
+  const Json findings = report()["findings"];
+  std::set<std::string> found;
+  for (const Json& finding : findings)
+    found.insert(finding.value("op", "") + " " + finding.value("kind", ""));
+  EXPECT_THAT(found,
+              testing::IsSupersetOf({"exp special_value", "exp value", "relu special_value",
+                                     "log value", "sigmoid value", "elu value", "softplus value"}));
+  EXPECT_EQ(opconform(selection), 0) << output;
+}
+
+TEST_F(ShippedDevices, ThePortableKernelsPassStrictly) {
+  NEEDS_CPU();
+  EXPECT_EQ(opconform("run --device cpu:onednn=off --strict --no-known --mode eager"), 0) << output;
+}
+
+class Simulator : public Program, public testing::WithParamInterface<const char*> {};
+
+TEST_P(Simulator, ConformsAndNeedsEveryRelaxationThatItDeclares) {
+  const std::string selection =
+      std::string("run --op matmul --op add --op sum --op cast --device ") + GetParam();
+  ASSERT_EQ(opconform(selection), 0) << output;
+  const Json result = report();
+  std::set<std::string> needed;
+  for (const Json& cell : result["cells"]) {
+    for (const auto& relaxation : cell["relaxations"].items()) needed.insert(relaxation.key());
+  }
+  EXPECT_EQ(needed, result["devices"][0]["relaxations"].get<std::set<std::string>>());
+  ASSERT_EQ(opconform(selection + " --strict"), 1);
+  EXPECT_EQ(report()["totals"]["fail"], result["totals"]["relaxed"]);
+}
+
+INSTANTIATE_TEST_SUITE_P(Options, Simulator,
+                         testing::Values("xpu_sim", "xpu_sim:gemm=int16", "xpu_sim:gemm=fp32",
+                                         "ipu_sim", "ipu_sim:partials=half",
+                                         "ipu_sim:stochastic_rounding=on"),
+                         [](const auto& info) {
+                           std::string name = info.param;
+                           std::ranges::replace_if(
+                               name, [](char c) { return c == ':' || c == '='; }, '_');
+                           return name;
+                         });
+
+}  // namespace

@@ -1,0 +1,1 @@
+__attribute__((visibility("default"))) int vendor_runtime_start(void) { return 0; }
