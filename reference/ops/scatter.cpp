@@ -89,10 +89,9 @@ void put(const Call& call, Answer& answer) {
   });
 }
 
-/// For each factor, the product of the others: multiplied out, or divided out of the stored
-/// product.
-Row products_of_others(const Row& factors, Ball stored_product) {
-  if (factors.size() == 1) return {1};
+/// For each factor, the cotangent times the others: multiplied out, or divided out of the stored
+/// product. A kernel that divides does so for a lone factor too.
+Row product_gradient(const Row& factors, Ball stored_product, Ball cotangent) {
   if (combine(factors, Reduce::mul).is_unconstrained())
     return Row(factors.size(), unconstrained(0));
   Row others(factors.size(), 1);
@@ -105,7 +104,10 @@ Row products_of_others(const Row& factors, Ball stored_product) {
     after = after * factors[j];
   }
   for (size_t i = 0; i < factors.size(); ++i) {
-    if (factors[i].value != 0) others[i] = hull(others[i], stored_product / factors[i]);
+    others[i] = cotangent * others[i];
+    if (factors[i].value == 0) continue;
+    others[i] = hull(others[i], hull(cotangent * (stored_product / factors[i]),
+                                     cotangent * stored_product / factors[i]));
   }
   return others;
 }
@@ -117,11 +119,11 @@ void put_gradient(const Call& call, const Upstream& upstream, Answer& gradients)
     const Ball cotangent = upstream.cotangents[0].reals[i];
     const Row values = values_at<Ball>(places[i], call);
     if (reduce == Reduce::add || reduce == Reduce::mul) {
-      const Row slopes = reduce == Reduce::mul
-                             ? products_of_others(values, upstream.outputs[0].reals[i])
-                             : Row(values.size(), 1);
+      const Row shares = reduce == Reduce::mul
+                             ? product_gradient(values, upstream.outputs[0].reals[i], cotangent)
+                             : Row(values.size(), cotangent);
       for (size_t j = 0; j < values.size(); ++j) {
-        gradients.results[places[i][j].result].reals[places[i][j].position] = cotangent * slopes[j];
+        gradients.results[places[i][j].result].reals[places[i][j].position] = shares[j];
       }
       continue;
     }
