@@ -219,10 +219,10 @@ def test_a_relaxation_holds_unless_the_run_is_strict(run_source):
         def absolute(x):
             return np.where(np.abs(x) < np.finfo("float32").tiny, np.float32(0), np.abs(x))
     """
-    relaxed = run_source(source)
-    relaxed.assert_passes()
-    assert relaxed.report["totals"]["relaxed"] > 0
-    assert run_source(source, "--strict").status == 1
+    case = ("--case", "abs/float32/forward/x=1:data=1e-40")
+    relaxed = run_source(source, *case)
+    assert relaxed.status == 0 and relaxed.report["totals"]["relaxed"] == 1
+    assert run_source(source, *case, "--strict").kinds == {"value"}
 
 
 def test_options_reach_the_file_on_import(run_source):

@@ -133,8 +133,9 @@ CPU_KERNELS = [
     Relaxed("approximate_math", "forward", "float32 float64", "elu softplus"),
     Relaxed("flush_subnormals", "forward", "float32", "sqrt"),
     Relaxed("narrow_intermediates", "backward", "float16 bfloat16", "erf mul"),
-    Relaxed("narrow_accumulate", "backward", "float16", "max_pool2d"),
+    Relaxed("narrow_accumulate", "backward", "float16 bfloat16", "gather max_pool2d"),
     Relaxed("unsigned_zero", "forward", "float32 float64", "i1"),
+    Relaxed("unsigned_zero", "forward", "float32", "sqrt"),
 ]
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -132,21 +133,17 @@ class Device(FrameworkDevice):
         operands = [*inputs, *(derivative.cotangents if derivative else ())]
         names = [f"operand_{index}" for index in range(len(operands))]
         program = paddle.static.Program()
-        paddle.enable_static()
-        try:
-            with paddle.static.program_guard(program, paddle.static.Program()):
-                values = [
-                    operand and paddle.static.data(name, operand.shape, operand.dtype)
-                    for name, operand in zip(names, operands, strict=True)
-                ]
-                given, cotangents = values[: len(inputs)], values[len(inputs) :]
-                if derivative is None:
-                    fetched = list(function(*given))
-                else:
-                    grad = paddle.autograd.ir_backward.grad
-                    fetched = _gradients(grad, function, given, cotangents, derivative.wanted)
-        finally:
-            paddle.disable_static(self.place)
+        with self._static_mode(), paddle.static.program_guard(program, paddle.static.Program()):
+            values = [
+                operand and paddle.static.data(name, operand.shape, operand.dtype)
+                for name, operand in zip(names, operands, strict=True)
+            ]
+            given, cotangents = values[: len(inputs)], values[len(inputs) :]
+            if derivative is None:
+                fetched = list(function(*given))
+            else:
+                grad = paddle.autograd.ir_backward.grad
+                fetched = _gradients(grad, function, given, cotangents, derivative.wanted)
         executor = paddle.static.Executor(self.place)
 
         def executable(*tensors: Any) -> Sequence[Any]:
@@ -156,8 +153,17 @@ class Device(FrameworkDevice):
                 for name, tensor in zip(names, tensors, strict=True)
                 if tensor is not None
             }
-            results = executor.run(program, feed, fetched, return_numpy=False)
+            with self._static_mode():
+                results = executor.run(program, feed, fetched, return_numpy=False)
             results = [paddle.Tensor(result) for result in results]
             return results if derivative is None else _spread(results, derivative.wanted)
 
         return executable
+
+    @contextmanager
+    def _static_mode(self) -> Iterator[None]:
+        paddle.enable_static()
+        try:
+            yield
+        finally:
+            paddle.disable_static(self.place)

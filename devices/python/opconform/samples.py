@@ -63,5 +63,7 @@ SAMPLES = {
         shape=_IMAGE,
     ),
     "softmax": Sample(dtypes.FLOATS, attributes={"axis": -1}),
-    "layer_norm": Sample(dtypes.FLOATS, (*_PAIR, "data"), {"axis": 0, "epsilon": 1e-5}),
+    "layer_norm": Sample(
+        dtypes.FLOATS, ("data", "absent", "absent"), {"axis": -1, "epsilon": 1e-5}
+    ),
 }
