@@ -27,7 +27,7 @@ constexpr std::array<Axis, 9> kAxes{{{generate_shapes, 6},
                                      {generate_degenerate_shapes, 6},
                                      {generate_broadcasts, 5},
                                      {generate_lengths, 3},
-                                     {generate_values, 10},
+                                     {generate_values, 14},
                                      {generate_bit_patterns, 1},
                                      {generate_layouts, 6},
                                      {generate_operands, 3},
@@ -58,11 +58,22 @@ std::vector<Case> literal_cases(const Subject& subject) {
 }
 
 /// Keeps the small cases whose ids hash lowest, so that a new case displaces at most one other.
+/// Each value pattern gets a case before any gets a second.
 void keep_sample(std::vector<Case>& cases, size_t count) {
   std::erase_if(cases, [](const Case& test) { return test.elements() > kSmokeElements; });
   std::ranges::stable_sort(cases, {},
                            [](const Case& test) { return RandomKey().with(test.id).bits(); });
-  cases.resize(std::min(cases.size(), count));
+  std::set<std::string> patterns;
+  std::vector<Case> kept;
+  std::vector<Case> others;
+  for (Case& test : cases) {
+    const std::string& pattern =
+        test.calls[0].inputs[test.subject.spec->cell_input]->values.pattern;
+    (patterns.insert(pattern).second ? kept : others).push_back(std::move(test));
+  }
+  std::ranges::move(others, std::back_inserter(kept));
+  kept.resize(std::min(kept.size(), count));
+  cases = std::move(kept);
 }
 
 /// What a compiler sees of a call: its id without the values.

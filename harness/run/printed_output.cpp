@@ -10,8 +10,10 @@ namespace {
 constexpr size_t kLongestPiece = 4000;
 constexpr size_t kMostPieces = 4096;
 
-std::string shortened(std::string text) {
-  return text.size() <= kLongestPiece ? text : "..." + text.substr(text.size() - kLongestPiece);
+std::string shortened(const std::string& text) {
+  if (text.size() <= kLongestPiece) return text;
+  return text.substr(0, kLongestPiece / 2) + "\n...\n" +
+         text.substr(text.size() - kLongestPiece / 2 + 5);
 }
 
 }  // namespace

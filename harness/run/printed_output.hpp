@@ -6,8 +6,8 @@
 
 namespace opconform {
 
-/// What a worker printed, cut at its separators into one piece per reply. Long pieces keep their
-/// end.
+/// What a worker printed, cut at its separators into one piece per reply. Long pieces lose their
+/// middle.
 class PrintedOutput {
  public:
   void append(std::string_view text);

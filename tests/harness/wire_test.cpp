@@ -39,9 +39,9 @@ TEST(PrintedOutput, GoesToTheRightReplyHoweverItArrives) {
   EXPECT_EQ(printed.take(), "one");
   EXPECT_EQ(printed.take(), "");
   EXPECT_EQ(printed.take(), "three");
-  printed.append(separator + std::string(100'000, 'x') + "end" + separator);
+  printed.append(separator + "start" + std::string(100'000, 'x') + "end" + separator);
   const std::string flood = printed.take();
-  EXPECT_TRUE(flood.size() < 5000 && flood.ends_with("xend"));
+  EXPECT_TRUE(flood.size() < 5000 && flood.starts_with("startx") && flood.ends_with("xend"));
 }
 
 }  // namespace

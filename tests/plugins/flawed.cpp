@@ -53,7 +53,8 @@ float flawed_atan(const Call& call, float x) {
   if (strikes("lost_nan", call) && std::isnan(x)) return 0;
   if (strikes("zero_sign", call) && x == 0) return 0;
   if (strikes("flush", call) && std::fpclassify(x) == FP_SUBNORMAL) return std::copysign(0.0F, x);
-  if (strikes("jitter", call) && calls % 2 == 0) return std::nextafter(std::atan(x), 0.0F);
+  if (strikes("jitter", call) && calls % 2 == 0 && x != 0)
+    return std::nextafter(std::atan(x), 0.0F);
   if (strikes("worn_out", call) && calls > 5) return 9;
   return std::atan(x);
 }
