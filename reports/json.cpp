@@ -51,7 +51,7 @@ Json json_of(const Cell& cell) {
 
 Json json_of(const Finding& finding) {
   return json_of_key(finding, {{"verdict", name_of(finding.verdict)},
-                               {"kind", name_of(finding.kind)},
+                               {"kind", finding.kind_name()},
                                {"cases", finding.cases},
                                {"case", finding.case_id},
                                {"message", finding.message},

@@ -28,10 +28,10 @@ std::string findings_table(const Report& report) {
   int64_t count = 0;
   for (const Finding& finding : report.findings) {
     if (finding.verdict == Verdict::known || ++count > kFindingsShown) continue;
-    rows += fmt::format("| {} | {} {} {} {} | {} | {} | {} |\n", escaped(finding.device),
-                        escaped(finding.op), escaped(finding.dtype), finding.direction,
-                        finding.mode, escaped(name_of(finding.kind)), grouped(finding.cases),
-                        escaped(finding.message));
+    rows +=
+        fmt::format("| {} | {} {} {} {} | {} | {} | {} |\n", escaped(finding.device),
+                    escaped(finding.op), escaped(finding.dtype), finding.direction, finding.mode,
+                    escaped(finding.kind_name()), grouped(finding.cases), escaped(finding.message));
   }
   if (count == 0) return "";
   if (count > kFindingsShown)

@@ -122,6 +122,11 @@ struct Finding : CellKey {
   std::string replay;
   /// What the plugin printed during the case.
   std::string output;
+
+  /// The harness's own errors have none of the kinds.
+  [[nodiscard]] std::string kind_name() const {
+    return verdict == Verdict::error ? "harness_error" : name_of(kind);
+  }
 };
 
 struct DeviceReport {

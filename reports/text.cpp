@@ -48,10 +48,8 @@ std::string to_text(const Finding& finding, int64_t cases_in_cell) {
                                finding.dtype, finding.direction, finding.mode,
                                grouped(finding.cases), counted(cases_in_cell, "case")) +
                    row("smallest case", finding.case_id) +
-                   row(finding.verdict == Verdict::error ? "harness error" : name_of(finding.kind),
-                       finding.message) +
-                   row("diagnosis", finding.diagnosis) + row("plugin printed", finding.output) +
-                   row("replay", finding.replay));
+                   row(finding.kind_name(), finding.message) + row("diagnosis", finding.diagnosis) +
+                   row("plugin printed", finding.output) + row("replay", finding.replay));
 }
 
 std::string to_text(const Report& report) {

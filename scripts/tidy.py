@@ -26,12 +26,12 @@ def preprocessed(entry: dict[str, str]) -> bytes:
     return source.replace(bytes(ROOT), b"")
 
 
-def is_clean(entry: dict[str, str], build: str, settings: bytes) -> bool:
+def is_clean(entry: dict[str, str], database: Path, settings: bytes) -> bool:
     marker = CACHE / hashlib.sha256(settings + preprocessed(entry)).hexdigest()
     if marker.exists():
         return True
     result = subprocess.run(
-        ["clang-tidy", "-p", build, "--quiet", entry["file"]],
+        ["clang-tidy", "-p", database, "--quiet", entry["file"]],
         capture_output=True,
         text=True,
         check=False,
@@ -48,9 +48,13 @@ def main(build: str) -> int:
     settings = (ROOT / ".clang-tidy").read_bytes()
     settings += subprocess.check_output(["clang-tidy", "--version"]).splitlines()[0]
     commands = json.loads((Path(build) / "compile_commands.json").read_text())
-    entries = {entry["file"]: entry for entry in commands if not entry["file"].endswith(".cu")}
+    entries = {entry["file"]: entry for entry in commands if "nvcc " not in entry["command"]}
+    # The kernels are compiled both ways, and clang-tidy would try every command that it finds.
+    database = Path(build) / "tidy"
+    database.mkdir(exist_ok=True)
+    (database / "compile_commands.json").write_text(json.dumps(list(entries.values())))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda entry: is_clean(entry, build, settings), entries.values()))
+        results = list(pool.map(lambda one: is_clean(one, database, settings), entries.values()))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
     return 0 if all(results) else 1
 

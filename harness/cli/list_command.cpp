@@ -137,8 +137,11 @@ void list_cells(const Plan& plan, const Devices& devices, Listing& listing) {
 void list_cases(const Plan& plan, const Devices& devices, Listing& listing) {
   for (const Subject& subject : plan.subjects()) {
     const std::vector<const Claim*> claims = claims_covering(plan, devices, subject);
-    for (const Case& test : plan.cases_of(subject)) {
-      if (!devices.empty() && claim_for(claims, test) == nullptr) continue;
+    const auto is_claimed = [&](const Case& test) {
+      return devices.empty() || claim_for(claims, test) != nullptr;
+    };
+    for (const Case& test : plan.cases_of(subject, is_claimed)) {
+      if (!is_claimed(test)) continue;
       Json item{{"id", test.id},
                 {"op", subject.spec->name},
                 {"dtype", name_of(subject.dtype)},

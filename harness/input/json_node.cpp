@@ -25,6 +25,13 @@ std::string pointer_step(const std::string& key) {
   return (Json::json_pointer() / key).to_string();
 }
 
+/// What JavaScript and Python allow, and JSON does not.
+std::string_view likely_slip(const std::string& cause) {
+  if (matches_glob("*unexpected '[]}]'*", cause)) return " (is there a comma after the last item?)";
+  return matches_glob("*invalid literal*[NI]'*", cause) ? R"( (write "nan" and "inf", in quotes))"
+                                                        : "";
+}
+
 /// Follows the parser, which on its own would keep the last of two equal keys.
 class StructureCheck {
  public:
@@ -78,8 +85,9 @@ JsonNode JsonNode::parse(const std::string& text, std::string source) {
         Json::parse(text, std::ref(check), /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     // The library's message starts with a tag in brackets.
-    throw InputError(fmt::format("{}: not valid UTF-8 JSON:{}", document->source,
-                                 split_once(error.what(), ']').second));
+    const std::string cause = split_once(error.what(), ']').second;
+    throw InputError(
+        fmt::format("{}: not valid UTF-8 JSON:{}{}", document->source, cause, likely_slip(cause)));
   }
   return {document, &document->root, ""};
 }

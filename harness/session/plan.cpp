@@ -40,17 +40,14 @@ Plan::Plan(const Catalogue& catalogue, Selection selection) : selection_(std::mo
   }
 }
 
-std::vector<Case> Plan::cases_of(const Subject& subject) const {
-  if (named_cases_.empty()) {
-    std::vector<Case> generated = generate_cases(subject, selection_.tier);
-    return selection_.max_shapes == 0
-               ? generated
-               : with_few_shapes(std::move(generated), selection_.max_shapes);
-  }
-  std::vector<Case> cases;
-  std::ranges::copy_if(named_cases_, std::back_inserter(cases),
-                       [&](const Case& test) { return test.subject == subject; });
-  return cases;
+std::vector<Case> Plan::cases_of(const Subject& subject,
+                                 const std::function<bool(const Case&)>& is_claimed) const {
+  std::vector<Case> cases =
+      named_cases_.empty() ? generate_cases(subject, selection_.tier) : named_cases_;
+  std::erase_if(cases, [&](const Case& test) { return test.subject != subject; });
+  if (selection_.max_shapes == 0 || !named_cases_.empty()) return cases;
+  std::erase_if(cases, std::not_fn(is_claimed));
+  return with_few_shapes(std::move(cases), selection_.max_shapes);
 }
 
 }  // namespace opconform

@@ -32,7 +32,9 @@ class Plan {
 
   [[nodiscard]] const Selection& selection() const { return selection_; }
   [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
-  [[nodiscard]] std::vector<Case> cases_of(const Subject& subject) const;
+  /// `is_claimed` may drop cases before the limit on shapes applies, so that none is wasted.
+  [[nodiscard]] std::vector<Case> cases_of(
+      const Subject& subject, const std::function<bool(const Case&)>& is_claimed) const;
 
  private:
   Selection selection_;

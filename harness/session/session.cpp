@@ -27,6 +27,11 @@ struct Target {
 struct Work {
   std::vector<Target> targets;
   std::vector<Chunk> chunks;
+
+  [[nodiscard]] bool is_claimed(const Case& test) const {
+    return std::ranges::any_of(
+        targets, [&](const Target& target) { return claim_for(target.claims, test) != nullptr; });
+  }
 };
 
 bool nothing_survived(const std::vector<Job>& jobs, const std::vector<Execution>& executions) {
@@ -64,7 +69,7 @@ class Session {
       if (work->targets.empty()) continue;
       ++subjects_;
       for (const Target& target : work->targets) {
-        if (plan_.selection().case_ids.empty() || claims_any(target, plan_.cases_of(subject)))
+        if (plan_.selection().case_ids.empty() || claims_any(target, cases_of(subject, *work)))
           tally_.open_cell(target.key, target.leniency);
       }
       queue_.push_back([this, subject, work] { start(subject, work); });
@@ -75,6 +80,10 @@ class Session {
   [[nodiscard]] const Tally& tally() const { return tally_; }
 
  private:
+  [[nodiscard]] std::vector<Case> cases_of(const Subject& subject, const Work& work) const {
+    return plan_.cases_of(subject, [&](const Case& test) { return work.is_claimed(test); });
+  }
+
   static bool claims_any(const Target& target, const std::vector<Case>& cases) {
     return std::ranges::any_of(
         cases, [&](const Case& test) { return claim_for(target.claims, test) != nullptr; });
@@ -94,7 +103,7 @@ class Session {
   }
 
   void start(const Subject& subject, const std::shared_ptr<Work>& work) {
-    work->chunks = cut_into_chunks(plan_.cases_of(subject));
+    work->chunks = cut_into_chunks(cases_of(subject, *work));
     if (work->chunks.empty()) return;
     run_chunk(*work, 0);
     for (size_t index = work->chunks.size(); index-- > 1;)
@@ -105,10 +114,7 @@ class Session {
     std::deque<PreparedCase> prepared;
     for (Case& test : std::exchange(work.chunks[index], {})) {
       throw_if_interrupted();
-      const auto wants = [&](const Target& target) {
-        return claim_for(target.claims, test) != nullptr;
-      };
-      if (std::ranges::any_of(work.targets, wants))
+      if (work.is_claimed(test))
         prepared.push_back(prepare(std::move(test), bench_.conditions().seed));
     }
     for (Target& target : work.targets) {

@@ -30,6 +30,8 @@ TEST_F(Contract, ACompilationIsExecutedOnSeveralDataAndMaxShapesLimitsThem) {
   ASSERT_EQ(run("contract:log=log", "--op sqrt --max-shapes 2"), 0) << output;
   EXPECT_EQ(count("compile"), 2);
   EXPECT_GT(count("execute"), 10);
+  // The one shape has to be within the claim's narrow limits.
+  EXPECT_EQ(run("contract", "--op elu --max-shapes 1"), 0) << output;
 }
 
 TEST_F(Contract, WholeTensorTransferWorksAndSaysWhichChecksAreOff) {

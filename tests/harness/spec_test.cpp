@@ -61,6 +61,8 @@ TEST(Specs, ABadOneGetsFilePointerAndCause) {
       {R"({"name": "add", "family": "binary", "shapes": [{"x": [2], "y": [3]}]})",
        "/shapes/0: in int8, these inputs, shapes and attributes give no valid call"},
       {R"({"name": "atan",})", "not valid UTF-8 JSON: parse error at line 1, column 17"},
+      {atan + R"("hard_points": [1,]})", "a comma after the last item"},
+      {atan + R"("hard_points": [NaN]})", R"(write "nan")"},
       {"[]", "expected an object, found an array"},
       {std::string(100, '['), "nested more than 32 deep"}};
   for (const auto& entry : flawed) {
