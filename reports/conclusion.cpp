@@ -37,6 +37,7 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
                     counted(std::ranges::count_if(report.cells, unverified), "claimed cell"),
                     first->op, first->dtype, first->direction, first->mode));
   }
+  reasons.insert(reasons.end(), device.unknown_claims.begin(), device.unknown_claims.end());
   if (!report.run.complete) reasons.emplace_back("the run was cut short");
   if (reasons.empty() && totals.total() == 0)
     return {kConforms, "not run", {"it claims none of the selected cases"}};

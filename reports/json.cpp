@@ -80,6 +80,7 @@ Json json_of(const DeviceReport& device, const Report& report) {
           {"relaxations", device.relaxations},
           {"requested", device.requested},
           {"lost", device.lost},
+          {"unknown_claims", device.unknown_claims},
           {"version", device.version},
           {"libraries", device.libraries},
           {"instruction_set", device.instruction_set},

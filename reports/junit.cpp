@@ -63,7 +63,7 @@ Suite suite_of(const Report& report, const DeviceReport& device,
   }
   // A CI server must not show green where the exit code says that there is no verdict.
   const Conclusion conclusion = conclude(report, device);
-  if (!device.available || device.lost || !report.run.complete) {
+  if (!device.available || device.lost || !device.unknown_claims.empty() || !report.run.complete) {
     suite.add(device.name, "device", conclusion.code == kConforms ? "skipped" : "error",
               fmt::format("{}", fmt::join(conclusion.reasons, "; ")));
   }

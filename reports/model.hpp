@@ -141,6 +141,8 @@ struct DeviceReport {
   std::string libraries;
   std::string instruction_set;
   std::vector<std::string> relaxations;
+  /// A message for each selected op that it claims and no spec describes.
+  std::vector<std::string> unknown_claims;
 };
 
 struct KnownFailureReport {

@@ -179,7 +179,7 @@ std::string shape_text(const Shape& shape) {
 }
 
 std::string values_text(const Values& values) {
-  const std::string draw = values.draw == 0 ? "" : fmt::format("draw{}", values.draw);
+  std::string draw = values.draw == 0 ? "" : fmt::format("draw{}", values.draw);
   if (values.pattern == Values{}.pattern && !draw.empty()) return draw;
   std::string text = values.pattern;
   for (size_t i = 0; i < values.arguments.size(); ++i)

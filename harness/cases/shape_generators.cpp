@@ -13,13 +13,18 @@ Shape lengths_of(Tier tier) {
   return lengths;
 }
 
-/// Whole numbers make a sum exact, so that one dropped term shows at any length.
-void add_with_whole_numbers_too(const CallCase& call, Generation& generation) {
+/// The bound of a long sum is too loose to show one dropped term. Whole numbers make it exact, and
+/// a spike makes the last term count.
+void add_with_telling_values(const CallCase& call, int64_t length, Generation& generation) {
   generation.add(call);
   if (generation.spec().op->elementwise || !is_float(generation.subject.dtype)) return;
   CallCase exact = with_values(generation.spec(), call, {"whole"});
   if (generation.is_backward()) exact.cotangent_values = {"whole"};
   generation.add(exact);
+  if (length < 256) return;
+  CallCase spiked = call;
+  spiked.inputs[generation.spec().cell_input]->values = {"spike", {1}};
+  generation.add(spiked);
 }
 
 }  // namespace
@@ -77,7 +82,7 @@ void generate_lengths(Generation& generation) {
         for (const CallCase& call :
              instance.with_all(length < 200 ? 3 : 2).with(slot, length)->calls(1)) {
           if (Case{.calls = {call}}.elements() <= budget)
-            add_with_whole_numbers_too(call, generation);
+            add_with_telling_values(call, length, generation);
         }
       }
     }

@@ -77,7 +77,7 @@ void generate_values(Generation& generation) {
     for (const CallCase& call : calls) {
       add_patterns(call,
                    {"sprinkled", "wide", "positive", "negative", "constant", "few", "sparse",
-                    "whole", "shifted"},
+                    "whole", "shifted", "sunken"},
                    generation);
       if (!is_float(generation.subject.dtype) || !generation.spec().hard_points.empty())
         add_patterns(call, {"hard"}, generation);

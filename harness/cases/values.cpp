@@ -37,10 +37,11 @@ class Filler {
     return draw(i, 1).below(12) == 0 ? draw(i, 2).pick(specials_) : ordinary(i);
   }
 
-  /// A large mean with a small spread.
+  /// A large mean with a small spread, above zero and below.
   Literal shifted(int64_t i) const {
     return is_float(dtype_) ? 1000 + typical(i) / 4 : 100 + whole(i);
   }
+  Literal sunken(int64_t i) const { return space_.lowest < 0 ? -shifted(i) : shifted(i); }
 
   Literal special(int64_t i) const {
     for (size_t before = 0; before < space_.ordinal; ++before) i /= std::ssize(specials_);
@@ -143,9 +144,9 @@ const std::vector<Pattern> kPatterns{
     {"sparse", &Filler::sparse},       {"whole", &Filler::whole},
     {"spike", &Filler::spike, 1},      {"spot", &Filler::spot, 2},
     {"sprinkled", &Filler::sprinkled}, {"shifted", &Filler::shifted},
-    {"special", &Filler::special},     {"bits", &Filler::bits},
-    {"wide", &Filler::wide},           {"hard", &Filler::hard},
-    {"midpoints", &Filler::midpoints}};
+    {"sunken", &Filler::sunken},       {"special", &Filler::special},
+    {"bits", &Filler::bits},           {"wide", &Filler::wide},
+    {"hard", &Filler::hard},           {"midpoints", &Filler::midpoints}};
 
 constexpr std::string_view kLiteralData = "data";
 

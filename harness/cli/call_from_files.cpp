@@ -27,7 +27,10 @@ Attributes read_attributes(const Spec& spec, const std::vector<std::string>& ass
     if (value.empty()) throw InputError(fmt::format("--attr {0}: expected {0}=VALUE", name));
     if (given.find(name) != nullptr)
       throw InputError(fmt::format("--attr {} is given twice", name));
-    given.set(name, read_attribute(*attribute, attribute_json(name, value)));
+    const bool is_bare_list =
+        value.find(',') != std::string::npos && value.find('[') == std::string::npos;
+    given.set(name, read_attribute(*attribute,
+                                   attribute_json(name, is_bare_list ? '[' + value + ']' : value)));
   }
   return with_defaults(spec.attributes, given);
 }

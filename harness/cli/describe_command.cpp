@@ -45,8 +45,12 @@ std::string attribute_type_text(const AttributeSpec& attribute) {
   std::vector<std::string> choices;
   for (const AttributeValue& value : attribute.values) choices.push_back(value_text(value));
   if (attribute.type == AttributeType::choice) return fmt::format("{}", fmt::join(choices, " | "));
-  return attribute_type_names()[static_cast<size_t>(attribute.type)] +
-         (attribute.is_nullable() ? " or null" : "");
+  const std::string type = attribute_type_names()[static_cast<size_t>(attribute.type)];
+  if (attribute.type == AttributeType::axis || attribute.type == AttributeType::axes) {
+    return type + (attribute.is_nullable() ? ", or null for all" : "") +
+           "; may be negative; a 0-D tensor accepts 0 and -1";
+  }
+  return type + (attribute.is_nullable() ? " or null" : "");
 }
 
 std::string accuracy_text(const Spec& spec) {

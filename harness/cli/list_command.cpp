@@ -134,6 +134,18 @@ void list_cells(const Plan& plan, const Devices& devices, Listing& listing) {
   }
 }
 
+/// So that a test made from each line of the listing fails for a misspelt op.
+void list_unknown_claims(const Plan& plan, const Devices& devices, Listing& listing) {
+  for (const auto& device : devices) {
+    for (const std::string& op : plan.unknown_ops_of(*device)) {
+      listing.add(
+          {{"name", op}, {"device", device->name()}, {"unknown", true}},
+          printable(fmt::format("{:<16} unknown         {} claims it, but no spec describes it", op,
+                                device->name())));
+    }
+  }
+}
+
 void list_cases(const Plan& plan, const Devices& devices, Listing& listing) {
   for (const Subject& subject : plan.subjects()) {
     const std::vector<const Claim*> claims = claims_covering(plan, devices, subject);
@@ -165,6 +177,7 @@ ExitCode list_command(const Arguments& arguments) {
     (arguments.subject == "ops"     ? list_ops
      : arguments.subject == "cells" ? list_cells
                                     : list_cases)(plan, devices, listing);
+    if (arguments.subject != "cases") list_unknown_claims(plan, devices, listing);
   }
   listing.finish();
   return kConforms;

@@ -3,9 +3,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/run/interruption.hpp"
 #include "harness/session/session.hpp"
-#include "harness/spec/names.hpp"
 #include "reports/formats.hpp"
-#include "reports/wording.hpp"
 
 namespace opconform {
 
@@ -13,13 +11,6 @@ ExitCode run_command(const Arguments& arguments) {
   const Bench bench(arguments.installation, arguments.conditions);
   const Plan plan(bench.catalogue(), arguments.selection);
   Journal journal(arguments.out);
-  for (const auto& device : bench.devices()) {
-    for (const std::string& op : device->unknown_ops()) {
-      fmt::print(stderr, "{}\n",
-                 printable(device->name() + ": a claim is ignored: " +
-                           unknown_name("op", op, names_of(bench.catalogue().specs()))));
-    }
-  }
   catch_interruptions();
   const Report report = run_session(bench, plan, arguments.jobs, journal);
   fmt::print("{}", to_text(report));

@@ -46,7 +46,8 @@ std::string describe_results(const Attempt& attempt, const Layout& layout) {
     if (attempt.has_result(i))
       text += row(result_name(attempt.subject, i), describe_tensor(attempt.actual[i], layout));
   }
-  const Discrepancies found = compare(attempt, attempt.prepared.answer, {});
+  Discrepancies found = compare(attempt, attempt.prepared.answer, {});
+  std::erase_if(found, [](const Discrepancy& discrepancy) { return !discrepancy.place; });
   for (int64_t i = 0; i < std::min(std::ssize(found), kElementsShown); ++i)
     text += row(i == 0 ? "off the bound" : "", describe(found[i], attempt));
   return std::ssize(found) > kElementsShown

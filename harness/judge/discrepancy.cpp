@@ -37,8 +37,11 @@ void compare_types(const Attempt& attempt, const Answer& answer, Discrepancies& 
     if (!expected && !returned) continue;
     const std::string name = result_name(attempt.subject, i);
     if (!expected) {
-      found.push_back({Kind::shape, std::nullopt,
-                       fmt::format("the device gave {}, which this call does not have", name)});
+      found.push_back(
+          {Kind::shape, std::nullopt,
+           fmt::format("the device gave {}, which this call {}", name,
+                       attempt.subject.direction == Direction::backward ? "does not mark as wanted"
+                                                                        : "does not have")});
     } else if (!returned) {
       found.push_back({Kind::unwritten, std::nullopt, fmt::format("the device gave no {}", name)});
     } else if (results[i]->type.dtype != abi_dtype(answer.results[i].dtype)) {

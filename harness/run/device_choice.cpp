@@ -43,6 +43,9 @@ DeviceChoice parse_device(const std::string& argument,
     choice = *found;
   } else if (device.find_first_of("./") == std::string::npos) {
     throw InputError(unknown_name("device", device, names_of(registered)));
+  } else if (matches_glob("*.c", device) ||
+             matches_glob("*.c[cpux]*", fs::path(device).extension())) {
+    throw InputError(device + " is source code: build it, and give --device the shared library");
   } else if (fs::is_regular_file(device)) {
     choice.plugin = fs::absolute(device).lexically_normal();
   } else {

@@ -79,6 +79,7 @@ std::vector<Execution> execute(Device& device, const std::vector<Job>& jobs, con
     recover(device, lease, is_healthy);
   while (!waiting.empty() && !device.is_lost()) {
     std::vector<Job> batch;
+    batch.reserve(waiting.size());
     for (const size_t i : waiting) batch.push_back(jobs[i]);
     for (Execution& execution : run_batch(lease.worker(), device, batch)) {
       const size_t done = waiting.front();

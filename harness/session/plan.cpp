@@ -40,6 +40,16 @@ Plan::Plan(const Catalogue& catalogue, Selection selection) : selection_(std::mo
   }
 }
 
+std::set<std::string> Plan::unknown_ops_of(const Device& device) const {
+  std::set<std::string> ops = device.unknown_ops();
+  std::erase_if(ops, [&](const std::string& op) {
+    const auto fits = [&](const std::string& pattern) { return matches_glob(pattern, op); };
+    return !named_cases_.empty() ||
+           (!selection_.ops.empty() && std::ranges::none_of(selection_.ops, fits));
+  });
+  return ops;
+}
+
 std::vector<Case> Plan::cases_of(const Subject& subject,
                                  const std::function<bool(const Case&)>& is_claimed) const {
   std::vector<Case> cases =

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/cases/suite.hpp"
-#include "harness/run/claims.hpp"
+#include "harness/run/device.hpp"
 
 namespace opconform {
 
@@ -32,6 +32,8 @@ class Plan {
 
   [[nodiscard]] const Selection& selection() const { return selection_; }
   [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
+  /// The ops that a device claims and no spec describes, unless the selection names other ops.
+  [[nodiscard]] std::set<std::string> unknown_ops_of(const Device& device) const;
   /// `is_claimed` may drop cases before the limit on shapes applies, so that none is wasted.
   [[nodiscard]] std::vector<Case> cases_of(
       const Subject& subject, const std::function<bool(const Case&)>& is_claimed) const;

@@ -6,6 +6,7 @@
 #include "harness/session/progress.hpp"
 #include "harness/session/tally.hpp"
 #include "harness/session/task_queue.hpp"
+#include "harness/spec/names.hpp"
 #include "reports/formats.hpp"
 
 namespace opconform {
@@ -199,7 +200,13 @@ Report run_session(const Bench& bench, const Plan& plan, size_t jobs, Journal& j
     session.tally().report(bench, report.run.complete && selection.tier != Tier::smoke && !narrowed,
                            report);
   }
-  for (const auto& device : bench.devices()) report.devices.push_back(device->report());
+  for (const auto& device : bench.devices()) {
+    DeviceReport& own = report.devices.emplace_back(device->report());
+    for (const std::string& op : plan.unknown_ops_of(*device)) {
+      own.unknown_claims.push_back("a claim was not tested (an op of your own needs --specs): " +
+                                   unknown_name("op", op, names_of(bench.catalogue().specs())));
+    }
+  }
   diagnose(bench, report.findings);
   report.run.seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -75,7 +75,9 @@ void Tally::add_finding(Finding finding, const Case& test) {
   if (is_new) return;
   finding.cases = ++group.finding.cases;
   const auto size_of = [](int64_t elements, const std::string& id) {
-    return std::tuple<int64_t, size_t, std::string_view>(elements, id.size(), id);
+    // An empty case would make any bug look like one about empty tensors.
+    return std::tuple<bool, int64_t, size_t, std::string_view>(elements == 0, elements, id.size(),
+                                                               id);
   };
   if (size_of(test.elements(), test.id) < size_of(group.elements, group.finding.case_id))
     group = {std::move(finding), test.elements()};

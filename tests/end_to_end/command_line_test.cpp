@@ -15,6 +15,7 @@ TEST_F(CommandLine, BadUsageExitsWithTwoNamesTheCauseAndWritesNothing) {
       {"run --device xpu_sim:gem=fp32", "gem"},
       {"run --device xpu_sim:fast", "expected key=value"},
       {"run --device xpu_sim --device xpu_sim", "label="},
+      {"run --device device.cpp", "build it"},
       {"run --tier quick", "smoke, standard, deep"},
       {"run --seed -1", "--seed"},
       {"run --jobs 0", "--jobs"},

@@ -78,7 +78,10 @@ TEST_F(Contract, APluginThatWillNotLoadGetsTheCause) {
 
 TEST_F(Contract, AClaimThatCannotRunIsNeverSilent) {
   EXPECT_EQ(run("contract:claim=atna", "--op tanh --tier smoke"), 0);
-  EXPECT_THAT(output, HasSubstr(R"(a claim is ignored: unknown op "atna"; did you mean "atan"?)"));
+  EXPECT_EQ(run("contract:claim=atna", "--op '*a*' --tier smoke"), 3);
+  EXPECT_THAT(output, HasSubstr(R"(unknown op "atna"; did you mean "atan"?)"));
+  EXPECT_EQ(opconform("list ops " + plugin_argument("contract:claim=atna")), 0);
+  EXPECT_THAT(output, HasSubstr("\natna "));
   EXPECT_EQ(run("contract:claim=exp", "--op tanh --op exp --tier smoke"), 3);
   EXPECT_THAT(output, HasSubstr("nothing was verified in 1 claimed cell, such as exp float32"));
 }

@@ -90,6 +90,8 @@ INSTANTIATE_TEST_SUITE_P(
         Search{"jitter", "--op atan", "nondeterministic", "/again"},
         Search{"folds_constants", "--op atan --mode graph", "value", "/forward/"},
         Search{"compiled_shape", "--op atan --mode graph --tier smoke", "shape", "/forward/"},
+        Search{"max_from_zero", "--op softmax", "special_value", ":sunken|:wide|:hard"},
+        Search{"max_of_one_block", "--op softmax", "special_value", "4097.*:spike"},
         Search{"accepts_invalid", "--op squeeze --tier smoke", "accepted_invalid", "/invalid/"}),
     [](const auto& info) { return info.param.bug; });
 

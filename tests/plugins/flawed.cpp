@@ -133,6 +133,21 @@ void add(const Call& call) {
   if (strikes("rounding_mode", call)) std::fesetround(FE_UPWARD);
 }
 
+void softmax(const Call& call) {
+  const auto x = call.input(0).view<const float>();
+  const auto y = call.result(0, OC_FLOAT32, x.shape()).view<float>();
+  const int64_t length = x.shape().back();
+  for (int64_t start = 0; start < x.size(); start += length) {
+    float largest = bug == "max_from_zero" ? 0 : -INFINITY;
+    for (int64_t i = 0; i < (bug == "max_of_one_block" ? std::min<int64_t>(length, 1024) : length);
+         ++i)
+      largest = std::max(largest, x[start + i]);
+    float total = 0;
+    for (int64_t i = start; i < start + length; ++i) total += y[i] = std::exp(x[i] - largest);
+    for (int64_t i = start; i < start + length; ++i) y[i] /= total;
+  }
+}
+
 void set_up(opconform::Device& device) {
   bug = device.options.text("bug").value_or("");
   trigger_size = device.options.integer("at", -1, 0, INT32_MAX);
@@ -149,6 +164,9 @@ void set_up(opconform::Device& device) {
   device.backward("atan", "float32", atan_backward);
   device.forward("squeeze", "float32", squeeze).features = OC_VALIDATES;
   device.forward("add", "float32", add);
+  opconform::Claim& last_axis = device.forward("softmax", "float32", softmax);
+  last_axis.min_rank = 1;
+  last_axis.attribute_values = "axis=-1";
 }
 
 }  // namespace
