@@ -46,6 +46,7 @@ void check_dtypes(const Spec& spec, const Call& call, const std::vector<std::str
     allowed.insert(allowed.end(), declared.mixed_dtypes.begin(), declared.mixed_dtypes.end());
     if (std::ranges::count(allowed, call.input(i).dtype) != 0) continue;
     std::vector<std::string_view> names;
+    names.reserve(allowed.size());
     for (const DType dtype : allowed) names.push_back(name_of(dtype));
     throw InputError(fmt::format("{}: is {}, but {} of {} must be {}", files[i],
                                  name_of(call.input(i).dtype), spec.input_name(i), spec.name,

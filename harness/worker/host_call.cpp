@@ -11,7 +11,8 @@ constexpr double kMostResultBytes = 1 << 28;
 constexpr uint64_t kMostScratchBytes = uint64_t{1} << 32;
 
 bool is_plausible(const wire::Type& type) {
-  double bytes = OC_DTYPE_BYTES(type.dtype);
+  const uint32_t width = OC_DTYPE_BYTES(type.dtype);
+  double bytes = width;
   for (const int64_t extent : type.shape)
     bytes *= extent < 0 ? 0 : static_cast<double>(std::max<int64_t>(extent, 1));
   return bytes > 0 && bytes <= kMostResultBytes;

@@ -35,7 +35,8 @@ TEST(Wire, ACutMessageOrAHugeLengthIsRefused) {
 TEST(PrintedOutput, GoesToTheRightReplyHoweverItArrives) {
   const std::string separator(wire::kOutputSeparator);
   PrintedOutput printed;
-  for (const char c : "one" + separator + separator + "three") printed.append({&c, 1});
+  const std::string stream = "one" + separator + separator + "three";
+  for (const char c : stream) printed.append({&c, 1});
   EXPECT_EQ(printed.take(), "one");
   EXPECT_EQ(printed.take(), "");
   EXPECT_EQ(printed.take(), "three");

@@ -116,3 +116,12 @@ def test_invalid_calls_go_only_to_a_device_that_validates(run_source):
     run_source(source, options=":validates=no,refuses=no").assert_passes()
     run_source(source, options=":validates=yes,refuses=yes").assert_passes()
     run_source(source, options=":validates=yes,refuses=no").assert_fails("accepted_invalid")
+
+
+def test_a_function_that_lacks_an_attribute_is_told_the_convention(run_source):
+    source = """
+        device = opconform.Device("mine")
+        device.forward("elu", dtypes=["float32"])(lambda x: x)
+    """
+    run = run_source(source, "--case", "elu/float32/forward/x=3")
+    run.assert_fails("device_error", "'alpha'\nA function takes the inputs by position")

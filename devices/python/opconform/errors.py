@@ -55,5 +55,7 @@ def _with_traceback(error: BaseException) -> str:
     headline = headline[: abi.ERROR_BYTES // 2]
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not frame.filename.startswith((_PACKAGE, "<frozen"))]
+    if not own and isinstance(error, TypeError) and "argument" in headline:
+        return f"{headline}\nA function takes the inputs by position and every attribute by name."
     lines = "".join(traceback.format_list(own or frames)).rstrip()
     return f"{headline}\nTraceback (most recent call last):\n{lines[-abi.ERROR_BYTES * 3 // 8 :]}"
