@@ -22,7 +22,7 @@ void count_reason(const std::string& reason, Cell& cell) {
 std::string known_reasons(const Judgement& judgement) {
   std::set<std::string> reasons;
   for (const KnownFailure* entry : judgement.known) reasons.insert(entry->reason());
-  return fmt::format("known: {}", fmt::join(reasons, "; "));
+  return fmt::format("known: {}", fmt::join(reasons, " / "));
 }
 
 }  // namespace

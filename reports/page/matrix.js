@@ -12,8 +12,8 @@ function worstStatus(cells) {
 function cellDetails(cell, report) {
   const findings = report.findings.filter((finding) =>
     ["device", "op", "dtype", "direction", "mode"].every((key) => finding[key] === cell[key]));
-  const accuracy = `${cell.worst_ulp.toPrecision(3)} ULP at worst, ` +
-    `${Number((100 * cell.bound_used).toPrecision(3))}% of the strict bound`;
+  const share = cell.bound_used <= 1 ? `${Math.round(100 * cell.bound_used)}% of` : `${cell.bound_used.toPrecision(3)} times`;
+  const accuracy = `${cell.worst_ulp.toPrecision(3)} ULP at worst, ${share} the strict bound`;
   return [
     element("h3", {}, `${cell.direction}, ${cell.mode} `, badge(cell.status, STATUSES[cell.status].meaning)),
     definitions([
