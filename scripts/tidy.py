@@ -2,6 +2,8 @@
 
 clang-tidy takes seconds per file, so a clean result is remembered under a hash of the preprocessed
 source, the configuration and the tool's version. CUDA files are left to nvcc's warnings.
+
+Usage: tidy.py BUILD [FILE...]
 """
 
 import hashlib
@@ -43,12 +45,15 @@ def is_clean(entry: dict[str, str], database: Path, settings: bytes) -> bool:
     return True
 
 
-def main(build: str) -> int:
+def main(build: str, files: list[str]) -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     settings = (ROOT / ".clang-tidy").read_bytes()
     settings += subprocess.check_output(["clang-tidy", "--version"]).splitlines()[0]
     commands = json.loads((Path(build) / "compile_commands.json").read_text())
     entries = {entry["file"]: entry for entry in commands if "nvcc " not in entry["command"]}
+    if files:
+        chosen = {Path(file).resolve() for file in files}
+        entries = {file: entry for file, entry in entries.items() if Path(file) in chosen}
     # The kernels are compiled both ways, and clang-tidy would try every command that it finds.
     database = Path(build) / "tidy"
     database.mkdir(exist_ok=True)
@@ -60,4 +65,4 @@ def main(build: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(sys.argv[1], sys.argv[2:]))

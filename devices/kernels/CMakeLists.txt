@@ -12,7 +12,11 @@ file(GLOB op_sources CONFIGURE_DEPENDS ops/*.cpp)
 list(APPEND op_sources ${CMAKE_CURRENT_SOURCE_DIR}/catalogue.cpp)
 set(OPCONFORM_OP_SOURCES ${op_sources} PARENT_SCOPE)
 
-add_library(opconform_host_kernels STATIC ${op_sources} host/engine.cpp host/processor.cpp)
-target_link_libraries(opconform_host_kernels PUBLIC opconform_kernel_base)
+add_library(opconform_host_ops STATIC ${op_sources} host/engine.cpp host/processor.cpp)
+target_link_libraries(opconform_host_ops PUBLIC opconform_kernel_base)
+# Ops register themselves, so nothing refers to their files by name.
+add_library(opconform_host_kernels INTERFACE)
+target_link_libraries(opconform_host_kernels INTERFACE
+  "$<LINK_LIBRARY:WHOLE_ARCHIVE,opconform_host_ops>")
 # The inner loops of matrix products are only vectorised at this level.
 set_source_files_properties(host/engine.cpp host/processor.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,11 +1,20 @@
 #include "devices/kernels/catalogue.hpp"
 
+#include <algorithm>
 #include <opconform/errors.hpp>
 #include <string>
 
 #include "devices/kernels/require.hpp"
 
 namespace opconform::kernels {
+namespace {
+
+std::vector<Op>& registry() {
+  static std::vector<Op> ops;
+  return ops;
+}
+
+}  // namespace
 
 void Op::run(Engine& engine, const Call& call) const {
   try {
@@ -17,18 +26,14 @@ void Op::run(Engine& engine, const Call& call) const {
   }
 }
 
-const std::vector<Op>& catalogue() {
-  static const std::vector<Op> ops = [] {
-    std::vector<Op> all;
-    for (const auto family : {unary_ops, activation_ops, binary_ops, logic_ops, conversion_ops,
-                              reduction_ops, order_ops, shape_ops, indexing_ops, linear_algebra_ops,
-                              convolution_ops, pooling_ops, normalization_ops}) {
-      for (const Op& op : family()) all.push_back(op);
-    }
-    return all;
-  }();
-  return ops;
+Definitions::Definitions(std::initializer_list<Op> ops) {
+  const auto name_of = [](const Op& op) { return std::string_view(op.name); };
+  for (const Op& op : ops) {
+    registry().insert(std::ranges::upper_bound(registry(), name_of(op), {}, name_of), op);
+  }
 }
+
+const std::vector<Op>& catalogue() { return registry(); }
 
 const Op& op_named(std::string_view name) {
   for (const Op& op : catalogue()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 #include <vector>
 
@@ -43,23 +44,15 @@ struct Op {
   void run(Engine& engine, const Call& call) const;
 };
 
+// By name.
 const std::vector<Op>& catalogue();
 // Throws Invalid if there is none.
 const Op& op_named(std::string_view name);
 
-std::vector<Op> unary_ops();
-std::vector<Op> activation_ops();
-std::vector<Op> binary_ops();
-std::vector<Op> logic_ops();
-std::vector<Op> conversion_ops();
-std::vector<Op> reduction_ops();
-std::vector<Op> order_ops();
-std::vector<Op> shape_ops();
-std::vector<Op> indexing_ops();
-std::vector<Op> linear_algebra_ops();
-std::vector<Op> convolution_ops();
-std::vector<Op> pooling_ops();
-std::vector<Op> normalization_ops();
+// A static one of these adds ops to the catalogue.
+struct Definitions {
+  Definitions(std::initializer_list<Op> ops);
+};
 
 // An op from a struct with the static functions forward<T> and, optionally, backward<T>, where T is
 // the compute type. Only the types that kAccepted needs are instantiated.

@@ -1,5 +1,5 @@
-add_executable(device_tests
-  bessel_test.cpp ipu_model_test.cpp narrow_float_test.cpp sdk_test.cpp xpu_model_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(device_tests ${sources})
 target_link_libraries(device_tests PRIVATE
   opconform_ipu_model opconform_xpu_model GTest::gtest_main)
 gtest_discover_tests(device_tests)

@@ -69,16 +69,13 @@ struct Softplus {
   OC_SCALAR T derivative(T x) const { return Sigmoid().value(x); }
 };
 
+const Definitions definitions{
+    define<Unary<Relu>, kNumbers>("relu", kExact),
+    define<Unary<Sigmoid>>("sigmoid"),
+    define<Unary<Gelu>>("gelu"),
+    define<Unary<Elu>>("elu"),
+    define<Unary<Softplus>>("softplus"),
+};
+
 }  // namespace
-
-std::vector<Op> activation_ops() {
-  return {
-      define<Unary<Relu>, kNumbers>("relu", kExact),
-      define<Unary<Sigmoid>>("sigmoid"),
-      define<Unary<Gelu>>("gelu"),
-      define<Unary<Elu>>("elu"),
-      define<Unary<Softplus>>("softplus"),
-  };
-}
-
 }  // namespace opconform::kernels

@@ -45,16 +45,13 @@ struct Maximum {
   OC_SCALAR T y_gradient(T g, T x, T y) const { return exceeds(y, x) ? g : 0; }
 };
 
+const Definitions definitions{
+    define<Binary<Add>, kNumbers>("add"),
+    define<Binary<Mul>, kNumbers>("mul"),
+    define<Binary<Div>>("div"),
+    define<Binary<FloorDivide>, kNumbers>("floor_divide"),
+    define<Binary<Maximum>, kNumbers>("maximum", kExact),
+};
+
 }  // namespace
-
-std::vector<Op> binary_ops() {
-  return {
-      define<Binary<Add>, kNumbers>("add"),
-      define<Binary<Mul>, kNumbers>("mul"),
-      define<Binary<Div>>("div"),
-      define<Binary<FloorDivide>, kNumbers>("floor_divide"),
-      define<Binary<Maximum>, kNumbers>("maximum", kExact),
-  };
-}
-
 }  // namespace opconform::kernels

@@ -76,8 +76,7 @@ void cast(const Job& job) {
 
 void cast_backward(const Job& job) { convert(job.engine, job.gradient(0), job.cotangent()); }
 
+const Definitions definitions{{"cast", kEveryDType, kConverts, cast, cast_backward}};
+
 }  // namespace
-
-std::vector<Op> conversion_ops() { return {{"cast", kEveryDType, kConverts, cast, cast_backward}}; }
-
 }  // namespace opconform::kernels

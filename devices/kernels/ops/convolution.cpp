@@ -117,10 +117,7 @@ struct Convolution {
   }
 };
 
+const Definitions definitions{define<Convolution<2>>("conv2d", kAccumulates | kMultipliesMatrices)};
+
 }  // namespace
-
-std::vector<Op> convolution_ops() {
-  return {define<Convolution<2>>("conv2d", kAccumulates | kMultipliesMatrices)};
-}
-
 }  // namespace opconform::kernels

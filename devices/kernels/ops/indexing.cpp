@@ -192,14 +192,11 @@ struct Nonzero {
   }
 };
 
+const Definitions definitions{
+    {"gather", kEveryDType, kMovesData | kExact, gather, gather_backward},
+    define<PutAlongAxis, kNumbers>("put_along_axis"),
+    define<Nonzero, kNumbersAndBool>("nonzero", kDataDependentShape | kExact),
+};
+
 }  // namespace
-
-std::vector<Op> indexing_ops() {
-  return {
-      {"gather", kEveryDType, kMovesData | kExact, gather, gather_backward},
-      define<PutAlongAxis, kNumbers>("put_along_axis"),
-      define<Nonzero, kNumbersAndBool>("nonzero", kDataDependentShape | kExact),
-  };
-}
-
 }  // namespace opconform::kernels

@@ -27,10 +27,8 @@ void matmul_backward(const Job& job) {
   }
 }
 
+const Definitions definitions{
+    {"matmul", kNumbers, kAccumulates | kMultipliesMatrices, matmul, matmul_backward}};
+
 }  // namespace
-
-std::vector<Op> linear_algebra_ops() {
-  return {{"matmul", kNumbers, kAccumulates | kMultipliesMatrices, matmul, matmul_backward}};
-}
-
 }  // namespace opconform::kernels

@@ -46,15 +46,12 @@ void where_backward(const Job& job) {
   }
 }
 
+const Definitions definitions{
+    define<Predicate<Less>, kNumbers>("less", kExact),
+    define<Predicate<LogicalAnd>, kNumbersAndBool>("logical_and", kExact),
+    define<Predicate<LogicalOr>, kNumbersAndBool>("logical_or", kExact),
+    {"where", kEveryDType, kMovesData | kExact, where, where_backward},
+};
+
 }  // namespace
-
-std::vector<Op> logic_ops() {
-  return {
-      define<Predicate<Less>, kNumbers>("less", kExact),
-      define<Predicate<LogicalAnd>, kNumbersAndBool>("logical_and", kExact),
-      define<Predicate<LogicalOr>, kNumbersAndBool>("logical_or", kExact),
-      {"where", kEveryDType, kMovesData | kExact, where, where_backward},
-  };
-}
-
 }  // namespace opconform::kernels

@@ -162,13 +162,10 @@ struct LayerNorm {
   }
 };
 
+const Definitions definitions{
+    define<Softmax>("softmax"),
+    define<LayerNorm>("layer_norm", kTakesFloat32Parameters),
+};
+
 }  // namespace
-
-std::vector<Op> normalization_ops() {
-  return {
-      define<Softmax>("softmax"),
-      define<LayerNorm>("layer_norm", kTakesFloat32Parameters),
-  };
-}
-
 }  // namespace opconform::kernels

@@ -104,13 +104,10 @@ struct TopK {
   }
 };
 
+const Definitions definitions{
+    {"cumsum", kNumbers, 0, cumsum, cumsum_backward},
+    define<TopK, kNumbers>("topk", kExact),
+};
+
 }  // namespace
-
-std::vector<Op> order_ops() {
-  return {
-      {"cumsum", kNumbers, 0, cumsum, cumsum_backward},
-      define<TopK, kNumbers>("topk", kExact),
-  };
-}
-
 }  // namespace opconform::kernels

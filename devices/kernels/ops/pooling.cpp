@@ -79,8 +79,7 @@ struct MaxPool {
   }
 };
 
+const Definitions definitions{define<MaxPool<2>, kPooled>("max_pool2d", kExact)};
+
 }  // namespace
-
-std::vector<Op> pooling_ops() { return {define<MaxPool<2>, kPooled>("max_pool2d", kExact)}; }
-
 }  // namespace opconform::kernels

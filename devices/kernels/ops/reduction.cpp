@@ -80,15 +80,12 @@ void argmax(const Job& job) {
   reduce(job, reduction, Fold::kArgMax, job.result(0, OC_INT64, reduction.result_shape));
 }
 
+const Definitions definitions{
+    {"sum", kNumbers, kAccumulates | kGradientMovesData, sum, sum_backward},
+    define<Mean>("mean", kAccumulates),
+    {"max", kNumbers, kExact, maximum, maximum_backward},
+    {"argmax", kNumbers, kExact, argmax, nullptr},
+};
+
 }  // namespace
-
-std::vector<Op> reduction_ops() {
-  return {
-      {"sum", kNumbers, kAccumulates | kGradientMovesData, sum, sum_backward},
-      define<Mean>("mean", kAccumulates),
-      {"max", kNumbers, kExact, maximum, maximum_backward},
-      {"argmax", kNumbers, kExact, argmax, nullptr},
-  };
-}
-
 }  // namespace opconform::kernels

@@ -97,17 +97,15 @@ void concat_backward(const Job& job) {
   }
 }
 
+constexpr uint32_t kMoves = kMovesData | kGradientMovesData | kExact;
+
+const Definitions definitions{
+    {"size", kEveryDType, kMoves, size, nullptr},
+    {"reshape", kEveryDType, kMoves, reshape, reshape_backward},
+    {"squeeze", kEveryDType, kMoves, squeeze, reshape_backward},
+    {"transpose", kEveryDType, kMoves, transpose, transpose_backward},
+    {"concat", kEveryDType, kMoves, concat, concat_backward},
+};
+
 }  // namespace
-
-std::vector<Op> shape_ops() {
-  constexpr uint32_t kMoves = kMovesData | kGradientMovesData | kExact;
-  return {
-      {"size", kEveryDType, kMoves, size, nullptr},
-      {"reshape", kEveryDType, kMoves, reshape, reshape_backward},
-      {"squeeze", kEveryDType, kMoves, squeeze, reshape_backward},
-      {"transpose", kEveryDType, kMoves, transpose, transpose_backward},
-      {"concat", kEveryDType, kMoves, concat, concat_backward},
-  };
-}
-
 }  // namespace opconform::kernels

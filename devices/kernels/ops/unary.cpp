@@ -66,21 +66,18 @@ struct I1 {
   }
 };
 
+const Definitions definitions{
+    define<Unary<Abs>, kNumbers>("abs", kExact),
+    define<Unary<Sqrt>>("sqrt"),
+    define<Unary<Exp>>("exp"),
+    define<Unary<Log>>("log"),
+    define<Unary<Log1p>>("log1p"),
+    define<Unary<Atan>>("atan"),
+    define<Unary<Tanh>>("tanh"),
+    define<Unary<Erf>>("erf"),
+    define<Unary<I0>>("i0"),
+    define<Unary<I1>>("i1"),
+};
+
 }  // namespace
-
-std::vector<Op> unary_ops() {
-  return {
-      define<Unary<Abs>, kNumbers>("abs", kExact),
-      define<Unary<Sqrt>>("sqrt"),
-      define<Unary<Exp>>("exp"),
-      define<Unary<Log>>("log"),
-      define<Unary<Log1p>>("log1p"),
-      define<Unary<Atan>>("atan"),
-      define<Unary<Tanh>>("tanh"),
-      define<Unary<Erf>>("erf"),
-      define<Unary<I0>>("i0"),
-      define<Unary<I1>>("i1"),
-  };
-}
-
 }  // namespace opconform::kernels
