@@ -54,6 +54,8 @@ class Attributes {
 struct Call {
   std::vector<std::optional<Tensor>> inputs;
   Attributes attributes;
+  /// The first output's, where a contraction is asked for a wider one than its inputs have.
+  std::optional<DType> result_dtype;
 
   [[nodiscard]] bool has(size_t index) const { return index < inputs.size() && inputs[index]; }
   /// Throws InvalidCall if the input is absent.

@@ -45,6 +45,10 @@ struct Op {
   bool signed_zeros = false;
   /// Each output element depends on one element of each input, so it may overwrite one.
   bool elementwise = false;
+  /// Forward only copies elements, so dtypes of one width are all the same to it.
+  bool moves_data = false;
+  /// The multiply-adds of forward, from shapes alone. Empty if about one per element.
+  std::function<int64_t(const Call&)> work;
 };
 
 /// A static one of these adds ops to the reference.

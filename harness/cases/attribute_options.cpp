@@ -65,8 +65,11 @@ Options options_from_form(const AttributeSpec& attribute, const Form& form, cons
       options.insert(options.end(), {axis, axis - rank});
     } else {
       const Shape extents = extents_of(option.dimensions, binding);
+      const int64_t number = extents.size() == 1 ? extents[0] : element_count(extents);
       options.push_back(attribute.is_list() ? AttributeValue(extents)
-                                            : AttributeValue(element_count(extents)));
+                        : attribute.type == AttributeType::real
+                            ? AttributeValue(static_cast<double>(number))
+                            : AttributeValue(number));
     }
   }
   return options;
@@ -74,6 +77,7 @@ Options options_from_form(const AttributeSpec& attribute, const Form& form, cons
 
 Options options_of(const Subject& subject, const AttributeSpec& attribute, const Form& form,
                    const Binding& binding, int64_t rank) {
+  if (subject.spec->inputs.empty() && attribute.name == "dtype") return {subject.dtype};
   if (form.attributes.contains(attribute.name))
     return options_from_form(attribute, form, binding, rank);
   Options options =

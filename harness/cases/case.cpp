@@ -16,7 +16,7 @@ bool Values::operator==(const Values& other) const {
 }
 
 Call CallCase::signature() const {
-  Call call{.attributes = attributes};
+  Call call{.attributes = attributes, .result_dtype = result_dtype};
   for (const auto& input : inputs)
     call.inputs.push_back(input ? std::optional(Tensor::placeholder(*input)) : std::nullopt);
   return call;
@@ -26,6 +26,8 @@ int64_t Case::elements() const {
   int64_t count = 0;
   for (const CallCase& call : calls) {
     for (const auto& input : call.inputs) count += input ? element_count(input->shape) : 0;
+    if (call.inputs.empty() && !invalid)
+      count += element_count(subject.spec->op->infer(call.signature())[0].shape);
   }
   return count;
 }

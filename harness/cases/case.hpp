@@ -32,6 +32,8 @@ struct CallCase {
   Values cotangent_values;
   Layout cotangent_layout;
   Layout result_layout;
+  /// One of the spec's wide results.
+  std::optional<DType> result_dtype;
 
   bool operator==(const CallCase&) const = default;
 
@@ -60,7 +62,7 @@ struct Case {
   std::vector<CallCase> calls;
   std::string id;
 
-  /// In all inputs of all calls.
+  /// In all inputs of all calls; for an op without inputs, in its outputs.
   [[nodiscard]] int64_t elements() const;
   [[nodiscard]] ShapeClass shape_class() const;
 };

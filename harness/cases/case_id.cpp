@@ -40,16 +40,20 @@ std::string call_text(const Subject& subject, const CallCase& call) {
     if (operand.dtype != spec.default_dtype(declared, subject.dtype))
       text += fmt::format(":{}", name_of(operand.dtype));
     text += traits_text(operand.values, operand.layout);
-    if (subject.direction == Direction::backward && declared.differentiable && !operand.wanted)
+    if (subject.direction == Direction::backward && declared.differentiable && !operand.wanted &&
+        has_gradient(operand.dtype))
       text += ":unwanted";
   }
   for (const auto& [name, value] : call.attributes.entries()) {
-    if (spec.attribute(name)->default_value != value)
+    if (spec.attribute(name)->default_value != value && !(spec.inputs.empty() && name == "dtype"))
       text += "/" + name + "=" + attribute_text(value);
   }
   const std::string cotangent = traits_text(call.cotangent_values, call.cotangent_layout);
   if (!cotangent.empty()) text += "/grad=" + cotangent.substr(1);
-  if (call.result_layout != Layout{}) text += "/out=" + layout_text(call.result_layout);
+  const std::string result =
+      (call.result_dtype ? fmt::format(":{}", name_of(*call.result_dtype)) : "") +
+      traits_text({}, call.result_layout);
+  if (!result.empty()) text += "/out=" + result.substr(1);
   return text;
 }
 
@@ -92,8 +96,21 @@ Operand parse_operand(const Subject& subject, size_t input, const std::string& t
       parse_trait(trait, operand.values, operand.layout);
     }
   }
+  operand.wanted &= has_gradient(operand.dtype);
   if (operand.values.pattern == "data") literal_tensor(operand, operand.values.arguments);
   return operand;
+}
+
+void parse_result_trait(const Subject& subject, const std::string& trait, CallCase& call) {
+  const auto wide = subject.spec->wide_results.find(subject.dtype);
+  if (wide != subject.spec->wide_results.end() && trait == name_of(wide->second)) {
+    call.result_dtype = wide->second;
+    return;
+  }
+  const auto layout = parse_layout(trait);
+  if (!layout || layout->kind == Layout::expanded)
+    throw InputError(fmt::format(R"("{}" is not a layout for a result)", trait));
+  call.result_layout = *layout;
 }
 
 void parse_segment(const Subject& subject, const std::string& segment, CallCase& call) {
@@ -111,10 +128,7 @@ void parse_segment(const Subject& subject, const std::string& segment, CallCase&
     for (const std::string& trait : split(value, ':'))
       parse_trait(trait, call.cotangent_values, call.cotangent_layout);
   } else if (key == "out") {
-    const auto layout = parse_layout(value);
-    if (!layout || layout->kind == Layout::expanded)
-      throw InputError(fmt::format(R"("{}" is not a layout for a result)", value));
-    call.result_layout = *layout;
+    for (const std::string& trait : split(value, ':')) parse_result_trait(subject, trait, call);
   } else {
     std::vector<std::string> names = names_of(spec.inputs);
     std::ranges::copy(names_of(spec.attributes), std::back_inserter(names));
@@ -129,7 +143,8 @@ void finish_call(const Case& test, CallCase& call) {
     if (!call.inputs[i] && !spec.inputs[i].optional)
       throw InputError(fmt::format(R"(the input "{}" is missing)", spec.inputs[i].name));
   }
-  call.attributes = with_defaults(spec.attributes, call.attributes);
+  call.attributes =
+      with_defaults(spec.attributes, spec.in_cell(call.attributes, test.subject.dtype));
   if (test.invalid) return;
   const OutputTypes outputs = spec.op->infer(call.signature());
   if (call.result_layout.kind != Layout::in_place) return;

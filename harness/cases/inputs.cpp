@@ -1,5 +1,6 @@
 #include "harness/cases/inputs.hpp"
 
+#include "harness/cases/avoidance.hpp"
 #include "harness/cases/case_id.hpp"
 #include "harness/cases/values.hpp"
 
@@ -29,25 +30,37 @@ void repeat_along_expanded_axis(const Layout& layout, Tensor& tensor) {
   });
 }
 
-void avoid_integer_division_faults(const Tensor& dividend, Tensor& divisor) {
-  if (is_float(divisor.dtype)) return;
-  const bool has_lowest =
-      std::ranges::count(dividend.integers, lowest_integer(dividend.dtype), &Integer::value) != 0;
-  for (Integer& element : divisor.integers) {
-    if (element.value == 0) element = 5;
-    if (element.value == -1 && has_lowest) element = -3;
+/// What each index points into, in turn along the last axis.
+Shape index_extents(const IndexRange& range, const CallCase& call, const Shape& indices) {
+  if (range.into == IndexRange::attribute) return {call.attributes.integer(range.extent_attribute)};
+  const Shape& target = call.inputs[0]->shape;
+  if (range.into == IndexRange::leading_axes) {
+    const bool fits =
+        !indices.empty() && indices.back() > 0 && indices.back() <= std::ssize(target);
+    return fits ? Shape(target.begin(), target.begin() + indices.back()) : Shape{1};
+  }
+  const int64_t axis = range.into == IndexRange::axis         ? call.attributes.integer("axis")
+                       : range.into == IndexRange::first_axis ? 0
+                                                              : -1;
+  try {
+    return {AxisSplit(target, axis).length};
+  } catch (const InvalidCall&) {
+    return {1};  // An invalid call still needs data.
   }
 }
 
-void avoid_unrepresentable_casts(DType to, Tensor& x) {
-  if (is_float(to) || to == DType::boolean) return;
-  for (Ball& element : x.reals) {
-    const Literal whole = std::trunc(element.value);
-    if (whole >= lowest_integer(to) && whole <= highest_integer(to)) continue;
-    element = std::isfinite(element.value)
-                  ? as_stored(std::fmod(std::abs(element.value), 97), x.dtype)
-                  : 1;
+Tensor make_index_input(const IndexRange& range, const CallCase& call, const Operand& operand,
+                        RandomKey key) {
+  Tensor indices = make_indices(operand.values, operand, index_extents(range, call, operand.shape),
+                                range.negative, key);
+  const std::string& marker = range.marker_attribute;
+  if (marker.empty() || call.attributes.is_null(marker) || !operand.values.arguments.empty())
+    return indices;
+  for (size_t i = 0; i < indices.integers.size(); ++i) {
+    if (key.with("marker").with(i).below(4) == 0)
+      indices.integers[i] = call.attributes.integer(marker);
   }
+  return indices;
 }
 
 Tensor make_input(const Subject& subject, const CallCase& call, size_t position, size_t ordinal,
@@ -57,15 +70,7 @@ Tensor make_input(const Subject& subject, const CallCase& call, size_t position,
   const Operand& operand = *call.inputs[position];
   const RandomKey key =
       key_of(subject, seed, spec.input_name(position), operand.shape, operand.values);
-  if (declared.role == Role::index) {
-    int64_t extent = 1;
-    try {
-      extent = AxisSplit(call.inputs[0]->shape, call.attributes.integer("axis")).length;
-    } catch (const InvalidCall&) {
-      // An invalid call still needs data.
-    }
-    return make_indices(operand.values, operand, extent, key);
-  }
+  if (declared.role == Role::index) return make_index_input(declared.index, call, operand, key);
   const bool whole_range = spec.whole_range && subject.direction == Direction::forward;
   return make_values(operand.values,
                      {operand, declared.lowest, declared.highest, whole_range, declared.sparse,
@@ -76,7 +81,7 @@ Tensor make_input(const Subject& subject, const CallCase& call, size_t position,
 }  // namespace
 
 Call make_call(const Subject& subject, const CallCase& call, uint64_t seed) {
-  Call made{.attributes = call.attributes};
+  Call made{.attributes = call.attributes, .result_dtype = call.result_dtype};
   size_t ordinal = 0;
   for (size_t position = 0; position < call.inputs.size(); ++position) {
     std::optional<Tensor>& input = made.inputs.emplace_back();
@@ -84,12 +89,8 @@ Call make_call(const Subject& subject, const CallCase& call, uint64_t seed) {
     const InputSpec& declared = subject.spec->input_at(position);
     input = make_input(subject, call, position, ordinal, seed);
     ordinal += declared.role == Role::data ? 1 : 0;
+    if (call.inputs[position]->values.pattern != "data") avoid_undefined(declared, made, *input);
     repeat_along_expanded_axis(call.inputs[position]->layout, *input);
-    if (call.inputs[position]->values.pattern == "data") continue;
-    if (declared.avoid == Avoid::integer_division_faults)
-      avoid_integer_division_faults(made.input(0), *input);
-    if (declared.avoid == Avoid::unrepresentable_casts)
-      avoid_unrepresentable_casts(call.attributes.dtype("to"), *input);
   }
   return made;
 }

@@ -127,8 +127,9 @@ std::vector<CallCase> Instance::calls(size_t limit, std::string_view salt) const
     for (const auto& [symbol, extents] : form_->extents) binding[symbol] = {chooser.among(extents)};
     try {
       CallCase call = operands(binding);
-      call.attributes = choose_attributes(
-          subject_, *form_, binding, call.inputs[form_->operands[0].input]->shape.size(), chooser);
+      const size_t rank =
+          call.inputs.empty() ? 0 : call.inputs[form_->operands[0].input]->shape.size();
+      call.attributes = choose_attributes(subject_, *form_, binding, rank, chooser);
       if (is_testable(subject_, call) && std::ranges::count(calls, call) == 0)
         calls.push_back(std::move(call));
     } catch (const InvalidCall&) {

@@ -41,6 +41,7 @@ void vary_one_at_a_time(const CallCase& call, const OutputTypes& outputs, Random
 }
 
 void vary_all_alike(const CallCase& call, RandomKey key, Generation& generation) {
+  if (call.inputs.empty()) return;
   for (const Layout& layout :
        layouts_for(call.inputs[generation.spec().cell_input]->shape, true, key)) {
     CallCase varied = call;

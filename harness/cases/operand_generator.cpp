@@ -23,10 +23,15 @@ std::vector<CallCase> with_other_dtypes(const Spec& spec, const CallCase& call) 
     CallCase changed = call;
     for (size_t i = 0; i < call.inputs.size(); ++i) {
       const InputSpec& declared = spec.input_at(i);
-      const bool listed = std::ranges::count(declared.dtypes, dtype) != 0;
+      const bool listed = std::ranges::count(declared.dtypes, dtype) +
+                              std::ranges::count(declared.other_dtypes, dtype) !=
+                          0;
       const bool widens = std::ranges::count(declared.mixed_dtypes, dtype) != 0 && call.inputs[i] &&
+                          is_float(dtype) && is_float(call.inputs[i]->dtype) &&
                           bytes_of(dtype) > bytes_of(call.inputs[i]->dtype);
-      if (call.inputs[i] && (listed || widens)) changed.inputs[i]->dtype = dtype;
+      if (!call.inputs[i] || !(listed || widens)) continue;
+      changed.inputs[i]->dtype = dtype;
+      changed.inputs[i]->wanted &= has_gradient(dtype);
     }
     if (changed != call) calls.push_back(std::move(changed));
   }

@@ -129,7 +129,7 @@ Answer answer_for(const Subject& subject, const Call& call, const std::vector<Te
 std::string result_name(const Subject& subject, size_t result) {
   const Spec& spec = *subject.spec;
   if (subject.direction == Direction::backward) return "grad " + spec.input_name(result);
-  return result < spec.outputs.size() ? spec.outputs[result] : fmt::format("output {}", result);
+  return spec.output_name(result);
 }
 
 }  // namespace opconform

@@ -21,7 +21,7 @@ void add_with_telling_values(const CallCase& call, int64_t length, Generation& g
   CallCase exact = with_values(generation.spec(), call, {"whole"});
   if (generation.is_backward()) exact.cotangent_values = {"whole"};
   generation.add(exact);
-  if (length < 256) return;
+  if (length < 256 || call.inputs.empty()) return;
   CallCase spiked = call;
   spiked.inputs[generation.spec().cell_input]->values = {"spike", {1}};
   generation.add(spiked);
@@ -81,7 +81,7 @@ void generate_lengths(Generation& generation) {
       for (const int64_t length : lengths_of(generation.tier)) {
         for (const CallCase& call :
              instance.with_all(length < 200 ? 3 : 2).with(slot, length)->calls(1)) {
-          if (Case{.calls = {call}}.elements() <= budget)
+          if (Case{.subject = generation.subject, .calls = {call}}.elements() <= budget)
             add_with_telling_values(call, length, generation);
         }
       }

@@ -42,10 +42,11 @@ std::vector<Case> literal_cases(const Subject& subject) {
   std::vector<Case> cases;
   for (const LiteralCase& literal : subject.spec->literal_cases) {
     if (std::ranges::count(literal.dtypes, subject.dtype) == 0) continue;
-    CallCase call{.attributes = literal.attributes};
+    CallCase call{.attributes = subject.spec->in_cell(literal.attributes, subject.dtype)};
     for (const LiteralOperand& given : literal.operands) {
       Operand operand = plain_operand(subject, given.input, given.shape);
       operand.dtype = given.dtype.value_or(operand.dtype);
+      operand.wanted &= has_gradient(operand.dtype);
       if (!given.data.empty()) operand.values = {"data", given.data};
       if (!given.range.empty()) operand.values = {"range", given.range};
       append_operand(*subject.spec, given.input, std::move(operand), call);
@@ -67,13 +68,31 @@ void keep_sample(std::vector<Case>& cases, size_t count) {
   std::vector<Case> kept;
   std::vector<Case> others;
   for (Case& test : cases) {
-    const std::string& pattern =
-        test.calls[0].inputs[test.subject.spec->cell_input]->values.pattern;
+    const auto& inputs = test.calls[0].inputs;
+    const std::string pattern =
+        inputs.empty() ? "" : inputs[test.subject.spec->cell_input]->values.pattern;
     (patterns.insert(pattern).second ? kept : others).push_back(std::move(test));
   }
   std::ranges::move(others, std::back_inserter(kept));
   kept.resize(std::min(kept.size(), count));
   cases = std::move(kept);
+}
+
+/// Every valid case once more, into the wider dtype. An input that can have that dtype does.
+void add_wide_results(const Subject& subject, std::vector<Case>& cases) {
+  const auto wide = subject.spec->wide_results.find(subject.dtype);
+  if (wide == subject.spec->wide_results.end()) return;
+  for (Case test : std::vector(cases)) {
+    for (CallCase& call : test.calls) {
+      call.result_dtype = wide->second;
+      for (size_t i = 0; i < call.inputs.size(); ++i) {
+        if (call.inputs[i] &&
+            std::ranges::count(subject.spec->input_at(i).mixed_dtypes, wide->second) != 0)
+          call.inputs[i]->dtype = wide->second;
+      }
+    }
+    if (!test.invalid) cases.push_back(named(std::move(test)));
+  }
 }
 
 /// What a compiler sees of a call: its id without the values.
@@ -107,7 +126,7 @@ std::vector<Case> generate_cases(const Subject& subject, Tier tier) {
   std::vector<Case> cases = literal_cases(subject);
   const std::vector<Instance> instances = Instance::all_of(subject);
   for (const Generator generator : subject.spec->generators) {
-    if (instances.empty()) break;
+    if (instances.empty() || generator > Generator::history) break;
     const Axis& axis = kAxes[static_cast<size_t>(generator)];
     Generation generation{subject, tier, instances};
     axis.generate(generation);
@@ -118,6 +137,7 @@ std::vector<Case> generate_cases(const Subject& subject, Tier tier) {
     if (tier == Tier::smoke) keep_sample(made, axis.smoke_cases);
     std::ranges::move(made, std::back_inserter(cases));
   }
+  add_wide_results(subject, cases);
   return grouped_by_compilation(std::move(cases));
 }
 
@@ -175,7 +195,7 @@ void check_generates_cases(const Spec& spec) {
       fail("/inputs", fmt::format(R"(the spec does not fit the reference "{}": {})", spec.op->name,
                                   error.what()));
     }
-    if (outputs != spec.outputs.size())
+    if (outputs != spec.outputs.size() && !spec.variadic_output)
       fail("/outputs",
            fmt::format("the reference has {} outputs, not {}", outputs, spec.outputs.size()));
     for (size_t i = 0; i < spec.forms.size(); ++i) {

@@ -188,14 +188,16 @@ Tensor make_values(const Values& values, const ValueSpace& space, RandomKey key)
   return fill(space.type, [&](int64_t i) { return (filler.*element)(i); });
 }
 
-Tensor make_indices(const Values& values, const TensorType& type, int64_t extent, RandomKey key) {
+Tensor make_indices(const Values& values, const TensorType& type, const Shape& extents,
+                    bool negative, RandomKey key) {
   if (!values.arguments.empty()) return make_values(values, {type}, key);
   const uint64_t distinct = values.pattern == "constant" ? 1
                             : values.pattern == "few"    ? 3
                                                          : UINT64_MAX;
-  const int64_t lowest = values.pattern == "positive" ? 0 : -extent;
+  const bool from_zero = values.pattern == "positive" || !negative;
   return fill(type, [&](int64_t i) {
-    return key.with(key.with(i).bits() % distinct).between(lowest, extent - 1);
+    const int64_t extent = std::max<int64_t>(extents[i % extents.size()], 1);
+    return key.with(key.with(i).bits() % distinct).between(from_zero ? 0 : -extent, extent - 1);
   });
 }
 

@@ -25,8 +25,9 @@ void check_values(const Values& values);
 /// Element i depends only on the arguments and i, so any slice could be made on its own.
 Tensor make_values(const Values& values, const ValueSpace& space, RandomKey key);
 
-/// Positions along an axis, negative ones included.
-Tensor make_indices(const Values& values, const TensorType& type, int64_t extent, RandomKey key);
+/// Element i is a position within extents[i % extents.size()], perhaps counted from the end.
+Tensor make_indices(const Values& values, const TensorType& type, const Shape& extents,
+                    bool negative, RandomKey key);
 
 /// Upstream gradients: of order one and never constant.
 Tensor make_cotangent(const Values& values, const TensorType& type, RandomKey key);

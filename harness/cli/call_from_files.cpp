@@ -36,13 +36,13 @@ Attributes read_attributes(const Spec& spec, const std::vector<std::string>& ass
 }
 
 void check_dtypes(const Spec& spec, const Call& call, const std::vector<std::string>& files) {
-  const DType cell = call.input(spec.cell_input).dtype;
+  const DType cell = spec.cell_of(call);
+  if (spec.inputs.empty() && !spec.has_cell(cell, Direction::forward))
+    throw InputError(fmt::format("{} does not make {}", spec.name, name_of(cell)));
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     if (!call.has(i)) continue;
     const InputSpec& declared = spec.input_at(i);
-    std::vector<DType> allowed = i == spec.cell_input      ? spec.dtypes
-                                 : declared.dtypes.empty() ? std::vector{cell}
-                                                           : declared.dtypes;
+    std::vector<DType> allowed = i == spec.cell_input ? spec.dtypes : declared.dtypes_in(cell);
     allowed.insert(allowed.end(), declared.mixed_dtypes.begin(), declared.mixed_dtypes.end());
     if (std::ranges::count(allowed, call.input(i).dtype) != 0) continue;
     std::vector<std::string_view> names;
@@ -56,7 +56,8 @@ void check_dtypes(const Spec& spec, const Call& call, const std::vector<std::str
 
 Call call_from_files(const Spec& spec, const Arguments& arguments) {
   const std::vector<std::string>& files = arguments.inputs;
-  if (files.size() > spec.inputs.size() && !spec.inputs.back().variadic) {
+  if (files.size() > spec.inputs.size() &&
+      !std::ranges::any_of(spec.inputs, &InputSpec::variadic)) {
     throw InputError(fmt::format("{} takes the inputs {}, but got {} files", spec.name,
                                  fmt::join(names_of(spec.inputs), ", "), files.size()));
   }
@@ -84,7 +85,7 @@ PreparedCall prepare_from_files(const Spec& spec, const Arguments& arguments) {
       std::ranges::replace(output.shape, kDataDependent, 1);
       check_shape_limits(output.shape);
     }
-    const Subject subject{&spec, call.input(spec.cell_input).dtype, Direction::forward};
+    const Subject subject{&spec, spec.cell_of(call), Direction::forward};
     return prepare_unpoisoned(subject, std::move(call));
   } catch (const InvalidCall& refusal) {
     throw InputError(fmt::format("{}: {}", spec.name, refusal.what()));

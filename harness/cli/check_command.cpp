@@ -13,12 +13,14 @@ constexpr size_t kDiscrepanciesShown = 10;
 
 /// The files, as if a device had returned them.
 wire::Reply reply_from_files(const Spec& spec, const Arguments& arguments, const Answer& answer) {
-  if (arguments.outputs.size() != spec.outputs.size()) {
-    throw InputError(fmt::format("{} needs an --output for each of: {}", spec.name,
-                                 fmt::join(spec.outputs, ", ")));
+  if (arguments.outputs.size() != answer.results.size()) {
+    std::vector<std::string> names;
+    while (names.size() < answer.results.size()) names.push_back(spec.output_name(names.size()));
+    throw InputError(
+        fmt::format("{} needs an --output for each of: {}", spec.name, fmt::join(names, ", ")));
   }
   wire::Reply reply;
-  for (size_t i = 0; i < spec.outputs.size(); ++i) {
+  for (size_t i = 0; i < answer.results.size(); ++i) {
     const Tensor output = read_npy(arguments.outputs[i], answer.results[i].dtype);
     reply.results.emplace_back(
         wire::Returned{{abi_dtype(output.dtype), output.shape}, encode(output)});
@@ -32,7 +34,7 @@ ExitCode check_command(const Arguments& arguments) {
   const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
   const Spec& spec = catalogue.at(arguments.subject);
   const PreparedCall prepared = prepare_from_files(spec, arguments);
-  const Subject subject{&spec, prepared.call.input(spec.cell_input).dtype, Direction::forward};
+  const Subject subject{&spec, spec.cell_of(prepared.call), Direction::forward};
   const wire::Reply reply = reply_from_files(spec, arguments, prepared.answer);
   const Attempt attempt(subject, prepared, reply);
 

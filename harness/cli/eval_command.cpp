@@ -14,7 +14,7 @@ ExitCode eval_command(const Arguments& arguments) {
     const Result& result = answer.results[i];
     const std::filesystem::path file = arguments.out / fmt::format("{}.npy", i);
     write_npy(file, result);
-    fmt::print("{}: {}, {} {}\n", file.string(), spec.outputs[i], name_of(result.dtype),
+    fmt::print("{}: {}, {} {}\n", file.string(), spec.output_name(i), name_of(result.dtype),
                describe(result.shape));
   }
   return kConforms;

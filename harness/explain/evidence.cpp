@@ -94,7 +94,8 @@ void save_evidence(const Job& job, const Execution& execution,
     }
     for (size_t i = 0; i < prepared.cotangents.size(); ++i) {
       if (is_float(prepared.cotangents[i].dtype))
-        write_npy(own / file_name("cotangent " + subject.spec->outputs[i]), prepared.cotangents[i]);
+        write_npy(own / file_name("cotangent " + subject.spec->output_name(i)),
+                  prepared.cotangents[i]);
     }
     const wire::Reply silence;
     const Attempt attempt(subject, prepared,

@@ -40,6 +40,10 @@ Claim::Claim(const Spec& spec, const wire::Claim& given, uint32_t index, Relaxat
       relaxations_(of_device.with(parse_relaxations(given.relaxations))) {
   for (const std::string& item : split(given.operand_dtypes, ' ')) {
     const auto [input, dtypes] = split_once(item, '=');
+    if (input == spec.outputs.front() && !spec.wide_results.empty()) {
+      result_dtypes_ = parse_dtypes(dtypes);
+      continue;
+    }
     if (std::ranges::count(spec.inputs, input, &InputSpec::name) == 0)
       throw InputError(unknown_name("input", input, names_of(spec.inputs)));
     operand_dtypes_[input] = parse_dtypes(dtypes);
@@ -66,9 +70,8 @@ bool Claim::covers(const Subject& subject, Mode mode) const {
 
 bool Claim::allows(const Operand& operand, const InputSpec& declared, DType cell) const {
   const auto named = operand_dtypes_.find(declared.name);
-  const std::vector<DType>& dtypes =
-      named != operand_dtypes_.end() ? named->second : declared.dtypes;
-  if (dtypes.empty() ? operand.dtype != cell : std::ranges::count(dtypes, operand.dtype) == 0)
+  const bool is_named = named != operand_dtypes_.end() && !named->second.empty();
+  if (std::ranges::count(is_named ? named->second : declared.dtypes_in(cell), operand.dtype) == 0)
     return false;
 
   const Shape& shape = operand.shape;
@@ -95,6 +98,11 @@ bool Claim::allows(const std::string& attribute, const AttributeValue& value) co
 bool Claim::selects(const Case& test) const {
   if (test.invalid && !has_feature(OC_VALIDATES)) return false;
   for (const CallCase& call : test.calls) {
+    if (result_dtypes_.empty()
+            ? call.result_dtype.has_value()
+            : std::ranges::count(result_dtypes_, call.result_dtype.value_or(test.subject.dtype)) ==
+                  0)
+      return false;
     for (size_t i = 0; i < call.inputs.size(); ++i) {
       if (call.inputs[i] && !allows(*call.inputs[i], spec_->input_at(i), test.subject.dtype))
         return false;

@@ -35,6 +35,7 @@ class Claim {
   uint32_t index_;
   std::vector<DType> dtypes_;
   std::map<std::string, std::vector<DType>> operand_dtypes_;
+  std::vector<DType> result_dtypes_;
   std::map<std::string, std::vector<std::string>> attribute_values_;
   Relaxations relaxations_;
 };

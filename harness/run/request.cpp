@@ -81,7 +81,7 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
           call.stored_inputs[input],
           description.inputs[input] ? description.inputs[input]->layout : Layout{}, layouts));
     }
-    if (subject.spec->inputs.back().variadic)
+    if (std::ranges::any_of(subject.spec->inputs, &InputSpec::variadic))
       request.variadic_count = request.inputs.size() + 1 - subject.spec->inputs.size();
     for (const auto& output : call.stored_outputs)
       request.outputs.push_back(wire_operand(output, {}, layouts));

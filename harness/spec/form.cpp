@@ -20,6 +20,10 @@ void require_symbol(const Form& form, const std::string& symbol, const JsonNode&
   if (std::ranges::count(symbols, symbol) == 0) node.fail(unknown_name("symbol", symbol, symbols));
 }
 
+bool is_symbolic_real(const AttributeSpec& attribute, const std::string& text) {
+  return attribute.type == AttributeType::real && !parse_number<double>(text);
+}
+
 AttributeTemplate read_template(const Form& form, const AttributeSpec& attribute,
                                 const JsonNode& node) {
   const bool is_integer =
@@ -28,10 +32,10 @@ AttributeTemplate read_template(const Form& form, const AttributeSpec& attribute
   if (is_integer && node.is_text() && node.text().starts_with('@')) {
     result.axis_of = node.text().substr(1);
     const auto names_it = [&](const Dimension& dimension) { return dimension.is(result.axis_of); };
-    if (std::ranges::none_of(form.operands.front().shape, names_it)) {
+    if (form.operands.empty() || std::ranges::none_of(form.operands.front().shape, names_it)) {
       node.fail(fmt::format(R"(the first input has no dimension "{}")", result.axis_of));
     }
-  } else if (is_integer && node.is_text()) {
+  } else if (node.is_text() && (is_integer || is_symbolic_real(attribute, node.text()))) {
     result.dimensions = {Dimension(node)};
   } else if (attribute.is_list() && node.is_array()) {
     result.dimensions = read_symbolic_shape(node);
@@ -116,6 +120,7 @@ std::vector<std::string> Form::symbols() const {
       }
     }
   }
+  symbols.insert(symbols.end(), free_symbols.begin(), free_symbols.end());
   return symbols;
 }
 
@@ -127,7 +132,7 @@ SymbolicShape read_symbolic_shape(const JsonNode& node) {
 
 Form read_form(const Spec& spec, const JsonNode& node) {
   std::vector<std::string> keys = names_of(spec.inputs);
-  keys.insert(keys.end(), {"attributes", "extents", "nonempty", "broadcast"});
+  keys.insert(keys.end(), {"attributes", "extents", "nonempty", "broadcast", "symbols"});
   node.allow_keys(keys);
   Form form{.broadcast = node.flag_of("broadcast")};
   for (size_t input = 0; input < spec.inputs.size(); ++input) {
@@ -137,6 +142,13 @@ Form read_form(const Spec& spec, const JsonNode& node) {
     for (const JsonNode& shape : declared.variadic ? shapes.one_or_more() : std::vector{shapes}) {
       form.operands.push_back({input, read_symbolic_shape(shape)});
     }
+  }
+  // An input of this name keeps its meaning.
+  const bool is_input = std::ranges::count(spec.inputs, "symbols", &InputSpec::name) != 0;
+  for (const JsonNode& symbol : is_input ? std::vector<JsonNode>{} : node.items_of("symbols")) {
+    if (!is_symbol(symbol.text()) || std::ranges::count(form.symbols(), symbol.text()) != 0)
+      symbol.fail(R"(expected a symbol such as "m" or "..." that no input uses)");
+    form.free_symbols.push_back(symbol.text());
   }
   if (const auto attributes = node.find("attributes")) read_templates(spec, *attributes, form);
   if (const auto extents = node.find("extents")) {

@@ -60,7 +60,10 @@ struct Form {
   /// The run "..." may be broadcast between the operands.
   bool broadcast = false;
 
-  /// Those that the operands use, each once, in order.
+  /// Symbols that only attributes use.
+  std::vector<std::string> free_symbols;
+
+  /// Those that the operands use, each once and in order, then the free ones.
   [[nodiscard]] std::vector<std::string> symbols() const;
 };
 

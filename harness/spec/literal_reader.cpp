@@ -57,7 +57,7 @@ LiteralCase read_case(const Spec& spec, const JsonNode& node, bool invalid) {
       literal.operands.push_back(read_operand(input, operand));
     }
   }
-  Attributes given;
+  Attributes given = spec.in_cell({}, literal.dtypes.front());
   if (const auto attributes = node.find("attributes")) {
     attributes->allow_keys(names_of(spec.attributes));
     for (const auto& [name, value] : attributes->members())
@@ -69,7 +69,7 @@ LiteralCase read_case(const Spec& spec, const JsonNode& node, bool invalid) {
 
 /// Inputs that have no literal data are left without elements.
 Call call_of(const Spec& spec, const LiteralCase& literal, DType cell) {
-  Call call{.attributes = literal.attributes};
+  Call call{.attributes = spec.in_cell(literal.attributes, cell)};
   for (const LiteralOperand& operand : literal.operands) {
     const TensorType type{
         operand.dtype.value_or(spec.default_dtype(spec.inputs[operand.input], cell)),

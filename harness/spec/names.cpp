@@ -9,13 +9,18 @@
 
 namespace opconform {
 
-std::string read_name(const JsonNode& node) {
-  std::string name = node.text();
+std::string checked_name(std::string name) {
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (name.empty() || !std::ranges::all_of(name, allowed)) {
-    node.fail(fmt::format(R"("{}" is not a name: use letters, digits and underscores)", name));
+    throw InputError(
+        fmt::format(R"("{}" is not a name: use letters, digits and underscores)", name));
   }
   return name;
+}
+
+std::string read_name(const JsonNode& node) {
+  const std::string name = node.text();
+  return node.located([&] { return checked_name(name); });
 }
 
 std::string read_operand_name(const JsonNode& node) {

@@ -8,6 +8,7 @@ inline constexpr int64_t kMaxRank = 8;
 inline constexpr int64_t kMaxElements = int64_t{1} << 26;
 
 /// Letters, digits and underscores, so that a case id needs no quoting.
+std::string checked_name(std::string name);
 std::string read_name(const JsonNode& node);
 
 /// A name for an input or attribute: not one that specs or case ids use as a key.

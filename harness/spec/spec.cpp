@@ -5,10 +5,16 @@
 namespace opconform {
 
 const std::vector<std::string>& generator_names() {
-  static const std::vector<std::string> names{"shapes",  "degenerate", "broadcasts",
-                                              "lengths", "values",     "bit_patterns",
-                                              "layouts", "operands",   "history"};
+  static const std::vector<std::string> names{"shapes",  "degenerate",   "broadcasts", "lengths",
+                                              "values",  "bit_patterns", "layouts",    "operands",
+                                              "history", "pairs",        "models"};
   return names;
+}
+
+std::vector<DType> InputSpec::dtypes_in(DType cell) const {
+  std::vector<DType> all = dtypes.empty() ? std::vector{cell} : dtypes;
+  all.insert(all.end(), other_dtypes.begin(), other_dtypes.end());
+  return all;
 }
 
 const AttributeSpec* Spec::attribute(std::string_view attribute_name) const {
@@ -20,6 +26,22 @@ std::string Spec::input_name(size_t position) const {
   const InputSpec& input = input_at(position);
   return input.variadic ? fmt::format("{}[{}]", input.name, position + 1 - inputs.size())
                         : input.name;
+}
+
+std::string Spec::output_name(size_t position) const {
+  const size_t last = outputs.size() - 1;
+  if (variadic_output && position >= last)
+    return fmt::format("{}[{}]", outputs[last], position - last);
+  return position <= last ? outputs[position] : fmt::format("output {}", position);
+}
+
+DType Spec::cell_of(const Call& call) const {
+  return inputs.empty() ? call.attributes.dtype("dtype") : call.input(cell_input).dtype;
+}
+
+Attributes Spec::in_cell(Attributes attributes, DType cell) const {
+  if (inputs.empty()) attributes.set("dtype", cell);
+  return attributes;
 }
 
 bool Spec::has_cell(DType dtype, Direction direction) const {

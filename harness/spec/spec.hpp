@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "harness/spec/form.hpp"
 #include "reference/op.hpp"
@@ -16,12 +17,35 @@ inline std::string name_of(Direction direction) {
 enum class Role {
   data,
   condition,
-  /// Positions along the `axis` attribute in the first input.
+  /// Positions, within an IndexRange.
   index
 };
 
+/// What the values of an index input point into.
+struct IndexRange {
+  enum Into {
+    axis,  ///< The attribute `axis` of the first input.
+    first_axis,
+    last_axis,
+    leading_axes,  ///< The last axis of the indices addresses those of the first input.
+    attribute      ///< As many places as `extent_attribute` says.
+  };
+  Into into = axis;
+  std::string extent_attribute;
+  bool negative = true;
+  /// An attribute whose value may stand in place of an index.
+  std::string marker_attribute;
+};
+
 /// Values that have no defined result, and so are never generated.
-enum class Avoid { nothing, integer_division_faults, unrepresentable_casts };
+enum class Avoid {
+  values_outside_domain,
+  nan,
+  integer_division_faults,
+  unrepresentable_casts,
+  shifts_outside_width,
+  disorder
+};
 
 struct InputSpec {
   std::string name;
@@ -30,6 +54,8 @@ struct InputSpec {
   std::vector<DType> dtypes;
   /// Dtypes that it has only for devices that claim them, such as float32 weights for float16 data.
   std::vector<DType> mixed_dtypes;
+  /// Dtypes that it has besides the cell's, for every device.
+  std::vector<DType> other_dtypes;
   bool differentiable = false;
   bool optional = false;
   bool variadic = false;
@@ -38,7 +64,11 @@ struct InputSpec {
   double highest = kInfinity;
   /// Ordinary data is half zeros.
   bool sparse = false;
-  Avoid avoid = Avoid::nothing;
+  std::set<Avoid> avoid;
+  IndexRange index;
+
+  /// Those that it may have in a cell, unless a claim names its own.
+  [[nodiscard]] std::vector<DType> dtypes_in(DType cell) const;
 };
 
 struct LiteralOperand {
@@ -67,7 +97,9 @@ enum class Generator {
   bit_patterns,
   layouts,
   operands,
-  history
+  history,
+  pairs,
+  models
 };
 
 /// The names that specs use, in the order of the enum.
@@ -83,8 +115,13 @@ struct Spec {
 
   std::vector<InputSpec> inputs;
   std::vector<std::string> outputs;
+  /// The last output stands for any number of tensors.
+  bool variadic_output = false;
+  /// For a cell's dtype, a wider one in which a claim may ask for the first output.
+  std::map<DType, DType> wide_results;
   std::vector<AttributeSpec> attributes;
-  /// The first data input, whose dtype names a cell, and the dtypes that it takes.
+  /// The input whose dtype names a cell, and the dtypes that it takes: the first data input, or
+  /// else the first. Without inputs, the attribute `dtype` names the cell.
   size_t cell_input = 0;
   std::vector<DType> dtypes;
 
@@ -105,6 +142,10 @@ struct Spec {
   }
   /// As in "x" or "xs[2]".
   [[nodiscard]] std::string input_name(size_t position) const;
+  [[nodiscard]] std::string output_name(size_t position) const;
+  [[nodiscard]] DType cell_of(const Call& call) const;
+  /// Without inputs, sets the attribute `dtype` to the cell's.
+  [[nodiscard]] Attributes in_cell(Attributes attributes, DType cell) const;
   [[nodiscard]] DType default_dtype(const InputSpec& input, DType cell) const {
     return input.dtypes.empty() ? cell : input.dtypes.front();
   }

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
+#include "harness/input/text.hpp"
 #include "harness/spec/names.hpp"
 
 namespace opconform {
@@ -10,13 +13,38 @@ namespace {
 constexpr int64_t kSpecVersion = 1;
 
 const std::vector<std::string> kKeys{
-    "$schema",     "version", "name",       "family",     "summary", "equals",
-    "reference",   "inputs",  "outputs",    "attributes", "ulp",     "whole_range",
-    "hard_points", "shapes",  "generators", "cases",      "invalid"};
+    "$schema",    "version", "name",       "family", "summary",     "equals",      "reference",
+    "inputs",     "outputs", "attributes", "ulp",    "whole_range", "hard_points", "shapes",
+    "generators", "cases",   "invalid",    "dtypes", "wide_results"};
+
+/// In the order of Avoid.
+const std::vector<std::string> kAvoidNames{"values_outside_domain",   "nan",
+                                           "integer_division_faults", "unrepresentable_casts",
+                                           "shifts_outside_width",    "disorder"};
+
+IndexRange read_index_range(const JsonNode& node, const Spec& spec) {
+  node.allow_keys({"into", "negative", "or"});
+  std::vector<std::string> integers;
+  for (const AttributeSpec& attribute : spec.attributes) {
+    if (attribute.type == AttributeType::integer) integers.push_back(attribute.name);
+  }
+  IndexRange range;
+  if (const auto into = node.find("into")) {
+    std::vector<std::string> names{"axis", "first_axis", "last_axis", "leading_axes"};
+    names.insert(names.end(), integers.begin(), integers.end());
+    range.into = static_cast<IndexRange::Into>(
+        std::min<size_t>(into->choice("axis or integer attribute", names), IndexRange::attribute));
+    range.extent_attribute = into->text();
+  }
+  if (const auto negative = node.find("negative")) range.negative = negative->flag();
+  if (const auto marker = node.find("or"))
+    range.marker_attribute = integers[marker->choice("integer attribute", integers)];
+  return range;
+}
 
 InputSpec read_input(const JsonNode& node) {
   node.allow_keys({"name", "role", "dtypes", "dtype", "mixed_dtypes", "shape", "differentiable",
-                   "optional", "variadic", "domain", "sparse", "avoid"});
+                   "optional", "variadic", "domain", "sparse", "avoid", "other_dtypes", "index"});
   InputSpec input{.name = read_operand_name(node.at("name")),
                   .differentiable = node.flag_of("differentiable"),
                   .optional = node.flag_of("optional"),
@@ -28,9 +56,10 @@ InputSpec read_input(const JsonNode& node) {
   if (input.role == Role::index) input.dtypes = {DType::int64, DType::int32};
   if (const auto dtypes = node.find("dtypes")) input.dtypes = read_dtypes(*dtypes);
   if (const auto mixed = node.find("mixed_dtypes")) input.mixed_dtypes = read_dtypes(*mixed);
+  if (const auto others = node.find("other_dtypes")) input.other_dtypes = read_dtypes(*others);
   if (const auto avoid = node.find("avoid")) {
-    input.avoid = static_cast<Avoid>(
-        1 + avoid->choice("rule", {"integer_division_faults", "unrepresentable_casts"}));
+    for (const JsonNode& rule : avoid->is_array() ? avoid->items() : std::vector{*avoid})
+      input.avoid.insert(static_cast<Avoid>(rule.choice("rule", kAvoidNames)));
   }
   if (const auto domain = node.find("domain")) {
     const std::vector<Literal> ends = domain->numbers();
@@ -65,7 +94,44 @@ void read_inputs(const JsonNode& list, Spec& spec) {
     }
     spec.inputs.push_back(std::move(input));
   }
-  if (spec.dtypes.empty()) list.fail("an op needs a data input");
+  if (spec.dtypes.empty() && !spec.inputs.empty())
+    spec.dtypes = std::exchange(spec.inputs[0].dtypes, {});
+}
+
+/// What can only be read once both inputs and attributes are known.
+void read_cells_and_indices(const SpecSource& source, Spec& spec) {
+  const std::vector<JsonNode> inputs = source.at("inputs").items();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto range = inputs[i].find("index");
+    if (!range) continue;
+    if (spec.inputs[i].role != Role::index)
+      range->fail(R"(only for an input with the role "index")");
+    spec.inputs[i].index = read_index_range(*range, spec);
+  }
+  if (inputs.empty()) {
+    const AttributeSpec* dtype = spec.attribute("dtype");
+    if (dtype == nullptr || dtype->type != AttributeType::dtype)
+      source.at("inputs").fail(R"(an op needs an input, or an attribute "dtype" of that type)");
+    spec.dtypes = read_dtypes(source.at("dtypes"));
+  } else if (const auto dtypes = source.find("dtypes")) {
+    dtypes->fail(R"(give "dtypes" on the first data input)");
+  }
+  std::ranges::sort(spec.dtypes);
+}
+
+void read_outputs(const SpecSource& source, Spec& spec) {
+  const std::vector<JsonNode> nodes = source.items_of("outputs");
+  for (const JsonNode& node : nodes) {
+    spec.variadic_output = &node == &nodes.back() && node.text().ends_with("...");
+    const std::string name =
+        node.text().substr(0, node.text().size() - (spec.variadic_output ? 3 : 0));
+    spec.outputs.push_back(node.located([&] { return checked_name(name); }));
+  }
+  if (spec.outputs.empty()) spec.outputs = {"out"};
+  const auto wide = source.find("wide_results");
+  if (!wide) return;
+  for (const auto& [cell, dtype] : wide->members())
+    spec.wide_results[dtype.located([&name = cell] { return parse_dtype(name); })] = dtype.dtype();
 }
 
 void read_attributes(const std::vector<JsonNode>& nodes, Spec& spec) {
@@ -195,11 +261,9 @@ Spec read_spec(const SpecSource& source) {
             .file = source.file(),
             .op = read_reference(source)};
   read_inputs(source.at("inputs"), spec);
-  std::ranges::sort(spec.dtypes);
   read_attributes(source.items_of("attributes"), spec);
-  for (const JsonNode& output : source.items_of("outputs"))
-    spec.outputs.push_back(read_name(output));
-  if (spec.outputs.empty()) spec.outputs = {"out"};
+  read_cells_and_indices(source, spec);
+  read_outputs(source, spec);
   if (const auto ulp = source.find("ulp")) read_ulps(*ulp, spec);
   if (const auto whole_range = source.find("whole_range")) spec.whole_range = whole_range->flag();
   for (const JsonNode& point : source.items_of("hard_points"))

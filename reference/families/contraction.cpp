@@ -79,7 +79,8 @@ Op contraction(std::string name, const Contraction& definition) {
               [definition](const Call& call) {
                 require_same_dtype(call.input(0), call.input(1));
                 if (call.has(kBias)) require_same_dtype(call.input(0), call.input(kBias));
-                return OutputTypes{{call.input(0).dtype, definition.shape(call)}};
+                return OutputTypes{
+                    {call.result_dtype.value_or(call.input(0).dtype), definition.shape(call)}};
               },
           .forward =
               [definition](const Call& call, Answer& answer) {
