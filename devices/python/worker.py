@@ -24,6 +24,8 @@ def why_not_loaded(error: Exception) -> str:
 def main() -> int:
     # The installation and the device's folder may be shared or read-only.
     sys.dont_write_bytecode = True
+    # Python has followed the build tree's link, and the package finds the specs beside that link.
+    sys.path.insert(0, str(Path(__file__).parent))
     plugins = []
 
     @ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)  # type: ignore[untyped-decorator]

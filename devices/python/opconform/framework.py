@@ -18,7 +18,7 @@ Flat = Callable[..., Sequence[Any]]
 """A function from tensors, by position, to a sequence of tensors."""
 
 
-def _flattened(operands: Iterable[Any]) -> list[Any]:
+def flattened(operands: Iterable[Any]) -> list[Any]:
     """A variadic input's tensors take a place each."""
     return [one for item in operands for one in (item if isinstance(item, list) else [item])]
 
@@ -76,7 +76,7 @@ class FrameworkDevice(Device, ABC):
             @register_backward
             def backward(grads: Any, inputs: Any, _: Any, wanted: Any, **attributes: Any) -> Any:
                 flat = flat_function(function, inputs, attributes)
-                gradients = self.gradients(flat, _flattened(inputs), grads, _flattened(wanted))
+                gradients = self.gradients(flat, flattened(inputs), grads, flattened(wanted))
                 return _grouped_like(inputs, gradients)
 
             return function
@@ -91,8 +91,8 @@ class FrameworkDevice(Device, ABC):
             @register_compiler
             def compile_forward(*inputs: Any, **attributes: Any) -> Function:
                 flat = flat_function(function, inputs, attributes)
-                executable = self.build(flat, _flattened(inputs), None)
-                return lambda *tensors: tuple(executable(*_flattened(tensors)))
+                executable = self.build(flat, flattened(inputs), None)
+                return lambda *tensors: tuple(executable(*flattened(tensors)))
 
             return function
 
@@ -111,10 +111,10 @@ class FrameworkDevice(Device, ABC):
                 grads: Any, inputs: Any, _: Any, wanted: Any, **attributes: Any
             ) -> Function:
                 flat = flat_function(function, inputs, attributes)
-                derivative = Derivative(grads, _flattened(wanted))
-                executable = self.build(flat, _flattened(inputs), derivative)
+                derivative = Derivative(grads, flattened(wanted))
+                executable = self.build(flat, flattened(inputs), derivative)
                 return lambda cotangents, tensors, _: _grouped_like(
-                    inputs, executable(*_flattened(tensors), *cotangents)
+                    inputs, executable(*flattened(tensors), *cotangents)
                 )
 
             return function

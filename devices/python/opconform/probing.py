@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,9 @@ import numpy as np
 from opconform import dtypes
 from opconform.claim import Function, Terms
 from opconform.errors import Unsupported
-from opconform.framework import FrameworkDevice, flat_function
+from opconform.framework import FrameworkDevice, flat_function, flattened
 from opconform.memory import TensorType
-from opconform.samples import SAMPLES, Sample
+from opconform.samples import Operand, Sample, read_samples
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,12 @@ class Prober:
     graph: bool
     probe: bool
 
-    def offer(self, op: str, function: Function) -> None:
-        sample = SAMPLES[op]
+    def offer(self, functions: Mapping[str, Function]) -> None:
+        for op, sample in sorted(read_samples().items()):
+            if op in functions:
+                self._offer(op, functions[op], sample)
+
+    def _offer(self, op: str, function: Function, sample: Sample) -> None:
         for dtype in sample.dtypes:
             if not self._has_kernel(function, sample, dtype, backward=False):
                 continue
@@ -87,34 +91,36 @@ class Prober:
 
         return call
 
-    def _ones(self, dtype: str, shape: Sequence[int]) -> Any:
-        """Each element has the bit pattern 1, which needs no kernel of this dtype to make."""
+    def _filled(self, dtype: str, shape: Sequence[int], bits: int) -> Any:
+        """Each element has this bit pattern, which needs no kernel of this dtype to make."""
         memory = self.device.memory
-        elements = np.ones(shape, f"u{dtypes.bytes_of(dtype)}")
+        elements = np.full(shape, bits, f"u{dtypes.bytes_of(dtype)}")
         data = elements.reshape(-1).view(np.uint8)
         buffer = memory.allocate(data.size, self.device.alignment)
         memory.upload(buffer, 0, data)
         strides = tuple(stride // elements.itemsize for stride in elements.strides)
         return memory.view(buffer, TensorType(memory.dtype(dtype), tuple(shape), strides, 0))
 
+    def _tensor(self, operand: Operand | None) -> Any:
+        """Any axis has the index 0, and 1 is a valid divisor."""
+        return operand and self._filled(operand.dtype, operand.shape, 0 if operand.is_index else 1)
+
+    def _call(self, function: Function, sample: Sample, dtype: str, backward: bool) -> None:
+        grouped = sample.inputs(dtype)
+        operands = flattened(grouped)
+        inputs = [self._tensor(operand) for operand in operands]
+        flat = flat_function(function, grouped, sample.attributes(dtype))
+        first, *others = flat(*inputs)
+        if backward:
+            cotangent = self._filled(self.device.memory.dtype_name(first) or dtype, first.shape, 1)
+            wanted = [operand is not None and operand.differentiable for operand in operands]
+            self.device.gradients(flat, inputs, [cotangent, *[None] * len(others)], wanted)
+
     def _has_kernel(self, function: Function, sample: Sample, dtype: str, backward: bool) -> bool:
         if not self.probe:
             return True
         try:
-            inputs = [
-                None if role == "absent" else self._ones(role.replace("data", dtype), sample.shape)
-                for role in sample.inputs
-            ]
-            operands = [inputs] if sample.variadic else inputs
-            flat = flat_function(function, operands, dict(sample.attributes))
-            outputs = flat(*inputs)
-            if backward:
-                name = self.device.memory.dtype_name(outputs[0])
-                cotangents = [self._ones(name or dtype, outputs[0].shape)] + [None] * len(
-                    outputs[1:]
-                )
-                wanted = [role == "data" for role in sample.inputs]
-                self.device.gradients(flat, inputs, cotangents, wanted)
+            self._call(function, sample, dtype, backward)
         except Exception as error:
             return not self.lacks_kernel(error)
         return True

@@ -1,0 +1,5 @@
+"""Paddle's function for each op, with only its arguments translated."""
+
+from opconform.paddle_ops import elementwise, indexing, network, reduction, shape
+
+FUNCTIONS = elementwise.OPS | reduction.OPS | shape.OPS | indexing.OPS | network.OPS

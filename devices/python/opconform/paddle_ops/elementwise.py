@@ -1,0 +1,47 @@
+"""Unary and binary functions, activations, logic, selection and conversion."""
+
+from __future__ import annotations
+
+import paddle
+from paddle import Tensor
+from paddle.nn import functional
+
+from opconform.claim import Function
+
+_IN_PADDLE = """
+    abs neg sign square sqrt rsqrt reciprocal exp expm1 log log2 log10 log1p sin cos tan asin acos
+    atan sinh cosh tanh asinh acosh atanh erf erfinv lgamma digamma i0 i0e i1 i1e floor ceil round
+    trunc isnan isinf isfinite signbit logit add floor_divide remainder pow maximum minimum atan2
+    hypot copysign logaddexp equal not_equal less_equal greater_equal logical_and logical_or
+    logical_xor logical_not bitwise_and bitwise_or bitwise_xor bitwise_not where lerp"""
+_IN_FUNCTIONAL = "relu sigmoid prelu elu selu log_sigmoid silu softsign mish hardswish"
+
+
+def softplus(x: Tensor) -> Tensor:
+    # The op has no threshold. From 40 on, log1p(exp(x)) rounds to x in every dtype.
+    return functional.softplus(x, threshold=40)
+
+
+def clip(x: Tensor, min: float | None, max: float | None) -> Tensor:
+    # Attributes are floats, and a float would promote an integer tensor.
+    scalar = float if "float" in str(x.dtype).lower() else int
+    return paddle.clip(x, *(None if bound is None else scalar(bound) for bound in (min, max)))
+
+
+OPS: dict[str, Function] = {
+    **{name: getattr(paddle, name) for name in _IN_PADDLE.split()},
+    **{name: getattr(functional, name) for name in _IN_FUNCTIONAL.split()},
+    "gelu": lambda x, approximate: functional.gelu(x, approximate == "tanh"),
+    "leaky_relu": lambda x, slope: functional.leaky_relu(x, slope),
+    "softplus": softplus,
+    "hardsigmoid": lambda x: functional.hardsigmoid(x, slope=1 / 6),
+    "sub": paddle.subtract,
+    "mul": paddle.multiply,
+    "div": paddle.divide,
+    "less": paddle.less_than,
+    "greater": paddle.greater_than,
+    "shift_left": paddle.bitwise_left_shift,
+    "shift_right": paddle.bitwise_right_shift,
+    "clip": clip,
+    "cast": lambda x, to: paddle.cast(x, getattr(paddle, to)),
+}

@@ -1,0 +1,46 @@
+"""Gathers and scatters."""
+
+from __future__ import annotations
+
+import paddle
+from paddle import Tensor
+from paddle.nn import functional
+
+from opconform.claim import Function
+
+
+def _from_start(indices: Tensor, x: Tensor, axis: int) -> Tensor:
+    """Where Paddle does not promise negative indices, its backward kernels write astray on them."""
+    return paddle.where(indices < 0, indices + x.shape[axis], indices) if x.ndim > 0 else indices
+
+
+def gather(x: Tensor, indices: Tensor, axis: int) -> Tensor:
+    selected = paddle.gather(x, indices.reshape([-1]), axis)
+    axis %= x.ndim
+    return selected.reshape([*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]])
+
+
+def take_along_axis(x: Tensor, indices: Tensor, axis: int) -> Tensor:
+    return paddle.take_along_axis(x, _from_start(indices, x, axis), axis, broadcast=False)
+
+
+def put_along_axis(x: Tensor, indices: Tensor, values: Tensor, axis: int, reduce: str) -> Tensor:
+    name = {"none": "assign", "add": "add", "mul": "mul", "max": "amax", "min": "amin"}[reduce]
+    indices = _from_start(indices, x, axis)
+    return paddle.put_along_axis(x, indices, values, axis, name, broadcast=False)
+
+
+def embedding(weight: Tensor, indices: Tensor, padding_index: int | None) -> Tensor:
+    return functional.embedding(_from_start(indices, weight, 0), weight, padding_index)
+
+
+OPS: dict[str, Function] = {
+    "gather": gather,
+    "take_along_axis": take_along_axis,
+    "gather_nd": paddle.gather_nd,
+    "put_along_axis": put_along_axis,
+    "scatter_nd_add": paddle.scatter_nd_add,
+    "embedding": embedding,
+    "masked_select": paddle.masked_select,
+    "nonzero": paddle.nonzero,
+}

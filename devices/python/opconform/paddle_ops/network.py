@@ -1,0 +1,97 @@
+"""Products, convolutions, pools, resampling, normalisations, losses and transformer ops."""
+
+from __future__ import annotations
+
+import math
+
+import paddle
+from paddle import Tensor
+from paddle.nn import functional
+
+from opconform.axes import from_axis
+from opconform.claim import Function
+from opconform.errors import Unsupported
+
+_IN_FUNCTIONAL = """
+    conv1d conv2d conv3d grid_sample softmax log_softmax cross_entropy
+    binary_cross_entropy_with_logits mse_loss swiglu"""
+
+
+def _max_pool(function: Function) -> Function:
+    return lambda x, kernel, stride, padding, dilation, ceil_mode: function(
+        x, kernel, stride, padding, ceil_mode=ceil_mode
+    )
+
+
+def _average_pool(function: Function) -> Function:
+    return lambda x, kernel, stride, padding, ceil_mode, count_include_pad: function(
+        x, kernel, stride, padding, ceil_mode, exclusive=not count_include_pad
+    )
+
+
+def layer_norm(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, axis: int, epsilon: float
+) -> Tensor:
+    shape = from_axis(x.shape, axis)
+    if len(shape) == x.ndim:
+        raise Unsupported("Paddle's layer_norm needs an axis that is not normalised")
+    weight, bias = (None if given is None else given.flatten() for given in (weight, bias))
+    return functional.layer_norm(x, shape, weight, bias, epsilon)
+
+
+def rms_norm(x: Tensor, weight: Tensor | None, axis: int, epsilon: float) -> Tensor:
+    return functional.rms_norm(x, from_axis(x.shape, axis), weight, epsilon)[0]
+
+
+def group_norm(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, groups: int, epsilon: float
+) -> Tensor:
+    return functional.group_norm(x, groups, epsilon, weight, bias)
+
+
+def batch_norm(
+    x: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    epsilon: float,
+    training: bool,
+) -> Tensor:
+    # In training Paddle updates the statistics that it is given.
+    if training:
+        mean, variance = mean.detach().clone(), variance.detach().clone()
+    return functional.batch_norm(x, mean, variance, weight, bias, training, epsilon=epsilon)
+
+
+def attention(
+    q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, causal: bool, scale: float | None
+) -> Tensor:
+    # Paddle takes a mask or the causal flag, but not both.
+    if causal and mask is not None:
+        visible = paddle.ones([q.shape[-2], k.shape[-2]], "bool").tril()
+        hidden = paddle.full([], False if mask.dtype == paddle.bool else -math.inf, mask.dtype)
+        mask, causal = paddle.where(visible, mask, hidden), False
+    # Its order is [batch, length, heads, width].
+    q, k, v = (operand.transpose([0, 2, 1, 3]) for operand in (q, k, v))
+    attended = functional.scaled_dot_product_attention(q, k, v, mask, is_causal=causal, scale=scale)
+    return attended.transpose([0, 2, 1, 3])
+
+
+OPS: dict[str, Function] = {
+    **{name: getattr(functional, name) for name in _IN_FUNCTIONAL.split()},
+    "matmul": paddle.matmul,
+    "addmm": paddle.addmm,
+    "conv_transpose2d": functional.conv2d_transpose,
+    "max_pool2d": _max_pool(functional.max_pool2d),
+    "max_pool3d": _max_pool(functional.max_pool3d),
+    "avg_pool2d": _average_pool(functional.avg_pool2d),
+    "avg_pool3d": _average_pool(functional.avg_pool3d),
+    "adaptive_avg_pool2d": lambda x, size: functional.adaptive_avg_pool2d(x, size),
+    "interpolate": functional.interpolate,
+    "layer_norm": layer_norm,
+    "rms_norm": rms_norm,
+    "group_norm": group_norm,
+    "batch_norm": batch_norm,
+    "attention": attention,
+}

@@ -1,0 +1,58 @@
+"""Reductions, scans and ordering."""
+
+from __future__ import annotations
+
+import paddle
+from paddle import Tensor
+
+from opconform.axes import Ints
+from opconform.claim import Function
+from opconform.errors import Unsupported
+
+
+def _reduction(function: Function) -> Function:
+    return lambda x, axes, keepdims: function(x, axes, keepdims)
+
+
+def std(x: Tensor, axes: Ints | None, keepdims: bool, correction: float) -> Tensor:
+    if correction not in (0, 1):
+        raise Unsupported("Paddle's std is biased or unbiased, and takes no other correction")
+    return paddle.std(x, axes, correction == 1, keepdims)
+
+
+def unique(x: Tensor) -> tuple[Tensor, ...]:
+    values, inverse, counts = paddle.unique(x, return_inverse=True, return_counts=True)
+    return values, inverse.reshape(x.shape), counts
+
+
+OPS: dict[str, Function] = {
+    "sum": lambda x, axes, keepdims: paddle.sum(x, axes, x.dtype, keepdims),
+    "mean": _reduction(paddle.mean),
+    "prod": _reduction(paddle.prod),
+    "max": _reduction(paddle.amax),
+    "min": _reduction(paddle.amin),
+    "all": _reduction(paddle.all),
+    "any": _reduction(paddle.any),
+    "logsumexp": _reduction(paddle.logsumexp),
+    "var": lambda x, axes, keepdims, correction: paddle.var(
+        x, axes, keepdim=keepdims, correction=correction
+    ),
+    "std": std,
+    "vector_norm": lambda x, axes, keepdims, ord: paddle.linalg.vector_norm(
+        x, float(ord), axes, keepdims
+    ),
+    "argmax": lambda x, axis, keepdims: paddle.argmax(x, axis, keepdims),
+    "argmin": lambda x, axis, keepdims: paddle.argmin(x, axis, keepdims),
+    # The public functions hide the kernels' last two attributes, and widen narrow integers first.
+    "cumsum": lambda x, axis, exclusive, reverse: paddle._C_ops.cumsum(
+        x, axis, False, exclusive, reverse
+    ),
+    "cumprod": lambda x, axis, exclusive, reverse: paddle._C_ops.cumprod(
+        x, axis, exclusive, reverse
+    ),
+    "sort": lambda x, axis, descending: paddle.sort(x, axis, descending),
+    "argsort": lambda x, axis, descending: paddle.argsort(x, axis, descending),
+    "topk": lambda x, k, axis, largest: paddle.topk(x, k, axis, largest),
+    "searchsorted": paddle.searchsorted,
+    "unique": unique,
+}

@@ -1,0 +1,14 @@
+"""PyTorch's function for each op, with only its arguments translated."""
+
+from __future__ import annotations
+
+import torch
+
+from opconform.claim import Function
+from opconform.torch_ops import elementwise, indexing, network, reduction, shape
+
+
+def functions(device: torch.device) -> dict[str, Function]:
+    """`device` is where the ops that have no input put their result."""
+    tables = elementwise.OPS | reduction.OPS | shape.OPS | indexing.OPS | network.OPS
+    return tables | shape.creation_ops(device)

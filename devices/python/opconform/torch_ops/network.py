@@ -1,0 +1,120 @@
+"""Products, convolutions, pools, resampling, normalisations, losses and transformer ops."""
+
+from __future__ import annotations
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from opconform.axes import Ints, from_axis
+from opconform.claim import Function
+from opconform.torch_ops.elementwise import as_scalar_of
+
+_IN_FUNCTIONAL = """
+    conv1d conv2d conv3d conv_transpose2d grid_sample binary_cross_entropy_with_logits mse_loss"""
+
+
+def matmul(x: Tensor, y: Tensor, transpose_x: bool, transpose_y: bool) -> Tensor:
+    return torch.matmul(
+        x.mT if transpose_x and x.ndim > 1 else x, y.mT if transpose_y and y.ndim > 1 else y
+    )
+
+
+def addmm(c: Tensor, x: Tensor, y: Tensor, alpha: float, beta: float) -> Tensor:
+    return torch.addmm(c, x, y, alpha=as_scalar_of(x, alpha), beta=as_scalar_of(x, beta))
+
+
+def _pool(function: Function) -> Function:
+    return lambda x, kernel, **others: function(x, kernel, **others)
+
+
+def interpolate(x: Tensor, size: Ints, mode: str, align_corners: bool) -> Tensor:
+    corners = align_corners or None
+    resized: Tensor = functional.interpolate(x, size, mode=mode, align_corners=corners)
+    return resized
+
+
+def layer_norm(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, axis: int, epsilon: float
+) -> Tensor:
+    return torch.layer_norm(x, from_axis(x.shape, axis), weight, bias, epsilon)
+
+
+def rms_norm(x: Tensor, weight: Tensor | None, axis: int, epsilon: float) -> Tensor:
+    return torch.rms_norm(x, from_axis(x.shape, axis), weight, epsilon)
+
+
+def group_norm(
+    x: Tensor, weight: Tensor | None, bias: Tensor | None, groups: int, epsilon: float
+) -> Tensor:
+    return torch.group_norm(x, groups, weight, bias, epsilon)
+
+
+def batch_norm(
+    x: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    epsilon: float,
+    training: bool,
+) -> Tensor:
+    # In training torch would update the statistics that it is given.
+    if training:
+        return torch.batch_norm(x, weight, bias, None, None, True, 0, epsilon, True)
+    return torch.batch_norm(x, weight, bias, mean, variance, False, 0, epsilon, True)
+
+
+def cross_entropy(
+    logits: Tensor, target: Tensor, reduction: str, ignore_index: int, label_smoothing: float
+) -> Tensor:
+    return functional.cross_entropy(
+        logits,
+        target.long(),
+        reduction=reduction,
+        ignore_index=ignore_index,
+        label_smoothing=label_smoothing,
+    )
+
+
+def attention(
+    q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, causal: bool, scale: float | None
+) -> Tensor:
+    # torch takes a mask or the causal flag, but not both.
+    if causal and mask is not None:
+        visible = torch.ones(q.size(-2), k.size(-2), dtype=torch.bool, device=q.device).tril()
+        mask = mask & visible if mask.dtype == torch.bool else mask.where(visible, -math.inf)
+        causal = False
+    return functional.scaled_dot_product_attention(
+        q, k, v, mask, is_causal=causal, scale=scale, enable_gqa=q.size(1) != k.size(1)
+    )
+
+
+def rope(x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool) -> Tensor:
+    cos, sin = (table.expand(x.size(0), -1, -1) for table in (cos, sin))
+    return torch.onnx.ops.rotary_embedding(x, cos, sin, interleaved=interleaved)
+
+
+OPS: dict[str, Function] = {
+    **{name: getattr(functional, name) for name in _IN_FUNCTIONAL.split()},
+    "matmul": matmul,
+    "addmm": addmm,
+    "max_pool2d": _pool(torch.max_pool2d),
+    "max_pool3d": _pool(torch.max_pool3d),
+    "avg_pool2d": _pool(functional.avg_pool2d),
+    "avg_pool3d": _pool(functional.avg_pool3d),
+    "adaptive_avg_pool2d": lambda x, size: functional.adaptive_avg_pool2d(x, size),
+    "interpolate": interpolate,
+    "softmax": lambda x, axis: torch.softmax(x, axis),
+    "log_softmax": lambda x, axis: torch.log_softmax(x, axis),
+    "layer_norm": layer_norm,
+    "rms_norm": rms_norm,
+    "group_norm": group_norm,
+    "batch_norm": batch_norm,
+    "cross_entropy": cross_entropy,
+    "attention": attention,
+    "rope": rope,
+    "swiglu": lambda gate, x: functional.silu(gate) * x,
+}
