@@ -11,7 +11,9 @@ endif()
 
 opconform_add_device(cpu
   onednn_api.cpp plan.cpp planner.cpp plugin.cpp portable.cpp runtime.cpp
-  recipes/contraction.cpp recipes/elementwise.cpp recipes/movement.cpp recipes/rows.cpp)
+  recipes/binary.cpp recipes/conversion.cpp recipes/convolution.cpp recipes/eltwise.cpp
+  recipes/matmul.cpp recipes/movement.cpp recipes/normalization.cpp recipes/pooling.cpp
+  recipes/recipes.cpp recipes/rows.cpp)
 opconform_expose_folder(cpu_device devices/cpu)
 target_link_libraries(cpu_device PRIVATE opconform_host_kernels OneDNN::dnnl ${CMAKE_DL_LIBS})
 set_target_properties(cpu_device PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

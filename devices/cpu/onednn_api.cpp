@@ -1,125 +1,85 @@
 #include "devices/cpu/onednn_api.hpp"
 
+#include <tuple>
+
+#include "devices/cpu/versions.hpp"
+
 namespace opconform::cpu::api {
 namespace {
 
 using dnnl::algorithm;
 using dnnl::prop_kind;
+using version::again;
 
 constexpr prop_kind kTraining = prop_kind::forward_training;
 
-// Version 2 wraps a primitive's arguments in an operation descriptor, passes the engine last, and
-// has one layout where version 3 has one each for source and result.
-#if DNNL_VERSION_MAJOR < 3
+// A backward primitive is described with a forward one as its hint.
+prop_kind forward_kind(prop_kind kind) { return is_forward(kind) ? kind : kTraining; }
 
-constexpr dnnl::cpu_isa kEveryIsa = dnnl::cpu_isa::all;
-using SoftmaxForward = dnnl::softmax_v2_forward;
-using SoftmaxBackward = dnnl::softmax_v2_backward;
+// Spreads the tuples among the arguments.
+template <class Function, class... Arguments>
+auto spread(Function function, const Arguments&... arguments) {
+  const auto as_tuple = []<class T>(const T& argument) {
+    if constexpr (requires { std::tuple_size<T>::value; }) {
+      return argument;
+    } else {
+      return std::tie(argument);
+    }
+  };
+  return std::apply(function, std::tuple_cat(as_tuple(arguments)...));
+}
+
+template <class Kind, class... Arguments>
+auto fused(const dnnl::engine& engine, const dnnl::post_ops& then, const Arguments&... arguments) {
+  dnnl::primitive_attr attributes;
+  attributes.set_post_ops(then);
+  return spread(
+      [&](const auto&... all) { return version::forward<Kind>(engine, attributes, all...); },
+      arguments...);
+}
 
 template <class Kind, class... Arguments>
 auto forward(const dnnl::engine& engine, const Arguments&... arguments) {
-  return typename Kind::primitive_desc(typename Kind::desc(arguments...), engine);
+  return fused<Kind>(engine, {}, arguments...);
 }
 
 template <class Kind, class Hint, class... Arguments>
 auto backward(const dnnl::engine& engine, const Hint& hint, const Arguments&... arguments) {
-  return typename Kind::primitive_desc(typename Kind::desc(arguments...), engine, hint);
+  return spread([&](const auto&... all) { return version::backward<Kind>(engine, hint, all...); },
+                arguments...);
 }
 
-auto concat_of(const dnnl::engine& engine, int axis, const std::vector<Layout>& sources,
-               const Layout& result) {
-  return dnnl::concat::primitive_desc(result, axis, sources, engine);
+auto eltwise_of(const dnnl::engine& engine, Eltwise function, const Layout& data,
+                const dnnl::post_ops& then) {
+  return fused<dnnl::eltwise_forward>(engine, then, kTraining, function.algorithm, data,
+                                      again(data), function.alpha, function.beta);
 }
 
-auto eltwise_of(const dnnl::engine& engine, Eltwise function, const Layout& data) {
-  return forward<dnnl::eltwise_forward>(engine, kTraining, function.algorithm, data, function.alpha,
-                                        0.0F);
+auto prelu_of(const dnnl::engine& engine, const Layout& data, const Layout& weights) {
+  return forward<dnnl::prelu_forward>(engine, kTraining, data, weights, again(data));
 }
 
-auto eltwise_backward_of(const dnnl::engine& engine, Eltwise function, const Layout& data) {
-  return backward<dnnl::eltwise_backward>(engine, eltwise_of(engine, function, data),
-                                          function.algorithm, data, data, function.alpha, 0.0F);
+template <class Forward, class BackwardData, class BackwardWeights>
+Primitive convolution_of(const dnnl::engine& engine, prop_kind kind, algorithm direct,
+                         const Convolution& c) {
+  const auto window =
+      std::tie(c.sliding.strides, c.sliding.dilations, c.sliding.before, c.sliding.after);
+  auto hint = forward<Forward>(engine, forward_kind(kind), direct, c.source, c.weights, c.bias,
+                               c.result, window);
+  if (is_forward(kind)) return hint;
+  if (kind == prop_kind::backward_data) {
+    return backward<BackwardData>(engine, hint, direct, c.source, c.weights, c.result, window);
+  }
+  return backward<BackwardWeights>(engine, hint, direct, c.source, c.weights, c.bias, c.result,
+                                   window);
 }
 
-auto layer_norm_of(const dnnl::engine& engine, prop_kind kind, const Layout& data,
-                   const Layout& statistics, float epsilon, dnnl::normalization_flags flags) {
-  return forward<dnnl::layer_normalization_forward>(engine, kind, data, statistics, epsilon, flags);
-}
-
-template <class Hint, class... Rest>
-auto layer_norm_backward_of(const dnnl::engine& engine, const Hint& hint, prop_kind kind,
-                            const Layout& data, const Rest&... rest) {
-  return backward<dnnl::layer_normalization_backward>(engine, hint, kind, data, data, rest...);
-}
-
-using PoolingForward = dnnl::pooling_v2_forward;
-using PoolingBackward = dnnl::pooling_v2_backward;
-
-#else
-
-constexpr dnnl::cpu_isa kEveryIsa = dnnl::cpu_isa::isa_default;
-using SoftmaxForward = dnnl::softmax_forward;
-using SoftmaxBackward = dnnl::softmax_backward;
-
-template <class Kind, class... Arguments>
-auto forward(const dnnl::engine& engine, const Arguments&... arguments) {
-  return typename Kind::primitive_desc(engine, arguments...);
-}
-
-template <class Kind, class Hint, class... Arguments>
-auto backward(const dnnl::engine& engine, const Hint& hint, const Arguments&... arguments) {
-  return typename Kind::primitive_desc(engine, arguments..., hint);
-}
-
-auto concat_of(const dnnl::engine& engine, int axis, const std::vector<Layout>& sources,
-               const Layout& result) {
-  return dnnl::concat::primitive_desc(engine, result, axis, sources);
-}
-
-auto eltwise_of(const dnnl::engine& engine, Eltwise function, const Layout& data) {
-  return forward<dnnl::eltwise_forward>(engine, kTraining, function.algorithm, data, data,
-                                        function.alpha, 0.0F);
-}
-
-auto eltwise_backward_of(const dnnl::engine& engine, Eltwise function, const Layout& data) {
-  return backward<dnnl::eltwise_backward>(engine, eltwise_of(engine, function, data),
-                                          function.algorithm, data, data, data, function.alpha,
-                                          0.0F);
-}
-
-auto layer_norm_of(const dnnl::engine& engine, prop_kind kind, const Layout& data,
-                   const Layout& statistics, float epsilon, dnnl::normalization_flags flags) {
-  return forward<dnnl::layer_normalization_forward>(engine, kind, data, data, statistics, epsilon,
-                                                    flags);
-}
-
-template <class Hint, class... Rest>
-auto layer_norm_backward_of(const dnnl::engine& engine, const Hint& hint, prop_kind kind,
-                            const Layout& data, const Rest&... rest) {
-  return backward<dnnl::layer_normalization_backward>(engine, hint, kind, data, data, data,
-                                                      rest...);
-}
-
-using PoolingForward = dnnl::pooling_forward;
-using PoolingBackward = dnnl::pooling_backward;
-
-#endif
-
-auto convolution_of(const dnnl::engine& engine, const Convolution& c) {
-  const Sliding& s = c.sliding;
-  return forward<dnnl::convolution_forward>(engine, kTraining, algorithm::convolution_direct,
-                                            c.source, c.weights, c.bias, c.result, s.strides,
-                                            s.dilations, s.before, s.after);
-}
-
-auto max_pooling_of(const dnnl::engine& engine, prop_kind kind, const Layout& source,
-                    const Layout& result, const Sliding& s) {
-  return forward<PoolingForward>(engine, kind, algorithm::pooling_max, source, result, s.strides,
-                                 s.kernel, s.dilations, s.before, s.after);
-}
-
-auto softmax_of(const dnnl::engine& engine, int axis, const Layout& data) {
-  return forward<SoftmaxForward>(engine, kTraining, algorithm::softmax_accurate, data, data, axis);
+template <class Forward, class Backward, class... Rest>
+Primitive normalization_of(const dnnl::engine& engine, prop_kind kind, const Layout& data,
+                           const Rest&... rest) {
+  auto hint = forward<Forward>(engine, forward_kind(kind), data, again(data), rest...);
+  if (is_forward(kind)) return hint;
+  return backward<Backward>(engine, hint, kind, data, again(data), data, rest...);
 }
 
 }  // namespace
@@ -134,24 +94,47 @@ std::vector<Isa> instruction_sets() {
           {"avx512_core_vnni", cpu_isa::avx512_core_vnni},
           {"avx512_core_bf16", cpu_isa::avx512_core_bf16},
           {"avx512_core_amx", cpu_isa::avx512_core_amx},
-          {"all", kEveryIsa}};
+          {"all", version::kEveryIsa}};
 }
 
-Primitive Primitives::reorder(const Layout& source, const Layout& result) const {
-  return dnnl::reorder::primitive_desc(engine_, source, engine_, result);
+Eltwise log_sigmoid() { return version::kLogSigmoid; }
+Eltwise hard_sigmoid() { return version::kHardSigmoid; }
+void append(dnnl::post_ops& chain, Eltwise function) { version::append(chain, function); }
+int scales_argument() { return version::kReorderScales; }
+
+Primitive Primitives::reorder(const Layout& source, const Layout& result,
+                              const Quantization& quantization) const {
+  const auto& [scales, from, to] = quantization;
+  dnnl::primitive_attr attributes;
+  if (scales) version::set_reorder_scales(attributes, *scales);
+  if (from) version::set_zero_points(attributes, DNNL_ARG_FROM, *from);
+  if (to) version::set_zero_points(attributes, DNNL_ARG_TO, *to);
+  return dnnl::reorder::primitive_desc(engine_, source, engine_, result, attributes);
 }
 
 Primitive Primitives::concat(int axis, const std::vector<Layout>& sources,
                              const Layout& result) const {
-  return concat_of(engine_, axis, sources, result);
+  return version::concat(engine_, axis, sources, result);
 }
 
-Primitive Primitives::eltwise(Eltwise function, const Layout& data) const {
-  return eltwise_of(engine_, function, data);
+Primitive Primitives::eltwise(Eltwise function, const Layout& data,
+                              const dnnl::post_ops& then) const {
+  return eltwise_of(engine_, function, data, then);
 }
 
 Primitive Primitives::eltwise_backward(Eltwise function, const Layout& data) const {
-  return eltwise_backward_of(engine_, function, data);
+  return backward<dnnl::eltwise_backward>(engine_, eltwise_of(engine_, function, data, {}),
+                                          function.algorithm, data, again(data), data,
+                                          function.alpha, function.beta);
+}
+
+Primitive Primitives::prelu(const Layout& data, const Layout& weights) const {
+  return prelu_of(engine_, data, weights);
+}
+
+Primitive Primitives::prelu_backward(const Layout& data, const Layout& weights) const {
+  return backward<dnnl::prelu_backward>(engine_, prelu_of(engine_, data, weights), data, weights,
+                                        data, weights, again(data));
 }
 
 Primitive Primitives::binary(algorithm algorithm, const Layout& x, const Layout& y,
@@ -159,67 +142,67 @@ Primitive Primitives::binary(algorithm algorithm, const Layout& x, const Layout&
   return forward<dnnl::binary>(engine_, algorithm, x, y, result);
 }
 
-Primitive Primitives::reduction(algorithm algorithm, const Layout& source,
-                                const Layout& result) const {
-  return forward<dnnl::reduction>(engine_, algorithm, source, result, 0.0F, 0.0F);
+Primitive Primitives::select(const Selection& operands) const {
+  return version::select(engine_, operands);
 }
 
-Primitive Primitives::matmul(const Layout& left, const Layout& right, const Layout& result) const {
-  return forward<dnnl::matmul>(engine_, left, right, result);
+Primitive Primitives::reduction(algorithm algorithm, const Layout& source, const Layout& result,
+                                float order) const {
+  return forward<dnnl::reduction>(engine_, algorithm, source, result, order, 0.0F);
 }
 
-Primitive Primitives::convolution(const Convolution& operands) const {
-  return convolution_of(engine_, operands);
+Primitive Primitives::matmul(const Layout& left, const Layout& right, const Layout& result,
+                             const dnnl::post_ops& then) const {
+  return fused<dnnl::matmul>(engine_, then, left, right, result);
 }
 
-Primitive Primitives::convolution_backward_data(const Convolution& operands) const {
+Primitive Primitives::convolution(prop_kind kind, const Convolution& operands) const {
+  if (operands.transposed) {
+    return convolution_of<dnnl::deconvolution_forward, dnnl::deconvolution_backward_data,
+                          dnnl::deconvolution_backward_weights>(
+        engine_, kind, algorithm::deconvolution_direct, operands);
+  }
+  return convolution_of<dnnl::convolution_forward, dnnl::convolution_backward_data,
+                        dnnl::convolution_backward_weights>(
+      engine_, kind, algorithm::convolution_direct, operands);
+}
+
+Primitive Primitives::pooling(prop_kind kind, const Pooling& operands) const {
   const Sliding& s = operands.sliding;
-  return backward<dnnl::convolution_backward_data>(
-      engine_, convolution_of(engine_, operands), algorithm::convolution_direct, operands.source,
-      operands.weights, operands.result, s.strides, s.dilations, s.before, s.after);
+  const auto arguments = std::tie(operands.algorithm, operands.source, operands.result, s.strides,
+                                  s.kernel, s.dilations, s.before, s.after);
+  auto hint = forward<version::PoolingForward>(engine_, forward_kind(kind), arguments);
+  if (is_forward(kind)) return hint;
+  return backward<version::PoolingBackward>(engine_, hint, arguments);
 }
 
-Primitive Primitives::convolution_backward_weights(const Convolution& operands) const {
-  const Sliding& s = operands.sliding;
-  return backward<dnnl::convolution_backward_weights>(
-      engine_, convolution_of(engine_, operands), algorithm::convolution_direct, operands.source,
-      operands.weights, operands.bias, operands.result, s.strides, s.dilations, s.before, s.after);
+Primitive Primitives::resampling(prop_kind kind, algorithm algorithm, const Layout& source,
+                                 const Layout& result) const {
+  auto hint =
+      forward<dnnl::resampling_forward>(engine_, forward_kind(kind), algorithm, source, result);
+  if (is_forward(kind)) return hint;
+  return backward<dnnl::resampling_backward>(engine_, hint, algorithm, source, result);
 }
 
-Primitive Primitives::max_pooling(prop_kind kind, const Layout& source, const Layout& result,
-                                  const Sliding& sliding) const {
-  return max_pooling_of(engine_, kind, source, result, sliding);
+Primitive Primitives::softmax(prop_kind kind, algorithm algorithm, int axis,
+                              const Layout& data) const {
+  auto hint =
+      forward<version::SoftmaxForward>(engine_, forward_kind(kind), algorithm, data, data, axis);
+  if (is_forward(kind)) return hint;
+  return backward<version::SoftmaxBackward>(engine_, hint, algorithm, data, data, data, axis);
 }
 
-Primitive Primitives::max_pooling_backward(const Layout& source, const Layout& result,
-                                           const Sliding& sliding) const {
-  return backward<PoolingBackward>(
-      engine_, max_pooling_of(engine_, kTraining, source, result, sliding), algorithm::pooling_max,
-      source, result, sliding.strides, sliding.kernel, sliding.dilations, sliding.before,
-      sliding.after);
-}
-
-Primitive Primitives::softmax(int axis, const Layout& data) const {
-  return softmax_of(engine_, axis, data);
-}
-
-Primitive Primitives::softmax_backward(int axis, const Layout& data) const {
-  return backward<SoftmaxBackward>(engine_, softmax_of(engine_, axis, data),
-                                   algorithm::softmax_accurate, data, data, data, axis);
-}
-
-Primitive Primitives::layer_norm(prop_kind kind, const Layout& data, const Layout& statistics,
-                                 float epsilon, dnnl::normalization_flags flags) const {
-  return layer_norm_of(engine_, kind, data, statistics, epsilon, flags);
-}
-
-Primitive Primitives::layer_norm_backward(const Layout& data, const Layout& statistics,
-                                          float epsilon, dnnl::normalization_flags flags) const {
-  const bool has_parameters = flags != dnnl::normalization_flags::none;
-  return layer_norm_backward_of(engine_,
-                                layer_norm_of(engine_, kTraining, data, statistics, epsilon, flags),
-                                has_parameters ? prop_kind::backward : prop_kind::backward_data,
-                                data, statistics, epsilon, flags);
+Primitive Primitives::normalization(prop_kind kind, const Normalization& operands) const {
+  using Kind = Normalization::Kind;
+  const Normalization& n = operands;
+  if (n.kind == Kind::kGroup) return version::group_norm(engine_, kind, n);
+  if (n.kind == Kind::kBatch) {
+    return normalization_of<dnnl::batch_normalization_forward, dnnl::batch_normalization_backward>(
+        engine_, kind, n.data, n.epsilon, n.flags);
+  }
+  return normalization_of<dnnl::layer_normalization_forward, dnnl::layer_normalization_backward>(
+      engine_, kind, n.data, n.statistics, n.epsilon,
+      n.kind == Kind::kRms ? n.flags | version::rms_norm() : n.flags);
 }
 
 }  // namespace opconform::cpu::api

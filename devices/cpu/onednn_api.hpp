@@ -1,8 +1,10 @@
-// The calls that differ between oneDNN 2.6 and 3.x. Each function that describes a primitive throws
-// dnnl::error if oneDNN has no implementation for it.
+// oneDNN's primitives, alike in every version. Each function that describes one throws dnnl::error
+// if this version has no implementation for it.
 #pragma once
 
+#include <cstdint>
 #include <oneapi/dnnl/dnnl.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,9 +22,35 @@ struct Isa {
 // Those that both versions know; "all" lifts the limit.
 std::vector<Isa> instruction_sets();
 
+inline bool is_forward(dnnl::prop_kind kind) {
+  return kind == dnnl::prop_kind::forward_inference || kind == dnnl::prop_kind::forward_training;
+}
+
 struct Eltwise {
   dnnl::algorithm algorithm;
   float alpha = 0;
+  float beta = 0;
+};
+
+inline constexpr Eltwise kReciprocal{dnnl::algorithm::eltwise_pow, 1, -1};
+Eltwise log_sigmoid();
+Eltwise hard_sigmoid();
+// Adding -0 changes no value, not even the sign of a zero.
+inline Eltwise times(float factor) { return {dnnl::algorithm::eltwise_linear, factor, -0.0F}; }
+
+void append(dnnl::post_ops& chain, Eltwise function);
+
+// What a reorder computes: scale * (source - its zero point) + the result's zero point. Each is
+// absent, or a mask with a bit for the axis along which it varies.
+struct Quantization {
+  std::optional<int> scales, source_zero_points, result_zero_points;
+};
+
+// The DNNL_ARG_* of a reorder's scales.
+int scales_argument();
+
+struct Selection {
+  Layout condition, x, y, result;
 };
 
 // Dilations count the gaps between taps, so 0 is dense.
@@ -34,6 +62,23 @@ struct Sliding {
 struct Convolution {
   Layout source, weights, bias, result;
   Sliding sliding;
+  bool transposed = false;
+};
+
+struct Pooling {
+  dnnl::algorithm algorithm;
+  Layout source, result;
+  Sliding sliding;
+};
+
+struct Normalization {
+  enum class Kind : uint8_t { kLayer, kRms, kGroup, kBatch };
+
+  Kind kind;
+  Layout data, statistics;
+  int64_t groups = 1;
+  float epsilon = 0;
+  dnnl::normalization_flags flags = dnnl::normalization_flags::none;
 };
 
 // Borrows the engine.
@@ -41,27 +86,29 @@ class Primitives {
  public:
   explicit Primitives(const dnnl::engine& engine) : engine_(engine) {}
 
-  Primitive reorder(const Layout& source, const Layout& result) const;
+  Primitive reorder(const Layout& source, const Layout& result,
+                    const Quantization& quantization = {}) const;
   Primitive concat(int axis, const std::vector<Layout>& sources, const Layout& result) const;
-  Primitive eltwise(Eltwise function, const Layout& data) const;
+  Primitive eltwise(Eltwise function, const Layout& data, const dnnl::post_ops& then = {}) const;
   Primitive eltwise_backward(Eltwise function, const Layout& data) const;
+  Primitive prelu(const Layout& data, const Layout& weights) const;
+  Primitive prelu_backward(const Layout& data, const Layout& weights) const;
   Primitive binary(dnnl::algorithm algorithm, const Layout& x, const Layout& y,
                    const Layout& result) const;
-  Primitive reduction(dnnl::algorithm algorithm, const Layout& source, const Layout& result) const;
-  Primitive matmul(const Layout& left, const Layout& right, const Layout& result) const;
-  Primitive convolution(const Convolution& operands) const;
-  Primitive convolution_backward_data(const Convolution& operands) const;
-  Primitive convolution_backward_weights(const Convolution& operands) const;
-  Primitive max_pooling(dnnl::prop_kind kind, const Layout& source, const Layout& result,
-                        const Sliding& sliding) const;
-  Primitive max_pooling_backward(const Layout& source, const Layout& result,
-                                 const Sliding& sliding) const;
-  Primitive softmax(int axis, const Layout& data) const;
-  Primitive softmax_backward(int axis, const Layout& data) const;
-  Primitive layer_norm(dnnl::prop_kind kind, const Layout& data, const Layout& statistics,
-                       float epsilon, dnnl::normalization_flags flags) const;
-  Primitive layer_norm_backward(const Layout& data, const Layout& statistics, float epsilon,
-                                dnnl::normalization_flags flags) const;
+  Primitive select(const Selection& operands) const;
+  // `order` is that of a norm.
+  Primitive reduction(dnnl::algorithm algorithm, const Layout& source, const Layout& result,
+                      float order = 0) const;
+  Primitive matmul(const Layout& left, const Layout& right, const Layout& result,
+                   const dnnl::post_ops& then) const;
+  // backward_data and backward_weights are the two backward kinds.
+  Primitive convolution(dnnl::prop_kind kind, const Convolution& operands) const;
+  Primitive pooling(dnnl::prop_kind kind, const Pooling& operands) const;
+  Primitive resampling(dnnl::prop_kind kind, dnnl::algorithm algorithm, const Layout& source,
+                       const Layout& result) const;
+  Primitive softmax(dnnl::prop_kind kind, dnnl::algorithm algorithm, int axis,
+                    const Layout& data) const;
+  Primitive normalization(dnnl::prop_kind kind, const Normalization& operands) const;
 
  private:
   const dnnl::engine& engine_;

@@ -13,12 +13,12 @@ using kernels::Array;
 using kernels::Operand;
 using kernels::Role;
 
-// oneDNN passes int32 through float32, so that dtype is left out.
 dnnl::memory::data_type data_type(oc_dtype dtype) {
   using Type = dnnl::memory::data_type;
   if (dtype == OC_FLOAT32) return Type::f32;
   if (dtype == OC_BFLOAT16) return Type::bf16;
   if (dtype == OC_FLOAT16) return Type::f16;
+  if (dtype == OC_INT32) return Type::s32;
   if (dtype == OC_INT8) return Type::s8;
   if (dtype == OC_UINT8 || dtype == OC_BOOL) return Type::u8;
   throw NoPrimitive();
@@ -48,9 +48,19 @@ api::Layout dense_layout(oc_dtype dtype, const Shape& shape) {
   return strided_layout(Array::dense(nullptr, dtype, shape));
 }
 
-api::Layout any_layout(oc_dtype dtype, const Shape& shape) {
-  if (kernels::element_count(shape) == 0) throw NoPrimitive();
-  return {shape, data_type(dtype), dnnl::memory::format_tag::any};
+api::Layout any_layout(const Value& value) {
+  if (value.array.size() == 0) throw NoPrimitive();
+  return {value.array.shape, data_type(value.array.dtype), dnnl::memory::format_tag::any};
+}
+
+void PostOps::append(dnnl::algorithm binary, const Buffer& operand) {
+  operands.emplace_back(DNNL_ARG_ATTR_MULTIPLE_POST_OP(chain.len()) | DNNL_ARG_SRC_1, operand);
+  chain.append_binary(binary, operand.layout);
+}
+
+Arguments PostOps::with(Arguments arguments) const {
+  arguments.insert(arguments.end(), operands.begin(), operands.end());
+  return arguments;
 }
 
 std::optional<Plan> make_plan(const Runtime& runtime, const Recipe& recipe, const Call& call,
@@ -74,7 +84,9 @@ Value Planner::input(size_t index) const {
   return value_of(Role::kInput, index, call.input(index));
 }
 Value Planner::output() const { return value_of(Role::kOutput, 0, call.output()); }
-Value Planner::cotangent() const { return value_of(Role::kCotangent, 0, call.cotangent()); }
+Value Planner::cotangent(size_t index) const {
+  return value_of(Role::kCotangent, index, call.cotangent(index));
+}
 
 Value Planner::result(size_t index) const {
   for (const Operand& result : results_) {
@@ -125,13 +137,27 @@ Buffer Planner::write(const Value& value, const api::Layout& layout) {
 }
 
 Buffer Planner::read_reshaped(const Value& value, const Shape& shape, const api::Layout& layout) {
-  const Buffer dense = read(value, dense_layout(value.array.dtype, value.array.shape));
+  if (value.array.shape == shape) return read(value, layout);
+  const Value source = value.padded_to(1);
+  const Buffer dense = read(source, dense_layout(source.array.dtype, source.array.shape));
   return converted_from(dense.as(dense_layout(value.array.dtype, shape)), layout);
 }
 
 Buffer Planner::write_reshaped(const Value& value, const Shape& shape, const api::Layout& layout) {
-  const Buffer dense = write(value, dense_layout(value.array.dtype, value.array.shape));
+  if (value.array.shape == shape) return write(value, layout);
+  const Value target = value.padded_to(1);
+  const Buffer dense = write(target, dense_layout(target.array.dtype, target.array.shape));
   return converted_to(dense.as(dense_layout(value.array.dtype, shape)), layout);
+}
+
+Buffer Planner::write_gradient(size_t input, const Shape& shape, const api::Layout& layout) {
+  return call.wanted(input) ? write_reshaped(result(input), shape, layout) : temporary(layout);
+}
+
+Buffer Planner::computed(api::Eltwise function, const Buffer& source) {
+  Buffer target = temporary(source.layout);
+  add(describe.eltwise(function, source.layout), {{DNNL_ARG_SRC, source}, {DNNL_ARG_DST, target}});
+  return target;
 }
 
 void Planner::add(const api::Primitive& primitive, Arguments arguments) {

@@ -22,11 +22,22 @@ struct Value {
   kernels::Array array;
 
   Value with(const kernels::Array& view) const { return {operand, view}; }
+  Value padded_to(int rank) const { return with(array.padded_to(rank)); }
+};
+
+// Steps that a primitive applies to its result before it stores it.
+struct PostOps {
+  dnnl::post_ops chain;
+  Arguments operands;
+
+  void append(dnnl::algorithm binary, const Buffer& operand);
+  // The primitive's own arguments, and these.
+  Arguments with(Arguments arguments) const;
 };
 
 api::Layout dense_layout(oc_dtype dtype, const Shape& shape);
 // A layout for the primitive to choose.
-api::Layout any_layout(oc_dtype dtype, const Shape& shape);
+api::Layout any_layout(const Value& value);
 
 class Planner;
 using Recipe = std::function<void(Planner&)>;
@@ -52,7 +63,9 @@ class Planner {
 
   Value input(size_t index) const;
   Value output() const;
-  Value cotangent() const;
+  Value cotangent(size_t index = 0) const;
+  // The first input, or going backward, the cotangent.
+  Value source() const { return call.is_backward() ? cotangent() : input(0); }
   // Going backward, the gradient of that input.
   Value result(size_t index = 0) const;
 
@@ -71,6 +84,10 @@ class Planner {
   // Likewise, for a layout of another shape whose elements are in the same row-major order.
   Buffer read_reshaped(const Value& value, const Shape& shape, const api::Layout& layout);
   Buffer write_reshaped(const Value& value, const Shape& shape, const api::Layout& layout);
+  // write_reshaped for an input's gradient, or a temporary if that is not wanted.
+  Buffer write_gradient(size_t input, const Shape& shape, const api::Layout& layout);
+  // The function of the source, in a temporary.
+  Buffer computed(api::Eltwise function, const Buffer& source);
 
   // The last primitive that is added names the plan's implementation.
   void add(const api::Primitive& primitive, Arguments arguments);

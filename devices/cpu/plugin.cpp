@@ -12,23 +12,6 @@
 namespace opconform::cpu {
 namespace {
 
-std::vector<OpRecipes> all_recipes() {
-  std::vector<OpRecipes> all;
-  for (const auto family :
-       {elementwise_recipes, row_recipes, contraction_recipes, movement_recipes}) {
-    for (OpRecipes& recipes : family()) all.push_back(std::move(recipes));
-  }
-  return all;
-}
-
-Recipe recipe_for(const kernels::Cell& cell, const std::vector<OpRecipes>& all) {
-  for (const OpRecipes& recipes : all) {
-    if (recipes.op != cell.op->name || !recipes.dtypes.contains(cell.dtype)) continue;
-    return cell.direction == OC_FORWARD ? recipes.forward : recipes.backward;
-  }
-  return {};
-}
-
 // The portable op validates the call and infers its shapes for both implementations.
 Kernel compile(const Runtime& runtime, const kernels::Op& op, const Recipe& recipe,
                const Call& call) {
@@ -42,8 +25,7 @@ Kernel compile(const Runtime& runtime, const kernels::Op& op, const Recipe& reci
 
 void set_up(Device& device) {
   configure_onednn(device.options);
-  const std::vector<OpRecipes> recipes =
-      device.options.flag("onednn", true) ? all_recipes() : std::vector<OpRecipes>();
+  const bool uses_onednn = device.options.flag("onednn", true);
   const Runtime runtime;
   device.version = OPCONFORM_VERSION;
   device.libraries = "onednn=" + onednn_version();
@@ -53,7 +35,8 @@ void set_up(Device& device) {
   device.max_workers = kernels::kAnyNumberOfWorkers;
 
   for (const kernels::Cell& cell : kernels::cells(kernels::kEveryDType)) {
-    const Recipe recipe = recipe_for(cell, recipes);
+    const Recipe recipe =
+        uses_onednn ? recipe_for(cell.op->name, cell.direction, cell.dtype) : Recipe();
     for (Claim& claim : cell.claims_with_mixed_precision()) {
       claim.compile = [runtime, recipe, op = cell.op](const Call& call) {
         return compile(runtime, *op, recipe, call);

@@ -1,18 +1,22 @@
-// How ops map to oneDNN primitives. Each family's file lists its own.
+// How ops map to oneDNN primitives. Each primitive's file lists its own.
 #pragma once
 
+#include <initializer_list>
 #include <string_view>
-#include <vector>
 
 #include "devices/cpu/planner.hpp"
 #include "devices/kernels/dtypes.hpp"
 
 namespace opconform::cpu {
 
-// oneDNN computes in float32 and saturates, so 8-bit integers suit only ops that select values.
+// oneDNN computes in float32 and saturates, so 8-bit integers suit only ops that select values, and
+// products that it sums into int32.
 inline constexpr kernels::DTypes kOneDnnFloats = kernels::kHalves | kernels::DTypes{OC_FLOAT32};
-inline constexpr kernels::DTypes kOneDnnSelectable =
-    kOneDnnFloats | kernels::DTypes{OC_INT8, OC_UINT8};
+inline constexpr kernels::DTypes kOneDnnBytes{OC_INT8, OC_UINT8};
+inline constexpr kernels::DTypes kOneDnnNumbers = kOneDnnFloats | kOneDnnBytes;
+// A bool is a uint8 that is 0 or 1.
+inline constexpr kernels::DTypes kOneDnnBool{OC_BOOL};
+inline constexpr kernels::DTypes kOneDnnDTypes = kOneDnnNumbers | kOneDnnBool;
 
 struct OpRecipes {
   std::string_view op;
@@ -21,9 +25,12 @@ struct OpRecipes {
   Recipe backward;  // Empty if oneDNN has none.
 };
 
-std::vector<OpRecipes> elementwise_recipes();
-std::vector<OpRecipes> row_recipes();
-std::vector<OpRecipes> contraction_recipes();
-std::vector<OpRecipes> movement_recipes();
+// A static one of these registers recipes.
+struct Recipes {
+  Recipes(std::initializer_list<OpRecipes> ops);
+};
+
+// Empty if there is none.
+Recipe recipe_for(std::string_view op, uint32_t direction, oc_dtype dtype);
 
 }  // namespace opconform::cpu

@@ -1,0 +1,25 @@
+#include "devices/cpu/recipes/recipes.hpp"
+
+#include <vector>
+
+namespace opconform::cpu {
+namespace {
+
+std::vector<OpRecipes>& registry() {
+  static std::vector<OpRecipes> ops;
+  return ops;
+}
+
+}  // namespace
+
+Recipes::Recipes(std::initializer_list<OpRecipes> ops) { registry().insert(registry().end(), ops); }
+
+Recipe recipe_for(std::string_view op, uint32_t direction, oc_dtype dtype) {
+  for (const OpRecipes& recipes : registry()) {
+    if (recipes.op != op || !recipes.dtypes.contains(dtype)) continue;
+    return direction == OC_FORWARD ? recipes.forward : recipes.backward;
+  }
+  return {};
+}
+
+}  // namespace opconform::cpu
