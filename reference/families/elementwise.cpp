@@ -13,6 +13,42 @@ Shape broadcast_shape(const Call& call) {
   return shape;
 }
 
+void require_one_dtype(Op& op) {
+  op.infer = [infer = op.infer](const Call& call) {
+    for (size_t input = 1; input < call.inputs.size(); ++input)
+      require_same_dtype(call.input(0), call.input(input));
+    return infer(call);
+  };
+}
+
+/// Calls body(output position, x, y, z) for each triple of broadcast elements.
+template <class Body>
+void for_each_triple(const Call& call, Body&& body) {
+  const IndexMap from_z = operand_positions(call, 2);
+  const std::vector<Ball>& z = call.input(2).reals;
+  for_each_pair<Ball>(call, [&](size_t i, Ball x, Ball y) { body(i, x, y, z[from_z[i]]); });
+}
+
+/// Gathers each output element's slopes, and sums them back over the broadcast axes.
+template <size_t kInputs>
+class Backpropagation {
+ public:
+  explicit Backpropagation(const Upstream& upstream) { terms_.fill(upstream.cotangents[0].reals); }
+
+  void set_slopes(size_t position, const std::array<Ball, kInputs>& slopes) {
+    for (size_t input = 0; input < kInputs; ++input)
+      terms_[input][position] = terms_[input][position] * slopes[input];
+  }
+
+  void sum_into(const Call& call, Answer& gradients) const {
+    for (size_t input = 0; input < kInputs; ++input)
+      scatter_add(terms_[input], operand_positions(call, input), gradients.results[input]);
+  }
+
+ private:
+  std::array<std::vector<Ball>, kInputs> terms_;
+};
+
 }  // namespace
 
 IndexMap operand_positions(const Call& call, size_t input) {
@@ -64,6 +100,7 @@ Op unary_with_attributes(std::string name,
 
 Op unary(std::string name, const UnaryFormula& formula) {
   Op op = unary_with_attributes(std::move(name), [formula](const Attributes&) { return formula; });
+  op.single_step = formula.single_step;
   op.signed_zeros = formula.signed_zeros;
   return op;
 }
@@ -72,13 +109,13 @@ Op binary(std::string name, const BinaryFormula& formula) {
   Op op = elementwise(std::move(name));
   op.single_step = formula.single_step;
   op.signed_zeros = formula.signed_zeros;
-  op.infer = [infer = op.infer](const Call& call) {
-    require_same_dtype(call.input(0), call.input(1));
-    return infer(call);
-  };
+  require_one_dtype(op);
   op.forward = [formula](const Call& call, Answer& answer) {
-    Tensor& z = answer.results[0];
-    if (is_float(z.dtype)) {
+    Result& z = answer.results[0];
+    if (is_float(z.dtype) && formula.values) {
+      for_each_pair<Ball>(call, [&](int64_t i, Ball x, Ball y) { formula.values(x, y, i, z); });
+    } else if (is_float(z.dtype)) {
+      require(formula.value != nullptr, "the inputs cannot be floats");
       for_each_pair<Ball>(call,
                           [&](size_t i, Ball x, Ball y) { z.reals[i] = formula.value(x, y); });
     } else {
@@ -89,16 +126,56 @@ Op binary(std::string name, const BinaryFormula& formula) {
   };
   if (!formula.slopes) return op;
   op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
-    const std::vector<Ball>& cotangent = upstream.cotangents[0].reals;
-    std::array terms{cotangent, cotangent};
+    Backpropagation<2> chain(upstream);
     for_each_pair<Ball>(call, [&](size_t i, Ball x, Ball y) {
-      const auto slopes = formula.slopes(x, y, upstream.outputs[0].reals[i]);
-      for (const size_t input : {0, 1}) terms[input][i] = cotangent[i] * slopes[input];
+      chain.set_slopes(i, formula.slopes(x, y, upstream.outputs[0].reals[i]));
     });
-    for (const size_t input : {0, 1}) {
-      scatter_add(terms[input], operand_positions(call, input), gradients.results[input]);
-    }
+    chain.sum_into(call, gradients);
   };
+  return op;
+}
+
+Op ternary(std::string name, const TernaryFormula& formula) {
+  Op op = elementwise(std::move(name));
+  require_one_dtype(op);
+  op.forward = [formula](const Call& call, Answer& answer) {
+    require(is_float(call.input(0).dtype), "the inputs must be floats");
+    for_each_triple(call, [&](size_t i, Ball x, Ball y, Ball z) {
+      answer.results[0].reals[i] = formula.value(x, y, z);
+    });
+  };
+  op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
+    Backpropagation<3> chain(upstream);
+    for_each_triple(call, [&](size_t i, Ball x, Ball y, Ball z) {
+      chain.set_slopes(i, formula.slopes(x, y, z));
+    });
+    chain.sum_into(call, gradients);
+  };
+  return op;
+}
+
+Op per_channel(Op op, const std::function<std::optional<size_t>(const Call&)>& axis_of) {
+  const auto broadcasting = [axis_of](Call call) {
+    const std::optional<size_t> axis = axis_of(call);
+    const Shape& x = call.input(0).shape;
+    Shape shape(axis ? x.size() - *axis : 0, 1);
+    if (axis) shape[0] = x[*axis];
+    for (std::optional<Tensor>& input : std::span(call.inputs).subspan(1)) {
+      if (input) input->shape = shape;
+    }
+    return call;
+  };
+  const auto adapt = [&]<class Out, class... More>(std::function<Out(const Call&, More...)>& part) {
+    if (!part) return;
+    part = [broadcasting, part](const Call& call, More... more) {
+      return part(broadcasting(call), more...);
+    };
+  };
+  adapt(op.infer);
+  adapt(op.forward);
+  adapt(op.backward);
+  adapt(op.lanes);
+  op.elementwise = false;
   return op;
 }
 

@@ -11,16 +11,31 @@ struct UnaryFormula {
   /// dy/dx, given x and the stored output y.
   std::function<Ball(Ball x, Ball y)> slope;
   std::function<Integer(Integer x)> integer;
+  bool single_step = false;
   bool signed_zeros = false;
 };
 
+using Slopes = std::array<Ball, 2>;
+
+template <int kOfX, int kOfY>
+Slopes constant_slopes(Ball, Ball, Ball) {
+  return {kOfX, kOfY};
+}
+
 struct BinaryFormula {
   std::function<Ball(Ball x, Ball y)> value;
+  /// In place of `value`, sets an element of z that can have several right answers.
+  std::function<void(Ball x, Ball y, int64_t position, Result& z)> values;
   /// dz/dx and dz/dy, given x, y and the stored output z.
-  std::function<std::array<Ball, 2>(Ball x, Ball y, Ball z)> slopes;
+  std::function<Slopes(Ball x, Ball y, Ball z)> slopes;
   std::function<Integer(Integer x, Integer y)> integer;
   bool single_step = false;
   bool signed_zeros = false;
+};
+
+struct TernaryFormula {
+  std::function<Ball(Ball x, Ball y, Ball z)> value;
+  std::function<std::array<Ball, 3>(Ball x, Ball y, Ball z)> slopes;
 };
 
 /// The frame of an op whose inputs broadcast: everything but forward and backward.
@@ -31,6 +46,11 @@ Op unary(std::string name, const UnaryFormula& formula);
 Op unary_with_attributes(std::string name,
                          const std::function<UnaryFormula(const Attributes&)>& formula);
 Op binary(std::string name, const BinaryFormula& formula);
+Op ternary(std::string name, const TernaryFormula& formula);
+
+/// `op`, whose inputs after the first hold one value, or one for each index along an axis of the
+/// first. `axis_of` gives that axis, or nothing for one value, and throws InvalidCall.
+Op per_channel(Op op, const std::function<std::optional<size_t>(const Call&)>& axis_of);
 
 /// For each element of the output, the element of one input that it reads.
 IndexMap operand_positions(const Call& call, size_t input);
@@ -47,22 +67,5 @@ void for_each_pair(const Call& call, Body&& body) {
 
 /// Adds each term to the element of `gradient` that its position names.
 void scatter_add(const std::vector<Ball>& terms, const IndexMap& positions, Tensor& gradient);
-
-/// A binary op with a bool output. `holds` takes two doubles or two int64s.
-template <class Holds>
-Op predicate(std::string name, Holds holds) {
-  Op op = binary(std::move(name), {});
-  op.infer = [infer = op.infer](const Call& call) {
-    return OutputTypes{{DType::boolean, infer(call)[0].shape}};
-  };
-  op.forward = [holds](const Call& call, Answer& answer) {
-    with_number_type(call.input(0).dtype, [&]<class Number>(Number) {
-      for_each_pair<Number>(call, [&](size_t i, Number x, Number y) {
-        answer.results[0].integers[i] = holds(x.value, y.value) ? 1 : 0;
-      });
-    });
-  };
-  return op;
-}
 
 }  // namespace opconform

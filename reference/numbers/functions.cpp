@@ -1,59 +1,139 @@
 #include "reference/numbers/functions.hpp"
 
-#include <boost/math/special_functions/bessel.hpp>
+#include <numbers>
+
+#include "reference/numbers/special_functions.hpp"
 
 namespace opconform {
 namespace {
 
-/// Both Bessel functions have overflowed double well before this.
-constexpr double kBesselOverflow = 1000;
-
-// Extended precision keeps the last digit right, and exp(x) finite up to the overflow.
-long double magnitude(double x) { return std::abs(x); }
-
-double bessel_i0(double x) {
-  if (!(std::abs(x) < kBesselOverflow)) return std::abs(x) * kInfinity;
-  return static_cast<double>(boost::math::cyl_bessel_i(0, magnitude(x)));
+/// Visits the points of a ball at which a function can be farthest from its value at the centre.
+template <class Visit>
+void for_each_landmark(Ball x, Visit&& visit) {
+  if (x.is_exact()) return visit(x.value);
+  visit(x.low());
+  visit(x.high());
+  if (!x.reaches_zero()) return;
+  visit(0.0);
+  visit(-0.0);
 }
 
-double bessel_i1(double x) {
-  if (!(std::abs(x) < kBesselOverflow)) return x * kInfinity;
-  return std::copysign(static_cast<double>(boost::math::cyl_bessel_i(1, magnitude(x))), x);
+void extend_to(Ball& y, double point) {
+  if (point == y.value || (std::isnan(point) && std::isnan(y.value))) return;
+  const double distance = std::abs(point - y.value);
+  y.radius = std::isnan(distance) ? kInfinity : std::max(y.radius, distance);
 }
+
+/// Adds what the device's own version of a function may lose to `y`, the image of its arguments.
+Ball approximated(Ball y, size_t slot, bool finite_arguments, double cancelling_terms = 0) {
+  if (y.is_unconstrained()) return y;
+  if (std::isinf(y.value) && finite_arguments) return overflowed(y.value);
+  if (!std::isfinite(y.value)) return y.value;
+
+  const Arithmetic& arithmetic = current_arithmetic;
+  const double ulps = arithmetic.precision.figures->at(slot) + arithmetic.reference_ulps;
+  y.radius += std::max({ulps * arithmetic.step.format->ulp(std::max(y.reach(), cancelling_terms)),
+                        arithmetic.step.underflow, arithmetic.function_floor});
+  return y.reach() <= arithmetic.step.overflow_at ? y : unconstrained(y.value);
+}
+
+/// Between the centre and an end, a function whose second derivative is at most 1 stays this close
+/// to its chord.
+double bulge(Ball x) { return std::min(x.radius * x.radius / 8, 2.0); }
+
+double bulge_at_the_peak_of_i1e(Ball x) {
+  return abs(x).low() <= 1.55 && x.reach() >= 1.54 ? bulge(x) : 0;
+}
+
+double poles_of_tan(Ball x) {
+  const bool holds_one =
+      x.radius >= std::numbers::pi / 2 || std::cos(x.low()) * std::cos(x.high()) <= 0;
+  return holds_one ? kInfinity : 0;
+}
+
+double poles_of_gamma(Ball x) {
+  return std::ceil(x.low()) <= std::min(x.high(), 0.0) ? kInfinity : 0;
+}
+
+/// Above zero a recurrence cancels terms of order one; below, reflection cancels f(1 - x).
+template <double (*f)(double)>
+double terms_of_gamma(double x) {
+  return x < 0 ? std::max(1.0, f(1 - x)) : 1;
+}
+
+long double extended(double x) { return x; }
+
+const BinaryFunction power("pow", std::pow);
 
 }  // namespace
 
 Ball Function::operator()(Ball x) const {
   Ball y(evaluate_(x.value));
   if (x.is_unconstrained()) return unconstrained(y.value);
+  const auto [overshoot, cancelling_terms] = irregularities_;
   if (!x.is_exact()) {
-    for (const double end : {evaluate_(x.low()), evaluate_(x.high())}) {
-      if (end == y.value || (std::isnan(end) && std::isnan(y.value))) continue;
-      if (!std::isfinite(end - y.value)) return unconstrained(y.value);
-      y.radius = std::max(y.radius, std::abs(end - y.value));
-    }
+    for_each_landmark(x, [&](double point) { extend_to(y, evaluate_(point)); });
+    if (overshoot != nullptr) y.radius += overshoot(x);
   }
-  if (std::isinf(y.value) && std::isfinite(x.value)) return overflowed(y.value);
-  if (!std::isfinite(y.value)) return y;
-
-  const Arithmetic& arithmetic = current_arithmetic;
-  const double ulps = arithmetic.precision.figures->at(slot_) + arithmetic.reference_ulps;
-  y.radius += std::max({ulps * arithmetic.step.format->ulp(y.reach()), arithmetic.step.underflow,
-                        arithmetic.function_floor});
-  return y.reach() <= arithmetic.step.overflow_at ? y : unconstrained(y.value);
+  return approximated(y, slot_, std::isfinite(x.value),
+                      cancelling_terms != nullptr ? cancelling_terms(x.value) : 0);
 }
 
+Ball BinaryFunction::operator()(Ball x, Ball y) const {
+  Ball z(evaluate_(x.value, y.value));
+  if (x.is_unconstrained() || y.is_unconstrained()) return unconstrained(z.value);
+  if (!x.is_exact() || !y.is_exact()) {
+    for_each_landmark(x, [&](double first) {
+      for_each_landmark(y, [&](double second) { extend_to(z, evaluate_(first, second)); });
+    });
+  }
+  return approximated(z, slot_, std::isfinite(x.value) && std::isfinite(y.value));
+}
+
+// Extended precision stands in where the C library's double is more than 2 ULP off.
 namespace real {
-const Function sqrt("sqrt", [](double x) { return std::sqrt(x); });
-const Function exp("exp", [](double x) { return std::exp(x); });
-const Function expm1("expm1", [](double x) { return std::expm1(x); });
-const Function log("log", [](double x) { return std::log(x); });
-const Function log1p("log1p", [](double x) { return std::log1p(x); });
-const Function atan("atan", [](double x) { return std::atan(x); });
-const Function tanh("tanh", [](double x) { return std::tanh(x); });
-const Function erf("erf", [](double x) { return std::erf(x); });
-const Function i0("i0", bessel_i0);
-const Function i1("i1", bessel_i1);
+const Function sqrt("sqrt", std::sqrt);
+const Function rsqrt("rsqrt", [](double x) { return 1 / std::sqrt(x); });
+const Function cbrt("cbrt", [](double x) -> double { return std::cbrt(extended(x)); });
+const Function exp("exp", std::exp);
+const Function exp2("exp2", std::exp2);
+const Function expm1("expm1", std::expm1);
+const Function log("log", std::log);
+const Function log2("log2", std::log2);
+const Function log10("log10", std::log10);
+const Function log1p("log1p", std::log1p);
+const Function sin("sin", std::sin, {bulge});
+const Function cos("cos", std::cos, {bulge});
+const Function tan("tan", std::tan, {poles_of_tan});
+const Function asin("asin", std::asin);
+const Function acos("acos", std::acos);
+const Function atan("atan", std::atan);
+const Function sinh("sinh", std::sinh);
+const Function cosh("cosh", std::cosh);
+const Function tanh("tanh", std::tanh);
+const Function asinh("asinh", std::asinh);
+const Function acosh("acosh", [](double x) -> double { return std::acosh(extended(x)); });
+const Function atanh("atanh", std::atanh);
+const Function erf("erf", std::erf);
+const Function erfc("erfc", [](double x) -> double { return std::erfc(extended(x)); });
+const Function erfinv("erfinv", special::erfinv);
+const Function lgamma("lgamma", special::lgamma, {poles_of_gamma, terms_of_gamma<special::lgamma>});
+const Function digamma("digamma", special::digamma,
+                       {poles_of_gamma, terms_of_gamma<special::digamma>});
+const Function trigamma("trigamma", special::trigamma, {poles_of_gamma});
+const Function i0("i0", special::i0);
+const Function i0e("i0e", special::i0e);
+const Function i1("i1", special::i1);
+const Function i1e("i1e", special::i1e, {bulge_at_the_peak_of_i1e});
+const BinaryFunction atan2("atan2", std::atan2);
+const BinaryFunction hypot("hypot", std::hypot);
+
+Ball pow(Ball x, Ball y) {
+  // A negative base has a power only at whole exponents.
+  const bool may_be_whole = !y.is_exact() && std::ceil(y.low()) <= y.high();
+  const Ball z = power(x, y);
+  return x.low() < 0 && may_be_whole ? unconstrained(z.value) : z;
+}
 }  // namespace real
 
 }  // namespace opconform

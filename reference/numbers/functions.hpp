@@ -4,22 +4,49 @@
 
 namespace opconform {
 
+/// What sets a function apart from one that is monotonic or convex, with a relative error.
+struct Irregularities {
+  /// How much farther from its value the function can be inside a ball than at the ball's ends
+  /// and at zero. Infinite if the ball holds a pole.
+  double (*overshoot)(Ball x) = nullptr;
+  /// The size of the terms that cancel at the function's zeros. Its ULPs are at least theirs.
+  double (*cancelling_terms)(double x) = nullptr;
+};
+
 /// An elementary or special function on balls. It adds the ULP figure of its name.
-/// Within any ball, the function must be farthest from its value at one of the two ends.
 class Function {
  public:
-  Function(std::string_view name, double (*evaluate)(double))
-      : slot_(UlpFigures::enrol(name)), evaluate_(evaluate) {}
+  Function(std::string_view name, double (*evaluate)(double), Irregularities irregularities = {})
+      : slot_(UlpFigures::enrol(name)), evaluate_(evaluate), irregularities_(irregularities) {}
 
   Ball operator()(Ball x) const;
 
  private:
   size_t slot_;
   double (*evaluate_)(double);
+  Irregularities irregularities_;
+};
+
+/// The same for two arguments. In each, it must be monotonic on either side of zero.
+class BinaryFunction {
+ public:
+  BinaryFunction(std::string_view name, double (*evaluate)(double, double))
+      : slot_(UlpFigures::enrol(name)), evaluate_(evaluate) {}
+
+  Ball operator()(Ball x, Ball y) const;
+
+ private:
+  size_t slot_;
+  double (*evaluate_)(double, double);
 };
 
 namespace real {
-extern const Function sqrt, exp, expm1, log, log1p, atan, tanh, erf, i0, i1;
-}
+extern const Function sqrt, rsqrt, cbrt, exp, exp2, expm1, log, log2, log10, log1p;
+extern const Function sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh;
+extern const Function erf, erfc, erfinv, lgamma, digamma, trigamma, i0, i0e, i1, i1e;
+extern const BinaryFunction atan2, hypot;
+
+Ball pow(Ball x, Ball y);
+}  // namespace real
 
 }  // namespace opconform

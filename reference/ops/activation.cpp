@@ -2,36 +2,56 @@
 
 #include "reference/families/elementwise.hpp"
 #include "reference/numbers/functions.hpp"
+#include "reference/numbers/logistic.hpp"
+#include "reference/numbers/piecewise.hpp"
 
 namespace opconform {
 namespace {
 
-/// The slope of a function that is made of two pieces that meet at zero.
-Ball slope_by_sign(Ball x, Ball below, Ball above) {
-  return x.reaches_zero() ? between(below, above) : x.value < 0 ? below : above;
+constexpr double kSeluAlpha = 1.6732632423543772848;
+constexpr double kSeluScale = 1.0507009873554804934;
+
+Ball leak(Ball x, Ball slope) {
+  // A kernel may multiply the slope by min(x, 0).
+  if (!slope.is_finite() && x.high() >= 0) return unconstrained(x.value);
+  return piece_by_sign(x, weighted(x, slope), x);
 }
 
-Ball sigmoid(Ball x) {
-  const Ball small = real::exp(-abs(x));
-  Ball y = (x.value < 0 ? small : 1) / (1 + small);
-  // In 1 / (1 + exp(-x)), exp overflows where the result is still a subnormal.
-  if (y.is_finite()) y.radius += current_arithmetic.step.format->smallest_normal;
-  return y;
+UnaryFormula leaky_relu(const Attributes& attributes) {
+  const Ball slope = constant(attributes.real("slope"));
+  return {.value = [=](Ball x) { return leak(x, slope); },
+          .slope = [=](Ball x, Ball) { return slope_by_sign(x, slope, 1); }};
 }
 
-Ball softplus(Ball x) {
-  const Ball y = max(x, 0) + real::log1p(real::exp(-abs(x)));
-  // The defining formula is stable too, until exp overflows.
-  const Ball direct = real::log1p(real::exp(x));
-  return direct.is_finite() ? hull(y, direct) : y;
+Op prelu() {
+  const auto slopes = [](Ball x, Ball weight, Ball) {
+    return Slopes{slope_by_sign(x, weight, 1), min(x, 0)};
+  };
+  return per_channel(binary("prelu", {.value = leak, .slopes = slopes}),
+                     [](const Call& call) -> std::optional<size_t> {
+                       const Tensor& x = call.input(0);
+                       const Tensor& weight = call.input(1);
+                       if (weight.rank() <= 1 && weight.count() == 1) return std::nullopt;
+                       require_shape(weight, {x.rank() < 2 ? 1 : x.shape[1]}, "weight");
+                       return 1;
+                     });
+}
+
+UnaryFormula scaled_elu(Ball alpha, Ball scale) {
+  const Ball depth = scale * alpha;
+  return {.value = [=](Ball x) { return piece_by_sign(x, depth * real::expm1(x), scale * x); },
+          .slope =
+              [=](Ball x, Ball y) {
+                return slope_by_sign(x, hull(depth * real::exp(x), y + depth), scale);
+              }};
 }
 
 UnaryFormula elu(const Attributes& attributes) {
-  const Ball alpha = constant(attributes.real("alpha"));
-  return {
-      .value = [=](Ball x) { return x.low() > 0 ? x : alpha * real::expm1(x); },
-      .slope = [=](Ball x,
-                   Ball y) { return slope_by_sign(x, hull(alpha * real::exp(x), y + alpha), 1); }};
+  return scaled_elu(constant(attributes.real("alpha")), 1);
+}
+
+UnaryFormula selu(const Attributes&) {
+  return scaled_elu(constant(kSeluAlpha), constant(kSeluScale));
 }
 
 // In both forms the usual formula cancels below zero. It gives the bound, and another the value.
@@ -70,14 +90,64 @@ UnaryFormula gelu(const Attributes& attributes) {
   return approximate == "tanh" ? tanh_gelu() : exact_gelu();
 }
 
+// At an infinity the formula gives NaN, and its limit is as good an answer.
+Ball softsign(Ball x) {
+  return std::isinf(x.value) ? unconstrained(std::copysign(1.0, x.value)) : x / (1 + abs(x));
+}
+
+Ball softsign_slope(Ball x, Ball y) {
+  const Ball divisor = 1 + abs(x);
+  const Ball by_quotient_rule = 1 / divisor - abs(x) / (divisor * divisor);
+  return hull(hull(1 / (divisor * divisor), by_quotient_rule), (1 - abs(y)) * (1 - abs(y)));
+}
+
+Ball mish_slope(Ball x, Ball) {
+  const Ball gate = real::tanh(softplus(x));
+  return gate + x * sigmoid(x) * (1 - gate * gate);
+}
+
+Ball ramp(Ball x) { return x / 6 + 0.5; }
+
+Ball hardsigmoid(Ball x) { return hull(clip(x + 3, 0, 6) / 6, clip(ramp(x), 0, 1)); }
+
+// A kernel may tell the pieces apart by the ramp, or by the stored output.
+Ball hardsigmoid_slope(Ball x, Ball y) {
+  return clip_slope({ramp(x).value, std::max(ramp(x).radius, y.radius)}, 0, 1) / 6;
+}
+
+Ball hardswish_slope(Ball x, Ball) { return hardsigmoid(x) + x * clip_slope(ramp(x), 0, 1) / 6; }
+
+// The usual formulas cancel near one half. They give the bound, and another the value.
+Ball logit(Ball x) {
+  const Ball difference = real::log(x) - real::log1p(-x);
+  if (!difference.is_finite()) return difference;
+  const Ball value = x.value < 0.25 ? difference.value : 2 * std::atanh(2 * x.value - 1);
+  return hull(hull(value, difference), real::log(x / (1 - x)));
+}
+
 const Definitions definitions{
     unary("relu", {.value = [](Ball x) { return max(x, 0); },
                    .slope = [](Ball x, Ball) { return slope_by_sign(x, 0, 1); },
                    .integer = [](Integer x) { return max(x, 0); }}),
-    unary("sigmoid", {.value = sigmoid, .slope = [](Ball, Ball y) { return y * (1 - y); }}),
-    unary("softplus", {.value = softplus, .slope = [](Ball x, Ball) { return sigmoid(x); }}),
+    unary_with_attributes("leaky_relu", leaky_relu),
+    prelu(),
     unary_with_attributes("elu", elu),
+    unary_with_attributes("selu", selu),
     unary_with_attributes("gelu", gelu),
+    unary("sigmoid", {.value = sigmoid, .slope = [](Ball, Ball y) { return y * (1 - y); }}),
+    unary("log_sigmoid", {.value = [](Ball x) { return -softplus(-x); },
+                          .slope = [](Ball x, Ball) { return sigmoid(-x); }}),
+    unary("silu",
+          {.value = silu,
+           .slope = [](Ball x, Ball y) { return hull(silu_slope(x), y + sigmoid(x) * (1 - y)); }}),
+    unary("softplus", {.value = softplus, .slope = [](Ball x, Ball) { return sigmoid(x); }}),
+    unary("softsign", {.value = softsign, .slope = softsign_slope}),
+    unary("mish",
+          {.value = [](Ball x) { return x * real::tanh(softplus(x)); }, .slope = mish_slope}),
+    unary("hardsigmoid", {.value = hardsigmoid, .slope = hardsigmoid_slope}),
+    unary("hardswish",
+          {.value = [](Ball x) { return weighted(x, hardsigmoid(x)); }, .slope = hardswish_slope}),
+    unary("logit", {.value = logit, .slope = [](Ball x, Ball) { return 1 / (x * (1 - x)); }}),
 };
 
 }  // namespace

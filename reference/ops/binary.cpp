@@ -2,68 +2,12 @@
 
 #include "reference/families/elementwise.hpp"
 #include "reference/families/ties.hpp"
+#include "reference/numbers/functions.hpp"
+#include "reference/numbers/logistic.hpp"
+#include "reference/numbers/piecewise.hpp"
 
 namespace opconform {
 namespace {
-
-using Slopes = std::array<Ball, 2>;
-
-Integer floor_quotient(Integer x, Integer y) {
-  require(y.value != 0, "integer division by zero");
-  if (y.value == -1) return x * y;
-  const bool rounded_up = x.value % y.value != 0 && (x.value < 0) != (y.value < 0);
-  return x.value / y.value - (rounded_up ? 1 : 0);
-}
-
-/// The floor of the true quotient, although x / y may have rounded up to a whole number.
-double floor_quotient(double x, double y) {
-  const double whole = std::floor(x / y);
-  if (!std::isfinite(whole) || std::isinf(y)) return whole;
-  const double remainder = std::fma(-whole, y, x);
-  return remainder != 0 && (remainder < 0) != (y < 0) ? whole - 1 : whole;
-}
-
-/// Accepts the floor of every quotient that rounding can give.
-void floor_divide_reals(Ball x, Ball y, int64_t position, Result& z) {
-  const double quotient = x.value / y.value;
-  z.reals[position] = floor_quotient(x.value, y.value);
-  if (!std::isfinite(quotient) || std::isinf(y.value)) {
-    // Python's answers, which the array API standard allows beside IEEE's.
-    if (std::isinf(x.value) && y.value != 0) z.also_accept(position, Ball(kNaN));
-    if (x.value != 0 && quotient == 0 && std::signbit(quotient)) z.also_accept(position, Ball(-1));
-    return;
-  }
-  int exponent = 0;
-  const bool exact_scale =
-      std::abs(std::frexp(y.value, &exponent)) == 0.5 && std::abs(quotient) >= 1;
-  if (exact_scale || x.value == 0) return;
-  const double slack = 8 * current_arithmetic.step.relative * (std::abs(quotient) + 1);
-  // Rounding cannot change a quotient's sign.
-  const double low =
-      std::floor(quotient >= 0 && !std::signbit(quotient) ? std::max(quotient - slack, 0.0)
-                                                          : quotient - slack);
-  const double high = std::floor(quotient + slack);
-  if (high - low > 1) {
-    z.reals[position].radius = slack + 1;
-  } else if (high != low) {
-    z.also_accept(position, Ball(z.reals[position].value == low ? high : low));
-  }
-}
-
-Op floor_divide() {
-  Op op = binary("floor_divide",
-                 {.slopes =
-                      [](Ball, Ball, Ball) {
-                        return Slopes{0, 0};
-                      },
-                  .integer = [](Integer x, Integer y) { return floor_quotient(x, y); }});
-  op.forward = [on_integers = op.forward](const Call& call, Answer& answer) {
-    if (!is_float(call.input(0).dtype)) return on_integers(call, answer);
-    for_each_pair<Ball>(
-        call, [&](size_t i, Ball x, Ball y) { floor_divide_reals(x, y, i, answer.results[0]); });
-  };
-  return op;
-}
 
 /// Where x and y tie, their gradients must still add up to the cotangent.
 void require_tied_totals(const Call& call, const Tensor& cotangent, Answer& gradients) {
@@ -74,7 +18,7 @@ void require_tied_totals(const Call& call, const Tensor& cotangent, Answer& grad
   bool any_tie = false;
   SharedGradient shared;
   for_each_pair<Ball>(call, [&](size_t i, Ball x, Ball y) {
-    const bool tie = x.value == y.value;
+    const bool tie = overlap(x, y);
     any_tie |= tie;
     if (!tie && !broadcasts) return;
     shared.add_member({0, from_x[i]});
@@ -85,13 +29,14 @@ void require_tied_totals(const Call& call, const Tensor& cotangent, Answer& grad
   if (any_tie) shared.require_total(gradients);
 }
 
-Op maximum() {
-  const auto larger = [](auto x, auto y) { return max(x, y); };
-  const auto slopes = [](Ball x, Ball y, Ball) {
-    if (x.value == y.value) return Slopes{between(0, 1), between(0, 1)};
-    return x.value > y.value ? Slopes{1, 0} : Slopes{0, 1};
+/// `pick` gives the larger or the smaller of two balls or integers.
+template <class Pick>
+Op extremum(std::string name, Pick pick) {
+  const auto slopes = [pick](Ball x, Ball y, Ball) {
+    if (overlap(x, y)) return Slopes{between(0, 1), between(0, 1)};
+    return pick(x, y).value == x.value ? Slopes{1, 0} : Slopes{0, 1};
   };
-  Op op = binary("maximum", {.value = larger, .slopes = slopes, .integer = larger});
+  Op op = binary(std::move(name), {.value = pick, .slopes = slopes, .integer = pick});
   op.backward = [shares = op.backward](const Call& call, const Upstream& upstream,
                                        Answer& gradients) {
     shares(call, upstream, gradients);
@@ -100,13 +45,63 @@ Op maximum() {
   return op;
 }
 
+/// A negative exponent gives the whole part of the true power.
+Integer integer_power(Integer base, Integer exponent) {
+  if (exponent.value < 0 && abs(base).value != 1) return 0;
+  Integer power = 1;
+  for (auto bits = static_cast<uint64_t>(exponent.value); bits != 0; bits >>= 1) {
+    if ((bits & 1) != 0) power = power * base;
+    base = base * base;
+  }
+  return power;
+}
+
+Slopes pow_slopes(Ball x, Ball y, Ball z) {
+  // A negative base needs a whole exponent to stay whole.
+  const bool is_small_whole = y.is_exact() && y.value == std::trunc(y.value) &&
+                              y.reach() * current_arithmetic.step.format->epsilon < 1;
+  const Ball lower_power = real::pow(x, is_small_whole ? Ball(y.value - 1) : y - 1);
+  const Ball by_base = y.is_exactly(0)   ? 0
+                       : x.is_exactly(0) ? y * lower_power
+                                         : y * hull(lower_power, z / x);
+  return {by_base, x.is_exactly(0) && y.low() > 0 ? 0 : z * real::log(x)};
+}
+
+Slopes atan2_slopes(Ball x, Ball y, Ball) {
+  const Ball inverse_square = 1 / (x * x + y * y);
+  return {y * inverse_square, -x * inverse_square};
+}
+
+/// No conversion has to keep the sign of a NaN.
+bool has_either_sign(Ball x) { return std::isnan(x.value) || (!x.is_exact() && x.reaches_zero()); }
+
+void copysign(Ball x, Ball y, int64_t position, Result& z) {
+  z.reals[position] = std::signbit(y.value) ? -abs(x) : abs(x);
+  if (has_either_sign(y)) z.also_accept(position, -z.reals[position]);
+}
+
+Slopes copysign_slopes(Ball x, Ball y, Ball) {
+  return {has_either_sign(y) ? between(-1, 1) : abs_slope(std::signbit(y.value) ? -x : x), 0};
+}
+
+Ball logaddexp(Ball x, Ball y) {
+  if (std::isinf(x.value) || std::isinf(y.value)) return max(x, y);
+  return max(x, y) + real::log1p(real::exp(-abs(x - y)));
+}
+
+Slopes logaddexp_slopes(Ball x, Ball y, Ball z) {
+  return {hull(sigmoid(x - y), real::exp(x - z)), hull(sigmoid(y - x), real::exp(y - z))};
+}
+
 const Definitions definitions{
     binary("add", {.value = std::plus<Ball>(),
-                   .slopes =
-                       [](Ball, Ball, Ball) {
-                         return Slopes{1, 1};
-                       },
+                   .slopes = constant_slopes<1, 1>,
                    .integer = std::plus<Integer>(),
+                   .single_step = true,
+                   .signed_zeros = true}),
+    binary("sub", {.value = std::minus<Ball>(),
+                   .slopes = constant_slopes<1, -1>,
+                   .integer = [](Integer x, Integer y) { return x + y * -1; },
                    .single_step = true,
                    .signed_zeros = true}),
     binary("mul", {.value = std::multiplies<Ball>(),
@@ -117,14 +112,21 @@ const Definitions definitions{
                    .integer = std::multiplies<Integer>(),
                    .single_step = true,
                    .signed_zeros = true}),
-    binary("div", {.value = std::divides<Ball>(),
-                   .slopes =
-                       [](Ball x, Ball y, Ball z) {
-                         return Slopes{1 / y, -hull(x / (y * y), z / y)};
-                       },
-                   .signed_zeros = true}),
-    floor_divide(),
-    maximum(),
+    extremum("maximum", [](auto x, auto y) { return max(x, y); }),
+    extremum("minimum", [](auto x, auto y) { return min(x, y); }),
+    binary(
+        "pow",
+        {.value = real::pow, .slopes = pow_slopes, .integer = integer_power, .signed_zeros = true}),
+    binary("atan2",
+           {.value = std::cref(real::atan2), .slopes = atan2_slopes, .signed_zeros = true}),
+    binary("hypot", {.value = std::cref(real::hypot),
+                     .slopes =
+                         [](Ball x, Ball y, Ball z) {
+                           return Slopes{x / z, y / z};
+                         },
+                     .signed_zeros = true}),
+    binary("copysign", {.values = copysign, .slopes = copysign_slopes, .signed_zeros = true}),
+    binary("logaddexp", {.value = logaddexp, .slopes = logaddexp_slopes}),
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "reference/families/elementwise.hpp"
 #include "reference/families/movement.hpp"
+#include "reference/numbers/piecewise.hpp"
 
 namespace opconform {
 namespace {
@@ -28,42 +29,59 @@ Op where() {
   return op;
 }
 
-Integer truncate(double x, DType to) {
-  const double whole = std::trunc(x);
-  if (!(whole >= static_cast<double>(lowest_integer(to)) &&
-        whole < static_cast<double>(highest_integer(to)) + 1)) {
-    throw InvalidCall(fmt::format("{} cannot hold {}", name_of(to), x));
-  }
-  return static_cast<int64_t>(whole);
+double limit_of(const Attributes& attributes, const char* name, double if_null) {
+  return attributes.is_null(name) ? if_null : attributes.real(name);
 }
 
-// A float result is left unrounded here: like any other, it is rounded once, to its dtype.
-void convert(const Tensor& x, Tensor& y) {
-  for (int64_t i = 0, count = x.count(); i < count; ++i) {
-    if (y.dtype == DType::boolean) {
-      y.integers[i] = x.number(i) != 0 ? 1 : 0;
-    } else if (is_float(y.dtype)) {
-      y.reals[i] = is_float(x.dtype) ? x.reals[i] : to_real(x.integers[i].value, y.dtype);
-    } else {
-      y.integers[i] = is_float(x.dtype) ? truncate(x.reals[i].value, y.dtype) : x.integers[i];
+UnaryFormula clip_formula(const Attributes& attributes) {
+  const double lowest = limit_of(attributes, "min", -kInfinity);
+  const double highest = limit_of(attributes, "max", kInfinity);
+  // A limit may be rounded to the compute type, and for a comparison to the storage type.
+  const auto as_held = [](double limit, DType dtype) {
+    const double held = is_float(dtype) ? format_of(dtype).round(limit) : limit;
+    return Ball(limit, std::isfinite(held) ? std::abs(held - limit) : 0);
+  };
+  const DType dtype = current_arithmetic.precision.storage;
+  return {.value =
+              [low = as_held(lowest, compute_type(dtype)),
+               high = as_held(highest, compute_type(dtype))](Ball x) { return clip(x, low, high); },
+          .slope = [low = as_held(lowest, dtype), high = as_held(highest, dtype)](
+                       Ball x, Ball) { return clip_slope(x, low, high); },
+          .integer =
+              [=](Integer x) {
+                if (std::isfinite(lowest)) x = max(x, static_cast<int64_t>(lowest));
+                return std::isfinite(highest) ? min(x, static_cast<int64_t>(highest)) : x;
+              }};
+}
+
+Op clip() {
+  Op op = unary_with_attributes("clip", clip_formula);
+  op.infer = [infer = op.infer](const Call& call) {
+    const DType dtype = call.input(0).dtype;
+    for (const char* name : {"min", "max"}) {
+      const double limit = limit_of(call.attributes, name, 0);
+      if (is_float(dtype) || holds(dtype, limit)) continue;
+      throw InvalidCall(fmt::format("{} is {}, which {} cannot hold", name, limit, name_of(dtype)));
     }
-  }
-}
-
-Op cast() {
-  Op op = elementwise("cast");
-  op.infer = [](const Call& call) {
-    return OutputTypes{{call.attributes.dtype("to"), call.input(0).shape}};
+    return infer(call);
   };
-  op.forward = [](const Call& call, Answer& answer) { convert(call.input(0), answer.results[0]); };
-  op.backward = [](const Call&, const Upstream& upstream, Answer& gradients) {
-    convert(upstream.cotangents[0], gradients.results[0]);
-  };
-  op.signed_zeros = true;
   return op;
 }
 
-const Definitions definitions{where(), cast()};
+Ball lerp(Ball x, Ball y, Ball weight) {
+  const Ball from_x = x + weight * (y - x);
+  if (!from_x.is_finite()) return unconstrained(from_x.value);
+  const Ball either = hull(from_x, (1 - weight) * x + weight * y);
+  return weight.reach() < 0.5 ? either : hull(either, y - (1 - weight) * (y - x));
+}
+
+// A kernel may multiply the cotangent into each term before it subtracts.
+std::array<Ball, 3> lerp_slopes(Ball x, Ball y, Ball weight) {
+  return {1 - rounded(weight), weight, rounded(y) - rounded(x)};
+}
+
+const Definitions definitions{where(), clip(),
+                              ternary("lerp", {.value = lerp, .slopes = lerp_slopes})};
 
 }  // namespace
 }  // namespace opconform

@@ -12,6 +12,9 @@ namespace opconform::kernels {
 template <class T>
 inline constexpr T kNegligible = std::is_same_v<T, float> ? FLT_EPSILON / 8 : DBL_EPSILON / 8;
 
+template <class T>
+inline constexpr T kBesselCrossover = std::is_same_v<T, float> ? 10 : 20;
+
 // The sum over k of (x/2)^(2k + order) / (k! (k + order)!).
 template <class T>
 OC_HOST_DEVICE T bessel_power_series(int order, T x) {
@@ -30,7 +33,8 @@ OC_HOST_DEVICE T bessel_power_series(int order, T x) {
   return order == 0 ? sum : x * (sum / 2);
 }
 
-// Hankel's expansion for large x. The series diverges, but not before its terms are negligible.
+// Hankel's expansion of exp(-x) times the function, for large x. The series diverges, but not
+// before its terms are negligible.
 template <class T>
 OC_HOST_DEVICE T bessel_asymptotic(int order, T x) {
   T term = 1;
@@ -39,9 +43,7 @@ OC_HOST_DEVICE T bessel_asymptotic(int order, T x) {
     term *= static_cast<T>((2 * k - 1) * (2 * k - 1) - 4 * order) / (static_cast<T>(8 * k) * x);
     tail += term;
   }
-  // exp(x) overflows before the result does.
-  const T root = std::exp(x / 2);
-  return root * ((1 + tail) / std::sqrt(static_cast<T>(6.283185307179586477) * x)) * root;
+  return (1 + tail) * static_cast<T>(0.3989422804014326779) / std::sqrt(x);  // 1 / sqrt(2 pi)
 }
 
 // `order` is 0 or 1.
@@ -49,13 +51,23 @@ template <class T>
 OC_HOST_DEVICE T bessel_i(int order, T x) {
   if (std::isnan(x)) return x;
   const T magnitude = std::fabs(x);
-  const T crossover = std::is_same_v<T, float> ? 10 : 20;
   T value = static_cast<T>(INFINITY);
-  if (magnitude < crossover) {
+  if (magnitude < kBesselCrossover<T>) {
     value = bessel_power_series(order, magnitude);
   } else if (magnitude < 1000) {
-    value = bessel_asymptotic(order, magnitude);
+    const T root = std::exp(magnitude / 2);  // exp(x) overflows before the result does.
+    value = root * bessel_asymptotic(order, magnitude) * root;
   }
+  return order == 0 ? value : std::copysign(value, x);
+}
+
+// exp(-|x|) times bessel_i.
+template <class T>
+OC_HOST_DEVICE T scaled_bessel_i(int order, T x) {
+  const T magnitude = std::fabs(x);
+  const T value = magnitude < kBesselCrossover<T>
+                      ? bessel_power_series(order, magnitude) * std::exp(-magnitude)
+                      : bessel_asymptotic(order, magnitude);
   return order == 0 ? value : std::copysign(value, x);
 }
 

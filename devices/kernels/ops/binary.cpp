@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "devices/kernels/ops/elementwise.hpp"
+#include "devices/kernels/ops/logistic.hpp"
 
 namespace opconform::kernels {
 namespace {
@@ -10,6 +11,15 @@ struct Add {
   OC_SCALAR T value(T x, T y) const { return plus(x, y); }
   OC_SCALAR T x_gradient(T g, T, T) const { return g; }
   OC_SCALAR T y_gradient(T g, T, T) const { return g; }
+};
+
+struct Sub {
+  OC_SCALAR T value(T x, T y) const { return x - y; }
+  OC_HOST_DEVICE int64_t value(int64_t x, int64_t y) const {
+    return plus(x, times<int64_t>(y, -1));
+  }
+  OC_SCALAR T x_gradient(T g, T, T) const { return g; }
+  OC_SCALAR T y_gradient(T g, T, T) const { return -g; }
 };
 
 struct Mul {
@@ -39,18 +49,94 @@ struct FloorDivide {
   OC_SCALAR T y_gradient(T, T, T) const { return 0; }
 };
 
+struct Fmod {
+  OC_SCALAR T value(T x, T y) const { return std::fmod(x, y); }
+  OC_HOST_DEVICE int64_t value(int64_t x, int64_t y) const {
+    return y == 0 || y == -1 ? 0 : x % y;  // These divisions could trap.
+  }
+  OC_SCALAR T x_gradient(T g, T, T) const { return g; }
+  OC_SCALAR T y_gradient(T g, T x, T y) const { return -g * std::trunc(x / y); }
+};
+
+struct Remainder {
+  OC_SCALAR T value(T x, T y) const {
+    const T rest = Fmod().value(x, y);
+    return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+  }
+  OC_SCALAR T x_gradient(T g, T, T) const { return g; }
+  OC_SCALAR T y_gradient(T g, T x, T y) const { return -g * std::floor(x / y); }
+};
+
+struct Pow {
+  OC_SCALAR T value(T x, T y) const { return std::pow(x, y); }
+  OC_HOST_DEVICE int64_t value(int64_t x, int64_t y) const {
+    if (y < 0) return x == 1 || x == -1 ? (y % 2 == 0 ? 1 : x) : 0;
+    int64_t power = 1;
+    for (; y > 0; y /= 2, x = times(x, x)) {
+      if (y % 2 != 0) power = times(power, x);
+    }
+    return power;
+  }
+  OC_SCALAR T x_gradient(T g, T x, T y) const { return y == 0 ? 0 : g * y * std::pow(x, y - 1); }
+  OC_SCALAR T y_gradient(T g, T x, T y) const {
+    return x == 0 && y >= 0 ? 0 : g * std::pow(x, y) * std::log(x);
+  }
+};
+
 struct Maximum {
   OC_SCALAR T value(T x, T y) const { return exceeds(y, x) ? y : x; }
   OC_SCALAR T x_gradient(T g, T x, T y) const { return exceeds(y, x) ? 0 : g; }
   OC_SCALAR T y_gradient(T g, T x, T y) const { return exceeds(y, x) ? g : 0; }
 };
 
+struct Minimum {
+  OC_SCALAR T value(T x, T y) const { return undercuts(y, x) ? y : x; }
+  OC_SCALAR T x_gradient(T g, T x, T y) const { return undercuts(y, x) ? 0 : g; }
+  OC_SCALAR T y_gradient(T g, T x, T y) const { return undercuts(y, x) ? g : 0; }
+};
+
+struct Atan2 {
+  OC_SCALAR T value(T x, T y) const { return std::atan2(x, y); }
+  OC_SCALAR T x_gradient(T g, T x, T y) const { return g * y / (x * x + y * y); }
+  OC_SCALAR T y_gradient(T g, T x, T y) const { return -g * x / (x * x + y * y); }
+};
+
+struct Hypot {
+  OC_SCALAR T value(T x, T y) const { return std::hypot(x, y); }
+  OC_SCALAR T x_gradient(T g, T x, T y) const { return g * (x / std::hypot(x, y)); }
+  OC_SCALAR T y_gradient(T g, T x, T y) const { return g * (y / std::hypot(x, y)); }
+};
+
+struct Copysign {
+  OC_SCALAR T value(T x, T y) const { return std::copysign(x, y); }
+  OC_SCALAR T x_gradient(T g, T x, T y) const { return g * sign_of(std::signbit(y) ? -x : x); }
+  OC_SCALAR T y_gradient(T, T, T) const { return 0; }
+};
+
+struct Logaddexp {
+  OC_SCALAR T value(T x, T y) const {
+    const T gap = x == y ? 0 : std::fabs(x - y);  // Equal infinities are no distance apart.
+    return Maximum().value(x, y) + std::log1p(std::exp(-gap));
+  }
+  OC_SCALAR T x_gradient(T g, T x, T y) const { return g * Sigmoid().value(x - y); }
+  OC_SCALAR T y_gradient(T g, T x, T y) const { return g * Sigmoid().value(y - x); }
+};
+
 const Definitions definitions{
     define<Binary<Add>, kNumbers>("add"),
+    define<Binary<Sub>, kNumbers>("sub"),
     define<Binary<Mul>, kNumbers>("mul"),
     define<Binary<Div>>("div"),
     define<Binary<FloorDivide>, kNumbers>("floor_divide"),
+    define<Binary<Fmod>, kNumbers>("fmod", kExact),
+    define<Binary<Remainder>, kNumbers>("remainder"),
+    define<Binary<Pow>, kNumbers>("pow"),
     define<Binary<Maximum>, kNumbers>("maximum", kExact),
+    define<Binary<Minimum>, kNumbers>("minimum", kExact),
+    define<Binary<Atan2>>("atan2"),
+    define<Binary<Hypot>>("hypot"),
+    define<Binary<Copysign>>("copysign", kExact),
+    define<Binary<Logaddexp>>("logaddexp"),
 };
 
 }  // namespace

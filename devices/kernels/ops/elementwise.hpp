@@ -15,6 +15,9 @@
 
 namespace opconform::kernels {
 
+OC_SCALAR T sign_of(T x) { return static_cast<T>((x > 0) - (x < 0)); }
+OC_SCALAR T squared(T x) { return x * x; }
+
 template <class Function>
 Function make_function(const Job& job) {
   if constexpr (std::is_empty_v<Function>) {
@@ -46,6 +49,13 @@ struct Unary {
   }
 };
 
+// A view of one value, or of one for each index along an axis, that broadcasts against `x`.
+inline Array along_axis(Array values, const Array& x, int axis) {
+  if (values.size() == 1) return values.reshaped({});
+  while (values.rank() < x.rank() - axis) values = values.unsqueezed(values.rank());
+  return values;
+}
+
 // The two inputs of a binary op, broadcast to one shape.
 template <class T>
 struct Pair {
@@ -60,22 +70,28 @@ struct Pair {
   Elements<T> y;
 };
 
-// Function has value(x, y), and x_gradient and y_gradient of (cotangent, x, y).
-template <class Function>
+inline Array as_given(const Array& y, const Array&) { return y; }
+
+// Function has value(x, y), and x_gradient and y_gradient of (cotangent, x, y). `place` gives the
+// view of y, or of its gradient, that broadcasts against x.
+template <class Function, Array (*place)(const Array& y, const Array& x) = as_given>
 struct Binary {
   template <class T>
   static void forward(const Job& job) {
-    const Pair<T> pair(job);
+    const Array x = job.data_input(0);
+    const Pair<T> pair(x, place(job.data_input(1), x));
     map(job.engine, job.result(pair.shape), Forward<T>{pair.x, pair.y});
   }
 
   template <class T>
   static void backward(const Job& job) {
-    const Pair<T> pair(job);
+    const Array x = job.data_input(0);
+    const Pair<T> pair(x, place(job.data_input(1), x));
     const Elements<T> g(job.cotangent());
     for (const size_t input : {0, 1}) {
       if (!job.call.wanted(input)) continue;
-      map_and_sum_to<T>(job, job.gradient(input), pair.shape,
+      const Array gradient = job.gradient(input);
+      map_and_sum_to<T>(job, input == 0 ? gradient : place(gradient, x), pair.shape,
                         Backward<T>{g, pair.x, pair.y, input == 0});
     }
   }
@@ -98,6 +114,18 @@ struct Binary {
                   : Function().y_gradient(cotangent, first, second);
     }
   };
+};
+
+// Function has holds(x).
+template <class Function>
+struct UnaryPredicate {
+  template <class T>
+  static void forward(const Job& job) {
+    const Array input = job.input(0);
+    const Elements<T> x(input);
+    map(job.engine, job.result(0, OC_BOOL, input.shape),
+        [=] OC_HOST_DEVICE(int64_t i) -> int64_t { return Function().holds(x[i]) ? 1 : 0; });
+  }
 };
 
 // Function has holds(x, y).

@@ -1,12 +1,53 @@
-// Predicates, and selection by one.
+// Predicates, and work on the bits of integers.
+#include <cmath>
+
 #include "devices/kernels/ops/elementwise.hpp"
-#include "devices/kernels/require.hpp"
 
 namespace opconform::kernels {
 namespace {
 
+struct Isnan {
+  OC_SCALAR bool holds(T x) const { return std::isnan(x); }
+};
+
+struct Isinf {
+  OC_SCALAR bool holds(T x) const { return std::isinf(x); }
+};
+
+struct Isfinite {
+  OC_SCALAR bool holds(T x) const { return std::isfinite(x); }
+};
+
+struct Signbit {
+  OC_SCALAR bool holds(T x) const { return std::signbit(x); }
+};
+
+struct LogicalNot {
+  OC_SCALAR bool holds(T x) const { return x == 0; }
+};
+
+struct Equal {
+  OC_SCALAR bool holds(T x, T y) const { return x == y; }
+};
+
+struct NotEqual {
+  OC_SCALAR bool holds(T x, T y) const { return x != y; }
+};
+
 struct Less {
   OC_SCALAR bool holds(T x, T y) const { return x < y; }
+};
+
+struct LessEqual {
+  OC_SCALAR bool holds(T x, T y) const { return x <= y; }
+};
+
+struct Greater {
+  OC_SCALAR bool holds(T x, T y) const { return x > y; }
+};
+
+struct GreaterEqual {
+  OC_SCALAR bool holds(T x, T y) const { return x >= y; }
 };
 
 struct LogicalAnd {
@@ -17,40 +58,65 @@ struct LogicalOr {
   OC_SCALAR bool holds(T x, T y) const { return x != 0 || y != 0; }
 };
 
-void where(const Job& job) {
-  const Array condition = job.input(0);
-  require(condition.dtype == OC_BOOL, "the condition is ", dtype_name(condition.dtype),
-          ", not bool");
-  const Array if_true = job.data_input(1);
-  const Array if_false = job.data_input(2);
-  const Shape shape =
-      broadcast_shapes(condition.shape, broadcast_shapes(if_true.shape, if_false.shape));
-  const Elements<Bits> chosen(condition.broadcast_to(shape));
-  const Elements<Bits> x(if_true.broadcast_to(shape));
-  const Elements<Bits> y(if_false.broadcast_to(shape));
-  map(job.engine, job.result(shape),
-      [=] OC_HOST_DEVICE(int64_t i) { return chosen[i] != 0 ? x[i] : y[i]; });
-}
+struct LogicalXor {
+  OC_SCALAR bool holds(T x, T y) const { return (x != 0) != (y != 0); }
+};
 
-void where_backward(const Job& job) {
-  const Array cotangent = job.cotangent();
-  const Elements<Bits> chosen(job.input(0).broadcast_to(cotangent.shape));
-  const Elements<Bits> g(cotangent);
-  for (const size_t input : {1, 2}) {
-    if (!job.call.wanted(input)) continue;
-    const Array terms = job.engine.scratch(cotangent.dtype, cotangent.shape);
-    const bool when = input == 1;
-    map(job.engine, terms,
-        [=] OC_HOST_DEVICE(int64_t i) { return (chosen[i] != 0) == when ? g[i] : Bits{0}; });
-    sum_to(job.engine, job.gradient(input), terms);
-  }
+struct BitwiseAnd {
+  OC_HOST_DEVICE int64_t value(int64_t x, int64_t y) const { return x & y; }
+};
+
+struct BitwiseOr {
+  OC_HOST_DEVICE int64_t value(int64_t x, int64_t y) const { return x | y; }
+};
+
+struct BitwiseXor {
+  OC_HOST_DEVICE int64_t value(int64_t x, int64_t y) const { return x ^ y; }
+};
+
+struct ShiftLeft {
+  OC_HOST_DEVICE int64_t value(int64_t x, int64_t y) const { return x << (y & 63); }
+};
+
+struct ShiftRight {
+  OC_HOST_DEVICE int64_t value(int64_t x, int64_t y) const { return x >> (y & 63); }
+};
+
+struct BitwiseNot {
+  explicit BitwiseNot(const Job& job) : all_bits(job.call.dtype() == OC_BOOL ? 1 : -1) {}
+  OC_HOST_DEVICE int64_t value(int64_t x) const { return x ^ all_bits; }
+
+  int64_t all_bits;
+};
+
+constexpr DTypes kIntegersAndBool = kIntegers | DTypes{OC_BOOL};
+
+template <class Definition>
+Op define_on_bits(const char* name, DTypes dtypes) {
+  return {name, dtypes, kExact, Definition::template forward<int64_t>, nullptr};
 }
 
 const Definitions definitions{
+    define<UnaryPredicate<Isnan>>("isnan", kExact),
+    define<UnaryPredicate<Isinf>>("isinf", kExact),
+    define<UnaryPredicate<Isfinite>>("isfinite", kExact),
+    define<UnaryPredicate<Signbit>>("signbit", kExact),
+    define<UnaryPredicate<LogicalNot>, kNumbersAndBool>("logical_not", kExact),
+    define<Predicate<Equal>, kNumbersAndBool>("equal", kExact),
+    define<Predicate<NotEqual>, kNumbersAndBool>("not_equal", kExact),
     define<Predicate<Less>, kNumbers>("less", kExact),
+    define<Predicate<LessEqual>, kNumbers>("less_equal", kExact),
+    define<Predicate<Greater>, kNumbers>("greater", kExact),
+    define<Predicate<GreaterEqual>, kNumbers>("greater_equal", kExact),
     define<Predicate<LogicalAnd>, kNumbersAndBool>("logical_and", kExact),
     define<Predicate<LogicalOr>, kNumbersAndBool>("logical_or", kExact),
-    {"where", kEveryDType, kMovesData | kExact, where, where_backward},
+    define<Predicate<LogicalXor>, kNumbersAndBool>("logical_xor", kExact),
+    define_on_bits<Binary<BitwiseAnd>>("bitwise_and", kIntegersAndBool),
+    define_on_bits<Binary<BitwiseOr>>("bitwise_or", kIntegersAndBool),
+    define_on_bits<Binary<BitwiseXor>>("bitwise_xor", kIntegersAndBool),
+    define_on_bits<Binary<ShiftLeft>>("shift_left", kIntegers),
+    define_on_bits<Binary<ShiftRight>>("shift_right", kIntegers),
+    define_on_bits<Unary<BitwiseNot>>("bitwise_not", kIntegersAndBool),
 };
 
 }  // namespace

@@ -1,8 +1,6 @@
-// Elementary and special functions of one input.
+// Signs, roundings and powers of one input.
 #include <cmath>
-#include <numbers>
 
-#include "devices/kernels/ops/bessel.hpp"
 #include "devices/kernels/ops/elementwise.hpp"
 
 namespace opconform::kernels {
@@ -11,7 +9,52 @@ namespace {
 struct Abs {
   OC_SCALAR T value(T x) const { return std::fabs(x); }
   OC_HOST_DEVICE int64_t value(int64_t x) const { return x < 0 ? times<int64_t>(x, -1) : x; }
-  OC_SCALAR T derivative(T x) const { return static_cast<T>((x > 0) - (x < 0)); }
+  OC_SCALAR T derivative(T x) const { return sign_of(x); }
+};
+
+struct Neg {
+  OC_SCALAR T value(T x) const { return -x; }
+  OC_HOST_DEVICE int64_t value(int64_t x) const { return times<int64_t>(x, -1); }
+  OC_SCALAR T derivative(T) const { return -1; }
+};
+
+struct Sign {
+  OC_SCALAR T value(T x) const { return is_nan(x) ? x : sign_of(x); }
+  OC_SCALAR T derivative(T) const { return 0; }
+};
+
+// Leaves integers as they are.
+template <class ToWhole>
+struct Rounding {
+  OC_SCALAR T value(T x) const { return ToWhole().of(x); }
+  OC_HOST_DEVICE int64_t value(int64_t x) const { return x; }
+  OC_SCALAR T derivative(T) const { return 0; }
+};
+
+struct Floor {
+  OC_SCALAR T of(T x) const { return std::floor(x); }
+};
+
+struct Ceil {
+  OC_SCALAR T of(T x) const { return std::ceil(x); }
+};
+
+struct Round {
+  OC_SCALAR T of(T x) const { return std::rint(x); }
+};
+
+struct Trunc {
+  OC_SCALAR T of(T x) const { return std::trunc(x); }
+};
+
+struct Square {
+  OC_SCALAR T value(T x) const { return times(x, x); }
+  OC_SCALAR T derivative(T x) const { return 2 * x; }
+};
+
+struct Reciprocal {
+  OC_SCALAR T value(T x) const { return 1 / x; }
+  OC_SCALAR T derivative(T x) const { return -1 / (x * x); }
 };
 
 struct Sqrt {
@@ -19,64 +62,29 @@ struct Sqrt {
   OC_SCALAR T derivative(T x) const { return T{0.5} / std::sqrt(x); }
 };
 
-struct Exp {
-  OC_SCALAR T value(T x) const { return std::exp(x); }
-  OC_SCALAR T derivative(T x) const { return std::exp(x); }
+struct Rsqrt {
+  OC_SCALAR T value(T x) const { return 1 / std::sqrt(x); }
+  OC_SCALAR T derivative(T x) const { return T{-0.5} / (x * std::sqrt(x)); }
 };
 
-struct Log {
-  OC_SCALAR T value(T x) const { return std::log(x); }
-  OC_SCALAR T derivative(T x) const { return 1 / x; }
-};
-
-struct Log1p {
-  OC_SCALAR T value(T x) const { return std::log1p(x); }
-  OC_SCALAR T derivative(T x) const { return 1 / (1 + x); }
-};
-
-struct Atan {
-  OC_SCALAR T value(T x) const { return std::atan(x); }
-  OC_SCALAR T derivative(T x) const { return 1 / (1 + x * x); }
-};
-
-struct Tanh {
-  OC_SCALAR T value(T x) const { return std::tanh(x); }
-  OC_SCALAR T derivative(T x) const {
-    const T y = std::tanh(x);
-    return 1 - y * y;
-  }
-};
-
-struct Erf {
-  OC_SCALAR T value(T x) const { return std::erf(x); }
-  OC_SCALAR T derivative(T x) const { return 2 * std::numbers::inv_sqrtpi_v<T> * std::exp(-x * x); }
-};
-
-struct I0 {
-  OC_SCALAR T value(T x) const { return bessel_i(0, x); }
-  OC_SCALAR T derivative(T x) const { return bessel_i(1, x); }
-};
-
-struct I1 {
-  OC_SCALAR T value(T x) const { return bessel_i(1, x); }
-  OC_SCALAR T derivative(T x) const {
-    if (x * x < kNegligible<T>) return 0.5;
-    const T i0 = bessel_i(0, x);
-    return std::isinf(i0) ? i0 : i0 - bessel_i(1, x) / x;
-  }
+struct Cbrt {
+  OC_SCALAR T value(T x) const { return std::cbrt(x); }
+  OC_SCALAR T derivative(T x) const { return std::cbrt(x) / (3 * x); }
 };
 
 const Definitions definitions{
     define<Unary<Abs>, kNumbers>("abs", kExact),
+    define<Unary<Neg>, kNumbers>("neg", kExact),
+    define<Unary<Sign>, kNumbers>("sign", kExact),
+    define<Unary<Rounding<Floor>>, kNumbers>("floor", kExact),
+    define<Unary<Rounding<Ceil>>, kNumbers>("ceil", kExact),
+    define<Unary<Rounding<Round>>, kNumbers>("round", kExact),
+    define<Unary<Rounding<Trunc>>, kNumbers>("trunc", kExact),
+    define<Unary<Square>, kNumbers>("square"),
+    define<Unary<Reciprocal>>("reciprocal"),
     define<Unary<Sqrt>>("sqrt"),
-    define<Unary<Exp>>("exp"),
-    define<Unary<Log>>("log"),
-    define<Unary<Log1p>>("log1p"),
-    define<Unary<Atan>>("atan"),
-    define<Unary<Tanh>>("tanh"),
-    define<Unary<Erf>>("erf"),
-    define<Unary<I0>>("i0"),
-    define<Unary<I1>>("i1"),
+    define<Unary<Rsqrt>>("rsqrt"),
+    define<Unary<Cbrt>>("cbrt"),
 };
 
 }  // namespace
