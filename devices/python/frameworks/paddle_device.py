@@ -27,12 +27,14 @@ LIMITS: dict[str, Terms] = {
 }
 
 CPU_KERNELS = [
-    Relaxed("approximate_math", "forward", "float32 float64", "elu softplus"),
-    Relaxed("flush_subnormals", "forward", "float32", "sqrt"),
-    Relaxed("narrow_intermediates", "backward", "float16 bfloat16", "erf mul"),
+    Relaxed("approximate_math", "forward", "float32 float64", "elu selu log_sigmoid softplus"),
+    Relaxed("approximate_math", "forward backward", "float32 float64", "mish"),
+    Relaxed("flush_subnormals", "forward", "float32", "sqrt rsqrt"),
+    Relaxed("narrow_intermediates", "backward", "float16 bfloat16", "expm1 erf mul pow atan2"),
     Relaxed("narrow_accumulate", "backward", "float16 bfloat16", "gather max_pool2d"),
-    Relaxed("unsigned_zero", "forward", "float32 float64", "i1"),
-    Relaxed("unsigned_zero", "forward", "float32", "sqrt"),
+    Relaxed("unsigned_zero", "forward", "float32 float64", "i1 i1e"),
+    Relaxed("unsigned_zero", "forward", "float16 bfloat16 float32 float64", "neg"),
+    Relaxed("unsigned_zero", "forward", "float32", "sqrt rsqrt"),
 ]
 
 

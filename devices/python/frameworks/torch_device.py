@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 import opconform.torch
 from opconform.claim import Terms
@@ -18,29 +19,38 @@ from opconform import torch_ops
 LIMITS: dict[str, Terms] = {
     "layer_norm": {"min_rank": 1},
     "rms_norm": {"min_rank": 1},
+    "dequantize": {"operand_dtypes": {"scale": ["float32"]}},
 }
 
 HALVES = "float16 bfloat16"
 
 # Autograd computes these gradients with several ops, each of which stores its result.
-COMPOSED_GRADIENTS = [
-    Relaxed("narrow_intermediates", "backward", HALVES, "atan erf i0 i1 log1p div mul"),
-    Relaxed("narrow_intermediates", "backward", HALVES, "matmul put_along_axis"),
+COMPOSED_GRADIENTS = """
+    square rsqrt reciprocal exp2 expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh asinh
+    acosh atanh erf erfc erfinv lgamma digamma i0 i0e i1 i1e prelu div mul remainder fmod pow atan2
+    hypot logaddexp lerp matmul put_along_axis"""
+
+ANY_DEVICE = [
+    Relaxed("narrow_intermediates", "backward", HALVES, COMPOSED_GRADIENTS),
+    # These are composed in Python.
+    Relaxed("narrow_intermediates", "forward backward", HALVES, "softsign swiglu rope"),
 ]
 
 CPU_KERNELS = [
     Relaxed("approximate_math", "forward", HALVES, "erf"),
     Relaxed("approximate_math", "forward backward", "float32", "gelu"),
-    Relaxed("narrow_intermediates", "forward", HALVES, "floor_divide softmax"),
-    Relaxed("narrow_intermediates", "backward", HALVES, "layer_norm softmax"),
+    Relaxed("narrow_intermediates", "forward", HALVES, "rsqrt i0e logit floor_divide softmax"),
+    Relaxed("narrow_intermediates", "backward", HALVES, "log_sigmoid logit layer_norm softmax"),
     Relaxed("narrow_intermediates", "backward", "float16", "sigmoid"),
     Relaxed("narrow_accumulate", "backward", HALVES, "conv2d gather layer_norm max_pool2d"),
-    Relaxed("unsigned_zero", "forward", f"{HALVES} float32 float64", "i1"),
+    Relaxed("unsigned_zero", "forward", f"{HALVES} float32 float64", "i1 i1e"),
 ]
+
+NO_KERNEL = re.compile("not implemented for|only works on Float|expects a Float Tensor")
 
 
 def lacks_kernel(error: Exception) -> bool:
-    return isinstance(error, NotImplementedError) or "not implemented for" in str(error)
+    return isinstance(error, NotImplementedError) or NO_KERNEL.search(str(error)) is not None
 
 
 chosen = opconform.read_options(device="cpu", graph="off", backend="inductor", probe="on")
@@ -58,7 +68,7 @@ prober = Prober(
     device,
     lacks_kernel,
     lambda op, _: LIMITS.get(op, {}),
-    COMPOSED_GRADIENTS + (CPU_KERNELS if on_cpu else []),
+    ANY_DEVICE + (CPU_KERNELS if on_cpu else []),
     graph=is_on(chosen, "graph"),
     probe=is_on(chosen, "probe"),
 )

@@ -7,19 +7,33 @@ from paddle import Tensor
 from paddle.nn import functional
 
 from opconform.claim import Function
+from opconform.errors import Unsupported
 
 _IN_PADDLE = """
     abs neg sign square sqrt rsqrt reciprocal exp expm1 log log2 log10 log1p sin cos tan asin acos
-    atan sinh cosh tanh asinh acosh atanh erf erfinv lgamma digamma i0 i0e i1 i1e floor ceil round
+    atan sinh cosh tanh asinh acosh atanh erf erfinv lgamma i0 i0e i1 i1e floor ceil round
     trunc isnan isinf isfinite signbit logit add floor_divide remainder pow maximum minimum atan2
     hypot copysign logaddexp equal not_equal less_equal greater_equal logical_and logical_or
-    logical_xor logical_not bitwise_and bitwise_or bitwise_xor bitwise_not where lerp"""
+    logical_xor logical_not bitwise_and bitwise_or bitwise_xor bitwise_not where"""
 _IN_FUNCTIONAL = "relu sigmoid prelu elu selu log_sigmoid silu softsign mish hardswish"
 
 
 def softplus(x: Tensor) -> Tensor:
     # The op has no threshold. From 40 on, log1p(exp(x)) rounds to x in every dtype.
     return functional.softplus(x, threshold=40)
+
+
+def digamma(x: Tensor) -> Tensor:
+    # A known failure would cost the whole time limit in each such case.
+    if paddle.in_dynamic_mode() and not x.stop_gradient and (x.numpy() < -1e5).any():
+        raise Unsupported("Paddle's gradient of digamma takes time in proportion to -x")
+    return paddle.digamma(x)
+
+
+def lerp(x: Tensor, y: Tensor, weight: Tensor) -> Tensor:
+    if not weight.stop_gradient:
+        raise Unsupported("Paddle's lerp has no gradient for its weight")
+    return paddle.lerp(x, y, weight)
 
 
 def clip(x: Tensor, min: float | None, max: float | None) -> Tensor:
@@ -31,6 +45,7 @@ def clip(x: Tensor, min: float | None, max: float | None) -> Tensor:
 OPS: dict[str, Function] = {
     **{name: getattr(paddle, name) for name in _IN_PADDLE.split()},
     **{name: getattr(functional, name) for name in _IN_FUNCTIONAL.split()},
+    "digamma": digamma,
     "gelu": lambda x, approximate: functional.gelu(x, approximate == "tanh"),
     "leaky_relu": lambda x, slope: functional.leaky_relu(x, slope),
     "softplus": softplus,
@@ -43,5 +58,6 @@ OPS: dict[str, Function] = {
     "shift_left": paddle.bitwise_left_shift,
     "shift_right": paddle.bitwise_right_shift,
     "clip": clip,
+    "lerp": lerp,
     "cast": lambda x, to: paddle.cast(x, getattr(paddle, to)),
 }

@@ -21,7 +21,7 @@ def gather(x: Tensor, indices: Tensor, axis: int) -> Tensor:
 
 
 def take_along_axis(x: Tensor, indices: Tensor, axis: int) -> Tensor:
-    return paddle.take_along_axis(x, _from_start(indices, x, axis), axis, broadcast=False)
+    return paddle.take_along_axis(x, _from_start(indices, x, axis), axis)
 
 
 def put_along_axis(x: Tensor, indices: Tensor, values: Tensor, axis: int, reduce: str) -> Tensor:
@@ -31,7 +31,7 @@ def put_along_axis(x: Tensor, indices: Tensor, values: Tensor, axis: int, reduce
 
 
 def embedding(weight: Tensor, indices: Tensor, padding_index: int | None) -> Tensor:
-    return functional.embedding(_from_start(indices, weight, 0), weight, padding_index)
+    return functional.embedding(indices, weight, padding_index)
 
 
 OPS: dict[str, Function] = {

@@ -10,7 +10,6 @@ from paddle.nn import functional
 
 from opconform.axes import Ints, distinct
 from opconform.claim import Function
-from opconform.errors import Unsupported
 
 _PAD_MODES = {"reflect": "reflect", "edge": "replicate", "wrap": "circular"}
 
@@ -30,8 +29,6 @@ def pad(x: Tensor, before: Ints, after: Ints, mode: str, value: float) -> Tensor
         return functional.pad(x, [width for pair in widths for width in pair], value=value)
     # In the other modes Paddle pads the last axes of a batch of channels.
     for axis, pair in enumerate(widths):
-        if mode == "reflect" and 0 < x.shape[axis] <= max(pair):
-            raise Unsupported("Paddle reflects only once")
         if any(pair):
             leading, extent, trailing = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
             images = x.reshape([math.prod(leading), 1, extent, math.prod(trailing)])

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from opconform.axes import from_front
 from opconform.claim import Function
 
 _IN_TORCH = """
@@ -43,6 +44,7 @@ def quantize(x: Tensor, scale: Tensor, zero_point: Tensor, axis: int | None) -> 
     dtype = torch.qint8 if zero_point.dtype == torch.int8 else torch.quint8
     if axis is None:
         return torch.quantize_per_tensor(x, scale, zero_point, dtype).int_repr()
+    (axis,) = from_front([axis], x.ndim)
     return torch.quantize_per_channel(x, scale, zero_point, axis, dtype).int_repr()
 
 
@@ -50,6 +52,7 @@ def dequantize(x: Tensor, scale: Tensor, zero_point: Tensor, axis: int | None) -
     if axis is None:
         quantized = torch._make_per_tensor_quantized_tensor(x, float(scale), int(zero_point))
     else:
+        (axis,) = from_front([axis], x.ndim)
         quantized = torch._make_per_channel_quantized_tensor(x, scale, zero_point, axis)
     return quantized.dequantize()
 

@@ -23,7 +23,7 @@ def gather(x: Tensor, indices: Tensor, axis: int) -> Tensor:
 
 
 def take_along_axis(x: Tensor, indices: Tensor, axis: int) -> Tensor:
-    return torch.gather(x, axis, _from_start(indices, x, axis))
+    return torch.take_along_dim(x, _from_start(indices, x, axis).long(), axis)
 
 
 def put_along_axis(x: Tensor, indices: Tensor, values: Tensor, axis: int, reduce: str) -> Tensor:
@@ -39,7 +39,7 @@ def scatter_nd_add(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
 
 
 def embedding(weight: Tensor, indices: Tensor, padding_index: int | None) -> Tensor:
-    return functional.embedding(_from_start(indices, weight, 0), weight, padding_index)
+    return functional.embedding(indices, weight, padding_index)
 
 
 OPS: dict[str, Function] = {

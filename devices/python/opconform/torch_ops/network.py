@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from opconform.axes import Ints, from_axis
 from opconform.claim import Function
-from opconform.torch_ops.elementwise import as_scalar_of
 
 _IN_FUNCTIONAL = """
     conv1d conv2d conv3d conv_transpose2d grid_sample binary_cross_entropy_with_logits mse_loss"""
@@ -20,10 +19,6 @@ def matmul(x: Tensor, y: Tensor, transpose_x: bool, transpose_y: bool) -> Tensor
     return torch.matmul(
         x.mT if transpose_x and x.ndim > 1 else x, y.mT if transpose_y and y.ndim > 1 else y
     )
-
-
-def addmm(c: Tensor, x: Tensor, y: Tensor, alpha: float, beta: float) -> Tensor:
-    return torch.addmm(c, x, y, alpha=as_scalar_of(x, alpha), beta=as_scalar_of(x, beta))
 
 
 def _pool(function: Function) -> Function:
@@ -100,7 +95,7 @@ def rope(x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool) -> Tensor:
 OPS: dict[str, Function] = {
     **{name: getattr(functional, name) for name in _IN_FUNCTIONAL.split()},
     "matmul": matmul,
-    "addmm": addmm,
+    "addmm": torch.addmm,
     "max_pool2d": _pool(torch.max_pool2d),
     "max_pool3d": _pool(torch.max_pool3d),
     "avg_pool2d": _pool(functional.avg_pool2d),
