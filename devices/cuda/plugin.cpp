@@ -30,7 +30,7 @@ std::shared_ptr<Memory> set_up(Device& device) {
     const bool uses_cublas =
         cell.op->has(kernels::kMultipliesMatrices) && kernels::kFloats.contains(cell.dtype);
     for (Claim& claim : cell.claims_with_mixed_precision()) {
-      if (uses_cublas && tf32 && cell.dtype == OC_FLOAT32) claim.relaxations = "matmul_tf32";
+      if (tf32 && cell.multiplies_float32()) claim.relaxations = "matmul_tf32";
       claim.run = [gpu, uses_cublas, op = cell.op](const Call& call) {
         call.name_implementation(uses_cublas ? "cublas" : "cuda");
         StreamEngine engine(*gpu);

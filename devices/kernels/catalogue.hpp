@@ -18,9 +18,10 @@ enum Trait : uint32_t {
   kAccumulates = 4,         // The op is a long sum.
   kMultipliesMatrices = 8,  // Through Engine::multiply.
   kDataDependentShape = 16,
-  kTakesFloat32Parameters = 32,  // Half-precision data may come with float32 weight and bias.
-  kConverts = 64,                // The attribute `to` names the result's dtype.
-  kExact = 128,                  // Forward results are never rounded.
+  kWidensBytes = 32,               // int8 and uint8 data may give an int32 result.
+  kConverts = 64,                  // The attribute `to` names the result's dtype.
+  kExact = 128,                    // Forward results are never rounded.
+  kMultipliesIntermediates = 256,  // Its factors have the compute type, whatever the data's.
 };
 
 struct Op {
@@ -31,6 +32,8 @@ struct Op {
   uint32_t traits;
   Function forward;
   Function backward;  // Null if there is no gradient.
+  // The inputs that may be wider than the data: float32 with halves, int32 with an int32 result.
+  std::vector<const char*> parameters = {};
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
   bool moves_data(uint32_t direction) const {
@@ -57,8 +60,9 @@ struct Definitions {
 // An op from a struct with the static functions forward<T> and, optionally, backward<T>, where T is
 // the compute type. Only the types that kAccepted needs are instantiated.
 template <class Definition, const DTypes& kAccepted = kFloats>
-Op define(const char* name, uint32_t traits = 0) {
-  Op op{name, kAccepted, traits, nullptr, nullptr};
+Op define(const char* name, uint32_t traits = 0,
+          std::initializer_list<const char*> parameters = {}) {
+  Op op{name, kAccepted, traits, nullptr, nullptr, parameters};
   op.forward = [](const Job& job) {
     const oc_dtype compute = compute_dtype(job.call.dtype());
     if (compute == OC_FLOAT32) return Definition::template forward<float>(job);

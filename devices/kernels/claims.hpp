@@ -27,6 +27,11 @@ struct Cell {
   oc_dtype dtype;
 
   bool moves_data() const { return op->moves_data(direction); }
+  // Whether TF32 would change its results.
+  bool multiplies_float32() const {
+    const bool widened = op->has(kMultipliesIntermediates) && kHalves.contains(dtype);
+    return op->has(kMultipliesMatrices) && (dtype == OC_FLOAT32 || widened);
+  }
 
   Claim claim() const {
     Claim claim;
@@ -36,14 +41,19 @@ struct Cell {
     return claim;
   }
 
-  // claim(), and one for float32 parameters where the op and dtype allow them.
+  // claim(), and one for float32 parameters or an int32 result where the op and dtype allow them.
   std::vector<Claim> claims_with_mixed_precision() const {
-    std::vector<Claim> claims{claim()};
-    if (op->has(kTakesFloat32Parameters) && kHalves.contains(dtype)) {
-      claims.push_back(claim());
-      claims.back().operand_dtypes = "weight=float32 bias=float32";
+    const bool widens = op->has(kWidensBytes);
+    if (!(widens ? DTypes{OC_INT8, OC_UINT8} : kHalves).contains(dtype)) return {claim()};
+    std::vector<std::string> wider;
+    if (widens) wider.emplace_back("out=int32");
+    for (const std::string name : op->parameters) {
+      wider.push_back(name + (widens ? "=int32" : "=float32"));
     }
-    return claims;
+    if (wider.empty()) return {claim()};
+    Claim mixed = claim();
+    mixed.operand_dtypes = as_list(wider);
+    return {claim(), mixed};
   }
 };
 

@@ -1,5 +1,7 @@
 #include "devices/kernels/job.hpp"
 
+#include <string_view>
+
 #include "devices/kernels/require.hpp"
 
 namespace opconform::kernels {
@@ -39,6 +41,13 @@ Array Job::output(size_t index) const { return place(Role::kOutput, index, call.
 
 Array Job::cotangent(size_t index) const {
   return place(Role::kCotangent, index, call.cotangent(index));
+}
+
+oc_dtype Job::result_dtype() const {
+  const oc_claim* claim = call.raw().claim;
+  const bool wide = claim != nullptr && claim->operand_dtypes != nullptr &&
+                    std::string_view(claim->operand_dtypes).starts_with("out=int32");
+  return wide ? oc_dtype{OC_INT32} : call.dtype();
 }
 
 Array Job::result(size_t index, oc_dtype dtype, const Shape& shape) const {

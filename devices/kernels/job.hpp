@@ -26,8 +26,10 @@ class Job {
   Array cotangent(size_t index = 0) const;
 
   Array result(size_t index, oc_dtype dtype, const Shape& shape) const;
-  // The first result, with the dtype of the op's first data input.
-  Array result(const Shape& shape) const { return result(0, call.dtype(), shape); }
+  // The dtype of the op's first data input, or int32 under a claim with `out=int32`.
+  oc_dtype result_dtype() const;
+  // The first result.
+  Array result(const Shape& shape) const { return result(0, result_dtype(), shape); }
   Array gradient(size_t index) const;
 
   Attribute attribute(const char* name) const { return call.attribute(name); }

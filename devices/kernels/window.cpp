@@ -1,5 +1,6 @@
 #include "devices/kernels/window.hpp"
 
+#include <algorithm>
 #include <iterator>
 
 #include "devices/kernels/require.hpp"
@@ -7,44 +8,84 @@
 namespace opconform::kernels {
 namespace {
 
-int64_t output_extent(const Window::Axis& axis, bool ceil_mode) {
-  const int64_t span = (axis.kernel - 1) * axis.dilation + 1;
-  const int64_t slack = axis.input + 2 * axis.padding - span + (ceil_mode ? axis.stride - 1 : 0);
-  require(slack >= 0, "a window that spans ", span, " does not fit an extent of ", axis.input,
+Shape per_axis(const char* name, const Shape& values, size_t rank, int64_t lowest) {
+  require(values.size() == rank, name, " ", values, " must have ", rank, " items");
+  for (const int64_t value : values) {
+    require(value >= lowest, name, " ", values, " must be at least ", lowest);
+  }
+  return values;
+}
+
+// `complete` sets an axis's input and output extents, given the first input's and the axis number.
+template <class Complete>
+Window read_window(const Call& call, const Shape& kernel, Complete complete) {
+  Window window;
+  const size_t rank = kernel.size();
+  const Shape x = call.input(0).shape();
+  require(rank <= std::size(window.axes) && x.size() == rank + 2, "kernel ", kernel,
+          " does not suit an input of shape ", x);
+  per_axis("kernel", kernel, rank, 1);
+  const Attribute given_stride = call.attribute("stride");
+  const Shape stride =
+      per_axis("stride", given_stride.is_null() ? kernel : given_stride.integers(), rank, 1);
+  const Shape padding = per_axis("padding", call.attribute("padding").integers(), rank, 0);
+  const Shape dilation = oc_find_attribute(&call.raw(), "dilation") == nullptr
+                             ? Shape(rank, 1)
+                             : per_axis("dilation", call.attribute("dilation").integers(), rank, 1);
+  window.rank = static_cast<int>(rank);
+  for (size_t i = 0; i < rank; ++i) {
+    require(x[i + 2] > 0, "an input of shape ", x, " has empty planes");
+    Window::Axis& axis = window.axes[i];
+    axis = {0, 0, kernel[i], stride[i], padding[i], dilation[i]};
+    complete(axis, x[i + 2], i);
+    window.inputs *= axis.input;
+    window.outputs *= axis.output;
+    window.taps *= axis.kernel;
+  }
+  return window;
+}
+
+void slide_over(int64_t extent, Window::Axis& axis, bool ceil_mode) {
+  const int64_t slack = extent + 2 * axis.padding - axis.span() + (ceil_mode ? axis.stride - 1 : 0);
+  require(slack >= 0, "a window that spans ", axis.span(), " does not fit an extent of ", extent,
           " with padding ", axis.padding);
   const int64_t last = slack / axis.stride;
-  const bool starts_in_padding = last * axis.stride >= axis.input + axis.padding;
-  return ceil_mode && starts_in_padding ? last : last + 1;
+  axis.input = extent;
+  axis.output = ceil_mode && axis.start(last) >= extent ? last : last + 1;
 }
 
 }  // namespace
 
-Window::Window(const Call& call, const Shape& kernel, bool ceil_mode)
-    : rank(static_cast<int>(kernel.size())) {
-  const Shape x = call.input(0).shape();
-  require(kernel.size() <= std::size(axes) && x.size() == kernel.size() + 2, "kernel ", kernel,
-          " does not suit an input of shape ", x);
-  const auto per_axis = [&](const char* name, const Shape& values, int64_t lowest) {
-    require(values.size() == kernel.size(), name, " ", values, " must have ", rank, " items");
-    for (const int64_t value : values) {
-      require(value >= lowest, name, " ", values, " must be at least ", lowest);
-    }
-    return values;
-  };
-  per_axis("kernel", kernel, 1);
-  const Attribute given_stride = call.attribute("stride");
-  const Shape stride =
-      per_axis("stride", given_stride.is_null() ? kernel : given_stride.integers(), 1);
-  const Shape padding = per_axis("padding", call.attribute("padding").integers(), 0);
-  const Shape dilation = per_axis("dilation", call.attribute("dilation").integers(), 1);
+Window Window::of_convolution(const Call& call, const Shape& kernel) {
+  return read_window(call, kernel,
+                     [](Axis& axis, int64_t extent, size_t) { slide_over(extent, axis, false); });
+}
 
-  for (int i = 0; i < rank; ++i) {
-    axes[i] = {x[i + 2], 0, kernel[i], stride[i], padding[i], dilation[i]};
-    axes[i].output = output_extent(axes[i], ceil_mode);
-    inputs *= axes[i].input;
-    outputs *= axes[i].output;
-    taps *= axes[i].kernel;
-  }
+Window Window::of_pool(const Call& call, int spatial_rank) {
+  const Shape kernel = per_axis("kernel", call.attribute("kernel").integers(), spatial_rank, 1);
+  return read_window(call, kernel, [&](Axis& axis, int64_t extent, size_t) {
+    require(2 * axis.padding <= axis.kernel, "padding ", axis.padding,
+            " is more than half of kernel ", kernel);
+    slide_over(extent, axis, call.attribute("ceil_mode").flag());
+  });
+}
+
+Window Window::of_transposed_convolution(const Call& call, const Shape& kernel) {
+  const Shape extra =
+      per_axis("output_padding", call.attribute("output_padding").integers(), kernel.size(), 0);
+  return read_window(call, kernel, [&](Axis& axis, int64_t extent, size_t i) {
+    require(extra[i] < std::max(axis.stride, axis.dilation), "output_padding ", extra,
+            " must be below the stride or the dilation");
+    axis.output = extent;
+    axis.input = axis.start(extent - 1) + axis.span() - axis.padding + extra[i];
+    require(axis.input > 0, "padding ", axis.padding, " leaves no result");
+  });
+}
+
+Shape Window::input_shape(int64_t images, int64_t channels) const {
+  Shape shape{images, channels};
+  for (int i = 0; i < rank; ++i) shape.push_back(axes[i].input);
+  return shape;
 }
 
 Shape Window::output_shape(int64_t images, int64_t channels) const {

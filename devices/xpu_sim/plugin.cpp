@@ -30,7 +30,7 @@ std::string relaxations(const Cell& cell, Gemm gemm) {
   if (cell.dtype == OC_FLOAT32 && !cell.moves_data()) names.emplace_back("flush_subnormals");
   if (cell.op->has(kernels::kMultipliesMatrices) && kernels::kFloats.contains(cell.dtype)) {
     if (gemm == Gemm::kInt16) names.emplace_back("matmul_int16");
-    if (gemm == Gemm::kTf32 && cell.dtype == OC_FLOAT32) names.emplace_back("matmul_tf32");
+    if (gemm == Gemm::kTf32 && cell.multiplies_float32()) names.emplace_back("matmul_tf32");
   }
   return kernels::as_list(names);
 }

@@ -6,15 +6,14 @@
 namespace opconform {
 namespace {
 
-constexpr size_t kBias = 2;
-
+// A whole ULP, because hardware may truncate. An intermediate may be cut at another scale, where
+// its ULP is a larger share of it.
 void keep_only_bits(std::vector<Ball>& operand, int precision) {
   FloatFormat narrow = format_of(DType::float32);
   narrow.epsilon = std::ldexp(1.0, 1 - precision);
   for (Ball& x : operand) {
-    // A whole ULP, because hardware may truncate.
-    if (x.is_finite() && (!x.is_exact() || narrow.round(x.value) != x.value))
-      x.radius += narrow.ulp(x.reach());
+    if (!x.is_finite() || x.is_exactly(narrow.round(x.value))) continue;
+    x.radius += std::max(narrow.ulp(x.reach()), x.is_exact() ? 0 : narrow.epsilon * x.reach());
   }
 }
 
@@ -26,8 +25,94 @@ void quantise_to_int16(std::vector<Ball>& operand) {
   }
 }
 
-/// A factor's elements as a matrix unit reads them.
-std::vector<Ball> as_read(std::vector<Ball> operand) {
+using opconform::as_factor;
+const std::vector<Integer>& as_factor(const std::vector<Integer>& operand) { return operand; }
+
+/// The factors in alpha * sum + beta * bias.
+struct Scales {
+  Ball alpha = 1;
+  Ball beta = 1;
+
+  Scales(const Contraction& definition, const Call& call) {
+    if (!definition.scaled) return;
+    const auto scale = [&](const char* name) {
+      const double value = call.attributes.real(name);
+      return value == 0 || value == 1 ? Ball(value) : constant(value);
+    };
+    alpha = scale("alpha");
+    beta = scale("beta");
+  }
+
+  [[nodiscard]] Ball of_bias(Ball bias) const { return beta.is_exactly(0) ? 0 : beta * bias; }
+
+  /// The bias may start the sum, and the terms may be scaled before or after they are added.
+  [[nodiscard]] Ball total(Sum<> sum, Ball bias) const {
+    if (alpha.is_exactly(0)) return sum.total().is_finite() ? of_bias(bias) : unconstrained(0);
+    sum.add(alpha.is_exactly(1) ? of_bias(bias) : of_bias(bias) / alpha);
+    return alpha.is_exactly(1) ? sum.total() : alpha * sum.mean(1);
+  }
+
+  [[nodiscard]] Integer total(Sum<Integer> sum, Integer bias) const { return sum.total() + bias; }
+};
+
+template <class Number>
+void contract(const Contraction& definition, const Call& call, Tensor& output) {
+  const std::vector<Number>& x = as_factor(call.input(definition.x).elements<Number>());
+  const std::vector<Number>& y = as_factor(call.input(definition.y).elements<Number>());
+  const Scales scales(definition, call);
+  const IndexMap bias =
+      call.has(definition.bias) ? definition.bias_positions(call, output.shape) : IndexMap{};
+  const auto add_up = [&](int64_t position, Term origin, const std::vector<Term>& terms) {
+    Sum<Number> sum;
+    for (const Term& term : terms)
+      sum.add_product(term.x == kPadding ? Number{} : x[origin.x + term.x], y[origin.y + term.y]);
+    output.elements<Number>()[position] = scales.total(
+        sum,
+        bias.empty() ? Number{} : call.input(definition.bias).elements<Number>()[bias[position]]);
+  };
+  definition.terms(call, output.shape, add_up);
+}
+
+void transpose(const Contraction& definition, const Call& call, const Tensor& cotangent,
+               Answer& gradients) {
+  const std::vector<Ball> x = as_factor(call.input(definition.x).reals);
+  const std::vector<Ball> y = as_factor(call.input(definition.y).reals);
+  std::vector<Ball> g = as_factor(cotangent.reals);
+  std::vector<Sum<>> dx(x.size());
+  std::vector<Sum<>> dy(y.size());
+  const auto spread = [&](int64_t position, Term origin, const std::vector<Term>& terms) {
+    const Ball share = g[position];
+    for (const Term& term : terms) {
+      if (term.x == kPadding) continue;
+      dx[origin.x + term.x].add_product(share, y[origin.y + term.y]);
+      dy[origin.y + term.y].add_product(share, x[origin.x + term.x]);
+    }
+  };
+  definition.terms(call, cotangent.shape, spread);
+
+  const Scales scales(definition, call);
+  const auto total = [&](const Sum<>& sum) { return scales.total(sum, 0); };
+  std::ranges::transform(dx, gradients.results[definition.x].reals.begin(), total);
+  std::ranges::transform(dy, gradients.results[definition.y].reals.begin(), total);
+  if (!call.has(definition.bias)) return;
+  for (Ball& element : g) element = scales.of_bias(element);
+  scatter_add(g, definition.bias_positions(call, cotangent.shape),
+              gradients.results[definition.bias]);
+}
+
+TensorType result_type(const Contraction& definition, const Call& call) {
+  const Tensor& x = call.input(definition.x);
+  require_same_dtype(x, call.input(definition.y));
+  require(is_float(x.dtype) || !definition.scaled, "the inputs must be floats");
+  const DType dtype = call.result_dtype.value_or(x.dtype);
+  if (call.has(definition.bias) && call.input(definition.bias).dtype != dtype)
+    require_same_dtype(x, call.input(definition.bias));
+  return {dtype, definition.shape(call)};
+}
+
+}  // namespace
+
+std::vector<Ball> as_factor(std::vector<Ball> operand) {
   const Relaxations& relaxations = current_arithmetic.precision.relaxations;
   if (relaxations.has(Relaxation::matmul_tf32)) keep_only_bits(operand, 11);
   if (relaxations.has(Relaxation::matmul_bf16)) keep_only_bits(operand, 8);
@@ -35,67 +120,24 @@ std::vector<Ball> as_read(std::vector<Ball> operand) {
   return operand;
 }
 
-const std::vector<Integer>& as_read(const std::vector<Integer>& operand) { return operand; }
-
-template <class Number>
-void contract(const Contraction& definition, const Call& call, Tensor& output) {
-  const std::vector<Number>& x = as_read(call.input(0).elements<Number>());
-  const std::vector<Number>& y = as_read(call.input(1).elements<Number>());
-  const IndexMap bias = call.has(kBias) ? definition.bias_positions(output.shape) : IndexMap{};
-  definition.terms(call, output.shape, [&](int64_t position, const std::vector<Term>& terms) {
-    Sum<Number> sum;
-    for (const Term& term : terms)
-      sum.add_product(term.x == kPadding ? Number{} : x[term.x], y[term.y]);
-    if (!bias.empty()) sum.add(call.input(kBias).elements<Number>()[bias[position]]);
-    output.elements<Number>()[position] = sum.total();
-  });
-}
-
-void transpose(const Contraction& definition, const Call& call, const Tensor& cotangent,
-               Answer& gradients) {
-  const std::vector<Ball> x = as_read(call.input(0).reals);
-  const std::vector<Ball> y = as_read(call.input(1).reals);
-  const std::vector<Ball> g = as_read(cotangent.reals);
-  std::vector<Sum<>> dx(x.size());
-  std::vector<Sum<>> dy(y.size());
-  definition.terms(call, cotangent.shape, [&](int64_t position, const std::vector<Term>& terms) {
-    for (const Term& term : terms) {
-      if (term.x == kPadding) continue;
-      dx[term.x].add_product(g[position], y[term.y]);
-      dy[term.y].add_product(g[position], x[term.x]);
-    }
-  });
-  std::ranges::transform(dx, gradients.results[0].reals.begin(), &Sum<>::total);
-  std::ranges::transform(dy, gradients.results[1].reals.begin(), &Sum<>::total);
-  if (call.has(kBias))
-    scatter_add(g, definition.bias_positions(cotangent.shape), gradients.results[kBias]);
-}
-
-}  // namespace
-
 Op contraction(std::string name, const Contraction& definition) {
-  return {.name = std::move(name),
-          .infer =
-              [definition](const Call& call) {
-                require_same_dtype(call.input(0), call.input(1));
-                if (call.has(kBias)) require_same_dtype(call.input(0), call.input(kBias));
-                return OutputTypes{
-                    {call.result_dtype.value_or(call.input(0).dtype), definition.shape(call)}};
-              },
-          .forward =
-              [definition](const Call& call, Answer& answer) {
-                with_number_type(call.input(0).dtype, [&]<class Number>(Number) {
-                  contract<Number>(definition, call, answer.results[0]);
-                });
-              },
-          .backward =
-              [definition](const Call& call, const Upstream& upstream, Answer& gradients) {
-                transpose(definition, call, upstream.cotangents[0], gradients);
-              },
-          .lanes =
-              [definition](const Call& call, size_t input) {
-                return definition.lanes(call, definition.shape(call), input);
-              }};
+  Op op{.name = std::move(name)};
+  op.infer = [definition](const Call& call) { return OutputTypes{result_type(definition, call)}; };
+  op.forward = [definition](const Call& call, Answer& answer) {
+    with_number_type(call.input(0).dtype, [&]<class Number>(Number) {
+      contract<Number>(definition, call, answer.results[0]);
+    });
+  };
+  op.backward = [definition](const Call& call, const Upstream& upstream, Answer& gradients) {
+    transpose(definition, call, upstream.cotangents[0], gradients);
+  };
+  op.lanes = [definition](const Call& call, size_t input) {
+    return definition.lanes(call, definition.shape(call), input);
+  };
+  op.work = [definition](const Call& call) {
+    return element_count(definition.shape(call)) * definition.depth(call);
+  };
+  return op;
 }
 
 }  // namespace opconform

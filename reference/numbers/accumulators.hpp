@@ -19,7 +19,7 @@ class Sum<Ball> {
     } else if (!term.is_exactly(0)) {
       radius_ += term.radius;
       magnitude_ += term.reach();
-      integral_ &= term.is_exact() && term.value == std::trunc(term.value);
+      integral_ = integral_ && term.is_exact() && term.value == std::trunc(term.value);
       ++terms_;
     }
   }
@@ -29,8 +29,8 @@ class Sum<Ball> {
     if (x.is_finite() && y.is_finite()) {
       const Ball term = exact_product(x, y);
       // A product can round to a whole number even in double.
-      integral_ &=
-          term.value == 0 || (x.value == std::trunc(x.value) && y.value == std::trunc(y.value));
+      integral_ = integral_ && (term.value == 0 ||
+                                (x.value == std::trunc(x.value) && y.value == std::trunc(y.value)));
       add(std::isinf(term.value) ? unconstrained(term.value) : term);
     } else {
       // A kernel may skip zeros, so a non-finite value that meets one may or may not spread.

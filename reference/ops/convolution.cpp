@@ -7,53 +7,6 @@ constexpr size_t kX = 0;
 constexpr size_t kWeight = 1;
 constexpr size_t kBias = 2;
 
-Window window_of(const Call& call, size_t spatial_rank) {
-  const Shape& weight = call.input(kWeight).shape;
-  require(weight.size() == spatial_rank + 2,
-          "weight must have one axis per spatial axis, and two more");
-  return {call, Shape(weight.begin() + 2, weight.end()), spatial_rank};
-}
-
-Shape convolution_shape(const Call& call, size_t spatial_rank) {
-  Shape shape = window_of(call, spatial_rank).output();
-  const Shape& x = call.input(kX).shape;
-  const Shape& weight = call.input(kWeight).shape;
-  const int64_t groups = call.attributes.integer("groups");
-  require(groups > 0 && x[1] % groups == 0 && weight[0] % groups == 0,
-          "groups must divide the input and output channels");
-  require(x[1] / groups == weight[1], "weight must have the input channels of one group");
-  if (call.has(kBias)) require_shape(call.input(kBias), {weight[0]}, "bias");
-  shape.insert(shape.begin(), {x[0], weight[0]});
-  return shape;
-}
-
-void convolution_terms(const Call& call, const Shape& output, const TermVisitor& visit) {
-  const Window window = window_of(call, output.size() - 2);
-  const std::vector<IndexMap> places = window.taps();
-  const int64_t plane = element_count(window.input);
-  const int64_t channels = call.input(kX).shape[1];
-  const int64_t group_channels = call.input(kWeight).shape[1];
-  const int64_t group_filters = output[1] / call.attributes.integer("groups");
-  std::vector<Term> terms(group_channels * element_count(window.kernel));
-  int64_t position = 0;
-  for (int64_t n = 0; n < output[0]; ++n) {
-    for (int64_t filter = 0; filter < output[1]; ++filter) {
-      const int64_t first_plane = n * channels + filter / group_filters * group_channels;
-      for (const IndexMap& taps : places) {
-        int64_t i = 0;
-        for (int64_t c = 0; c < group_channels; ++c) {
-          for (const int64_t tap : taps) {
-            terms[i] = {tap == kPadding ? kPadding : (first_plane + c) * plane + tap,
-                        filter * std::ssize(terms) + i};
-            ++i;
-          }
-        }
-        visit(position++, terms);
-      }
-    }
-  }
-}
-
 /// For each element of a tensor of this shape, its index along one axis.
 IndexMap index_along(size_t axis, const Shape& shape) {
   Shape strides(shape.size());
@@ -61,22 +14,108 @@ IndexMap index_along(size_t axis, const Shape& shape) {
   return strided_positions(shape, strides);
 }
 
-/// A lane is a sample of x, or an output channel of weight and bias.
-Lanes convolution_lanes(const Call& call, const Shape& output, size_t input) {
-  const Shape& shape = call.input(input).shape;
-  return {shape[0], index_along(0, shape), index_along(input == kX ? 0 : 1, output)};
+Shape kernel_of(const Call& call, size_t spatial_rank) {
+  const Shape& weight = call.input(kWeight).shape;
+  require(weight.size() == spatial_rank + 2,
+          "weight must have one axis per spatial axis, and two more");
+  return {weight.begin() + 2, weight.end()};
 }
 
-Op convolution(std::string name, size_t spatial_rank) {
-  return contraction(
-      std::move(name),
-      {.shape = [=](const Call& call) { return convolution_shape(call, spatial_rank); },
-       .terms = convolution_terms,
-       .bias_positions = [](const Shape& output) { return index_along(1, output); },
-       .lanes = convolution_lanes});
+/// Within a group, the weight is [filters, channels, taps], or if transposed [channels, filters,
+/// taps].
+class Convolution {
+ public:
+  Convolution(const Call& call, size_t spatial_rank, Window::Kind kind)
+      : window_(call, kernel_of(call, spatial_rank), spatial_rank, kind),
+        transposed_(kind == Window::Kind::transposed),
+        images_(call.input(kX).shape[0]),
+        groups_(call.attributes.integer("groups")),
+        taps_(element_count(window_.kernel)) {
+    const Shape& weight = call.input(kWeight).shape;
+    const int64_t channels = call.input(kX).shape[1];
+    require(groups_ > 0 && channels % groups_ == 0 && weight[0] % groups_ == 0,
+            "groups must divide the input and output channels");
+    channels_ = transposed_ ? weight[0] / groups_ : weight[1];
+    filters_ = transposed_ ? weight[1] : weight[0] / groups_;
+    require(channels_ == channels / groups_, "weight does not suit the input's channels");
+    if (call.has(kBias)) require_shape(call.input(kBias), {groups_ * filters_}, "bias");
+  }
+
+  [[nodiscard]] int64_t depth() const { return channels_ * taps_; }
+
+  [[nodiscard]] Shape shape() const {
+    Shape extents = window_.output;
+    extents.insert(extents.begin(), {images_, groups_ * filters_});
+    return extents;
+  }
+
+  void visit_terms(const TermVisitor& visit) const {
+    if (images_ * filters_ == 0) return;
+    const int64_t plane = element_count(window_.input);
+    const int64_t places = element_count(window_.output);
+    const int64_t channel_stride = transposed_ ? filters_ * taps_ : taps_;
+    const int64_t filter_stride = transposed_ ? taps_ : depth();
+    std::vector<Term> terms(depth());
+    window_.for_each_place([&](int64_t place, const IndexMap& taps) {
+      for (int64_t c = 0; c < channels_; ++c) {
+        for (int64_t t = 0; t < taps_; ++t) {
+          terms[c * taps_ + t] = {taps[t] == kPadding ? kPadding : c * plane + taps[t],
+                                  c * channel_stride + t};
+        }
+      }
+      for (int64_t block = 0; block < images_ * groups_; ++block) {
+        const Term group{block * channels_ * plane, block % groups_ * filters_ * depth()};
+        for (int64_t filter = 0; filter < filters_; ++filter) {
+          visit((block * filters_ + filter) * places + place,
+                {group.x, group.y + filter * filter_stride}, terms);
+        }
+      }
+    });
+  }
+
+  /// A lane is a sample of x, or an output channel of weight and bias.
+  [[nodiscard]] Lanes lanes(size_t input, const Shape& operand) const {
+    if (input == kX) return {images_, index_along(0, operand), index_along(0, shape())};
+    return {groups_ * filters_,
+            input == kWeight && transposed_
+                ? strided_positions({groups_, channels_, filters_, taps_}, {filters_, 0, 1, 0})
+                : index_along(0, operand),
+            index_along(1, shape())};
+  }
+
+ private:
+  Window window_;
+  bool transposed_;
+  int64_t images_;
+  int64_t groups_;
+  int64_t taps_;
+  int64_t channels_ = 0;
+  int64_t filters_ = 0;
+};
+
+Op convolution(std::string name, size_t spatial_rank, Window::Kind kind = Window::Kind::floor) {
+  const auto of = [=](const Call& call) { return Convolution(call, spatial_rank, kind); };
+  Contraction definition;
+  definition.shape = [=](const Call& call) { return of(call).shape(); };
+  definition.depth = [=](const Call& call) { return of(call).depth(); };
+  definition.terms = [=](const Call& call, const Shape&, const TermVisitor& visit) {
+    of(call).visit_terms(visit);
+  };
+  definition.bias_positions = [](const Call&, const Shape& output) {
+    return index_along(1, output);
+  };
+  definition.lanes = [=](const Call& call, const Shape&, size_t input) {
+    return of(call).lanes(input, call.input(input).shape);
+  };
+  return contraction(std::move(name), definition);
 }
 
-const Definitions definitions{convolution("conv2d", 2)};
+const Definitions definitions{
+    convolution("conv1d", 1),
+    convolution("conv2d", 2),
+    convolution("conv3d", 3),
+    convolution("conv_transpose2d", 2, Window::Kind::transposed),
+};
 
 }  // namespace
 }  // namespace opconform

@@ -5,7 +5,7 @@
 namespace opconform {
 namespace {
 
-/// An operand of matmul, as a batch of matrices of `outer` vectors that are `inner` long.
+/// A factor, as a batch of matrices of `outer` vectors that are `inner` long.
 struct Matrices {
   Shape batch;
   bool is_vector = false;
@@ -14,77 +14,108 @@ struct Matrices {
   int64_t outer_stride = 0;
   int64_t inner_stride = 1;
 
-  Matrices(const Call& call, size_t input) {
-    const Shape& shape = call.input(input).shape;
-    require(!shape.empty(), "matmul takes no 0-D tensor");
+  Matrices(const Shape& shape, bool inner_is_last) {
+    require(!shape.empty(), "a 0-D tensor is not a matrix");
     is_vector = shape.size() == 1;
     inner = shape.back();
     if (is_vector) return;
     batch.assign(shape.begin(), shape.end() - 2);
     outer = shape[shape.size() - 2];
     outer_stride = inner;
-    const bool inner_is_last =
-        input == 0 ? !call.attributes.flag("transpose_x") : call.attributes.flag("transpose_y");
     if (!inner_is_last) {
       std::swap(outer, inner);
       std::swap(outer_stride, inner_stride);
     }
   }
 
-  [[nodiscard]] int64_t position(int64_t matrix, int64_t vector, int64_t k) const {
-    return matrix * outer * inner + vector * outer_stride + k * inner_stride;
+  [[nodiscard]] int64_t start(int64_t matrix, int64_t vector) const {
+    return matrix * outer * inner + vector * outer_stride;
   }
 };
 
-Shape matmul_shape(const Call& call) {
-  const Matrices x(call, 0);
-  const Matrices y(call, 1);
-  if (x.inner != y.inner)
-    throw InvalidCall(fmt::format("the inner extents are {} and {}", x.inner, y.inner));
-  Shape shape = broadcast(x.batch, y.batch);
-  if (!x.is_vector) shape.push_back(x.outer);
-  if (!y.is_vector) shape.push_back(y.outer);
-  return shape;
-}
+struct MatrixProduct {
+  Matrices x;
+  Matrices y;
 
-void matmul_terms(const Call& call, const Shape&, const TermVisitor& visit) {
-  const Matrices x(call, 0);
-  const Matrices y(call, 1);
-  const Shape batch = broadcast(x.batch, y.batch);
-  const IndexMap x_matrix = broadcast_positions(x.batch, batch);
-  const IndexMap y_matrix = broadcast_positions(y.batch, batch);
-  std::vector<Term> terms(x.inner);
-  int64_t output = 0;
-  for (size_t b = 0; b < x_matrix.size(); ++b) {
-    for (int64_t i = 0; i < x.outer; ++i) {
-      for (int64_t j = 0; j < y.outer; ++j) {
-        for (int64_t k = 0; k < x.inner; ++k)
-          terms[k] = {x.position(x_matrix[b], i, k), y.position(y_matrix[b], j, k)};
-        visit(output++, terms);
+  [[nodiscard]] Shape shape() const {
+    if (x.inner != y.inner)
+      throw InvalidCall(fmt::format("the inner extents are {} and {}", x.inner, y.inner));
+    Shape extents = broadcast(x.batch, y.batch);
+    if (!x.is_vector) extents.push_back(x.outer);
+    if (!y.is_vector) extents.push_back(y.outer);
+    return extents;
+  }
+
+  void visit_terms(const TermVisitor& visit) const {
+    const Shape batch = broadcast(x.batch, y.batch);
+    const IndexMap x_matrix = broadcast_positions(x.batch, batch);
+    const IndexMap y_matrix = broadcast_positions(y.batch, batch);
+    std::vector<Term> terms(x.inner);
+    for (int64_t k = 0; k < x.inner; ++k) terms[k] = {k * x.inner_stride, k * y.inner_stride};
+    int64_t output = 0;
+    for (size_t b = 0; b < x_matrix.size(); ++b) {
+      for (int64_t i = 0; i < x.outer; ++i) {
+        for (int64_t j = 0; j < y.outer; ++j)
+          visit(output++, {x.start(x_matrix[b], i), y.start(y_matrix[b], j)}, terms);
       }
     }
   }
+
+  /// A lane is a row of x or a column of y.
+  [[nodiscard]] Lanes lanes(bool of_x) const {
+    const Matrices& factor = of_x ? x : y;
+    const int64_t vectors = element_count(factor.batch) * factor.outer;
+    if (vectors * factor.inner == 0) return {};
+    Lanes parts{vectors, IndexMap(vectors * factor.inner), IndexMap(element_count(shape()))};
+    for (int64_t lane = 0; lane < vectors; ++lane) {
+      const int64_t start = factor.start(lane / factor.outer, lane % factor.outer);
+      for (int64_t k = 0; k < factor.inner; ++k)
+        parts.of_input[start + k * factor.inner_stride] = lane;
+    }
+    visit_terms([&](int64_t position, Term origin, const std::vector<Term>&) {
+      parts.of_output[position] = parts.of_input[of_x ? origin.x : origin.y];
+    });
+    return parts;
+  }
+};
+
+/// Completes `definition`, whose bias broadcasts to the product.
+Op product_of_matrices(std::string name, MatrixProduct (*product)(const Call&),
+                       Contraction definition) {
+  definition.shape = [product](const Call& call) { return product(call).shape(); };
+  definition.depth = [product](const Call& call) { return product(call).x.inner; };
+  definition.terms = [product](const Call& call, const Shape&, const TermVisitor& visit) {
+    product(call).visit_terms(visit);
+  };
+  definition.bias_positions = [bias = definition.bias](const Call& call, const Shape& output) {
+    return broadcast_positions(call.input(bias).shape, output);
+  };
+  definition.lanes = [product, x = definition.x, bias = definition.bias](
+                         const Call& call, const Shape& output, size_t input) {
+    if (input != bias) return product(call).lanes(input == x);
+    const Shape& shape = call.input(bias).shape;
+    return Lanes{element_count(shape), broadcast_positions(shape, shape),
+                 broadcast_positions(shape, output)};
+  };
+  return contraction(std::move(name), definition);
 }
 
-/// A lane is a row of x or a column of y.
-Lanes matmul_lanes(const Call& call, const Shape& output, size_t input) {
-  const Matrices operand(call, input);
-  const int64_t count = call.input(input).count();
-  if (count == 0) return {};
-  Lanes lanes{count / operand.inner, IndexMap(count), IndexMap(element_count(output))};
-  for (int64_t lane = 0; lane < lanes.count; ++lane) {
-    for (int64_t k = 0; k < operand.inner; ++k) {
-      lanes.of_input[operand.position(lane / operand.outer, lane % operand.outer, k)] = lane;
-    }
-  }
-  matmul_terms(call, output, [&](int64_t position, const std::vector<Term>& terms) {
-    lanes.of_output[position] = lanes.of_input[input == 0 ? terms[0].x : terms[0].y];
-  });
-  return lanes;
+MatrixProduct matmul(const Call& call) {
+  return {{call.input(0).shape, !call.attributes.flag("transpose_x")},
+          {call.input(1).shape, call.attributes.flag("transpose_y")}};
+}
+
+MatrixProduct addmm(const Call& call) {
+  require(call.input(1).rank() == 2 && call.input(2).rank() == 2, "x and y must be matrices");
+  MatrixProduct product{{call.input(1).shape, true}, {call.input(2).shape, false}};
+  require(broadcast(call.input(0).shape, product.shape()) == product.shape(),
+          "c must broadcast to the product");
+  return product;
 }
 
 const Definitions definitions{
-    contraction("matmul", {.shape = matmul_shape, .terms = matmul_terms, .lanes = matmul_lanes}),
+    product_of_matrices("matmul", matmul, {}),
+    product_of_matrices("addmm", addmm, {.x = 1, .y = 2, .bias = 0, .scaled = true}),
 };
 
 }  // namespace

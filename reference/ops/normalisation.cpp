@@ -6,8 +6,65 @@ namespace opconform {
 namespace {
 
 constexpr size_t kX = 0;
-constexpr size_t kWeight = 1;
-constexpr size_t kBias = 2;
+constexpr size_t kMean = 1;
+constexpr size_t kVariance = 2;
+
+/// Which elements of a call are normalised together, and how they are then scaled and shifted.
+struct Norm {
+  enum class Statistics { mean_and_variance, mean_square, given };
+
+  /// x, seen in this shape, has rows along the flagged axes.
+  Shape view;
+  std::vector<bool> along;
+  /// The shape in which each parameter broadcasts against x.
+  Shape parameter;
+  bool per_channel = false;
+  Statistics statistics = Statistics::mean_and_variance;
+  /// The bias follows it.
+  size_t weight = 1;
+
+  [[nodiscard]] Rows rows() const { return {view, along}; }
+};
+
+Norm layer_norm(const Call& call) {
+  const Shape& x = call.input(kX).shape;
+  const size_t axis = resolve_axis(call.attributes.integer("axis"), x.size());
+  Norm norm{x, std::vector<bool>(axis), Shape(x.begin() + axis, x.end())};
+  norm.along.resize(x.size(), true);
+  return norm;
+}
+
+Norm rms_norm(const Call& call) {
+  Norm norm = layer_norm(call);
+  norm.statistics = Norm::Statistics::mean_square;
+  return norm;
+}
+
+/// [channels, 1, ...]
+Shape per_channel(const Shape& x) {
+  require(x.size() >= 2, "x must have a batch axis and a channel axis");
+  Shape shape(x.size() - 1, 1);
+  shape[0] = x[1];
+  return shape;
+}
+
+Norm group_norm(const Call& call) {
+  const Shape& x = call.input(kX).shape;
+  Norm norm{.along = {false, false, true}, .parameter = per_channel(x), .per_channel = true};
+  const int64_t groups = call.attributes.integer("groups");
+  require(groups > 0 && x[1] % groups == 0, "groups must divide the channels");
+  norm.view = {x[0], x[1] == 0 ? 0 : groups, element_count(std::span(x).subspan(1)) / groups};
+  return norm;
+}
+
+Norm batch_norm(const Call& call) {
+  const Shape& x = call.input(kX).shape;
+  Norm norm{x, std::vector<bool>(x.size(), true), per_channel(x), true};
+  norm.along[1] = false;
+  if (!call.attributes.flag("training")) norm.statistics = Norm::Statistics::given;
+  norm.weight = kVariance + 1;
+  return norm;
+}
 
 Ball centred(Ball x, Ball mean) {
   Ball difference = x - mean;
@@ -17,93 +74,135 @@ Ball centred(Ball x, Ball mean) {
   return difference;
 }
 
-/// A row with mean 0 and variance 1, and the factor that scaled it.
+/// A row before weight and bias, and the factor that scaled it.
 struct Standardised {
   Row values;
   Ball scale;
 
-  Standardised(const Row& x, double epsilon) : values(x.size()) {
-    const Ball mean = sum_of(x).mean(std::ssize(x));
-    Sum<> squares;
-    for (size_t i = 0; i < x.size(); ++i) {
-      values[i] = centred(x[i], mean);
-      squares.add_product(values[i], values[i]);
+  Standardised(const Norm& norm, const Call& call, const Rows& rows, int64_t row)
+      : values(rows.read(call.input(kX).reals, row)) {
+    const bool given = norm.statistics == Norm::Statistics::given;
+    if (norm.statistics != Norm::Statistics::mean_square) {
+      const Ball mean = given ? call.input(kMean).reals[row] : sum_of(values).mean(rows.length());
+      for (Ball& value : values) value = centred(value, mean);
     }
-    scale = 1 / real::sqrt(squares.mean(std::ssize(x)) + constant(epsilon));
+    const Ball variance = given ? call.input(kVariance).reals[row] : mean_square();
+    scale = 1 / real::sqrt(variance + constant(call.attributes.real("epsilon")));
     for (Ball& value : values) value = value * scale;
+  }
+
+ private:
+  [[nodiscard]] Ball mean_square() const {
+    Sum<> squares;
+    for (const Ball& value : values) squares.add_product(value, value);
+    return squares.mean(std::ssize(values));
   }
 };
 
-Rows normalised_rows(const Call& call) {
-  return Rows::from_axis(call.input(kX).shape, call.attributes.integer("axis"));
+Ball parameter_at(const Call& call, size_t input, int64_t position, Ball neutral) {
+  return call.has(input) ? call.input(input).reals[position] : neutral;
 }
 
-Ball weight_at(const Call& call, int64_t i) {
-  return call.has(kWeight) ? call.input(kWeight).reals[i] : 1;
-}
-
-OutputTypes layer_norm_type(const Call& call) {
-  const Tensor& x = call.input(kX);
-  const Shape row(x.shape.begin() + resolve_axis(call.attributes.integer("axis"), x.rank()),
-                  x.shape.end());
-  if (call.has(kWeight)) require_shape(call.input(kWeight), row, "weight");
-  if (call.has(kBias)) require_shape(call.input(kBias), row, "bias");
-  for (const auto& input : call.inputs)
-    require(!input || is_float(input->dtype), "the inputs must be floats");
-  return {x};
-}
-
-void layer_norm(const Call& call, Answer& answer) {
-  const Rows rows = normalised_rows(call);
+void normalise(const Norm& norm, const Call& call, Tensor& y) {
+  const Rows rows = norm.rows();
+  const IndexMap parameters = broadcast_positions(norm.parameter, y.shape);
   for (int64_t row = 0; row < rows.count(); ++row) {
-    Row y =
-        Standardised(rows.read(call.input(kX).reals, row), call.attributes.real("epsilon")).values;
+    const Standardised x(norm, call, rows, row);
     for (int64_t i = 0; i < rows.length(); ++i) {
-      y[i] = y[i] * weight_at(call, i) + (call.has(kBias) ? call.input(kBias).reals[i] : 0);
+      const int64_t position = rows.position(row, i);
+      const Ball weight = parameter_at(call, norm.weight, parameters[position], 1);
+      const Ball bias = parameter_at(call, norm.weight + 1, parameters[position], 0);
+      Ball& result = y.reals[position] = x.values[i] * weight + bias;
+      if (!norm.per_channel) continue;
+      // A channel's parameters are folded into the scale and the shift too.
+      if (result.is_finite()) result.radius += current_arithmetic.step.relative * bias.reach();
+      if (std::isinf(weight.value) || std::isinf(bias.value)) result = unconstrained(result.value);
     }
-    rows.write(y, row, answer.results[0].reals);
   }
 }
 
-void layer_norm_gradient(const Call& call, const Upstream& upstream, Answer& gradients) {
-  const Rows rows = normalised_rows(call);
-  std::vector<Sum<>> weight_sums(rows.length());
-  std::vector<Sum<>> bias_sums(rows.length());
+/// Takes from `g` what reaches x through the row's own statistics.
+void project(const Norm& norm, const Standardised& x, Row& g) {
+  if (norm.statistics == Norm::Statistics::given) return;
+  Sum<> along_x;
+  for (size_t i = 0; i < g.size(); ++i) along_x.add_product(g[i], x.values[i]);
+  const Ball projection = along_x.mean(std::ssize(g));
+  const Ball mean = sum_of(g).mean(std::ssize(g));
+  const bool centres = norm.statistics == Norm::Statistics::mean_and_variance;
+  for (size_t i = 0; i < g.size(); ++i)
+    g[i] = centred(g[i], centres ? mean : 0) - x.values[i] * projection;
+}
+
+void normalisation_gradient(const Norm& norm, const Call& call, const Tensor& cotangent,
+                            Answer& gradients) {
+  const Rows rows = norm.rows();
+  const IndexMap parameters = broadcast_positions(norm.parameter, cotangent.shape);
+  std::vector<Sum<>> weight_sums(element_count(norm.parameter));
+  std::vector<Sum<>> bias_sums(weight_sums.size());
   for (int64_t row = 0; row < rows.count(); ++row) {
-    const Standardised x(rows.read(call.input(kX).reals, row), call.attributes.real("epsilon"));
-    Row g = rows.read(upstream.cotangents[0].reals, row);
-    Sum<> along_x;
+    const Standardised x(norm, call, rows, row);
+    Row g = rows.read(cotangent.reals, row);
     for (int64_t i = 0; i < rows.length(); ++i) {
-      weight_sums[i].add_product(g[i], x.values[i]);
-      bias_sums[i].add(g[i]);
-      g[i] = g[i] * weight_at(call, i);
-      along_x.add_product(g[i], x.values[i]);
+      const int64_t parameter = parameters[rows.position(row, i)];
+      weight_sums[parameter].add_product(g[i], x.values[i]);
+      bias_sums[parameter].add(g[i]);
+      g[i] = g[i] * parameter_at(call, norm.weight, parameter, 1);
     }
-    const Ball mean = sum_of(g).mean(rows.length());
-    const Ball projection = along_x.mean(rows.length());
-    for (int64_t i = 0; i < rows.length(); ++i)
-      g[i] = x.scale * (centred(g[i], mean) - x.values[i] * projection);
+    project(norm, x, g);
+    for (Ball& element : g) element = x.scale * element;
     rows.write(g, row, gradients.results[kX].reals);
   }
-  if (call.has(kWeight))
-    std::ranges::transform(weight_sums, gradients.results[kWeight].reals.begin(), &Sum<>::total);
-  if (call.has(kBias))
-    std::ranges::transform(bias_sums, gradients.results[kBias].reals.begin(), &Sum<>::total);
+  for (const size_t input : {norm.weight, norm.weight + 1}) {
+    if (!call.has(input)) continue;
+    std::ranges::transform(input == norm.weight ? weight_sums : bias_sums,
+                           gradients.results[input].reals.begin(), &Sum<>::total);
+  }
 }
 
-Lanes layer_norm_lanes(const Call& call, size_t input) {
-  if (input == kX) return row_lanes(normalised_rows(call), normalised_rows(call));
-  const Shape& shape = call.input(input).shape;
-  return {element_count(shape), broadcast_positions(shape, shape),
-          broadcast_positions(shape, call.input(kX).shape)};
+void check_parameters(const Norm& norm, const Call& call) {
+  const Shape shape = norm.per_channel ? Shape{norm.parameter[0]} : norm.parameter;
+  require(is_float(call.input(kX).dtype), "the inputs must be floats");
+  for (size_t input = 1; input < std::max(call.inputs.size(), norm.weight); ++input) {
+    if (input >= norm.weight && !call.has(input)) continue;
+    const char* name = input < norm.weight    ? "a statistic"
+                       : input == norm.weight ? "weight"
+                                              : "bias";
+    require_shape(call.input(input), shape, name);
+    require(is_float(call.input(input).dtype), "the inputs must be floats");
+  }
+}
+
+Lanes normalisation_lanes(const Norm& norm, const Call& call, size_t input) {
+  const bool in_rows = input == kX && norm.statistics != Norm::Statistics::given;
+  if (in_rows) return row_lanes(norm.rows(), norm.rows());
+  const Shape& x = call.input(kX).shape;
+  const Shape& shape = input == kX ? x : norm.parameter;
+  return {element_count(shape), broadcast_positions(shape, shape), broadcast_positions(shape, x)};
+}
+
+Op normalisation(std::string name, Norm (*norm)(const Call&)) {
+  Op op{.name = std::move(name)};
+  op.infer = [=](const Call& call) {
+    check_parameters(norm(call), call);
+    return OutputTypes{call.input(kX)};
+  };
+  op.forward = [=](const Call& call, Answer& answer) {
+    normalise(norm(call), call, answer.results[0]);
+  };
+  op.backward = [=](const Call& call, const Upstream& upstream, Answer& gradients) {
+    normalisation_gradient(norm(call), call, upstream.cotangents[0], gradients);
+  };
+  op.lanes = [=](const Call& call, size_t input) {
+    return normalisation_lanes(norm(call), call, input);
+  };
+  return op;
 }
 
 const Definitions definitions{
-    {.name = "layer_norm",
-     .infer = layer_norm_type,
-     .forward = layer_norm,
-     .backward = layer_norm_gradient,
-     .lanes = layer_norm_lanes},
+    normalisation("layer_norm", layer_norm),
+    normalisation("rms_norm", rms_norm),
+    normalisation("group_norm", group_norm),
+    normalisation("batch_norm", batch_norm),
 };
 
 }  // namespace

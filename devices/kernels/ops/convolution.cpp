@@ -1,54 +1,71 @@
-// Convolution as matrix products: per image and group, the weights times the unfolded input.
+// Convolution as matrix products: per image and group, the weights times the unfolded input. A
+// transposed convolution runs the same two maps the other way round.
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/ops/intermediates.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/window.hpp"
 
 namespace opconform::kernels {
 namespace {
 
-Window checked_window(const Job& job, int spatial_rank) {
-  const Shape x = job.data_input(0).shape;
-  const Shape weight = job.data_input(1).shape;
-  const int64_t groups = job.attribute("groups").integer();
-  require(static_cast<int>(x.size()) == spatial_rank + 2 && weight.size() == x.size(), "input ", x,
-          " and weight ", weight, " must have rank ", spatial_rank + 2);
-  require(groups > 0 && weight[0] % groups == 0 && x[1] == weight[1] * groups, "input ", x,
-          " and weight ", weight, " do not form ", groups, " groups");
-  if (job.call.has_input(2)) {
-    const Shape bias = job.data_input(2).shape;
-    require(bias == Shape{weight[0]}, "bias ", bias, " does not suit weight ", weight);
+constexpr DTypes kConvolved = kFloats | DTypes{OC_INT8, OC_UINT8};
+
+// The window slides over the "fine" tensor, and has one place per element of the "coarse" one.
+struct Geometry {
+  Geometry(const Job& job, int spatial_rank, bool transposed)
+      : weight(job.data_input(1).shape), groups(job.attribute("groups").integer()) {
+    const Shape x = job.data_input(0).shape;
+    require(static_cast<int>(x.size()) == spatial_rank + 2 && weight.size() == x.size(), "input ",
+            x, " and weight ", weight, " must have rank ", spatial_rank + 2);
+    require(groups > 0 && weight[0] % groups == 0 &&
+                x[1] == (transposed ? weight[0] : weight[1] * groups),
+            "input ", x, " and weight ", weight, " do not form ", groups, " groups");
+    images = x[0];
+    window = (transposed ? Window::of_transposed_convolution : Window::of_convolution)(
+        job.call, Shape(weight.begin() + 2, weight.end()));
+    result = transposed ? window.input_shape(images, weight[1] * groups)
+                        : window.output_shape(images, weight[0]);
+    if (!job.call.has_input(2)) return;
+    const Tensor bias = job.call.input(2);
+    require(bias.shape() == Shape{result[1]}, "bias ", bias.shape(), " does not suit weight ",
+            weight);
+    require(bias.dtype() == job.result_dtype(), "bias is ", dtype_name(bias.dtype()), ", not ",
+            dtype_name(job.result_dtype()));
   }
-  return {job.call, Shape(weight.begin() + 2, weight.end()), false};
-}
 
-// The three stacks of matrices in result = weights * columns.
-struct Matrices {
-  Matrices(const Job& job, const Window& window) {
-    const int64_t images = job.call.input(0).shape()[0];
-    const int64_t groups = job.attribute("groups").integer();
-    const Shape weight = job.call.input(1).shape();
-    weights = {images, groups, weight[0] / groups, weight[1] * window.taps};
-    columns = {images, groups, weight[1] * window.taps, window.outputs};
-    result = {images, groups, weight[0] / groups, window.outputs};
+  // Stacks of matrices, with coarse = weights * columns.
+  Shape weights() const { return {groups, weight[0] / groups, weight[1] * window.taps}; }
+  Shape columns() const { return {images, groups, weight[1] * window.taps, window.outputs}; }
+  Shape coarse() const { return {images, groups, weight[0] / groups, window.outputs}; }
+
+  // [channels] as [channels, 1, ...], to broadcast against a result.
+  Array per_channel(Array bias) const {
+    for (int i = 0; i < window.rank; ++i) bias = bias.unsqueezed(1);
+    return bias;
   }
 
-  Shape weights_of_one_image() const { return {weights.begin() + 1, weights.end()}; }
-
-  Shape weights, columns, result;
+  Shape weight;
+  int64_t groups;
+  int64_t images;
+  Window window;
+  Shape result;
 };
 
-Array weight_matrices(const Job& job, const Matrices& matrices) {
-  return densified(job.engine, job.input(1))
-      .reshaped(matrices.weights_of_one_image())
-      .broadcast_to(matrices.weights);
+Array weight_matrices(const Job& job, const Geometry& geometry) {
+  Shape repeated = geometry.weights();
+  repeated.insert(repeated.begin(), geometry.images);
+  return densified(job.engine, job.input(1)).reshaped(geometry.weights()).broadcast_to(repeated);
 }
 
-// One row per channel and tap, one column per output position; zero in the padding.
-Array unfold(const Job& job, const Window& window, const Matrices& matrices) {
-  const Array input = job.input(0);
-  Array columns = job.engine.scratch(input.dtype, matrices.columns);
-  const Elements<Bits> x(input);
+Array coarse_matrices(const Job& job, const Geometry& geometry, const Array& coarse) {
+  return densified(job.engine, coarse).reshaped(geometry.coarse());
+}
+
+// One row per channel and tap, one column per place of the window; zero in the padding.
+Array unfold(const Job& job, const Geometry& geometry, const Array& fine) {
+  Array columns = job.engine.scratch(fine.dtype, geometry.columns());
+  const Window window = geometry.window;
+  const Elements<Bits> x(fine);
   map(job.engine, columns, [=] OC_HOST_DEVICE(int64_t i) {
     const int64_t row = i / window.outputs;
     const int64_t source = window.source(i % window.outputs, row % window.taps);
@@ -57,67 +74,83 @@ Array unfold(const Job& job, const Window& window, const Matrices& matrices) {
   return columns;
 }
 
-// The transpose of unfold.
+// Sets `fine` to the transposed convolution of the matrices `coarse`.
 template <class T>
-void fold(const Job& job, const Array& result, const Window& window, const Array& columns) {
-  const Elements<T> column(columns);
-  map(job.engine, result, [=] OC_HOST_DEVICE(int64_t i) {
+void spread(const Job& job, const Geometry& geometry, const Array& fine, const Array& coarse) {
+  const Elements<T> column(multiplied<T>(job, weight_matrices(job, geometry).transposed(), coarse));
+  const Window window = geometry.window;
+  map(job.engine, fine, [=] OC_HOST_DEVICE(int64_t i) {
     const int64_t first_row = i / window.inputs * window.taps;
     T total = 0;
-    for (int64_t tap = 0; tap < window.taps; ++tap) {
-      const int64_t target = window.target(i % window.inputs, tap);
-      if (target >= 0) total += column[(first_row + tap) * window.outputs + target];
-    }
+    window.for_each_target(i % window.inputs, [&](int64_t target, int64_t tap) {
+      total = plus(total, column[(first_row + tap) * window.outputs + target]);
+    });
     return total;
   });
 }
 
-// [channels] as [channels, 1, ...], to broadcast against a result.
-Array per_channel(Array bias, int spatial_rank) {
-  for (int i = 0; i < spatial_rank; ++i) bias = bias.unsqueezed(1);
-  return bias;
+template <class T>
+void convolve(const Job& job, const Geometry& geometry, bool transposed) {
+  const Array result = job.result(geometry.result);
+  const bool has_bias = job.call.has_input(2);
+  const Array products = has_bias ? job.scratch<T>(result.shape) : result;
+  if (transposed) {
+    spread<T>(job, geometry, products, coarse_matrices(job, geometry, job.input(0)));
+  } else {
+    job.engine.multiply(products, weight_matrices(job, geometry),
+                        unfold(job, geometry, job.input(0)));
+  }
+  if (!has_bias) return;
+  const Elements<T> product(products);
+  const Elements<T> bias(geometry.per_channel(job.input(2)).broadcast_to(result.shape));
+  map(job.engine, result, [=] OC_HOST_DEVICE(int64_t i) { return plus(product[i], bias[i]); });
 }
 
-template <int kSpatialRank>
+template <class T>
+void gradients(const Job& job, const Geometry& geometry, bool transposed) {
+  const Array cotangent = job.cotangent();
+  const Array coarse = coarse_matrices(job, geometry, transposed ? job.input(0) : cotangent);
+  const bool unfolds = job.call.wanted(1) || (transposed && job.call.wanted(0));
+  const Array columns =
+      unfolds ? unfold(job, geometry, transposed ? cotangent : job.input(0)) : Array{};
+  if (job.call.wanted(0) && transposed) {
+    job.engine.multiply(job.gradient(0), weight_matrices(job, geometry), columns);
+  } else if (job.call.wanted(0)) {
+    spread<T>(job, geometry, job.gradient(0), coarse);
+  }
+  if (job.call.wanted(1)) {
+    const Array total = job.scratch<T>(geometry.weights());
+    multiply_and_sum_to(job.engine, total, coarse, columns.transposed());
+    copy(job.engine, job.gradient(1), total);
+  }
+  if (job.call.wanted(2)) sum_to(job.engine, geometry.per_channel(job.gradient(2)), cotangent);
+}
+
+template <int kSpatialRank, bool kTransposed>
 struct Convolution {
   template <class T>
   static void forward(const Job& job) {
-    const Window window = checked_window(job, kSpatialRank);
-    const Matrices matrices(job, window);
-    const Array result =
-        job.result(window.output_shape(matrices.result[0], job.call.input(1).shape()[0]));
-    const bool has_bias = job.call.has_input(2);
-    const Array products = has_bias ? job.scratch<T>(result.shape) : result;
-    job.engine.multiply(products, weight_matrices(job, matrices), unfold(job, window, matrices));
-    if (!has_bias) return;
-    const Elements<T> product(products);
-    const Elements<T> bias(per_channel(job.input(2), kSpatialRank).broadcast_to(result.shape));
-    map(job.engine, result, [=] OC_HOST_DEVICE(int64_t i) { return product[i] + bias[i]; });
+    convolve<T>(job, Geometry(job, kSpatialRank, kTransposed), kTransposed);
   }
 
   template <class T>
   static void backward(const Job& job) {
-    const Window window = checked_window(job, kSpatialRank);
-    const Matrices matrices(job, window);
-    const Array cotangent = densified(job.engine, job.cotangent());
-    const Array g = cotangent.reshaped(matrices.result);
-    if (job.call.wanted(0)) {
-      const Array columns = job.scratch<T>(matrices.columns);
-      job.engine.multiply(columns, weight_matrices(job, matrices).transposed(), g);
-      fold<T>(job, job.gradient(0), window, columns);
-    }
-    if (job.call.wanted(1)) {
-      const Array total = job.scratch<T>(matrices.weights_of_one_image());
-      multiply_and_sum_to(job.engine, total, g, unfold(job, window, matrices).transposed());
-      copy(job.engine, job.gradient(1), total);
-    }
-    if (job.call.wanted(2)) {
-      sum_to(job.engine, per_channel(job.gradient(2), kSpatialRank), cotangent);
-    }
+    gradients<T>(job, Geometry(job, kSpatialRank, kTransposed), kTransposed);
   }
 };
 
-const Definitions definitions{define<Convolution<2>>("conv2d", kAccumulates | kMultipliesMatrices)};
+template <int kSpatialRank, bool kTransposed = false>
+Op convolution(const char* name) {
+  return define<Convolution<kSpatialRank, kTransposed>, kConvolved>(
+      name, kAccumulates | kMultipliesMatrices | kWidensBytes, {"bias"});
+}
+
+const Definitions definitions{
+    convolution<1>("conv1d"),
+    convolution<2>("conv2d"),
+    convolution<3>("conv3d"),
+    convolution<2, true>("conv_transpose2d"),
+};
 
 }  // namespace
 }  // namespace opconform::kernels

@@ -1,6 +1,7 @@
 // Matrix products.
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/ops/intermediates.hpp"
+#include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
 
 namespace opconform::kernels {
@@ -27,8 +28,55 @@ void matmul_backward(const Job& job) {
   }
 }
 
+template <class T>
+T factor(const Job& job, const char* name) {
+  return static_cast<T>(job.attribute(name).real());
+}
+
+// alpha * x * y + beta * c
+struct AddMatmul {
+  template <class T>
+  static void forward(const Job& job) {
+    const Array c = job.data_input(0);
+    const Array x = job.data_input(1);
+    const Array y = job.data_input(2);
+    require(x.rank() == 2 && y.rank() == 2 && x.shape[1] == y.shape[0], "cannot multiply ", x.shape,
+            " by ", y.shape);
+    const Shape shape{x.shape[0], y.shape[1]};
+    require(broadcast_shapes(c.shape, shape) == shape, "c ", c.shape, " does not broadcast to ",
+            shape);
+    const Elements<T> product(multiplied<T>(job, x, y));
+    const Elements<T> addend(c.broadcast_to(shape));
+    const T alpha = factor<T>(job, "alpha");
+    const T beta = factor<T>(job, "beta");
+    map(job.engine, job.result(shape), [=] OC_HOST_DEVICE(int64_t i) {
+      return alpha * product[i] + (beta == 0 ? 0 : beta * addend[i]);
+    });
+  }
+
+  template <class T>
+  static void backward(const Job& job) {
+    const Array g = job.cotangent();
+    const T alpha = factor<T>(job, "alpha");
+    if (job.call.wanted(0)) {
+      const Array total = job.scratch<T>(job.call.input(0).shape());
+      sum_to(job.engine, total, g);
+      scale_into(job, job.gradient(0), total, factor<T>(job, "beta"));
+    }
+    if (job.call.wanted(1)) {
+      scale_into(job, job.gradient(1), multiplied<T>(job, g, job.input(2).transposed()), alpha);
+    }
+    if (job.call.wanted(2)) {
+      scale_into(job, job.gradient(2), multiplied<T>(job, job.input(1).transposed(), g), alpha);
+    }
+  }
+};
+
 const Definitions definitions{
-    {"matmul", kNumbers, kAccumulates | kMultipliesMatrices, matmul, matmul_backward}};
+    {"matmul", kNumbers, kAccumulates | kMultipliesMatrices | kWidensBytes, matmul,
+     matmul_backward},
+    define<AddMatmul>("addmm", kAccumulates | kMultipliesMatrices),
+};
 
 }  // namespace
 }  // namespace opconform::kernels

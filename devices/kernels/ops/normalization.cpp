@@ -1,76 +1,98 @@
-// Ops that rescale each row by statistics of that row.
+// Ops that rescale each row by statistics of that row, and then apply a weight and a bias.
 #include <cmath>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/ops/intermediates.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
 
 namespace opconform::kernels {
 namespace {
 
-// Rows of equal length, and the intermediate arrays of an op on them. T is the compute type.
-template <class T>
-struct Rows {
-  const Job& job;
-  int64_t count;
+enum class Statistics { kMeanAndVariance, kMeanSquare, kGiven };
+
+// How a call's tensors fall into rows.
+struct Norm {
+  Shape x;
   int64_t length;
+  Shape parameter_shape;
+  int trailing_axes = 0;  // Of x, after those that the parameters span.
+  Statistics statistics = Statistics::kMeanAndVariance;
+  size_t weight = 1;  // The bias follows it.
+  bool rows_are_channels = false;
 
-  Rows(const Job& job, const Array& array, int64_t length)
-      : job(job), count(length == 0 ? 0 : array.size() / length), length(length) {}
-
-  template <class ValueAt>
-  Array per_element(ValueAt value_at) const {
-    Array values = job.scratch<T>({count, length});
-    map(job.engine, values, value_at);
-    return values;
+  // A tensor like x, with its rows in row-major order.
+  Array in_rows(const Array& array) const {
+    if (!rows_are_channels) return array;
+    Axes others = axis_range(1, array.rank());
+    others[0] = 0;
+    return array.with_last(others);
   }
 
-  // Each row's fold, repeated along the row.
-  Elements<T> folded(Fold fold, const Array& terms) const {
-    const Array results = job.scratch<T>({count, 1});
-    job.engine.reduce(fold, results, terms, length);
-    return Elements<T>(results.broadcast_to({count, length}));
-  }
-};
-
-struct Softmax {
-  template <class T>
-  static void forward(const Job& job) {
-    const int axis = axis_of(job.call);
-    const Array input = job.input(0);
-    const Array logits = rows_along(input, axis);
-    const Rows<T> rows(job, logits, logits.shape.back());
-    const Elements<T> x(logits);
-    const Elements<T> largest = rows.folded(Fold::kMax, logits);
-    const Array weights =
-        rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return std::exp(x[i] - largest[i]); });
-    const Elements<T> weight(weights);
-    const Elements<T> total = rows.folded(Fold::kSum, weights);
-    map(job.engine, rows_along(job.result(input.shape), axis),
-        [=] OC_HOST_DEVICE(int64_t i) { return weight[i] / total[i]; });
+  // A parameter or its gradient, with the rank of x.
+  Array aligned(Array parameter) const {
+    for (int i = 0; i < trailing_axes; ++i) parameter = parameter.unsqueezed(parameter.rank());
+    return in_rows(parameter.padded_to(static_cast<int>(x.size())));
   }
 
-  template <class T>
-  static void backward(const Job& job) {
-    const int axis = axis_of(job.call);
-    const Array gradient = rows_along(job.gradient(0), axis);
-    const Rows<T> rows(job, gradient, gradient.shape.back());
-    const Elements<T> y(rows_along(job.output(), axis));
-    const Elements<T> g(rows_along(job.cotangent(), axis));
-    const Elements<T> dot = rows.folded(
-        Fold::kSum, rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return g[i] * y[i]; }));
-    map(job.engine, gradient, [=] OC_HOST_DEVICE(int64_t i) { return y[i] * (g[i] - dot[i]); });
+  Shape shape_in_rows() const { return in_rows(Array::dense(nullptr, OC_FLOAT32, x)).shape; }
+
+  // A parameter, checked, and repeated for every element of x.
+  Array parameter(const Job& job, size_t index) const {
+    const Array array = job.input(index);
+    const oc_dtype dtype = job.call.dtype();
+    require(array.shape == parameter_shape, "input ", index, " has shape ", array.shape, ", not ",
+            parameter_shape);
+    require(array.dtype == dtype || array.dtype == compute_dtype(dtype), "input ", index, " is ",
+            dtype_name(array.dtype), " for ", dtype_name(dtype), " data");
+    return aligned(array).broadcast_to(shape_in_rows());
   }
 };
 
-// An optional weight or bias, repeated for every row.
+Norm layer_norm(const Call& call) {
+  const Shape x = call.input(0).shape();
+  const Shape row(x.begin() + axis_of(call), x.end());
+  return {x, element_count(row), row};
+}
+
+Norm rms_norm(const Call& call) {
+  Norm norm = layer_norm(call);
+  norm.statistics = Statistics::kMeanSquare;
+  return norm;
+}
+
+// Rows of one channel of one image.
+Norm per_channel(const Call& call) {
+  const Shape x = call.input(0).shape();
+  require(x.size() >= 2, "an input of shape ", x, " has no channels");
+  return {x, element_count({x.begin() + 2, x.end()}), {x[1]}, static_cast<int>(x.size()) - 2};
+}
+
+Norm group_norm(const Call& call) {
+  Norm norm = per_channel(call);
+  const int64_t groups = call.attribute("groups").integer();
+  require(groups > 0 && norm.x[1] % groups == 0, norm.x[1], " channels do not form ", groups,
+          " groups");
+  norm.length *= norm.x[1] / groups;
+  return norm;
+}
+
+Norm batch_norm(const Call& call) {
+  Norm norm = per_channel(call);
+  norm.length *= norm.x[0];
+  if (!call.attribute("training").flag()) norm.statistics = Statistics::kGiven;
+  norm.weight = 3;
+  norm.rows_are_channels = true;
+  return norm;
+}
+
+// An optional weight or bias.
 template <class T>
 struct Parameter {
-  Parameter(const Job& job, size_t index, T neutral)
+  Parameter(const Job& job, const Norm& norm, size_t index, T neutral)
       : present(job.call.has_input(index)),
         neutral(neutral),
-        values(present ? job.input(index).broadcast_to(job.call.input(0).shape()) : Array{}) {}
+        values(present ? norm.parameter(job, index) : Array{}) {}
 
   OC_HOST_DEVICE T operator[](int64_t i) const { return present ? values[i] : neutral; }
 
@@ -79,92 +101,108 @@ struct Parameter {
   Elements<T> values;
 };
 
-// Rows with zero mean and unit variance, by the two-pass formula.
+// Rows before weight and bias. The variance is sum_of_squares / count.
 template <class T>
 struct Standardized {
   Elements<T> centered;
   Elements<T> sum_of_squares;
-  T length;
+  T count;
   T epsilon;
 
   OC_HOST_DEVICE T deviation(int64_t i) const {
-    return std::sqrt(sum_of_squares[i] / length + epsilon);
+    return std::sqrt(sum_of_squares[i] / count + epsilon);
   }
   OC_HOST_DEVICE T operator[](int64_t i) const { return centered[i] / deviation(i); }
 };
 
+// By the two-pass formula.
 template <class T>
-Standardized<T> standardize(const Rows<T>& rows, const Array& input) {
-  const auto length = static_cast<T>(rows.length);
-  const Elements<T> x(input);
-  const Elements<T> total = rows.folded(Fold::kSum, input);
-  const Elements<T> centered(
-      rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return x[i] - total[i] / length; }));
-  const Array squares =
-      rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return centered[i] * centered[i]; });
-  return {centered, rows.folded(Fold::kSum, squares), length,
-          static_cast<T>(rows.job.attribute("epsilon").real())};
-}
+Standardized<T> standardize(const Rows<T>& rows, const Norm& norm) {
+  const Job& job = rows.job;
+  std::vector<Elements<T>> given;
+  for (size_t index = 1; index < norm.weight; ++index)
+    given.emplace_back(norm.parameter(job, index));
+  const bool is_given = norm.statistics == Statistics::kGiven;
+  const auto count = static_cast<T>(is_given ? 1 : rows.length);
+  const auto epsilon = static_cast<T>(job.attribute("epsilon").real());
 
-// Checks the weight and bias against the normalised axes.
-int64_t normalized_length(const Job& job) {
-  const Array x = job.input(0);
-  const Shape normalized(x.shape.begin() + axis_of(job.call), x.shape.end());
-  for (const size_t index : {1, 2}) {
-    if (!job.call.has_input(index)) continue;
-    const Array parameter = job.input(index);
-    require(parameter.shape == normalized, "input ", index, " has shape ", parameter.shape,
-            ", not ", normalized);
-    require(parameter.dtype == x.dtype || parameter.dtype == compute_dtype(x.dtype), "input ",
-            index, " is ", dtype_name(parameter.dtype), " for ", dtype_name(x.dtype), " data");
+  Array values = norm.in_rows(job.input(0));
+  if (norm.statistics != Statistics::kMeanSquare) {
+    const Elements<T> x(values);
+    const Elements<T> total = is_given ? given[0] : rows.folded(Fold::kSum, values);
+    values = rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return x[i] - total[i] / count; });
   }
-  return element_count(normalized);
+  const Elements<T> centered(values);
+  if (is_given) return {centered, given[1], count, epsilon};
+  return {centered,
+          rows.summed([=] OC_HOST_DEVICE(int64_t i) { return centered[i] * centered[i]; }), count,
+          epsilon};
 }
 
-struct LayerNorm {
+template <class T>
+void normalize(const Job& job, const Norm& norm) {
+  const Standardized<T> z = standardize(Rows<T>(job, job.input(0), norm.length), norm);
+  const Parameter<T> weight(job, norm, norm.weight, 1);
+  const Parameter<T> bias(job, norm, norm.weight + 1, 0);
+  map(job.engine, norm.in_rows(job.result(norm.x)),
+      [=] OC_HOST_DEVICE(int64_t i) { return z[i] * weight[i] + bias[i]; });
+}
+
+template <class T>
+void input_gradient(const Rows<T>& rows, const Norm& norm, const Standardized<T>& z,
+                    const Elements<T>& g) {
+  const Array gradient = norm.in_rows(rows.job.gradient(0));
+  const Parameter<T> weight(rows.job, norm, norm.weight, 1);
+  const Array weighted =
+      rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return g[i] * weight[i]; });
+  const Elements<T> h(weighted);
+  if (norm.statistics == Statistics::kGiven) {
+    map(rows.job.engine, gradient, [=] OC_HOST_DEVICE(int64_t i) { return h[i] / z.deviation(i); });
+    return;
+  }
+  const bool centers = norm.statistics == Statistics::kMeanAndVariance;
+  const Elements<T> total = centers ? rows.folded(Fold::kSum, weighted) : h;
+  const Elements<T> dot = rows.summed([=] OC_HOST_DEVICE(int64_t i) { return h[i] * z[i]; });
+  map(rows.job.engine, gradient, [=] OC_HOST_DEVICE(int64_t i) {
+    const T mean = centers ? total[i] / z.count : 0;
+    return (h[i] - mean - z[i] * (dot[i] / z.count)) / z.deviation(i);
+  });
+}
+
+template <class T>
+void gradients(const Job& job, const Norm& norm) {
+  const Rows<T> rows(job, job.input(0), norm.length);
+  const Standardized<T> z = standardize(rows, norm);
+  const Array cotangent = norm.in_rows(job.cotangent());
+  const Elements<T> g(cotangent);
+  if (job.call.wanted(0)) input_gradient(rows, norm, z, g);
+  if (job.call.wanted(norm.weight)) {
+    map_and_sum_to<T>(job, norm.aligned(job.gradient(norm.weight)), cotangent.shape,
+                      [=] OC_HOST_DEVICE(int64_t i) { return g[i] * z[i]; });
+  }
+  if (job.call.wanted(norm.weight + 1)) {
+    sum_to(job.engine, norm.aligned(job.gradient(norm.weight + 1)), cotangent);
+  }
+}
+
+template <Norm (*kNorm)(const Call&)>
+struct Normalization {
   template <class T>
   static void forward(const Job& job) {
-    const Array x = job.input(0);
-    const Rows<T> rows(job, x, normalized_length(job));
-    const Standardized<T> z = standardize(rows, x);
-    const Parameter<T> weight(job, 1, 1);
-    const Parameter<T> bias(job, 2, 0);
-    map(job.engine, job.result(x.shape),
-        [=] OC_HOST_DEVICE(int64_t i) { return z[i] * weight[i] + bias[i]; });
+    normalize<T>(job, kNorm(job.call));
   }
 
   template <class T>
   static void backward(const Job& job) {
-    const Array x = job.input(0);
-    const Rows<T> rows(job, x, normalized_length(job));
-    const Standardized<T> z = standardize(rows, x);
-    const Elements<T> g(job.cotangent());
-    if (job.call.wanted(0)) input_gradient(rows, z, g);
-    if (job.call.wanted(1)) {
-      map_and_sum_to<T>(job, job.gradient(1), x.shape,
-                        [=] OC_HOST_DEVICE(int64_t i) { return g[i] * z[i]; });
-    }
-    if (job.call.wanted(2)) sum_to(job.engine, job.gradient(2), job.cotangent());
-  }
-
-  template <class T>
-  static void input_gradient(const Rows<T>& rows, const Standardized<T>& z, const Elements<T>& g) {
-    const Parameter<T> weight(rows.job, 1, 1);
-    const Array weighted =
-        rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return g[i] * weight[i]; });
-    const Elements<T> h(weighted);
-    const Elements<T> total = rows.folded(Fold::kSum, weighted);
-    const Elements<T> dot = rows.folded(
-        Fold::kSum, rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return h[i] * z[i]; }));
-    map(rows.job.engine, rows.job.gradient(0), [=] OC_HOST_DEVICE(int64_t i) {
-      return (h[i] - total[i] / z.length - z[i] * (dot[i] / z.length)) / z.deviation(i);
-    });
+    gradients<T>(job, kNorm(job.call));
   }
 };
 
 const Definitions definitions{
-    define<Softmax>("softmax"),
-    define<LayerNorm>("layer_norm", kTakesFloat32Parameters),
+    define<Normalization<layer_norm>>("layer_norm", 0, {"weight", "bias"}),
+    define<Normalization<rms_norm>>("rms_norm", 0, {"weight"}),
+    define<Normalization<group_norm>>("group_norm", 0, {"weight", "bias"}),
+    define<Normalization<batch_norm>>("batch_norm", 0, {"mean", "variance", "weight", "bias"}),
 };
 
 }  // namespace

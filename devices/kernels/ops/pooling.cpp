@@ -1,28 +1,14 @@
-// Pooling over sliding windows.
+// The maxima of sliding windows. Averages are in resampling.cpp.
 #include <type_traits>
 
 #include "devices/kernels/catalogue.hpp"
 #include "devices/kernels/ops/transfer.hpp"
-#include "devices/kernels/require.hpp"
 #include "devices/kernels/window.hpp"
 
 namespace opconform::kernels {
 namespace {
 
 constexpr DTypes kPooled = kFloats | DTypes{OC_INT8, OC_UINT8};
-
-Window checked_window(const Job& job, int spatial_rank) {
-  const Shape kernel = job.attribute("kernel").integers();
-  require(static_cast<int>(kernel.size()) == spatial_rank, "kernel ", kernel, " must have ",
-          spatial_rank, " items");
-  const Window window(job.call, kernel, job.attribute("ceil_mode").flag());
-  require(window.inputs > 0, "cannot pool the empty planes of shape ", job.call.input(0).shape());
-  for (int i = 0; i < spatial_rank; ++i) {
-    require(2 * window.axes[i].padding <= kernel[i], "padding ", window.axes[i].padding,
-            " is more than half of kernel ", kernel);
-  }
-  return window;
-}
 
 // The input position of the first maximum for an output position; -1 if a dilated window misses
 // the input altogether.
@@ -42,44 +28,54 @@ OC_HOST_DEVICE int64_t find_maximum(const Elements<T>& x, const Window& window, 
   return winner;
 }
 
+template <class T>
+void take_maxima(const Job& job, const Window& window) {
+  const Array input = job.input(0);
+  const Elements<T> x(input);
+  const T lowest = std::is_integral_v<T> ? (input.dtype == OC_INT8 ? INT8_MIN : 0) : bottom<T>();
+  map(job.engine, job.result(window.output_shape(input.shape[0], input.shape[1])),
+      [=] OC_HOST_DEVICE(int64_t i) {
+        const int64_t winner = find_maximum(x, window, i);
+        return winner < 0 ? lowest : x[winner];
+      });
+}
+
+template <class T>
+void route_to_maxima(const Job& job, const Window& window) {
+  const Array cotangent = job.cotangent();
+  const Array winners = job.scratch<int64_t>(cotangent.shape);
+  const Elements<T> x(job.input(0));
+  map(job.engine, winners, [=] OC_HOST_DEVICE(int64_t i) { return find_maximum(x, window, i); });
+
+  const Elements<int64_t> winner(winners);
+  const Elements<T> g(cotangent);
+  map(job.engine, job.gradient(0), [=] OC_HOST_DEVICE(int64_t i) {
+    const int64_t plane = i / window.inputs * window.outputs;
+    T total = 0;
+    window.for_each_target(i % window.inputs, [&](int64_t target, int64_t /*tap*/) {
+      if (winner[plane + target] == i) total += g[plane + target];
+    });
+    return total;
+  });
+}
+
 template <int kSpatialRank>
 struct MaxPool {
   template <class T>
   static void forward(const Job& job) {
-    const Window window = checked_window(job, kSpatialRank);
-    const Array input = job.input(0);
-    const Elements<T> x(input);
-    const T lowest = std::is_integral_v<T> ? (input.dtype == OC_INT8 ? INT8_MIN : 0) : bottom<T>();
-    map(job.engine, job.result(window.output_shape(input.shape[0], input.shape[1])),
-        [=] OC_HOST_DEVICE(int64_t i) {
-          const int64_t winner = find_maximum(x, window, i);
-          return winner < 0 ? lowest : x[winner];
-        });
+    take_maxima<T>(job, Window::of_pool(job.call, kSpatialRank));
   }
 
   template <class T>
   static void backward(const Job& job) {
-    const Window window = checked_window(job, kSpatialRank);
-    const Array cotangent = job.cotangent();
-    const Array winners = job.scratch<int64_t>(cotangent.shape);
-    const Elements<T> x(job.input(0));
-    map(job.engine, winners, [=] OC_HOST_DEVICE(int64_t i) { return find_maximum(x, window, i); });
-
-    const Elements<int64_t> winner(winners);
-    const Elements<T> g(cotangent);
-    map(job.engine, job.gradient(0), [=] OC_HOST_DEVICE(int64_t i) {
-      const int64_t plane = i / window.inputs * window.outputs;
-      T total = 0;
-      for (int64_t tap = 0; tap < window.taps; ++tap) {
-        const int64_t target = window.target(i % window.inputs, tap);
-        if (target >= 0 && winner[plane + target] == i) total += g[plane + target];
-      }
-      return total;
-    });
+    route_to_maxima<T>(job, Window::of_pool(job.call, kSpatialRank));
   }
 };
 
-const Definitions definitions{define<MaxPool<2>, kPooled>("max_pool2d", kExact)};
+const Definitions definitions{
+    define<MaxPool<2>, kPooled>("max_pool2d", kExact),
+    define<MaxPool<3>, kPooled>("max_pool3d", kExact),
+};
 
 }  // namespace
 }  // namespace opconform::kernels

@@ -1,0 +1,38 @@
+// What softmax and its relatives share.
+#pragma once
+
+#include <cmath>
+
+#include "devices/kernels/ops/intermediates.hpp"
+
+namespace opconform::kernels {
+
+// exp(x - max(x)) along each row, and its sum.
+template <class T>
+struct Exponentials {
+  Elements<T> x, largest, weight, total;
+
+  OC_HOST_DEVICE T softmax(int64_t i) const { return weight[i] / total[i]; }
+  OC_HOST_DEVICE T log_softmax(int64_t i) const { return x[i] - largest[i] - std::log(total[i]); }
+};
+
+template <class T>
+Exponentials<T> exponentiate(const Rows<T>& rows, const Array& logits) {
+  const Elements<T> x(logits);
+  const Elements<T> largest = rows.folded(Fold::kMax, logits);
+  const Array weights =
+      rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return std::exp(x[i] - largest[i]); });
+  return {x, largest, Elements<T>(weights), rows.folded(Fold::kSum, weights)};
+}
+
+// Sets `gradient` to that of a softmax's input.
+template <class T>
+void softmax_gradient(const Rows<T>& rows, const Array& gradient, const Array& output,
+                      const Array& cotangent) {
+  const Elements<T> y(output);
+  const Elements<T> g(cotangent);
+  const Elements<T> dot = rows.summed([=] OC_HOST_DEVICE(int64_t i) { return g[i] * y[i]; });
+  map(rows.job.engine, gradient, [=] OC_HOST_DEVICE(int64_t i) { return y[i] * (g[i] - dot[i]); });
+}
+
+}  // namespace opconform::kernels

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "reference/families/rows.hpp"
+
+namespace opconform {
+
+/// The steps that softmax and its relatives share: exp(x - max(x)), and its sum.
+class Exponentials {
+ public:
+  /// Borrows `x`, which is not empty.
+  explicit Exponentials(const Row& x);
+
+  [[nodiscard]] Ball softmax(size_t i) const { return weights_[i] / total_; }
+  [[nodiscard]] Ball log_softmax(size_t i) const { return x_[i] - shift_ - log_total_; }
+  [[nodiscard]] Ball logsumexp() const { return shift_ + log_total_; }
+  /// softmax as a backward kernel may find it again: from x, log_softmax or logsumexp.
+  [[nodiscard]] Ball recomputed_softmax(size_t i) const;
+
+ private:
+  const Row& x_;
+  Ball shift_;
+  Row weights_;
+  Ball total_;
+  Ball log_total_;
+};
+
+/// The gradient of a softmax's input, from its output y, the cotangent g and the sum of g * y.
+inline Ball softmax_gradient(Ball y, Ball g, Ball mean) {
+  return hull(y * (g - mean), y * g - y * mean);
+}
+
+}  // namespace opconform

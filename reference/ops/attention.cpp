@@ -1,0 +1,228 @@
+#include "reference/families/contraction.hpp"
+#include "reference/families/elementwise.hpp"
+#include "reference/families/exponentials.hpp"
+#include "reference/numbers/accumulators.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr size_t kQ = 0;
+constexpr size_t kK = 1;
+constexpr size_t kV = 2;
+constexpr size_t kMask = 3;
+
+/// The heads that share a head of k and v form a block: `queries` rows of q against `keys` rows of
+/// k and v. A pair is one of each, numbered as in [batch, heads, length, keys].
+struct Blocks {
+  Shape pairs;
+  Shape output;
+  int64_t count;
+  int64_t queries;
+  int64_t keys;
+
+  explicit Blocks(const Call& call) {
+    const Shape& q = call.input(kQ).shape;
+    const Shape& k = call.input(kK).shape;
+    const Shape& v = call.input(kV).shape;
+    require(q.size() == 4 && k.size() == 4 && v.size() == 4, "q, k and v must have rank 4");
+    require(k[1] > 0 && q[1] % k[1] == 0, "the heads of k must divide those of q");
+    require(q[3] > 0, "the width of q must be positive");
+    require_shape(call.input(kK), {q[0], k[1], k[2], q[3]}, "k");
+    require_shape(call.input(kV), {q[0], k[1], k[2], v[3]}, "v");
+    pairs = {q[0], q[1], q[2], k[2]};
+    output = {q[0], q[1], q[2], v[3]};
+    count = q[0] * k[1];
+    queries = q[1] / k[1] * q[2];
+    keys = k[2];
+  }
+
+  /// For each pair, the dot product of its query's row and its key's.
+  [[nodiscard]] Row dots(const Row& of_queries, const Row& of_keys, int64_t width) const {
+    Row result(element_count(pairs));
+    for (int64_t query = 0; query < count * queries; ++query) {
+      for (int64_t key = 0; key < keys; ++key) {
+        const int64_t row = query / queries * keys + key;
+        Sum<> sum;
+        for (int64_t i = 0; i < width; ++i)
+          sum.add_product(of_queries[query * width + i], of_keys[row * width + i]);
+        result[query * keys + key] = sum.total();
+      }
+    }
+    return result;
+  }
+
+  enum class Over { keys, queries };
+
+  /// For each query, the sum of the keys' rows by the weights of its pairs; or the other way round.
+  [[nodiscard]] Row mixed(Over over, const Row& weights, const Row& rows, int64_t width) const {
+    const auto [targets, sources, target_stride, source_stride] =
+        over == Over::keys ? std::array<int64_t, 4>{queries, keys, keys, 1}
+                           : std::array<int64_t, 4>{keys, queries, 1, keys};
+    Row result(count * targets * width);
+    for (size_t position = 0; position < result.size(); ++position) {
+      const int64_t block = position / width / targets;
+      const int64_t weight = block * queries * keys + position / width % targets * target_stride;
+      const int64_t column = block * sources * width + position % width;
+      Sum<> sum;
+      for (int64_t i = 0; i < sources; ++i)
+        sum.add_product(weights[weight + i * source_stride], rows[column + i * width]);
+      result[position] = sum.total();
+    }
+    return result;
+  }
+};
+
+Ball rounded_if_finite(Ball x) { return x.is_finite() && !x.is_exactly(0) ? rounded(x) : x; }
+
+/// q or k, which a kernel may scale before it multiplies them.
+Row prescaled(Row factor) {
+  for (Ball& element : factor) element = rounded_if_finite(element);
+  return as_factor(std::move(factor));
+}
+
+class Attention {
+ public:
+  explicit Attention(const Call& call)
+      : call_(call),
+        blocks_(call),
+        width_(call.input(kQ).shape[3]),
+        value_width_(blocks_.output[3]),
+        q_(prescaled(call.input(kQ).reals)),
+        k_(prescaled(call.input(kK).reals)),
+        v_(as_factor(call.input(kV).reals)),
+        scale_(rounded(call.attributes.is_null("scale")
+                           ? rounded(1 / std::sqrt(static_cast<double>(width_)))
+                           : call.attributes.real("scale"))),
+        mask_(call.has(kMask) ? broadcast_positions(call.input(kMask).shape, blocks_.pairs)
+                              : IndexMap{}) {}
+
+  [[nodiscard]] Row output() const {
+    return blocks_.mixed(Blocks::Over::keys, as_factor(weights(&Exponentials::softmax)), v_,
+                         value_width_);
+  }
+
+  void gradients(const Upstream& upstream, std::vector<Result>& results) const {
+    const Row p = weights(&Exponentials::recomputed_softmax);
+    const Row g = as_factor(upstream.cotangents[0].reals);
+    results[kV].reals = blocks_.mixed(Blocks::Over::queries, as_factor(p), g, value_width_);
+
+    Row of_scores = blocks_.dots(g, v_, value_width_);
+    for (int64_t query = 0; query < blocks_.count * blocks_.queries; ++query) {
+      const int64_t first = query * blocks_.keys;
+      Sum<> over_keys;
+      for (int64_t i = first; i < first + blocks_.keys; ++i)
+        over_keys.add_product(p[i], of_scores[i]);
+      // Flash attention takes the same sum from the stored output.
+      Sum<> over_output;
+      for (int64_t i = query * value_width_; i < (query + 1) * value_width_; ++i)
+        over_output.add_product(g[i], upstream.outputs[0].reals[i]);
+      const Ball mean = hull(over_keys.total(), over_output.total());
+      for (int64_t i = first; i < first + blocks_.keys; ++i)
+        of_scores[i] = softmax_gradient(p[i], of_scores[i], mean);
+    }
+    if (call_.has(kMask) && is_float(call_.input(kMask).dtype))
+      scatter_add(of_scores, mask_, results[kMask]);
+
+    of_scores = prescaled(std::move(of_scores));
+    results[kQ].reals = blocks_.mixed(Blocks::Over::keys, of_scores, k_, width_);
+    results[kK].reals = blocks_.mixed(Blocks::Over::queries, of_scores, q_, width_);
+    for (const size_t input : {kQ, kK}) {
+      for (Ball& element : results[input].reals) element = element * scale_;
+    }
+  }
+
+ private:
+  /// What the mask adds to a pair's score.
+  [[nodiscard]] Ball bias(int64_t pair) const {
+    if (mask_.empty()) return 0;
+    const Tensor& mask = call_.input(kMask);
+    if (is_float(mask.dtype)) return mask.reals[mask_[pair]];
+    return mask.integers[mask_[pair]].value != 0 ? 0 : -kInfinity;
+  }
+
+  /// A kernel may mask by selecting or by adding, which differ on a score that is not finite.
+  [[nodiscard]] Ball score(Ball dot, Ball bias, bool in_future) const {
+    if (std::isinf(dot.value)) return unconstrained(dot.value);
+    if (in_future || bias.value == -kInfinity)
+      return dot.is_finite() && bias.value < kInfinity ? -kInfinity : unconstrained(-kInfinity);
+    // Kernels multiply by log2(e) for the sake of exp2.
+    return rounded_if_finite(rounded_if_finite(dot * scale_ + bias));
+  }
+
+  [[nodiscard]] Row weights(Ball (Exponentials::*softmax)(size_t) const) const {
+    Row all = blocks_.dots(q_, k_, width_);
+    const bool causal = call_.attributes.flag("causal");
+    Row scores(blocks_.keys);
+    for (size_t first = 0; first < all.size(); first += scores.size()) {
+      const size_t row = first / scores.size() % blocks_.pairs[2];
+      for (size_t key = 0; key < scores.size(); ++key)
+        scores[key] = score(all[first + key], bias(first + key), causal && key > row);
+      const Exponentials exponentials(scores);
+      const bool is_clean = std::ranges::none_of(
+          scores, [](Ball x) { return x.is_unconstrained() || !(x.value < kInfinity); });
+      for (size_t key = 0; key < scores.size(); ++key) {
+        const bool masked = is_clean && scores[key].value == -kInfinity;
+        all[first + key] = masked ? 0 : (exponentials.*softmax)(key);
+      }
+    }
+    return all;
+  }
+
+  const Call& call_;
+  Blocks blocks_;
+  int64_t width_;
+  int64_t value_width_;
+  Row q_;
+  Row k_;
+  Row v_;
+  Ball scale_;
+  IndexMap mask_;
+};
+
+OutputTypes attention_type(const Call& call) {
+  const Tensor& q = call.input(kQ);
+  require(is_float(q.dtype), "q must be a float");
+  for (const size_t input : {kK, kV}) require_same_dtype(q, call.input(input));
+  const Blocks blocks(call);
+  if (call.has(kMask)) {
+    if (call.input(kMask).dtype != DType::boolean) require_same_dtype(q, call.input(kMask));
+    require(broadcast(call.input(kMask).shape, blocks.pairs) == blocks.pairs,
+            "mask must broadcast to [batch, heads, length, keys]");
+  }
+  return {{q.dtype, blocks.output}};
+}
+
+/// A lane is a row of q or of the mask, a head of k, or a column of a head of v.
+Lanes attention_lanes(const Call& call, size_t input) {
+  const Blocks blocks(call);
+  const Shape& shape = call.input(input).shape;
+  if (input == kK || input == kV) {
+    const Shape lanes{blocks.count, 1, input == kV ? shape[3] : 1};
+    return {element_count(lanes), broadcast_positions(lanes, {blocks.count, blocks.keys, shape[3]}),
+            broadcast_positions(lanes, {blocks.count, blocks.queries, blocks.output[3]})};
+  }
+  Shape rows = shape;
+  if (!rows.empty()) rows.back() = 1;
+  return {element_count(rows), broadcast_positions(rows, shape),
+          broadcast_positions(rows, blocks.output)};
+}
+
+int64_t attention_work(const Call& call) {
+  constexpr int64_t kSoftmax = 8;
+  return element_count(Blocks(call).pairs) *
+         (call.input(kQ).shape[3] + call.input(kV).shape[3] + kSoftmax);
+}
+
+const Definitions definitions{
+    {.name = "attention",
+     .infer = attention_type,
+     .forward = [](const Call& call,
+                   Answer& answer) { answer.results[0].reals = Attention(call).output(); },
+     .backward = [](const Call& call, const Upstream& upstream,
+                    Answer& answer) { Attention(call).gradients(upstream, answer.results); },
+     .lanes = attention_lanes,
+     .work = attention_work},
+};
+
+}  // namespace
+}  // namespace opconform

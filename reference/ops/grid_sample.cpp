@@ -1,0 +1,148 @@
+#include "reference/families/sampling.hpp"
+#include "reference/numbers/accumulators.hpp"
+
+namespace opconform {
+namespace {
+
+using Outside = Stencil::Outside;
+
+constexpr size_t kGrid = 1;
+
+Shape grid_sampled_shape(const Call& call) {
+  const Shape& x = call.input(0).shape;
+  const Shape& grid = call.input(kGrid).shape;
+  require_same_dtype(call.input(0), call.input(kGrid));
+  require(grid.size() == 4 && grid[0] == x[0] && grid[3] == 2, "grid must be [N, H, W, 2]");
+  const std::string& mode = call.attributes.text("mode");
+  const std::string& padding = call.attributes.text("padding_mode");
+  require(mode == "bilinear" || mode == "nearest", R"(mode must be "bilinear" or "nearest")");
+  require(padding == "zeros" || padding == "border" || padding == "reflection",
+          R"(padding_mode must be "zeros", "border" or "reflection")");
+  return {x[0], x[1], grid[1], grid[2]};
+}
+
+/// One axis of an image, which the grid's -1 and 1 span.
+class GridAxis {
+ public:
+  /// A coordinate, and its slope with the grid's value.
+  struct Location {
+    Ball at;
+    Ball slope;
+  };
+
+  GridAxis(const Call& call, size_t axis)
+      : extent_(call.input(0).shape[axis]),
+        last_(static_cast<double>(extent_ - 1)),
+        span_(call.attributes.flag("align_corners") ? last_ : last_ + 1),
+        nearest_(call.attributes.text("mode") == "nearest"),
+        padding_(call.attributes.text("padding_mode")) {}
+
+  [[nodiscard]] Location locate(Ball grid) const {
+    const double offset = grid.value * span_ / 2;
+    Location location{coordinate(offset + last_ / 2), span_ / 2};
+    Ball& at = location.at;
+    if (!at.is_finite() || !grid.is_finite()) return {unconstrained(at.value), 0};
+    // A kernel may count from the centre, and so round a larger number than the coordinate.
+    at.radius += current_arithmetic.step.relative * span_ + grid.radius * span_ / 2;
+    if (nearest_ && grid.is_exact() && is_power_of_two(span_) &&
+        2 * offset == std::trunc(2 * offset) && at.radius < 0.5)
+      at.radius = 0;
+
+    if (padding_ == "reflection") reflect(location);
+    const double margin = padding_ == "zeros" ? 2 : 0;
+    const double clipped = std::clamp(at.value, -margin, last_ + margin);
+    if (at.high() < -margin || at.low() > last_ + margin) return {clipped, 0};
+    if (at.low() <= -margin || at.high() >= last_ + margin)
+      location.slope = between(padding_ == "reflection" ? -location.slope : 0, location.slope);
+    at.value = clipped;
+    return location;
+  }
+
+  [[nodiscard]] Stencil stencil(Ball grid) const {
+    const Ball at = locate(grid).at;
+    const Outside outside = padding_ == "zeros" ? Outside::zero : Outside::edge;
+    if (!at.is_finite()) return {};
+    if (!nearest_) return Stencil::linear(at, extent_, outside);
+    return Stencil::choice(std::nearbyint(at.value), std::nearbyint(at.low()),
+                           std::nearbyint(at.high()), extent_, outside);
+  }
+
+ private:
+  void reflect(Location& location) const {
+    if (span_ == 0) return;
+    const double start = (last_ - span_) / 2;
+    const double folded = std::remainder(location.at.value - start, 2 * span_);
+    location.at.value = start + std::abs(folded);
+    if (folded < 0) location.slope = -location.slope;
+  }
+
+  int64_t extent_;
+  double last_;
+  double span_;
+  bool nearest_;
+  std::string_view padding_;
+};
+
+void grid_samples(const Call& call, const SampleVisitor& visit) {
+  const Shape shape = grid_sampled_shape(call);
+  const std::vector<Ball>& grid = call.input(kGrid).reals;
+  const GridAxis down(call, 2);
+  const GridAxis across(call, 3);
+  const int64_t points = shape[2] * shape[3];
+  for (int64_t point = 0; point < shape[0] * points; ++point) {
+    const Stencil columns = across.stencil(grid[2 * point]);
+    const Stencil rows = down.stencil(grid[2 * point + 1]);
+    for (int64_t channel = 0; channel < shape[1]; ++channel) {
+      const int64_t plane = point / points * shape[1] + channel;
+      visit({plane * points + point % points, plane, rows, columns});
+    }
+  }
+}
+
+/// For each output element, its point of the grid.
+IndexMap points_of(const Shape& output) {
+  return broadcast_positions({output[0], 1, output[2], output[3]}, output);
+}
+
+void grid_gradient(const Call& call, const Tensor& cotangent, std::vector<Ball>& gradient) {
+  const Tensor& x = call.input(0);
+  const IndexMap points = points_of(cotangent.shape);
+  std::vector<Sum<>> sums(gradient.size());
+  grid_samples(call, [&](const Sample& sample) {
+    Sum<>& across = sums[2 * points[sample.output]];
+    Sum<>& down = sums[2 * points[sample.output] + 1];
+    if (sample.is_lost()) {
+      across.add(unconstrained(0));
+      down.add(unconstrained(0));
+    }
+    const Ball g = cotangent.reals[sample.output];
+    sample.for_each_pixel(x.shape, [&](int64_t position, const auto& row, const auto& column) {
+      across.add_product(g * row.weight * column.slope, x.reals[position]);
+      down.add_product(g * row.slope * column.weight, x.reals[position]);
+    });
+  });
+  const std::array axes{GridAxis(call, 3), GridAxis(call, 2)};
+  for (size_t i = 0; i < sums.size(); ++i)
+    gradient[i] = sums[i].total() * axes[i % 2].locate(call.input(kGrid).reals[i]).slope;
+}
+
+Op grid_sample() {
+  Op op = sampling("grid_sample", grid_sampled_shape, grid_samples);
+  op.backward = [of_x = op.backward](const Call& call, const Upstream& upstream, Answer& answer) {
+    of_x(call, upstream, answer);
+    grid_gradient(call, upstream.cotangents[0], answer.results[kGrid].reals);
+  };
+  op.lanes = [of_x = op.lanes](const Call& call, size_t input) {
+    if (input != kGrid) return of_x(call, input);
+    const Shape& grid = call.input(kGrid).shape;
+    const Shape points{grid[0], grid[1], grid[2], 1};
+    return Lanes{element_count(points), broadcast_positions(points, grid),
+                 points_of(grid_sampled_shape(call))};
+  };
+  return op;
+}
+
+const Definitions definitions{grid_sample()};
+
+}  // namespace
+}  // namespace opconform

@@ -1,0 +1,105 @@
+#include "reference/families/elementwise.hpp"
+#include "reference/numbers/accumulators.hpp"
+#include "reference/numbers/logistic.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr size_t kCos = 1;
+constexpr size_t kSin = 2;
+
+OutputTypes rope_type(const Call& call) {
+  const Tensor& x = call.input(0);
+  require(is_float(x.dtype), "the inputs must be floats");
+  require(x.rank() == 4 && x.shape[3] % 2 == 0, "x must have rank 4 and an even width");
+  for (const size_t table : {kCos, kSin}) {
+    require_same_dtype(x, call.input(table));
+    require_shape(call.input(table), {x.shape[2], x.shape[3] / 2}, table == kCos ? "cos" : "sin");
+  }
+  return {x};
+}
+
+/// Calls visit(first, second, angle) with the positions of each pair in x, and in cos and sin.
+template <class Visit>
+void for_each_rotation(const Call& call, Visit&& visit) {
+  const int64_t half = call.input(0).shape[3] / 2;
+  const int64_t angles = call.input(kCos).count();
+  const bool interleaved = call.attributes.flag("interleaved");
+  for (int64_t pair = 0, pairs = call.input(0).count() / 2; pair < pairs; ++pair) {
+    const int64_t first = interleaved ? 2 * pair : 2 * pair - pair % half;
+    visit(first, first + (interleaved ? 1 : half), pair % angles);
+  }
+}
+
+Ball dot(Ball a, Ball b, Ball c, Ball d) {
+  Sum<> sum;
+  sum.add_product(a, b);
+  sum.add_product(c, d);
+  return sum.total();
+}
+
+void rotate(const Call& call, const std::vector<Ball>& x, bool backwards, std::vector<Ball>& y) {
+  const std::vector<Ball>& cos = call.input(kCos).reals;
+  const std::vector<Ball>& sines = call.input(kSin).reals;
+  for_each_rotation(call, [&](int64_t first, int64_t second, int64_t angle) {
+    const Ball sin = backwards ? -sines[angle] : sines[angle];
+    y[first] = dot(x[first], cos[angle], -x[second], sin);
+    y[second] = dot(x[second], cos[angle], x[first], sin);
+  });
+}
+
+void rope_gradient(const Call& call, const Upstream& upstream, Answer& gradients) {
+  const std::vector<Ball>& x = call.input(0).reals;
+  const std::vector<Ball>& g = upstream.cotangents[0].reals;
+  rotate(call, g, true, gradients.results[0].reals);
+  std::vector<Sum<>> of_cos(call.input(kCos).count());
+  std::vector<Sum<>> of_sin(of_cos.size());
+  for_each_rotation(call, [&](int64_t first, int64_t second, int64_t angle) {
+    of_cos[angle].add_product(g[first], x[first]);
+    of_cos[angle].add_product(g[second], x[second]);
+    of_sin[angle].add_product(g[second], x[first]);
+    of_sin[angle].add_product(-g[first], x[second]);
+  });
+  std::ranges::transform(of_cos, gradients.results[kCos].reals.begin(), &Sum<>::total);
+  std::ranges::transform(of_sin, gradients.results[kSin].reals.begin(), &Sum<>::total);
+}
+
+/// A lane is a pair of x, or an angle.
+Lanes rope_lanes(const Call& call, size_t input) {
+  const Shape& shape = call.input(input).shape;
+  IndexMap lanes(call.input(0).count());
+  int64_t pairs = 0;
+  for_each_rotation(call, [&](int64_t first, int64_t second, int64_t angle) {
+    lanes[first] = lanes[second] = input == 0 ? pairs++ : angle;
+  });
+  if (input == 0) return {pairs, lanes, lanes};
+  return {element_count(shape), broadcast_positions(shape, shape), lanes};
+}
+
+Op swiglu() {
+  Op op = binary("swiglu", {.value = [](Ball gate, Ball x) { return silu(gate) * x; },
+                            .slopes =
+                                [](Ball gate, Ball x, Ball) {
+                                  return std::array{x * silu_slope(gate), silu(gate)};
+                                }});
+  op.infer = [infer = op.infer](const Call& call) {
+    require_shape(call.input(1), call.input(0).shape, "x");
+    return infer(call);
+  };
+  return op;
+}
+
+const Definitions definitions{
+    {.name = "rope",
+     .infer = rope_type,
+     .forward =
+         [](const Call& call, Answer& answer) {
+           rotate(call, call.input(0).reals, false, answer.results[0].reals);
+         },
+     .backward = rope_gradient,
+     .lanes = rope_lanes},
+    swiglu(),
+};
+
+}  // namespace
+}  // namespace opconform
