@@ -51,6 +51,18 @@ ShapeClass Case::shape_class() const {
   return elements() >= kLargeElements ? ShapeClass::large : ShapeClass::plain;
 }
 
+int64_t cost_of(const Spec& spec, const CallCase& call) {
+  constexpr int64_t kMultiplyAddsPerElement = 8;
+  const Call signature = call.signature();
+  int64_t cost = spec.op->work ? spec.op->work(signature) / kMultiplyAddsPerElement : 0;
+  for (const auto& input : call.inputs) cost += input ? element_count(input->shape) : 0;
+  for (TensorType& output : spec.op->infer(signature)) {
+    std::ranges::replace(output.shape, kDataDependent, 1);
+    cost += element_count(output.shape);
+  }
+  return cost;
+}
+
 Operand plain_operand(const Subject& subject, size_t input, Shape shape) {
   const InputSpec& declared = subject.spec->inputs[input];
   Operand operand{{subject.spec->default_dtype(declared, subject.dtype), std::move(shape)}};

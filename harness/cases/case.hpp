@@ -67,6 +67,9 @@ struct Case {
   [[nodiscard]] ShapeClass shape_class() const;
 };
 
+/// About how long a valid call takes to prepare, run and judge, in elements.
+int64_t cost_of(const Spec& spec, const CallCase& call);
+
 /// An input with ordinary values and a dense layout.
 Operand plain_operand(const Subject& subject, size_t input, Shape shape);
 

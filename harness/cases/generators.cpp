@@ -17,6 +17,35 @@ std::vector<Instance> Generation::one_per_form(size_t run_rank) const {
   return chosen;
 }
 
+RandomKey Generation::key(std::string_view purpose) const {
+  return RandomKey()
+      .with(spec().name)
+      .with(name_of(subject.dtype))
+      .with(name_of(subject.direction))
+      .with(purpose);
+}
+
+std::vector<Layout> layouts_for(const Shape& shape, bool is_result, RandomKey key) {
+  std::vector<Layout> layouts{{Layout::offset, key.between(1, 15)},
+                              {Layout::permuted},
+                              {Layout::stepped},
+                              {Layout::reversed}};
+  if (shape.size() > 2) layouts.push_back({Layout::channels_last});
+  if (!is_result && !shape.empty()) layouts.push_back({Layout::expanded, key.below(shape.size())});
+  std::erase_if(layouts,
+                [&](const Layout& layout) { return place(layout, shape) == place({}, shape); });
+  return layouts;
+}
+
+CallCase with_layout(const Subject& subject, CallCase call, const Layout& layout) {
+  for (auto& input : call.inputs) {
+    if (input) input->layout = layout;
+  }
+  call.result_layout = layout;
+  if (subject.direction == Direction::backward) call.cotangent_layout = layout;
+  return call;
+}
+
 CallCase with_values(const Spec& spec, CallCase call, const Values& values) {
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     if (call.inputs[i] && spec.input_at(i).role == Role::data) call.inputs[i]->values = values;

@@ -16,6 +16,12 @@ struct Generation {
   [[nodiscard]] const Spec& spec() const { return *subject.spec; }
   [[nodiscard]] bool is_backward() const { return subject.direction == Direction::backward; }
 
+  /// Depends on the subject and on `purpose` alone.
+  [[nodiscard]] RandomKey key(std::string_view purpose) const;
+
+  /// The op has one form, which is one run of extents.
+  [[nodiscard]] bool is_one_run() const { return spec().forms.front().symbols().size() == 1; }
+
   void add(CallCase call) { made.push_back({std::move(call)}); }
   void add(const std::vector<CallCase>& calls) {
     for (const CallCase& call : calls) add(call);
@@ -24,6 +30,12 @@ struct Generation {
   /// For each form, the instance whose runs have the rank closest to `run_rank`.
   [[nodiscard]] std::vector<Instance> one_per_form(size_t run_rank) const;
 };
+
+/// Those that differ from dense for this shape. Results cannot be expanded.
+std::vector<Layout> layouts_for(const Shape& shape, bool is_result, RandomKey key);
+
+/// Gives this layout to every input, result and upstream gradient.
+CallCase with_layout(const Subject& subject, CallCase call, const Layout& layout);
 
 /// Gives these values to every data input.
 CallCase with_values(const Spec& spec, CallCase call, const Values& values);
@@ -37,5 +49,7 @@ void generate_bit_patterns(Generation& generation);
 void generate_layouts(Generation& generation);
 void generate_operands(Generation& generation);
 void generate_history(Generation& generation);
+void generate_pairs(Generation& generation);
+void generate_model_shapes(Generation& generation);
 
 }  // namespace opconform

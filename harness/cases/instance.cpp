@@ -86,6 +86,24 @@ Instance Instance::with_all(int64_t extent) const {
   return changed;
 }
 
+Instance Instance::thinnest() const {
+  Instance thin = with_all(1);
+  for (const Slot& slot : slots_) {
+    const std::optional<Instance> thinner = thin.with(slot, 0);
+    const auto is_filled = [&](const Form::Operand& operand) {
+      try {
+        const Shape shape = extents_of(operand.shape, thinner->binding_);
+        return std::ranges::all_of(shape, [](int64_t extent) { return extent > 0; });
+      } catch (const InvalidCall&) {
+        return false;
+      }
+    };
+    const bool is_free = std::ranges::count(form_->free_symbols, slot.symbol) != 0;
+    if (thinner && !is_free && std::ranges::all_of(form_->operands, is_filled)) thin = *thinner;
+  }
+  return thin;
+}
+
 Instance Instance::broadcasting(size_t operand, uint32_t ones, size_t dropped) const {
   Instance changed = *this;
   Shape& run = changed.broadcast_[operand] = binding_.at(kBroadcastRun);

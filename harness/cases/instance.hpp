@@ -26,6 +26,8 @@ class Instance {
   /// Empty where the form forbids the extent.
   [[nodiscard]] std::optional<Instance> with(const Slot& slot, int64_t extent) const;
   [[nodiscard]] Instance with_all(int64_t extent) const;
+  /// Every slot is 1, or 0 where the form adds to it so that no operand is empty.
+  [[nodiscard]] Instance thinnest() const;
   /// In one operand, the axes of "..." that `ones` flags become 1 and the first `dropped` go.
   [[nodiscard]] Instance broadcasting(size_t operand, uint32_t ones, size_t dropped) const;
 

@@ -3,19 +3,6 @@
 namespace opconform {
 namespace {
 
-/// Those that differ from dense for this shape. Results cannot be expanded.
-std::vector<Layout> layouts_for(const Shape& shape, bool is_result, RandomKey key) {
-  std::vector<Layout> layouts{{Layout::offset, key.between(1, 15)},
-                              {Layout::permuted},
-                              {Layout::stepped},
-                              {Layout::reversed}};
-  if (shape.size() > 2) layouts.push_back({Layout::channels_last});
-  if (!is_result && !shape.empty()) layouts.push_back({Layout::expanded, key.below(shape.size())});
-  std::erase_if(layouts,
-                [&](const Layout& layout) { return place(layout, shape) == place({}, shape); });
-  return layouts;
-}
-
 void vary_one_at_a_time(const CallCase& call, const OutputTypes& outputs, RandomKey key,
                         Generation& generation) {
   const auto vary = [&](const Shape& shape, bool is_result, auto layout_in) {
@@ -43,15 +30,8 @@ void vary_one_at_a_time(const CallCase& call, const OutputTypes& outputs, Random
 void vary_all_alike(const CallCase& call, RandomKey key, Generation& generation) {
   if (call.inputs.empty()) return;
   for (const Layout& layout :
-       layouts_for(call.inputs[generation.spec().cell_input]->shape, true, key)) {
-    CallCase varied = call;
-    for (auto& input : varied.inputs) {
-      if (input) input->layout = layout;
-    }
-    varied.result_layout = layout;
-    if (generation.is_backward()) varied.cotangent_layout = layout;
-    generation.add(varied);
-  }
+       layouts_for(call.inputs[generation.spec().cell_input]->shape, true, key))
+    generation.add(with_layout(generation.subject, call, layout));
 }
 
 void overwrite_each_input(const CallCase& call, const OutputTypes& outputs,
@@ -70,8 +50,8 @@ void overwrite_each_input(const CallCase& call, const OutputTypes& outputs,
 void generate_layouts(Generation& generation) {
   const Spec& spec = generation.spec();
   const RandomKey key = RandomKey().with(spec.name).with(name_of(generation.subject.dtype));
-  const bool one_run = spec.forms.front().symbols().size() == 1;
-  for (const size_t run_rank : {one_run ? 3 : 2, 1}) {
+
+  for (const size_t run_rank : {generation.is_one_run() ? 3 : 2, 1}) {
     for (const Instance& base : generation.one_per_form(run_rank)) {
       const Instance instance =
           base.slots().empty() || run_rank > 1 ? base : *base.with(base.slots().back(), 35);

@@ -23,15 +23,17 @@ struct Axis {
 };
 
 /// In the order of Generator.
-constexpr std::array<Axis, 9> kAxes{{{generate_shapes, 6},
-                                     {generate_degenerate_shapes, 6},
-                                     {generate_broadcasts, 5},
-                                     {generate_lengths, 3},
-                                     {generate_values, 15},
-                                     {generate_bit_patterns, 1},
-                                     {generate_layouts, 6},
-                                     {generate_operands, 3},
-                                     {generate_history, 2}}};
+constexpr std::array<Axis, 11> kAxes{{{generate_shapes, 6},
+                                      {generate_degenerate_shapes, 6},
+                                      {generate_broadcasts, 5},
+                                      {generate_lengths, 4},
+                                      {generate_values, 15},
+                                      {generate_bit_patterns, 1},
+                                      {generate_layouts, 6},
+                                      {generate_operands, 3},
+                                      {generate_history, 2},
+                                      {generate_pairs, 6},
+                                      {generate_model_shapes, 0}}};
 
 Case named(Case test) {
   test.id = case_id(test);
@@ -126,7 +128,7 @@ std::vector<Case> generate_cases(const Subject& subject, Tier tier) {
   std::vector<Case> cases = literal_cases(subject);
   const std::vector<Instance> instances = Instance::all_of(subject);
   for (const Generator generator : subject.spec->generators) {
-    if (instances.empty() || generator > Generator::history) break;
+    if (instances.empty()) break;
     const Axis& axis = kAxes[static_cast<size_t>(generator)];
     Generation generation{subject, tier, instances};
     axis.generate(generation);

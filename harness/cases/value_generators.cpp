@@ -20,15 +20,27 @@ void add_patterns(const CallCase& call, const std::vector<std::string>& patterns
     generation.add(with_values(generation.spec(), call, {pattern}));
 }
 
+std::vector<Values> outliers(const Generation& generation, DType dtype, Literal where) {
+  if (!is_float(dtype))
+    return {{"spot", {where, static_cast<Literal>(lowest_integer(dtype))}},
+            {"spot", {where, static_cast<Literal>(highest_integer(dtype))}}};
+  std::vector<Values> values{{"spike", {where}},
+                             {"spot", {where, kNaN}},
+                             {"spot", {where, kInfinity}},
+                             {"spot", {where, -kInfinity}}};
+  if (where == 0.5 && generation.spec().whole_range && !generation.is_backward()) {
+    for (const Literal sign : {1, -1})
+      values.push_back({"spot", {where, sign * format_of(dtype).largest}});
+  }
+  return values;
+}
+
 /// One value that stands out, first, in the middle and last, in one input at a time.
 void add_outliers(const CallCase& call, Generation& generation) {
   for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (!call.inputs[i] || !is_float(call.inputs[i]->dtype)) continue;
+    if (!call.inputs[i] || generation.spec().input_at(i).role != Role::data) continue;
     for (const Literal where : {0.0, 0.5, 1.0}) {
-      for (const Values& values : std::vector<Values>{{"spike", {where}},
-                                                      {"spot", {where, kNaN}},
-                                                      {"spot", {where, kInfinity}},
-                                                      {"spot", {where, -kInfinity}}}) {
+      for (const Values& values : outliers(generation, call.inputs[i]->dtype, where)) {
         if (generation.is_backward() && values.pattern == "spot" && where != 0.5) continue;
         CallCase marked = call;
         marked.inputs[i]->values = values;
@@ -65,10 +77,7 @@ void generate_elementwise_values(Generation& generation) {
   if (!rows.empty()) add_outliers(rows.front(), generation);
 }
 
-}  // namespace
-
-void generate_values(Generation& generation) {
-  if (generation.spec().op->elementwise) return generate_elementwise_values(generation);
+void generate_row_values(Generation& generation) {
   bool is_first = true;
   for (const Instance& base : generation.one_per_form(2)) {
     if (base.slots().empty()) continue;
@@ -84,10 +93,33 @@ void generate_values(Generation& generation) {
       add_index_and_cotangent_patterns(call, generation);
     }
     if (calls.empty() || !is_first) continue;
-    add_patterns(calls.front(), {"special"}, generation);
+    add_patterns(calls.front(), {"special", "units"}, generation);
     add_outliers(calls.front(), generation);
+    // Rows of two have the tightest bounds.
+    for (const CallCase& call : base.with_all(5).with(base.slots().back(), 2)->calls(4, "values"))
+      add_patterns(call, {"ordinary", "sprinkled"}, generation);
     is_first = false;
   }
+}
+
+/// Every case so far, with other data.
+void add_draws(int64_t draws, Generation& generation) {
+  for (std::vector<CallCase> calls : std::vector(generation.made)) {
+    for (int64_t draw = 1; draw <= draws; ++draw) {
+      for (auto& input : calls[0].inputs) {
+        if (input) input->values.draw = draw;
+      }
+      generation.made.push_back(calls);
+    }
+  }
+}
+
+}  // namespace
+
+void generate_values(Generation& generation) {
+  generation.spec().op->elementwise ? generate_elementwise_values(generation)
+                                    : generate_row_values(generation);
+  if (generation.tier == Tier::deep) add_draws(3, generation);
 }
 
 void generate_bit_patterns(Generation& generation) {

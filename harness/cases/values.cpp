@@ -9,6 +9,11 @@
 namespace opconform {
 namespace {
 
+/// The last of the longest.
+int64_t longest_axis(const Shape& shape) {
+  return shape.empty() ? 0 : shape.rend() - std::max_element(shape.rbegin(), shape.rend()) - 1;
+}
+
 /// Fills one tensor. Each public function is a pattern, and gives element i before it is stored.
 /// Only exactly rounded arithmetic is used, so that every platform makes the same data.
 class Filler {
@@ -19,7 +24,8 @@ class Filler {
         dtype_(space.type.dtype),
         count_(element_count(space.type.shape)),
         key_(key),
-        specials_(special_values(dtype_, space.whole_range)) {}
+        specials_(special_values(dtype_, space.whole_range)),
+        line_(space.type.shape, longest_axis(space.type.shape)) {}
 
   Literal ordinary(int64_t i) const { return space_.sparse ? sparse(i) : typical(i); }
   Literal range(int64_t i) const { return uniform(i, arguments_[0], arguments_[1]); }
@@ -35,6 +41,40 @@ class Filler {
   Literal spot(int64_t i) const { return i == marked() ? arguments_[1] : ordinary(i); }
   Literal sprinkled(int64_t i) const {
     return draw(i, 1).below(12) == 0 ? draw(i, 2).pick(specials_) : ordinary(i);
+  }
+
+  Literal nans(int64_t i) const { return draw(i, 1).below(8) == 0 ? kNaN : ordinary(i); }
+
+  /// Factors whose long product neither overflows nor, for integers, wraps to zero.
+  Literal units(int64_t i) const {
+    const Literal magnitude =
+        is_float(dtype_) ? 1 + (draw(i).unit() - 0.5) / 32 : 2 * draw(i).below(4) + 1;
+    return space_.lowest < 0 ? sign(i) * magnitude : magnitude;
+  }
+
+  /// A long sum of few terms has a tight bound. Those at its end stand out, above and below.
+  Literal rare(int64_t i) const {
+    const int64_t left = line_.length - 1 - along(i);
+    const bool has_room = space_.lowest < -10 && space_.highest > 13;
+    if (left < 2 && has_room) return (left == 0 ? 12 : -9) + typical(i) / 8;
+    const bool is_set = left < 2 || along(i) == 0 || draw(i, 1).below(line_.length) < 16;
+    return is_set ? typical(i) : arguments_[0];
+  }
+
+  Literal lone(int64_t i) const {
+    return along(i) == line_.length - 1 ? 1 - arguments_[0] : arguments_[0];
+  }
+
+  /// Whole numbers that read the same from both ends of the longest axis.
+  Literal mirrored(int64_t i) const {
+    const int64_t folded = std::min(along(i), line_.length - 1 - along(i));
+    return draw(i + (folded - along(i)) * line_.inner).between(1, 3);
+  }
+
+  /// Large partial sums and a small total, so that any dtype shows one lost term.
+  Literal cancelling(int64_t i) const {
+    const bool is_late = 2 * along(i) >= line_.length && space_.lowest < 0;
+    return is_late ? -mirrored(i) : mirrored(i) + (along(i) == 0 ? 1 : 0);
   }
 
   /// A large mean with a small spread, above zero and below.
@@ -102,6 +142,8 @@ class Filler {
   }
   [[nodiscard]] double sign(int64_t i) const { return draw(i, 3).below(2) == 0 ? 1 : -1; }
 
+  [[nodiscard]] int64_t along(int64_t i) const { return i / line_.inner % line_.length; }
+
   /// The element that the first argument names: 0 is the first, 0.5 the middle and 1 the last.
   [[nodiscard]] int64_t marked() const {
     return static_cast<int64_t>(arguments_[0] * (count_ - 1));
@@ -129,6 +171,7 @@ class Filler {
   int64_t count_;
   RandomKey key_;
   std::vector<Literal> specials_;
+  AxisSplit line_;
 };
 
 struct Pattern {
@@ -146,7 +189,10 @@ const std::vector<Pattern> kPatterns{
     {"sprinkled", &Filler::sprinkled}, {"shifted", &Filler::shifted},
     {"sunken", &Filler::sunken},       {"special", &Filler::special},
     {"bits", &Filler::bits},           {"wide", &Filler::wide},
-    {"hard", &Filler::hard},           {"midpoints", &Filler::midpoints}};
+    {"hard", &Filler::hard},           {"midpoints", &Filler::midpoints},
+    {"nans", &Filler::nans},           {"units", &Filler::units},
+    {"rare", &Filler::rare, 1},        {"lone", &Filler::lone, 1},
+    {"mirrored", &Filler::mirrored},   {"cancelling", &Filler::cancelling}};
 
 constexpr std::string_view kLiteralData = "data";
 
@@ -202,7 +248,8 @@ Tensor make_indices(const Values& values, const TensorType& type, const Shape& e
 }
 
 Tensor make_cotangent(const Values& values, const TensorType& type, RandomKey key) {
-  if (!values.arguments.empty()) return make_values(values, {type}, key);
+  if (!values.arguments.empty() || values.pattern == "cancelling" || values.pattern == "positive")
+    return make_values(values, {type}, key);
   return fill(type, [&](int64_t i) {
     const RandomKey draw = key.with(i);
     const double magnitude = values.pattern == "whole" ? static_cast<double>(draw.between(1, 3))

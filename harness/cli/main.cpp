@@ -13,6 +13,9 @@ int report_error(const std::exception& error, opconform::ExitCode code) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  // Tensors come and go by the megabyte, and fresh pages cost more than computing them does.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
   // A worker that dies must not take the harness with it.
   std::signal(SIGPIPE, SIG_IGN);
   try {

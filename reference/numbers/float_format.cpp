@@ -25,17 +25,18 @@ const FloatFormat& format_of(DType dtype) {
 double FloatFormat::round(double x, Rounding rounding) const {
   if (bits == 64 || !std::isfinite(x)) return x;
   const double step = ulp(x);
-  const double steps = x / step;
-  const double whole = rounding == Rounding::nearest_even ? std::rint(steps)
-                       : rounding == Rounding::down       ? std::floor(steps)
-                                                          : std::ceil(steps);
-  const double rounded = whole * step;
+  // Doubles near this one are a step apart, so adding it rounds to nearest.
+  const double shift = step * 0x1.8p52;
+  const double rounded = std::abs(x) > 2 * largest ? x
+      : rounding == Rounding::nearest_even ? std::copysign(x + shift - shift, x)
+      : rounding == Rounding::down ? std::floor(x / step) * step : std::ceil(x / step) * step;
   return std::abs(rounded) > largest ? std::copysign(kInfinity, x) : rounded;
 }
 
 // A normal value's bits are its double's bits with the exponent rebased and the fraction cut.
 uint64_t FloatFormat::encode(double x) const {
   if (bits == 64) return std::bit_cast<uint64_t>(x);
+  if (bits == 32 && std::abs(x) <= largest) return std::bit_cast<uint32_t>(static_cast<float>(x));
   const int fraction_bits = precision - 1;
   const uint64_t sign_bit = uint64_t{1} << (bits - 1);
   const uint64_t sign = std::signbit(x) ? sign_bit : 0;
@@ -53,6 +54,7 @@ uint64_t FloatFormat::encode(double x) const {
 
 double FloatFormat::decode(uint64_t pattern) const {
   if (bits == 64) return std::bit_cast<double>(pattern);
+  if (bits == 32) return std::bit_cast<float>(static_cast<uint32_t>(pattern));
   const int fraction_bits = precision - 1;
   const uint64_t sign_bit = uint64_t{1} << (bits - 1);
   const uint64_t hidden_bit = uint64_t{1} << fraction_bits;

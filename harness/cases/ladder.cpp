@@ -1,0 +1,127 @@
+#include "harness/cases/ladder.hpp"
+
+#include <algorithm>
+
+namespace opconform {
+namespace {
+
+constexpr size_t kCandidates = 8;
+/// Longer than any thin extent, and than what forms make of those.
+constexpr int64_t kProbeLength = 61;
+
+/// Whether the call's axis attributes name the first input's longest axis. Empty if it has none.
+std::optional<bool> works_along(const Spec& spec, const CallCase& call) {
+  if (call.inputs.empty() || call.inputs[spec.cell_input]->shape.empty()) return std::nullopt;
+  const Shape& shape = call.inputs[spec.cell_input]->shape;
+  const int64_t longest = std::ranges::max_element(shape) - shape.begin();
+  std::optional<bool> along;
+  for (const AttributeSpec& attribute : spec.attributes) {
+    if (attribute.type != AttributeType::axis && attribute.type != AttributeType::axes) continue;
+    const AttributeValue& value = *call.attributes.find(attribute.name);
+    const Shape axes = std::holds_alternative<Null>(value) ? Shape{longest}
+                       : attribute.is_list()               ? std::get<Shape>(value)
+                                                           : Shape{std::get<int64_t>(value)};
+    along = along.value_or(false) || std::ranges::any_of(axes, [&](int64_t axis) {
+              return axis == longest || axis + std::ssize(shape) == longest;
+            });
+  }
+  return along;
+}
+
+bool chooses_axes(const Spec& spec, const Form& form) {
+  return std::ranges::any_of(spec.attributes, [&](const AttributeSpec& attribute) {
+    return (attribute.type == AttributeType::axis || attribute.type == AttributeType::axes) &&
+           !form.attributes.contains(attribute.name);
+  });
+}
+
+/// In a form with several runs, each gets its turn.
+std::vector<Instance> instances_to_stretch(const Generation& generation) {
+  const bool needs_matrix = generation.is_one_run() && !generation.spec().op->elementwise;
+  std::vector<Instance> chosen;
+  for (const Instance& first : generation.one_per_form(needs_matrix ? 2 : 1)) {
+    std::ranges::copy_if(
+        generation.instances, std::back_inserter(chosen), [&](const Instance& other) {
+          return &other.form() == &first.form() && other.run_rank() == first.run_rank();
+        });
+  }
+  return chosen;
+}
+
+}  // namespace
+
+bool is_long(const Shape& shape, int64_t length) {
+  return std::ranges::any_of(shape, [&](int64_t extent) { return extent >= length / 4; });
+}
+
+std::vector<Ladder> Ladder::all_of(const Generation& generation) {
+  const Spec& spec = generation.spec();
+  std::vector<Ladder> ladders;
+  for (const Instance& instance : instances_to_stretch(generation)) {
+    const std::vector<Stance> stances =
+        chooses_axes(spec, instance.form()) && instance.slots().size() > 1
+            ? std::vector{Stance::along, Stance::across}
+            : std::vector{Stance::any};
+    for (size_t slot = 0; slot < instance.slots().size(); ++slot) {
+      for (const Stance stance : stances) {
+        Ladder ladder(generation.subject, instance, slot, stance);
+        const std::optional<CallCase> probe = ladder.at(kProbeLength);
+        if (!probe) continue;
+        const Shape output = spec.op->infer(probe->signature())[0].shape;
+        const bool along = works_along(spec, *probe).value_or(false);
+        ladder.is_folded_ = !spec.op->moves_data && (along || !is_long(output, kProbeLength));
+        const auto ends_long = [](const Shape& shape) {
+          return !shape.empty() && is_long({shape.back()}, kProbeLength);
+        };
+        ladder.is_row_ = stance != Stance::across &&
+                         (ends_long(output) || (!probe->inputs.empty() &&
+                                                ends_long(probe->inputs[spec.cell_input]->shape)));
+        ladders.push_back(std::move(ladder));
+      }
+    }
+  }
+  return ladders;
+}
+
+std::vector<CallCase> Ladder::calls(const Instance& thin, int64_t length) const {
+  std::vector<CallCase> calls = thin.with(instance_.slots()[slot_], length)->calls(kCandidates, "lengths");
+  std::erase_if(calls, [&](const CallCase& call) {
+    return stance_ != Stance::any &&
+           works_along(*subject_.spec, call) != (stance_ == Stance::along);
+  });
+  return calls;
+}
+
+std::vector<Instance> Ladder::thin_instances(int64_t length) const {
+  const std::vector<Instance::Slot>& slots = instance_.slots();
+  const Instance::Slot& partner = slots[slots.size() - (slot_ + 1 == slots.size() && slots.size() > 1 ? 2 : 1)];
+  const Op& op = *subject_.spec->op;
+  std::vector<Instance> thin;
+  if (length <= 256) thin = {instance_.with_all(op.work ? 2 : 3), instance_.with_all(2)};
+  // Many rows of one element would have trivial results, so one other extent stays at 2.
+  const bool needs_partner = length <= 2048 || !(is_folded_ || op.moves_data || op.work);
+  if (!needs_partner) thin.push_back(instance_.thinnest());
+  thin.push_back(*instance_.with_all(1).with(partner, 2));
+  for (const int64_t extent : {2, 3, 4}) thin.push_back(instance_.with_all(extent));
+  return thin;
+}
+
+std::optional<CallCase> Ladder::at(int64_t length) const {
+  for (const Instance& thin : thin_instances(length)) {
+    const std::vector<CallCase> found = calls(thin, length);
+    std::vector<std::pair<int64_t, const CallCase*>> by_cost;
+    for (const CallCase& call : found) {
+      const int64_t cost = cost_of(*subject_.spec, call);
+      if (cost <= 16 * length + 2000) by_cost.emplace_back(cost, &call);
+    }
+    if (by_cost.empty()) continue;
+    const int64_t affordable = std::ranges::min(by_cost).first * 5 / 4 + 4000;
+    std::erase_if(by_cost, [&](const auto& one) { return one.first > affordable; });
+    const RandomKey key =
+        RandomKey().with(name_of(subject_.dtype)).with(name_of(subject_.direction));
+    return *key.with(slot_).with(length).pick(by_cost).second;
+  }
+  return std::nullopt;
+}
+
+}  // namespace opconform

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "harness/cases/generators.hpp"
+
+namespace opconform {
+
+/// One way in which a call can be long: an extent of a form grows, and the others stay thin.
+class Ladder {
+ public:
+  /// Of every extent of every form. Where attributes choose axes, an extent gives two: one along
+  /// which the op works, and one across which it does.
+  static std::vector<Ladder> all_of(const Generation& generation);
+
+  /// A call with ordinary values, whose attributes depend on the length. Empty if there is none
+  /// whose cost is in proportion to the length.
+  [[nodiscard]] std::optional<CallCase> at(int64_t length) const;
+
+  /// An output element depends on many elements along this extent.
+  [[nodiscard]] bool is_folded() const { return is_folded_; }
+
+  [[nodiscard]] bool is_of_first_form() const {
+    return &instance_.form() == &subject_.spec->forms.front();
+  }
+
+  /// Kernels are likely to vectorise over this extent.
+  [[nodiscard]] bool is_row() const { return is_row_; }
+
+ private:
+  enum class Stance { any, along, across };
+
+  Ladder(const Subject& subject, Instance instance, size_t slot, Stance stance)
+      : subject_(subject), instance_(std::move(instance)), slot_(slot), stance_(stance) {}
+
+  /// The other extents, in the order in which they are tried.
+  [[nodiscard]] std::vector<Instance> thin_instances(int64_t length) const;
+  [[nodiscard]] std::vector<CallCase> calls(const Instance& thin, int64_t length) const;
+
+  Subject subject_;
+  Instance instance_;
+  size_t slot_;
+  Stance stance_;
+  bool is_folded_ = false;
+  bool is_row_ = false;
+};
+
+/// Whether an extent of the shape could have come from a ladder at this length.
+bool is_long(const Shape& shape, int64_t length);
+
+}  // namespace opconform
