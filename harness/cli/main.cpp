@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 
 #include "harness/cli/command_line.hpp"
