@@ -56,6 +56,10 @@ void avoid_shifts_outside_width(Tensor& amounts) {
   for (Integer& element : amounts.integers) element.value &= 8 * bytes_of(amounts.dtype) - 1;
 }
 
+void avoid_negative_integers(Tensor& x) {
+  for (Integer& element : x.integers) element.value = std::max(element.value, ~element.value);
+}
+
 void sort_rows(Tensor& x) {
   const int64_t length = x.shape.empty() ? 1 : x.shape.back();
   with_number_type(x.dtype, [&]<class Number>(Number) {
@@ -75,6 +79,7 @@ void avoid_undefined(const InputSpec& declared, const Call& call, Tensor& input)
     if (rule == Avoid::unrepresentable_casts)
       avoid_unrepresentable_casts(call.attributes.dtype("to"), input);
     if (rule == Avoid::shifts_outside_width) avoid_shifts_outside_width(input);
+    if (rule == Avoid::negative_integer_exponents) avoid_negative_integers(input);
     if (rule == Avoid::disorder) sort_rows(input);
   }
 }

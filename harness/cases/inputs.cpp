@@ -51,8 +51,11 @@ Shape index_extents(const IndexRange& range, const CallCase& call, const Shape& 
 
 Tensor make_index_input(const IndexRange& range, const CallCase& call, const Operand& operand,
                         RandomKey key) {
-  Tensor indices = make_indices(operand.values, operand, index_extents(range, call, operand.shape),
-                                range.negative, key);
+  Shape extents = index_extents(range, call, operand.shape);
+  // With stride 0 along the last axis, one index serves every extent.
+  if (operand.layout == Layout{Layout::expanded, std::ssize(operand.shape) - 1})
+    extents = {std::ranges::min(extents)};
+  Tensor indices = make_indices(operand.values, operand, extents, range.negative, key);
   const std::string& marker = range.marker_attribute;
   if (marker.empty() || call.attributes.is_null(marker) || !operand.values.arguments.empty())
     return indices;

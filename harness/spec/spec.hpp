@@ -44,6 +44,7 @@ enum class Avoid {
   integer_division_faults,
   unrepresentable_casts,
   shifts_outside_width,
+  negative_integer_exponents,
   disorder
 };
 

@@ -18,9 +18,13 @@ const std::vector<std::string> kKeys{
     "generators", "cases",   "invalid",    "dtypes", "wide_results"};
 
 /// In the order of Avoid.
-const std::vector<std::string> kAvoidNames{"values_outside_domain",   "nan",
-                                           "integer_division_faults", "unrepresentable_casts",
-                                           "shifts_outside_width",    "disorder"};
+const std::vector<std::string> kAvoidNames{"values_outside_domain",
+                                           "nan",
+                                           "integer_division_faults",
+                                           "unrepresentable_casts",
+                                           "shifts_outside_width",
+                                           "negative_integer_exponents",
+                                           "disorder"};
 
 IndexRange read_index_range(const JsonNode& node, const Spec& spec) {
   node.allow_keys({"into", "negative", "or"});
