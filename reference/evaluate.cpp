@@ -12,10 +12,12 @@ bool is_non_finite(const Tensor& tensor, int64_t position) {
 // No framework promises anything about a gradient that has met NaN or an infinity.
 void free_non_finite_gradients(const Op& op, const Call& call, const Answer& forward,
                                Answer& gradients) {
-  const Influence influence(op, call, forward.results.front().count());
+  const Influence influence(op, call, total_count(forward.results));
   Marks outputs = influence.outputs_reached_by(is_non_finite);
+  auto mark = outputs.begin();
   for (const Result& output : forward.results) {
-    for (size_t i = 0; i < outputs.size(); ++i) outputs[i] |= is_non_finite(output, i) ? 1 : 0;
+    for (int64_t i = 0, count = output.count(); i < count; ++i)
+      *mark++ |= is_non_finite(output, i) ? 1 : 0;
   }
   for (size_t input = 0; input < gradients.results.size(); ++input) {
     std::vector<Ball>& gradient = gradients.results[input].reals;

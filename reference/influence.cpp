@@ -17,11 +17,13 @@ Marks spread_through_lanes(const Marks& marks, const IndexMap& from, const Index
 }  // namespace
 
 Lanes Influence::lanes(size_t input) const {
-  if (op_.lanes) {
-    Lanes lanes = op_.lanes(call_, input);
-    if (!lanes.of_input.empty()) return lanes;
-  }
-  return {1, IndexMap(call_.input(input).count()), IndexMap(output_count_)};
+  Lanes lanes = op_.lanes ? op_.lanes(call_, input) : Lanes{};
+  const int64_t listed = std::ssize(lanes.of_output);
+  if (lanes.of_input.empty() || (listed == 0 ? output_count_ : output_count_ % listed) != 0)
+    return {1, IndexMap(call_.input(input).count()), IndexMap(output_count_), lanes.frozen};
+  lanes.of_output.resize(output_count_);
+  for (int64_t i = listed; i < output_count_; ++i) lanes.of_output[i] = lanes.of_output[i - listed];
+  return lanes;
 }
 
 Marks Influence::outputs_reached_by(size_t input, const Predicate& matches) const {

@@ -7,12 +7,26 @@ namespace opconform {
 /// One flag per element.
 using Marks = std::vector<uint8_t>;
 
+/// The number of an element, when the elements of all outputs are laid end to end.
+template <class Output>
+int64_t flat_position(const std::vector<Output>& outputs, Place place) {
+  for (size_t before = 0; before < place.result; ++before)
+    place.position += element_count(outputs[before].shape);
+  return place.position;
+}
+
+template <class Output>
+int64_t total_count(const std::vector<Output>& outputs) {
+  return flat_position(outputs, {outputs.size(), 0});
+}
+
 /// Which input elements of a call can affect which output elements, as far as its lanes tell.
+/// Output elements are numbered by flat_position.
 class Influence {
  public:
   using Predicate = std::function<bool(const Tensor&, int64_t position)>;
 
-  /// Borrows `op` and `call`. `output_count` is the number of elements in each output.
+  /// Borrows `op` and `call`. `output_count` is the outputs' total_count, or 1 to take them as one.
   Influence(const Op& op, const Call& call, int64_t output_count)
       : op_(op), call_(call), output_count_(output_count) {}
 

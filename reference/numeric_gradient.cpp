@@ -40,11 +40,12 @@ Ball extrapolate(const Samples& samples, double x) {
 }
 
 /// Round k moves the k-th element of every lane at once.
-std::vector<IndexMap> rounds_of(const Tensor& x, const Lanes& lanes, const Marks& extreme) {
+std::vector<IndexMap> rounds_of(const Tensor& x, const Lanes& lanes, Marks still) {
+  for (const int64_t i : lanes.frozen) still[i] = 1;
   std::vector<IndexMap> rounds;
   std::vector<size_t> taken(lanes.count);
   for (int64_t i = 0; i < x.count(); ++i) {
-    if (extreme[i] != 0 || is_extreme(x, i)) continue;
+    if (still[i] != 0 || is_extreme(x, i)) continue;
     const size_t round = taken[lanes.of_input[i]]++;
     if (round == rounds.size()) rounds.emplace_back();
     rounds[round].push_back(i);
@@ -52,8 +53,31 @@ std::vector<IndexMap> rounds_of(const Tensor& x, const Lanes& lanes, const Marks
   return rounds;
 }
 
+/// Notes, as sample `s` of each lane, how the loss differs between `centre` and `moved`.
+void add_sample(size_t s, const Answer& centre, const Answer& moved,
+                const std::vector<Tensor>& cotangents, const Lanes& lanes,
+                std::vector<Samples>& samples) {
+  for (size_t output = 0; output < cotangents.size(); ++output) {
+    const std::vector<Ball>& cotangent = cotangents[output].reals;
+    // A shape that follows the data has jumped, so the loss has no slope here.
+    if (moved.results[output].shape != centre.results[output].shape) {
+      for (Samples& lane : samples) lane.rounding = kInfinity;
+      return;
+    }
+    const int64_t first = flat_position(cotangents, {output, 0});
+    for (size_t j = 0; j < cotangent.size(); ++j) {
+      const Ball y = moved.results[output].reals[j];
+      Samples& lane = samples[lanes.of_output[first + j]];
+      lane.change[s] += cotangent[j].value * (y.value - centre.results[output].reals[j].value);
+      lane.rounding += std::abs(cotangent[j].value) *
+                       std::max(y.radius, 0x1p-50 * std::abs(y.value)) / lane.change.size();
+    }
+  }
+}
+
 int64_t elements_in(const Call& call, const std::vector<Tensor>& cotangents) {
-  int64_t count = cotangents.front().count();
+  int64_t count = 0;
+  for (const Tensor& cotangent : cotangents) count += std::ssize(cotangent.reals);
   for (const auto& input : call.inputs) count += input ? input->count() : 0;
   return count;
 }
@@ -67,7 +91,7 @@ std::vector<Ball> numeric_gradient(const Op& op, const Call& call,
   std::vector<Ball> gradient(x.count(), unconstrained(0));
   const int64_t work = elements_in(call, cotangents);
   if (work > budget) return gradient;
-  const Influence influence(op, call, cotangents.front().count());
+  const Influence influence(op, call, total_count(cotangents));
   const Lanes lanes = influence.lanes(input);
   const std::vector<IndexMap> rounds = rounds_of(
       x, lanes, influence.elements_reaching(input, influence.outputs_reached_by(is_extreme)));
@@ -83,17 +107,7 @@ std::vector<Ball> numeric_gradient(const Op& op, const Call& call,
     for (size_t s = 0; s < steps.size(); ++s) {
       for (const int64_t i : round)
         moving[i] = x.reals[i].value + steps[s] * step_at(x.reals[i].value);
-      const Answer answer = evaluate(op, moved, in_double);
-      for (size_t output = 0; output < cotangents.size(); ++output) {
-        const std::vector<Ball>& cotangent = cotangents[output].reals;
-        for (size_t j = 0; j < cotangent.size(); ++j) {
-          const Ball y = answer.results[output].reals[j];
-          Samples& lane = samples[lanes.of_output[j]];
-          lane.change[s] += cotangent[j].value * (y.value - centre.results[output].reals[j].value);
-          lane.rounding += std::abs(cotangent[j].value) *
-                           std::max(y.radius, 0x1p-50 * std::abs(y.value)) / steps.size();
-        }
-      }
+      add_sample(s, centre, evaluate(op, moved, in_double), cotangents, lanes, samples);
     }
     for (const int64_t i : round) {
       moving[i] = x.reals[i];

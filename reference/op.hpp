@@ -11,11 +11,14 @@
 namespace opconform {
 
 /// Splits one input into parts that do not interact: output elements in a lane depend on no
-/// element of that input outside it. Rows, for a row-wise op. The outputs share one shape.
+/// element of that input outside it. Rows, for a row-wise op.
 struct Lanes {
   int64_t count = 1;
   IndexMap of_input;
+  /// The outputs end to end. Outputs that share one shape may share one list.
   IndexMap of_output;
+  /// Input elements that are given no gradient, although outputs depend on them.
+  IndexMap frozen;
 };
 
 /// What backward knows beyond the forward call.

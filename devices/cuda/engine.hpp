@@ -23,7 +23,7 @@ class StreamEngine final : public kernels::Engine {
   Array place(const kernels::Operand& operand, const Tensor& tensor) override;
   Array scratch(oc_dtype dtype, const Shape& shape) override;
   void reduce(kernels::Fold fold, const Array& result, const Array& terms, int64_t length) override;
-  void scan(const Array& result, const Array& terms, int64_t length) override;
+  void scan(kernels::Fold fold, const Array& result, const Array& terms, int64_t length) override;
   void sort(const Array& order, const Array& keys, int64_t length) override;
   void multiply(const Array& result, const Array& left, const Array& right) override;
   std::optional<int64_t> read(const Array& element) override;

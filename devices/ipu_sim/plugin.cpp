@@ -2,6 +2,7 @@
 #include <memory>
 #include <opconform/device.hpp>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,11 @@ namespace {
 using kernels::Cell;
 
 constexpr kernels::DTypes kSupported{OC_BOOL, OC_INT32, OC_INT64, OC_FLOAT16, OC_FLOAT32};
+
+// Shapes are static, and there is no 8-bit integer to quantize to.
+bool supports(const kernels::Op& op) {
+  return !op.has(kernels::kDataDependentShape) && std::string_view(op.name) != "quantize";
+}
 
 // `written` is the dtype that the cell's arithmetic ends in.
 Claim claim_for(const Cell& cell, oc_dtype written, Target target) {
@@ -48,7 +54,7 @@ void set_up(Device& device) {
   device.max_workers = kernels::kAnyNumberOfWorkers;
 
   for (const Cell& cell : kernels::cells(kSupported)) {
-    if (cell.op->has(kernels::kDataDependentShape)) continue;
+    if (!supports(*cell.op)) continue;
     if (!cell.op->has(kernels::kConverts)) {
       device.add(claim_for(cell, cell.dtype, target));
       continue;

@@ -43,8 +43,8 @@ class Engine {
 
   // One result per row.
   virtual void reduce(Fold fold, const Array& result, const Array& terms, int64_t length) = 0;
-  // The inclusive running sum of each row.
-  virtual void scan(const Array& result, const Array& terms, int64_t length) = 0;
+  // The inclusive running sum or product of each row.
+  virtual void scan(Fold fold, const Array& result, const Array& terms, int64_t length) = 0;
   // For each row, its positions by ascending key, ties in order. Both arrays are dense int64.
   virtual void sort(const Array& order, const Array& keys, int64_t length) = 0;
   // [batch..., m, k] by [batch..., k, n]; the factors have the same batch extents and dtype.

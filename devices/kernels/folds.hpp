@@ -10,7 +10,7 @@
 
 namespace opconform::kernels {
 
-enum class Fold { kSum, kMax, kArgMax };
+enum class Fold { kSum, kProduct, kMax, kMin, kArgMax, kArgMin };
 
 template <class T>
 struct SumFold {
@@ -24,42 +24,71 @@ struct SumFold {
 };
 
 template <class T>
-struct MaxFold {
+struct ProductFold {
   using Term = T;
   using State = T;
   using Result = T;
-  OC_HOST_DEVICE static State identity() { return bottom<T>(); }
+  OC_HOST_DEVICE static State identity() { return 1; }
   OC_HOST_DEVICE static State lift(T term, int64_t /*position*/) { return term; }
-  OC_HOST_DEVICE State operator()(State a, State b) const { return exceeds(b, a) ? b : a; }
+  OC_HOST_DEVICE State operator()(State a, State b) const { return times(a, b); }
   OC_HOST_DEVICE static Result finish(State state) { return state; }
 };
 
-// The position of the first maximum.
-template <class T>
-struct ArgMaxFold {
+// The maximum, or else the minimum.
+template <class T, bool kLargest>
+struct ExtremeFold {
+  using Term = T;
+  using State = T;
+  using Result = T;
+  OC_HOST_DEVICE static bool displaces(T x, T y) {
+    return kLargest ? exceeds(x, y) : undercuts(x, y);
+  }
+  // Subtracting from -1 mirrors the lowest integer, as it does -infinity.
+  OC_HOST_DEVICE static State identity() { return kLargest ? bottom<T>() : -1 - bottom<T>(); }
+  OC_HOST_DEVICE static State lift(T term, int64_t /*position*/) { return term; }
+  OC_HOST_DEVICE State operator()(State a, State b) const { return displaces(b, a) ? b : a; }
+  OC_HOST_DEVICE static Result finish(State state) { return state; }
+};
+
+// The position of the first such extreme.
+template <class T, bool kLargest>
+struct ArgExtremeFold {
+  using Extreme = ExtremeFold<T, kLargest>;
   using Term = T;
   struct State {
     T value;
     int64_t position;
   };
   using Result = int64_t;
-  OC_HOST_DEVICE static State identity() { return {bottom<T>(), INT64_MAX}; }
+  OC_HOST_DEVICE static State identity() { return {Extreme::identity(), INT64_MAX}; }
   OC_HOST_DEVICE static State lift(T term, int64_t position) { return {term, position}; }
   OC_HOST_DEVICE State operator()(State a, State b) const {
-    if (exceeds(a.value, b.value)) return a;
-    return exceeds(b.value, a.value) || b.position < a.position ? b : a;
+    if (Extreme::displaces(a.value, b.value)) return a;
+    return Extreme::displaces(b.value, a.value) || b.position < a.position ? b : a;
   }
   OC_HOST_DEVICE static Result finish(State state) { return state.position; }
 };
 
-// Calls `action` with the fold for terms of this dtype.
+// Calls `action` with the fold for terms of this dtype, which must be kSum or kProduct.
 template <class Action>
-void with_fold(Fold fold, oc_dtype dtype, Action action) {
+void with_arithmetic_fold(Fold fold, oc_dtype dtype, Action action) {
   with_compute_type(dtype, [&](auto zero) {
     using T = decltype(zero);
     if (fold == Fold::kSum) return action(SumFold<T>{});
-    if (fold == Fold::kMax) return action(MaxFold<T>{});
-    return action(ArgMaxFold<T>{});
+    return action(ProductFold<T>{});
+  });
+}
+
+// Likewise, for any fold.
+template <class Action>
+void with_fold(Fold fold, oc_dtype dtype, Action action) {
+  if (fold == Fold::kSum || fold == Fold::kProduct) return with_arithmetic_fold(fold, dtype, action);
+  with_compute_type(dtype, [&](auto zero) {
+    using T = decltype(zero);
+    if (fold == Fold::kMax) return action(ExtremeFold<T, true>{});
+    if (fold == Fold::kMin) return action(ExtremeFold<T, false>{});
+    if (fold == Fold::kArgMax) return action(ArgExtremeFold<T, true>{});
+    return action(ArgExtremeFold<T, false>{});
   });
 }
 

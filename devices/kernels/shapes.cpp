@@ -58,6 +58,15 @@ Shape broadcast_shapes(const Shape& a, const Shape& b) {
   return result;
 }
 
+Shape checked_shape(const Shape& shape) {
+  int64_t count = 1;
+  for (const int64_t extent : shape) {
+    require(extent >= 0 && !__builtin_mul_overflow(count, extent, &count), shape,
+            " is not a valid shape");
+  }
+  return shape;
+}
+
 Reduction::Reduction(const Call& call, const char* axes_attribute) {
   const Tensor x = call.input(0);
   kept_shape = x.rank() == 0 ? Shape{1} : x.shape();

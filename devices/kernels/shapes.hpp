@@ -20,11 +20,16 @@ Array rows_along(const Array& array, int axis);
 Axes axis_range(int first, int end);
 
 Shape broadcast_shapes(const Shape& a, const Shape& b);
+// The shape itself, unless an extent is negative or its elements cannot be counted.
+Shape checked_shape(const Shape& shape);
 
 // What a reduction's attributes mean for its first input, taken as at least 1-D.
 struct Reduction {
   // `axes_attribute` is null, an integer or a list.
   Reduction(const Call& call, const char* axes_attribute);
+
+  // The input, or an array of its shape, with one row per result.
+  Array rows_of(const Array& array) const { return array.padded_to(1).with_last(axes); }
 
   Axes axes;           // Ascending.
   int64_t length = 1;  // Elements per result.

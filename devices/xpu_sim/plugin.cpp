@@ -55,6 +55,9 @@ std::shared_ptr<Memory> set_up(Device& device) {
     Claim claim = cell.claim();
     claim.relaxations = relaxations(cell, gemm);
     if (cell.op->has(kernels::kConverts)) claim.attribute_values = "to=" + kComputed.names(',');
+    if (std::string_view(cell.op->name) == "dequantize") {
+      claim.operand_dtypes = "scale=" + (kComputed & kernels::kFloats).names(',');
+    }
     claim.run = [card, op = cell.op](const Call& call) {
       call.name_implementation(op->has(kernels::kMultipliesMatrices) ? "matrix_unit" : "cluster");
       card->launch(*op, call);

@@ -145,9 +145,8 @@ KnownFailure::Region::Region(const KnownFailure& entry, const Subject& subject,
   if (everywhere_) return;
   const bool forward = subject.direction == Direction::forward;
   const bool is_valid = !call.answer.results.empty();
-  const int64_t output_count = !is_valid ? 0
-                               : forward ? call.answer.results[0].count()
-                                         : element_count(call.stored_outputs[0]->shape);
+  int64_t output_count = forward ? total_count(call.answer.results) : 0;
+  for (const auto& output : call.stored_outputs) output_count += element_count(output->shape);
   const Influence influence(*subject.spec->op, call.call, output_count);
 
   // An output is covered if each named input reaches it with a value in one of the intervals.
@@ -171,8 +170,13 @@ KnownFailure::Region::Region(const KnownFailure& entry, const Subject& subject,
     anywhere_ &= occurs;
   }
   for (size_t result = 0; result < call.poison.size(); ++result) {
-    by_result_.push_back(
-        forward || !call.poison[result] ? outputs : influence.elements_reaching(result, outputs));
+    if (forward) {
+      const auto first = outputs.begin() + flat_position(call.answer.results, {result, 0});
+      by_result_.emplace_back(first, first + call.answer.results[result].count());
+    } else {
+      by_result_.push_back(call.poison[result] ? influence.elements_reaching(result, outputs)
+                                               : Marks());
+    }
   }
 }
 

@@ -16,6 +16,12 @@ Shape reduced_shape(const Call& call, bool needs_elements) {
   return shape;
 }
 
+std::vector<Place> places_in(const Rows& rows, int64_t row) {
+  std::vector<Place> places(rows.length());
+  for (int64_t i = 0; i < rows.length(); ++i) places[i] = {0, rows.position(row, i)};
+  return places;
+}
+
 }  // namespace
 
 std::vector<bool> reduced_axes(const Call& call) {
@@ -35,29 +41,42 @@ std::vector<bool> reduced_axes(const Call& call) {
 
 Rows reduced_rows(const Call& call) { return {call.input(0).shape, reduced_axes(call)}; }
 
-Op reduction(std::string name, const ReductionFormula& formula) {
+Op reduction_with_attributes(std::string name,
+                             const std::function<ReductionFormula(const Attributes&)>& formula) {
   Op op{.name = std::move(name)};
   op.infer = [formula](const Call& call) {
+    const ReductionFormula f = formula(call.attributes);
     return OutputTypes{
-        {formula.dtype.value_or(call.input(0).dtype), reduced_shape(call, formula.needs_elements)}};
+        {f.dtype.value_or(call.input(0).dtype), reduced_shape(call, f.needs_elements)}};
   };
   op.forward = [formula](const Call& call, Answer& answer) {
-    formula.forward(call.input(0), reduced_rows(call), answer.results[0]);
+    formula(call.attributes).forward(call.input(0), reduced_rows(call), answer.results[0]);
+  };
+  op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
+    const ReductionFormula f = formula(call.attributes);
+    const Rows rows = reduced_rows(call);
+    for (int64_t row = 0; row < rows.count() && rows.length() > 0; ++row) {
+      const Row x = rows.read(call.input(0).reals, row);
+      const Ball cotangent = upstream.cotangents[0].reals[row];
+      if (f.share) {
+        f.share(x, places_in(rows, row), cotangent, gradients);
+      } else {
+        rows.write(f.gradient(x, upstream.outputs[0].reals[row], cotangent), row,
+                   gradients.results[0].reals);
+      }
+    }
   };
   op.lanes = [](const Call& call, size_t) {
     const Rows rows = reduced_rows(call);
     return Lanes{rows.count(), rows.membership(), strided_positions({rows.count()}, {1})};
   };
-  if (!formula.gradient) return op;
-  op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
-    const Rows rows = reduced_rows(call);
-    for (int64_t row = 0; row < rows.count(); ++row) {
-      const Row x = rows.read(call.input(0).reals, row);
-      rows.write(
-          formula.gradient(x, upstream.outputs[0].reals[row], upstream.cotangents[0].reals[row]),
-          row, gradients.results[0].reals);
-    }
-  };
+  return op;
+}
+
+Op reduction(std::string name, const ReductionFormula& formula) {
+  Op op =
+      reduction_with_attributes(std::move(name), [formula](const Attributes&) { return formula; });
+  if (!formula.gradient && !formula.share) op.backward = nullptr;
   return op;
 }
 

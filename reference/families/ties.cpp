@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 namespace opconform {
+
+void SharedGradient::add_member(Place place, bool negated) {
+  members_.push_back(place);
+  if (negated) negated_.insert(place);
+}
 
 void SharedGradient::add_cotangent(Ball cotangent) {
   total_.add(cotangent);
@@ -26,10 +29,13 @@ void SharedGradient::require_total(Answer& gradients) const {
   total.radius += relative * magnitude_ + shares * per_share;
   if (!total.is_finite()) return;
 
-  auto check = [members = std::vector(distinct.begin(), distinct.end()), total, dtype](
+  auto check = [members = std::vector(distinct.begin(), distinct.end()), negated = negated_, total, dtype](
                    const std::vector<Tensor>& actual, std::vector<Violation>& violations) {
     double sum = 0;
-    for (const Place& member : members) sum += actual[member.result].reals[member.position].value;
+    for (const Place& member : members) {
+      const double gradient = actual[member.result].reals[member.position].value;
+      sum += negated.contains(member) ? -gradient : gradient;
+    }
     if (std::abs(sum - total.value) <= total.radius) return;
     violations.push_back(
         {members.front(),
@@ -47,6 +53,13 @@ void share_among(const std::vector<Place>& winners, Ball cotangent, Answer& grad
   }
   shared.add_cotangent(cotangent);
   if (winners.size() > 1) shared.require_total(gradients);
+}
+
+void share_among_tied(const std::vector<Ball>& values, const std::vector<Place>& places,
+                      Ball extreme, Ball cotangent, Answer& gradients) {
+  std::vector<Place> winners;
+  for (const int64_t i : positions_tied_with(values, extreme)) winners.push_back(places[i]);
+  share_among(winners, cotangent, gradients);
 }
 
 }  // namespace opconform

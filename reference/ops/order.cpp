@@ -1,50 +1,53 @@
 #include <fmt/format.h>
 
-#include <numeric>
-
+#include "reference/families/ranking.hpp"
 #include "reference/families/row_wise.hpp"
-#include "reference/families/ties.hpp"
 
 namespace opconform {
 namespace {
 
-constexpr size_t kValues = 0;
-constexpr size_t kIndices = 1;
+/// An op that sorts each row, and gives its first values, their indices, or both.
+struct Sorting {
+  /// The attribute that turns the order round.
+  const char* descending;
+  /// Of the outputs.
+  Shape (*shape)(const Call&);
+  std::optional<size_t> values;
+  std::optional<size_t> indices;
 
-OutputTypes topk_types(const Call& call) {
-  const Tensor& x = call.input(0);
-  const size_t axis = resolve_axis(call.attributes.integer("axis"), x.rank());
+  [[nodiscard]] Rows kept_rows(const Call& call) const {
+    return rows_along_axis(call, shape(call));
+  }
+};
+
+Shape whole_rows(const Call& call) {
+  resolve_axis(call.attributes.integer("axis"), call.input(0).rank());
+  return call.input(0).shape;
+}
+
+Shape first_k(const Call& call) {
+  Shape shape = call.input(0).shape;
+  const size_t axis = resolve_axis(call.attributes.integer("axis"), shape.size());
   const int64_t k = call.attributes.integer("k");
-  Shape shape = x.shape;
   if (shape.empty()) {
     require(k == 1, "k must be 1 for a 0-D input");
   } else {
     require(k >= 0 && k <= shape[axis], "k must be between 0 and the extent of the axis");
     shape[axis] = k;
   }
-  return {{x.dtype, shape}, {DType::int64, shape}};
-}
-
-template <class Number>
-IndexMap ranking(const std::vector<Number>& x, bool descending) {
-  IndexMap order(x.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](int64_t a, int64_t b) {
-    return descending ? precedes(x[b], x[a]) : precedes(x[a], x[b]);
-  });
-  return order;
+  return shape;
 }
 
 /// Ties may come in any order: indices must be in range, be distinct and select the right values.
 template <class Number>
-Rule indices_select(const std::vector<Number>& x, const Rows& rows,
+Rule indices_select(size_t result, const std::vector<Number>& x, const Rows& rows,
                     const std::vector<Number>& values, const Rows& kept) {
   return {.check = [=](const std::vector<Tensor>& actual, std::vector<Violation>& violations) {
     for (int64_t row = 0; row < rows.count(); ++row) {
       std::vector<bool> used(rows.length());
       for (int64_t i = 0; i < kept.length(); ++i) {
-        const Place place{kIndices, kept.position(row, i)};
-        const int64_t index = actual[kIndices].integers[place.position].value;
+        const Place place{result, kept.position(row, i)};
+        const int64_t index = actual[result].integers[place.position].value;
         const char* fault = index < 0 || index >= rows.length() ? "is out of range"
                             : used[index]                       ? "is repeated"
                             : !ties_with(x[rows.position(row, index)], values[place.position])
@@ -60,60 +63,82 @@ Rule indices_select(const std::vector<Number>& x, const Rows& rows,
   }};
 }
 
-void topk(const Call& call, Answer& answer) {
+template <class Number>
+void sort_rows(const Sorting& sorting, const Call& call, Answer& answer) {
+  const std::vector<Number>& x = call.input(0).elements<Number>();
   const Rows rows = rows_along_axis(call, call.input(0).shape);
-  const Rows kept = rows_along_axis(call, answer.results[kValues].shape);
-  with_number_type(call.input(0).dtype, [&]<class Number>(Number) {
-    const std::vector<Number>& x = call.input(0).elements<Number>();
-    std::vector<Number>& values = answer.results[kValues].elements<Number>();
-    for (int64_t row = 0; row < rows.count(); ++row) {
-      const IndexMap order = ranking(rows.read(x, row), call.attributes.flag("largest"));
-      for (int64_t i = 0; i < kept.length(); ++i) {
-        values[kept.position(row, i)] = x[rows.position(row, order[i])];
-        answer.results[kIndices].integers[kept.position(row, i)] = order[i];
-      }
+  const Rows kept = sorting.kept_rows(call);
+  std::vector<Number> values(kept.count() * kept.length());
+  std::vector<Integer> indices(values.size());
+  for (int64_t row = 0; row < rows.count(); ++row) {
+    const Ranking ranking(rows.read(x, row), call.attributes.flag(sorting.descending));
+    for (int64_t i = 0; i < kept.length(); ++i) {
+      values[kept.position(row, i)] = ranking.value(i);
+      indices[kept.position(row, i)] = ranking.position(i);
     }
-    answer.results[kIndices].judged_by_rule = true;
-    answer.rules.push_back(indices_select(x, rows, values, kept));
-  });
+  }
+  if (sorting.indices) {
+    answer.results[*sorting.indices].integers = std::move(indices);
+    answer.results[*sorting.indices].judged_by_rule = true;
+    answer.rules.push_back(indices_select(*sorting.indices, x, rows, values, kept));
+  }
+  if (sorting.values) answer.results[*sorting.values].elements<Number>() = std::move(values);
 }
 
 // A device that runs its own forward may have ranked ties otherwise, so each member of a run of
 // equal values may get any of that run's cotangents.
-void topk_gradient(const Call& call, const Upstream& upstream, Answer& gradients) {
+void unsort(const Sorting& sorting, const Call& call, const Tensor& cotangent, Answer& gradients) {
   const Rows rows = rows_along_axis(call, call.input(0).shape);
-  const Rows kept = rows_along_axis(call, upstream.cotangents[kValues].shape);
+  const Rows kept = sorting.kept_rows(call);
   for (int64_t row = 0; row < rows.count(); ++row) {
-    const Row x = rows.read(call.input(0).reals, row);
-    Row cotangents = kept.read(upstream.cotangents[kValues].reals, row);
-    cotangents.resize(x.size());
-    const IndexMap order = ranking(x, call.attributes.flag("largest"));
+    const Ranking ranking(rows.read(call.input(0).reals, row),
+                          call.attributes.flag(sorting.descending));
+    Row cotangents = kept.read(cotangent.reals, row);
+    cotangents.resize(rows.length());
     for (int64_t first = 0, end = 0; first < kept.length(); first = end) {
-      while (end < rows.length() && ties_with(x[order[end]], x[order[first]])) ++end;
-      const auto [least, most] =
-          std::ranges::minmax(std::span(cotangents).subspan(first, end - first), {}, &Ball::value);
+      end = ranking.end_of_ties(first);
+      const auto run = std::span(cotangents).subspan(first, end - first);
+      const Ball any = run.size() == 1 ? run[0]
+                                       : between(std::ranges::min(run, {}, &Ball::low),
+                                                 std::ranges::max(run, {}, &Ball::high));
       SharedGradient shared;
       for (int64_t i = first; i < end; ++i) {
-        gradients.results[0].reals[rows.position(row, order[i])] = between(least, most);
-        shared.add_member({0, rows.position(row, order[i])});
+        const int64_t position = rows.position(row, ranking.position(i));
+        gradients.results[0].reals[position] = any;
+        shared.add_member({0, position});
         shared.add_cotangent(cotangents[i]);
       }
-      if (end - first > 1) shared.require_total(gradients);
+      if (run.size() > 1) shared.require_total(gradients);
     }
   }
 }
 
-Lanes topk_lanes(const Call& call, size_t) {
-  return row_lanes(rows_along_axis(call, call.input(0).shape),
-                   rows_along_axis(call, topk_types(call)[kValues].shape));
+Op sorting_op(std::string name, const Sorting& sorting) {
+  Op op{.name = std::move(name)};
+  op.infer = [sorting](const Call& call) {
+    OutputTypes types;
+    if (sorting.values) types.push_back({call.input(0).dtype, sorting.shape(call)});
+    if (sorting.indices) types.push_back({DType::int64, sorting.shape(call)});
+    return types;
+  };
+  op.forward = [sorting](const Call& call, Answer& answer) {
+    with_number_type(call.input(0).dtype,
+                     [&]<class Number>(Number) { sort_rows<Number>(sorting, call, answer); });
+  };
+  op.lanes = [sorting](const Call& call, size_t) {
+    return row_lanes(rows_along_axis(call, call.input(0).shape), sorting.kept_rows(call));
+  };
+  if (!sorting.values) return op;
+  op.backward = [sorting](const Call& call, const Upstream& upstream, Answer& gradients) {
+    unsort(sorting, call, upstream.cotangents[0], gradients);
+  };
+  return op;
 }
 
 const Definitions definitions{
-    {.name = "topk",
-     .infer = topk_types,
-     .forward = topk,
-     .backward = topk_gradient,
-     .lanes = topk_lanes},
+    sorting_op("sort", {.descending = "descending", .shape = whole_rows, .values = 0}),
+    sorting_op("argsort", {.descending = "descending", .shape = whole_rows, .indices = 0}),
+    sorting_op("topk", {.descending = "largest", .shape = first_k, .values = 0, .indices = 1}),
 };
 
 }  // namespace

@@ -1,32 +1,58 @@
 #include "reference/families/reduction.hpp"
 
+#include "reference/families/product.hpp"
 #include "reference/families/ties.hpp"
 
 namespace opconform {
 namespace {
 
-Op max_reduction() {
-  Op op = reduction("max", {.forward = each_row([](const auto& x) { return largest_of(x); }),
-                            .needs_elements = true});
-  op.backward = [](const Call& call, const Upstream& upstream, Answer& gradients) {
-    const Rows rows = reduced_rows(call);
-    for (int64_t row = 0; row < rows.count(); ++row) {
-      const Row x = rows.read(call.input(0).reals, row);
-      const Ball largest = largest_of(x);
-      std::vector<Place> winners;
-      for (int64_t i = 0; i < rows.length(); ++i) {
-        if (ties_with(x[i], largest)) winners.push_back({0, rows.position(row, i)});
-      }
-      share_among(winners, upstream.cotangents[0].reals[row], gradients);
-    }
+const auto largest = [](const auto& x) { return largest_of(x); };
+const auto smallest = [](const auto& x) { return smallest_of(x); };
+
+template <class Extreme>
+Op extremum(std::string name, Extreme extreme) {
+  const auto share = [extreme](const Row& x, const std::vector<Place>& places, Ball cotangent,
+                               Answer& gradients) {
+    share_among_tied(x, places, extreme(x), cotangent, gradients);
   };
-  return op;
+  return reduction(std::move(name),
+                   {.forward = each_row(extreme), .share = share, .needs_elements = true});
 }
 
-const auto first_largest = [](const auto& x) {
-  return Integer(std::ranges::max_element(x, [](auto a, auto b) { return precedes(a, b); }) -
-                 x.begin());
-};
+/// The first of ties. Where elements are inexact, any that may be the extreme.
+template <class Extreme>
+Op position_of_extremum(std::string name, Extreme extreme) {
+  const auto positions = [extreme]<class Number>(const std::vector<Number>& x) {
+    const Number best = extreme(x);
+    const IndexMap tied = positions_tied_with(x, best);
+    const auto is_best = [&](int64_t i) { return ties_with<Number>(x[i].value, best.value); };
+    const auto is_exact = [&](int64_t i) { return ties_with(lower_end(x[i]), upper_end(x[i])); };
+    std::vector right{Integer(*std::ranges::find_if(tied, is_best))};
+    if (!std::ranges::all_of(tied, is_exact)) right.insert(right.end(), tied.begin(), tied.end());
+    return right;
+  };
+  return reduction(std::move(name),
+                   {.forward = each_row(positions), .dtype = DType::int64, .needs_elements = true});
+}
+
+/// One element whose truth is `decisive` makes that the answer.
+Op quantifier(std::string name, bool decisive) {
+  const auto answers = [decisive]<class Number>(const std::vector<Number>& x) {
+    const auto is_in_doubt = [](Number element) {
+      return ties_with(element, Number(0)) && !ties_with(lower_end(element), upper_end(element));
+    };
+    const auto decides = [&](Number element) { return (element.value != 0) == decisive; };
+    const auto surely_decides = [&](Number element) {
+      return decides(element) && !is_in_doubt(element);
+    };
+    const bool answer = std::ranges::any_of(x, decides) == decisive;
+    std::vector right{Integer(answer ? 1 : 0)};
+    if (std::ranges::none_of(x, surely_decides) && std::ranges::any_of(x, is_in_doubt))
+      right.emplace_back(answer ? 0 : 1);
+    return right;
+  };
+  return reduction(std::move(name), {.forward = each_row(answers), .dtype = DType::boolean});
+}
 
 const Definitions definitions{
     reduction("sum", {.forward = each_row([](const auto& x) { return sum_of(x).total(); }),
@@ -35,9 +61,14 @@ const Definitions definitions{
               {.forward = each_row([](const Row& x) { return sum_of(x).mean(std::ssize(x)); }),
                .gradient = [](const Row& x, Ball,
                               Ball g) { return Row(x.size(), g / constant(x.size())); }}),
-    max_reduction(),
-    reduction("argmax",
-              {.forward = each_row(first_largest), .dtype = DType::int64, .needs_elements = true}),
+    reduction("prod", {.forward = each_row([](const auto& x) { return product_of(x); }),
+                       .gradient = product_gradient}),
+    extremum("max", largest),
+    extremum("min", smallest),
+    position_of_extremum("argmax", largest),
+    position_of_extremum("argmin", smallest),
+    quantifier("all", false),
+    quantifier("any", true),
 };
 
 }  // namespace

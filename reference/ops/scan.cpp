@@ -1,32 +1,91 @@
+#include "reference/families/product.hpp"
 #include "reference/families/row_wise.hpp"
-#include "reference/numbers/accumulators.hpp"
 
 namespace opconform {
 namespace {
 
-template <class Number>
-std::vector<Number> running_sums(const std::vector<Number>& x, bool exclusive, bool reverse) {
-  std::vector<Number> y(x.size());
-  Sum<Number> sum;
-  for (size_t step = 0; step < x.size(); ++step) {
-    const size_t i = reverse ? x.size() - 1 - step : step;
-    if (exclusive) y[i] = sum.total();
-    sum.add(x[i]);
-    if (!exclusive) y[i] = sum.total();
+/// The way in which a scan travels along its row.
+struct Course {
+  bool exclusive;
+  bool reverse;
+
+  static Course of(const Attributes& attributes) {
+    return {attributes.flag("exclusive"), attributes.flag("reverse")};
   }
-  return y;
+  [[nodiscard]] Course transposed() const { return {exclusive, !reverse}; }
+  [[nodiscard]] size_t position(size_t step, size_t length) const {
+    return reverse ? length - 1 - step : step;
+  }
+};
+
+/// The accumulator's totals, as `include(accumulator, position)` takes in the row.
+template <class Accumulator, class Include>
+auto running(size_t length, Course course, Include include) {
+  Accumulator accumulator;
+  std::vector<decltype(accumulator.total())> totals(length);
+  for (size_t step = 0; step < length; ++step) {
+    const size_t i = course.position(step, length);
+    if (course.exclusive) totals[i] = accumulator.total();
+    include(accumulator, i);
+    if (!course.exclusive) totals[i] = accumulator.total();
+  }
+  return totals;
+}
+
+template <class Number>
+std::vector<Number> running_sums(const std::vector<Number>& x, Course course) {
+  return running<Sum<Number>>(x.size(), course, [&](auto& sum, size_t i) { sum.add(x[i]); });
+}
+
+template <class Number>
+std::vector<Number> running_products(const std::vector<Number>& x, Course course) {
+  return running<Product<Number>>(x.size(), course,
+                                  [&](auto& product, size_t i) { product.multiply(x[i]); });
 }
 
 const auto cumsum = [](const auto& x, const Attributes& attributes) {
-  return running_sums(x, attributes.flag("exclusive"), attributes.flag("reverse"));
+  return running_sums(x, Course::of(attributes));
 };
 
 Row cumsum_gradient(const Row&, const Row&, const Row& cotangent, const Attributes& attributes) {
-  return running_sums(cotangent, attributes.flag("exclusive"), !attributes.flag("reverse"));
+  return running_sums(cotangent, Course::of(attributes).transposed());
+}
+
+const auto cumprod = [](const auto& x, const Attributes& attributes) {
+  return running_products(x, Course::of(attributes));
+};
+
+// Each factor is divided out of the weighted products that hold it. Multiplying the others out
+// loses no more. The first zero is replaced by 1 instead, and nothing after it has any effect.
+Row cumprod_gradient(const Row& x, const Row& y, const Row& cotangent,
+                     const Attributes& attributes) {
+  double weight = 1;
+  for (const Ball element : cotangent) weight += element.reach();
+  if (may_leave_range(x, weight)) return Row(x.size(), unconstrained(0));
+
+  const Course course = Course::of(attributes);
+  const auto weighted_sums = [&](const Row& products) {
+    return running<Sum<>>(x.size(), course.transposed(),
+                          [&](Sum<>& sum, size_t i) { sum.add_product(cotangent[i], products[i]); });
+  };
+  const Row sums = weighted_sums(y);
+  Row gradient(x.size());
+  for (size_t step = 0; step < x.size(); ++step) {
+    const size_t i = course.position(step, x.size());
+    if (x[i].is_exactly(0)) {
+      Row others = x;
+      others[i] = 1;
+      gradient[i] = weighted_sums(running_products(others, course))[i];
+      break;
+    }
+    gradient[i] = sums[i] / x[i];
+  }
+  return gradient;
 }
 
 const Definitions definitions{
     row_wise("cumsum", {.value = cumsum, .gradient = cumsum_gradient, .integer = cumsum}),
+    row_wise("cumprod", {.value = cumprod, .gradient = cumprod_gradient, .integer = cumprod}),
 };
 
 }  // namespace

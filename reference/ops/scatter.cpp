@@ -1,4 +1,5 @@
 #include "reference/families/movement.hpp"
+#include "reference/families/product.hpp"
 #include "reference/families/row_wise.hpp"
 #include "reference/families/ties.hpp"
 
@@ -65,13 +66,8 @@ template <class Number>
 Number combine(const std::vector<Number>& values, Reduce reduce) {
   if (reduce == Reduce::none || values.size() == 1) return values.back();
   if (reduce == Reduce::add) return sum_of(values).total();
-  Product<Number> product;
-  Number extreme = values.front();
-  for (const Number& value : values) {
-    product.multiply(value);
-    extreme = reduce == Reduce::max ? max(extreme, value) : min(extreme, value);
-  }
-  return reduce == Reduce::mul ? product.total() : extreme;
+  if (reduce == Reduce::mul) return product_of(values);
+  return reduce == Reduce::max ? largest_of(values) : smallest_of(values);
 }
 
 void put(const Call& call, Answer& answer) {
@@ -89,29 +85,6 @@ void put(const Call& call, Answer& answer) {
   });
 }
 
-/// For each factor, the cotangent times the others: multiplied out, or divided out of the stored
-/// product. A kernel that divides does so for a lone factor too.
-Row product_gradient(const Row& factors, Ball stored_product, Ball cotangent) {
-  if (combine(factors, Reduce::mul).is_unconstrained())
-    return Row(factors.size(), unconstrained(0));
-  Row others(factors.size(), 1);
-  Ball before = 1;
-  Ball after = 1;
-  for (size_t i = 0, j = factors.size() - 1; i < factors.size(); ++i, --j) {
-    others[i] = others[i] * before;
-    others[j] = others[j] * after;
-    before = before * factors[i];
-    after = after * factors[j];
-  }
-  for (size_t i = 0; i < factors.size(); ++i) {
-    others[i] = cotangent * others[i];
-    if (factors[i].value == 0) continue;
-    others[i] = hull(others[i], hull(cotangent * (stored_product / factors[i]),
-                                     cotangent * stored_product / factors[i]));
-  }
-  return others;
-}
-
 void put_gradient(const Call& call, const Upstream& upstream, Answer& gradients) {
   const Reduce reduce = reduce_of(call);
   const auto places = contributors(call);
@@ -125,14 +98,11 @@ void put_gradient(const Call& call, const Upstream& upstream, Answer& gradients)
       for (size_t j = 0; j < values.size(); ++j) {
         gradients.results[places[i][j].result].reals[places[i][j].position] = shares[j];
       }
-      continue;
+    } else if (reduce == Reduce::none) {
+      share_among(places[i], cotangent, gradients);
+    } else {
+      share_among_tied(values, places[i], combine(values, reduce), cotangent, gradients);
     }
-    const Ball output = combine(values, reduce);
-    std::vector<Place> winners;
-    for (size_t j = 0; j < values.size(); ++j) {
-      if (reduce == Reduce::none || ties_with(values[j], output)) winners.push_back(places[i][j]);
-    }
-    share_among(winners, cotangent, gradients);
   }
 }
 
@@ -141,12 +111,53 @@ Lanes put_lanes(const Call& call, size_t input) {
                    rows_along_axis(call, call.input(kX).shape));
 }
 
+OutputTypes scatter_nd_type(const Call& call) {
+  const Tensor& x = call.input(kX);
+  require_same_dtype(x, call.input(kValues));
+  require_shape(call.input(kValues), addressed_shape(x.shape, call.input(kIndices)), "updates");
+  return {x};
+}
+
+IndexMap targets_of(const Call& call) {
+  return addressed_positions(call.input(kX).shape, call.input(kIndices));
+}
+
+void scatter_nd_add(const Call& call, Answer& answer) {
+  const IndexMap targets = targets_of(call);
+  with_number_type(call.input(kX).dtype, [&]<class Number>(Number) {
+    std::vector<Sum<Number>> sums;
+    for (const Number old : call.input(kX).elements<Number>()) sums.emplace_back().add(old);
+    const std::vector<Number>& updates = call.input(kValues).elements<Number>();
+    for (size_t i = 0; i < targets.size(); ++i) sums[targets[i]].add(updates[i]);
+    std::ranges::transform(sums, answer.results[0].elements<Number>().begin(), &Sum<Number>::total);
+  });
+}
+
+void scatter_nd_gradient(const Call& call, const Upstream& upstream, Answer& gradients) {
+  const Row& cotangent = upstream.cotangents[0].reals;
+  gradients.results[kX].reals = cotangent;
+  std::ranges::transform(targets_of(call), gradients.results[kValues].reals.begin(),
+                         [&](int64_t target) { return cotangent[target]; });
+}
+
+Lanes scatter_nd_lanes(const Call& call, size_t input) {
+  if (input == kIndices) return {};
+  const Tensor& x = call.input(kX);
+  const IndexMap each = broadcast_positions(x.shape, x.shape);
+  return {x.count(), input == kX ? each : targets_of(call), each};
+}
+
 const Definitions definitions{
     {.name = "put_along_axis",
      .infer = put_type,
      .forward = put,
      .backward = put_gradient,
      .lanes = put_lanes},
+    {.name = "scatter_nd_add",
+     .infer = scatter_nd_type,
+     .forward = scatter_nd_add,
+     .backward = scatter_nd_gradient,
+     .lanes = scatter_nd_lanes},
 };
 
 }  // namespace

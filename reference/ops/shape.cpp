@@ -33,70 +33,49 @@ Shape squeezed(const Call& call) {
   return shape;
 }
 
-Shape permuted(const Shape& values, const Call& call) {
-  const Shape& perm = call.attributes.integers("perm");
-  require(perm.size() == values.size(), "perm needs one entry per axis");
-  std::vector<bool> used(values.size());
-  Shape result;
-  for (const int64_t entry : perm) {
-    const size_t axis = resolve_axis(entry, values.size());
-    require(!used[axis], "perm lists an axis twice");
-    used[axis] = true;
-    result.push_back(values[axis]);
-  }
-  return result;
+Shape unsqueezed(const Call& call) {
+  const Shape& input = call.input(0).shape;
+  const Shape& axes = call.attributes.integers("axes");
+  std::vector<bool> added(input.size() + axes.size());
+  for (const size_t axis : resolve_axes(axes, added.size())) added[axis] = true;
+  Shape shape;
+  auto extent = input.begin();
+  for (const bool is_new : added) shape.push_back(is_new ? 1 : *extent++);
+  return shape;
 }
 
-OutputTypes transpose_type(const Call& call) {
-  return {{call.input(0).dtype, permuted(call.input(0).shape, call)}};
+Shape flattened(const Call& call) {
+  Shape shape = call.input(0).shape;
+  const size_t first = resolve_axis(call.attributes.integer("start_axis"), shape.size());
+  const size_t last = resolve_axis(call.attributes.integer("end_axis"), shape.size());
+  require(first <= last, "start_axis comes after end_axis");
+  if (shape.empty()) return {1};
+  shape[last] = element_count(std::span(shape).subspan(first, last - first + 1));
+  shape.erase(shape.begin() + first, shape.begin() + last);
+  return shape;
 }
 
-Sources transpose_sources(const Call& call, const Shape& output) {
-  return from_input(0,
-                    strided_positions(output, permuted(dense_strides(call.input(0).shape), call)));
+OutputTypes size_type(const Call&) { return {{DType::int64, {}}}; }
+
+void size(const Call& call, Answer& answer) {
+  answer.results[0].integers[0] = call.input(0).count();
 }
 
-OutputTypes concat_type(const Call& call) {
-  const Tensor& first = call.input(0);
-  require(first.rank() > 0, "0-D tensors cannot be concatenated");
-  const size_t axis = resolve_axis(call.attributes.integer("axis"), first.rank());
-  Shape shape = first.shape;
-  for (size_t input = 1; input < call.inputs.size(); ++input) {
-    const Tensor& x = call.input(input);
-    require_same_dtype(first, x);
-    require(x.rank() == first.rank(), "the tensors differ in rank");
-    Shape expected = first.shape;
-    expected[axis] = x.shape[axis];
-    require_shape(x, expected, "a tensor");
-    shape[axis] += x.shape[axis];
-  }
-  return {{first.dtype, shape}};
+OutputTypes extents_type(const Call& call) {
+  return {{DType::int64, {std::ssize(call.input(0).shape)}}};
 }
 
-Sources concat_sources(const Call& call, const Shape& output) {
-  const int64_t axis = call.attributes.integer("axis");
-  Sources sources;
-  for (int64_t before = 0, outer = AxisSplit(output, axis).outer; before < outer; ++before) {
-    for (size_t input = 0; input < call.inputs.size(); ++input) {
-      const int64_t block = call.input(input).count() / outer;
-      for (int64_t i = 0; i < block; ++i) sources.push_back({input, before * block + i});
-    }
-  }
-  return sources;
+void extents(const Call& call, Answer& answer) {
+  std::ranges::copy(call.input(0).shape, answer.results[0].integers.begin());
 }
 
 const Definitions definitions{
-    {.name = "size",
-     .infer =
-         [](const Call&) {
-           return OutputTypes{{DType::int64, {}}};
-         },
-     .forward = [](const Call& call,
-                   Answer& answer) { answer.results[0].integers[0] = call.input(0).count(); }},
+    {.name = "size", .infer = size_type, .forward = size, .moves_data = true},
+    {.name = "shape", .infer = extents_type, .forward = extents, .moves_data = true},
     reshaping("reshape", reshaped),
+    reshaping("flatten", flattened),
     reshaping("squeeze", squeezed),
-    movement("transpose", transpose_type, transpose_sources),
-    movement("concat", concat_type, concat_sources),
+    reshaping("unsqueeze", unsqueezed),
 };
 
 }  // namespace

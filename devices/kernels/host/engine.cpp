@@ -58,20 +58,21 @@ Step reduce_step(F fold, const Array& result, const Array& terms, int64_t length
   };
 }
 
-template <class T>
-Step scan_step(const Array& result, const Array& terms, int64_t length) {
+template <class F>
+Step scan_step(F fold, const Array& result, const Array& terms, int64_t length) {
+  using T = typename F::Term;
   return [=, size = result.size(), source = Elements<T>(terms),
           store = BlockStore<T>(result)](Processor& processor) {
     const int64_t block_length = processor.scan_block(length);
     std::vector<T> block(block_length);
     for (int64_t start = 0; start < size; start += length) {
-      T carry = 0;
+      T carry = F::identity();
       for (int64_t first = 0; first < length; first += block_length) {
         const int64_t count = std::min(block_length, length - first);
-        T partial = 0;
+        T partial = F::identity();
         for (int64_t i = 0; i < count; ++i) {
-          partial = plus(partial, source[start + first + i]);
-          block[i] = plus(carry, partial);
+          partial = fold(partial, source[start + first + i]);
+          block[i] = fold(carry, partial);
         }
         carry = block[count - 1];
         store(processor, start + first, count, block.data());
@@ -143,9 +144,9 @@ void HostEngine::reduce(Fold fold, const Array& result, const Array& terms, int6
             [&](auto chosen) { submit(reduce_step(chosen, result, terms, length)); });
 }
 
-void HostEngine::scan(const Array& result, const Array& terms, int64_t length) {
-  with_compute_type(terms.dtype,
-                    [&](auto zero) { submit(scan_step<decltype(zero)>(result, terms, length)); });
+void HostEngine::scan(Fold fold, const Array& result, const Array& terms, int64_t length) {
+  with_arithmetic_fold(fold, terms.dtype,
+                       [&](auto chosen) { submit(scan_step(chosen, result, terms, length)); });
 }
 
 void HostEngine::sort(const Array& order, const Array& keys, int64_t length) {

@@ -22,7 +22,7 @@ class HostEngine : public Engine {
   void map(const Array& result, std::function<void(int64_t, int64_t, T*)> values);
 
   void reduce(Fold fold, const Array& result, const Array& terms, int64_t length) override;
-  void scan(const Array& result, const Array& terms, int64_t length) override;
+  void scan(Fold fold, const Array& result, const Array& terms, int64_t length) override;
   void sort(const Array& order, const Array& keys, int64_t length) override;
   void multiply(const Array& result, const Array& left, const Array& right) override;
 

@@ -1,44 +1,15 @@
-// Scans and sorts along one axis.
+// Ops that sort, or search in what is sorted.
 #include <type_traits>
 
 #include "devices/kernels/catalogue.hpp"
 #include "devices/kernels/ops/scatter.hpp"
+#include "devices/kernels/ops/selection.hpp"
 #include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
 
 namespace opconform::kernels {
 namespace {
-
-void running_sum(const Job& job, int axis, const Array& result, const Array& terms, bool reverse) {
-  if (result.size() == 0) return;
-  Array target = rows_along(result, axis);
-  Array source = rows_along(terms, axis);
-  const int last = source.rank() - 1;
-  int64_t length = source.shape[last];
-  if (reverse) {
-    target = target.flipped(last);
-    source = source.flipped(last);
-  }
-  if (job.attribute("exclusive").flag()) {
-    --length;
-    fill_with_zeros(job.engine, target.sliced(last, 0, 1));
-    target = target.sliced(last, 1, length);
-    source = source.sliced(last, 0, length);
-  }
-  job.engine.scan(target, source, length);
-}
-
-void cumsum(const Job& job) {
-  const int axis = axis_of(job.call);
-  const Array x = job.input(0);
-  running_sum(job, axis, job.result(x.shape), x, job.attribute("reverse").flag());
-}
-
-void cumsum_backward(const Job& job) {
-  running_sum(job, axis_of(job.call), job.gradient(0), job.cotangent(),
-              !job.attribute("reverse").flag());
-}
 
 // An integer that sorts as the value does, with NaN last.
 template <class T>
@@ -52,45 +23,77 @@ OC_HOST_DEVICE int64_t sort_key(T value) {
   }
 }
 
-// For each row, its positions in sorted order.
+// With `descending`, in the opposite order.
 template <class T>
-Array argsort_rows(const Job& job, const Array& rows, bool descending) {
-  const Array keys = job.scratch<int64_t>(rows.shape);
-  const Elements<T> x(rows);
+Array sort_keys(const Job& job, const Array& values, bool descending = false) {
+  Array keys = job.scratch<int64_t>(values.shape);
+  const Elements<T> x(values);
   map(job.engine, keys, [=] OC_HOST_DEVICE(int64_t i) {
     const int64_t key = sort_key(x[i]);
     return descending ? ~key : key;
   });
-  Array order = job.scratch<int64_t>(rows.shape);
-  job.engine.sort(order, keys, rows.shape.back());
+  return keys;
+}
+
+// For each run of `length` keys, its positions in sorted order.
+Array order_of(const Job& job, const Array& keys, int64_t length) {
+  Array order = job.scratch<int64_t>(keys.shape);
+  job.engine.sort(order, keys, length);
   return order;
 }
 
-void take_from_rows(Engine& engine, const Array& result, const Array& rows,
-                    const Array& positions) {
-  const int64_t length = rows.shape.back();
-  const int64_t taken = positions.shape.back();
-  const Elements<Bits> x(rows);
-  const Elements<int64_t> position(positions);
-  map(engine, result,
-      [=] OC_HOST_DEVICE(int64_t i) { return x[i / taken * length + position[i]]; });
+// For each row of the input along `axis`.
+template <class T>
+Array argsort_rows(const Job& job, const char* descending) {
+  const Array rows = rows_along(job.input(0), axis_of(job.call));
+  return order_of(job, sort_keys<T>(job, rows, job.attribute(descending).flag()),
+                  rows.shape.back());
 }
+
+void take_along(const Job& job, const Array& result, const Array& source, const Array& positions) {
+  const int axis = axis_of(job.call);
+  take_from_rows(job.engine, rows_along(result, axis), rows_along(source, axis), positions);
+}
+
+struct Sort {
+  template <class T>
+  static void forward(const Job& job) {
+    const Array order = argsort_rows<T>(job, "descending");
+    const Array x = job.input(0);
+    take_along(job, job.result(x.shape), x, order);
+  }
+
+  // Sorting a permutation inverts it.
+  template <class T>
+  static void backward(const Job& job) {
+    const Array order = argsort_rows<T>(job, "descending");
+    take_along(job, job.gradient(0), job.cotangent(), order_of(job, order, order.shape.back()));
+  }
+};
+
+struct ArgSort {
+  template <class T>
+  static void forward(const Job& job) {
+    const Array order = argsort_rows<T>(job, "descending");
+    const Array result = job.result(0, OC_INT64, job.call.input(0).shape());
+    copy(job.engine, rows_along(result, axis_of(job.call)), order);
+  }
+};
 
 struct TopK {
   template <class T>
   static void forward(const Job& job) {
     const int axis = axis_of(job.call);
     const Array x = job.input(0);
-    const Array rows = rows_along(x, axis);
     const int64_t k = job.attribute("k").integer();
-    require(k >= (x.rank() == 0 ? 1 : 0) && k <= rows.shape.back(), "k = ", k,
+    require(k >= (x.rank() == 0 ? 1 : 0) && k <= x.padded_to(1).shape[axis], "k = ", k,
             " is out of range for axis ", axis, " of shape ", x.shape);
     Shape shape = x.shape;
     if (x.rank() > 0) shape[axis] = k;
 
-    const Array best =
-        argsort_rows<T>(job, rows, job.attribute("largest").flag()).sliced(rows.rank() - 1, 0, k);
-    take_from_rows(job.engine, rows_along(job.result(shape), axis), rows, best);
+    const Array order = argsort_rows<T>(job, "largest");
+    const Array best = order.sliced(order.rank() - 1, 0, k);
+    take_along(job, job.result(shape), x, best);
     copy(job.engine, rows_along(job.result(1, OC_INT64, shape), axis), best);
   }
 
@@ -104,9 +107,81 @@ struct TopK {
   }
 };
 
+struct SearchSorted {
+  template <class T>
+  static void forward(const Job& job) {
+    const Array table = job.data_input(0);
+    const Array values = job.data_input(1);
+    Shape batched = table.shape;
+    if (table.rank() > 0 && values.rank() > 0) batched.back() = values.shape.back();
+    require(table.rank() == 1 || (table.rank() > 1 && values.shape == batched), "values ",
+            values.shape, " do not suit sorted rows of shape ", table.shape);
+    const int64_t length = table.shape.back();
+    const int64_t per_row = table.rank() == 1 ? values.size() : batched.back();
+    const bool right = job.attribute("right").flag();
+    const Elements<T> sorted(table);
+    const Elements<T> sought(values);
+    map(job.engine, job.result(0, OC_INT64, values.shape), [=] OC_HOST_DEVICE(int64_t i) {
+      const int64_t start = i / per_row * length;
+      const T value = sought[i];
+      return first_where(length, [&](int64_t k) {
+        return right ? exceeds(sorted[start + k], value) : !exceeds(value, sorted[start + k]);
+      });
+    });
+  }
+};
+
+// In sorted order, each element that differs from the one before it starts a run.
+void write_runs(const Job& job, const Array& input, const Array& keys) {
+  const int64_t size = input.size();
+  const Array ranked = order_of(job, keys, size);
+  const Elements<int64_t> key(keys);
+  const Elements<int64_t> order(ranked);
+  const Array starts = job.scratch<bool>({size});
+  map(job.engine, starts, [=] OC_HOST_DEVICE(int64_t i) -> int64_t {
+    return i == 0 || key[order[i]] != key[order[i - 1]] ? 1 : 0;
+  });
+  const Selection runs(job, starts);
+  const int64_t count = runs.count(job);
+  const Array values = job.result({count});
+  const Array inverse = job.result(1, OC_INT64, input.shape);
+  const Array counts = job.result(2, OC_INT64, {count});
+  if (count == OC_DYNAMIC) return;
+
+  const Elements<Bits> x(input);
+  map(job.engine, values, [=] OC_HOST_DEVICE(int64_t run) { return x[order[runs.position(run)]]; });
+  map(job.engine, inverse, [=] OC_HOST_DEVICE(int64_t i) {
+    return runs.rank(first_where(size, [&](int64_t k) { return key[order[k]] >= key[i]; }));
+  });
+  map(job.engine, counts,
+      [=] OC_HOST_DEVICE(int64_t run) { return runs.position(run + 1) - runs.position(run); });
+}
+
+struct Unique {
+  template <class T>
+  static void forward(const Job& job) {
+    const Array x = job.input(0);
+    write_runs(job, x, sort_keys<T>(job, x));
+  }
+
+  // Equal elements share their value's cotangent evenly.
+  template <class T>
+  static void backward(const Job& job) {
+    const Elements<T> g(job.cotangent(0));
+    const Elements<int64_t> inverse(job.output(1));
+    const Elements<int64_t> count(job.output(2));
+    map(job.engine, job.gradient(0), [=] OC_HOST_DEVICE(int64_t i) -> T {
+      return g[inverse[i]] / static_cast<T>(count[inverse[i]]);
+    });
+  }
+};
+
 const Definitions definitions{
-    {"cumsum", kNumbers, 0, cumsum, cumsum_backward},
+    define<Sort, kNumbersAndBool>("sort", kExact),
+    define<ArgSort, kNumbersAndBool>("argsort", kExact),
     define<TopK, kNumbers>("topk", kExact),
+    define<SearchSorted, kNumbers>("searchsorted", kExact),
+    define<Unique, kNumbersAndBool>("unique", kDataDependentShape | kExact),
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Reductions over any set of axes.
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/ops/selection.hpp"
 #include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
@@ -7,13 +8,8 @@
 namespace opconform::kernels {
 namespace {
 
-// The input, or its gradient, with one row per result.
-Array rows_of(const Array& array, const Reduction& reduction) {
-  return array.padded_to(1).with_last(reduction.axes);
-}
-
 void reduce(const Job& job, const Reduction& reduction, Fold fold, const Array& result) {
-  job.engine.reduce(fold, result, rows_of(job.input(0), reduction), reduction.length);
+  job.engine.reduce(fold, result, reduction.rows_of(job.input(0)), reduction.length);
 }
 
 Reduction nonempty_reduction(const Job& job, const char* axes_attribute) {
@@ -31,7 +27,7 @@ void sum_backward(const Job& job) {
   const Reduction reduction(job.call, "axes");
   const int64_t length = reduction.length;
   const Elements<Bits> g(job.cotangent());
-  map(job.engine, rows_of(job.gradient(0), reduction),
+  map(job.engine, reduction.rows_of(job.gradient(0)),
       [=] OC_HOST_DEVICE(int64_t i) { return g[i / length]; });
 }
 
@@ -52,39 +48,90 @@ struct Mean {
     const Reduction reduction(job.call, "axes");
     const int64_t length = reduction.length;
     const Elements<T> g(job.cotangent());
-    map(job.engine, rows_of(job.gradient(0), reduction),
+    map(job.engine, reduction.rows_of(job.gradient(0)),
         [=] OC_HOST_DEVICE(int64_t i) { return g[i / length] / static_cast<T>(length); });
   }
 };
 
-void maximum(const Job& job) {
+struct Product {
+  template <class T>
+  static void forward(const Job& job) {
+    const Reduction reduction(job.call, "axes");
+    reduce(job, reduction, Fold::kProduct, job.result(reduction.result_shape));
+  }
+
+  // The factors before times the factors after: dividing the product would fail at zeros.
+  template <class T>
+  static void backward(const Job& job) {
+    const Reduction reduction(job.call, "axes");
+    const int64_t length = reduction.length;
+    const Array from_start = job.scratch<T>({element_count(reduction.result_shape), length});
+    const Array from_end = job.scratch<T>(from_start.shape);
+    const Array factors = job.scratch<T>(from_start.shape);
+    copy(job.engine, factors, reduction.rows_of(job.input(0)));
+    job.engine.scan(Fold::kProduct, from_start, factors, length);
+    job.engine.scan(Fold::kProduct, from_end.flipped(1), factors.flipped(1), length);
+    const Elements<T> before(from_start);
+    const Elements<T> after(from_end);
+    const Elements<T> g(job.cotangent());
+    map(job.engine, reduction.rows_of(job.gradient(0)), [=] OC_HOST_DEVICE(int64_t i) -> T {
+      const int64_t column = i % length;
+      return g[i / length] * (column > 0 ? before[i - 1] : 1) *
+             (column + 1 < length ? after[i + 1] : 1);
+    });
+  }
+};
+
+template <Fold kFold>
+void extreme(const Job& job) {
   const Reduction reduction = nonempty_reduction(job, "axes");
-  reduce(job, reduction, Fold::kMax, job.result(reduction.result_shape));
+  reduce(job, reduction, kFold, job.result(reduction.result_shape));
 }
 
-// The first of tied maxima takes the whole gradient.
-void maximum_backward(const Job& job) {
+// The first of tied extremes takes the whole gradient.
+template <Fold kArgFold>
+void extreme_backward(const Job& job) {
   const Reduction reduction = nonempty_reduction(job, "axes");
   const Array winners = job.scratch<int64_t>(reduction.result_shape);
-  reduce(job, reduction, Fold::kArgMax, winners);
+  reduce(job, reduction, kArgFold, winners);
   const int64_t length = reduction.length;
   const Elements<int64_t> winner(winners);
   const Elements<Bits> g(job.cotangent());
-  map(job.engine, rows_of(job.gradient(0), reduction), [=] OC_HOST_DEVICE(int64_t i) {
+  map(job.engine, reduction.rows_of(job.gradient(0)), [=] OC_HOST_DEVICE(int64_t i) {
     return winner[i / length] == i % length ? g[i / length] : Bits{0};
   });
 }
 
-void argmax(const Job& job) {
+template <Fold kArgFold>
+void position_of_extreme(const Job& job) {
   const Reduction reduction = nonempty_reduction(job, "axis");
-  reduce(job, reduction, Fold::kArgMax, job.result(0, OC_INT64, reduction.result_shape));
+  reduce(job, reduction, kArgFold, job.result(0, OC_INT64, reduction.result_shape));
 }
+
+void quantify(const Job& job, bool needs_all) {
+  const Reduction reduction(job.call, "axes");
+  const Array counts = job.scratch<int64_t>(reduction.result_shape);
+  job.engine.reduce(Fold::kSum, counts, nonzero_flags(job, reduction.rows_of(job.input(0))),
+                    reduction.length);
+  const Elements<int64_t> count(counts);
+  const int64_t needed = needs_all ? reduction.length : 1;
+  map(job.engine, job.result(0, OC_BOOL, reduction.result_shape),
+      [=] OC_HOST_DEVICE(int64_t i) -> int64_t { return count[i] >= needed ? 1 : 0; });
+}
+
+void all(const Job& job) { quantify(job, true); }
+void any(const Job& job) { quantify(job, false); }
 
 const Definitions definitions{
     {"sum", kNumbers, kAccumulates | kGradientMovesData, sum, sum_backward},
     define<Mean>("mean", kAccumulates),
-    {"max", kNumbers, kExact, maximum, maximum_backward},
-    {"argmax", kNumbers, kExact, argmax, nullptr},
+    define<Product, kNumbers>("prod"),
+    {"max", kNumbers, kExact, extreme<Fold::kMax>, extreme_backward<Fold::kArgMax>},
+    {"min", kNumbers, kExact, extreme<Fold::kMin>, extreme_backward<Fold::kArgMin>},
+    {"argmax", kNumbers, kExact, position_of_extreme<Fold::kArgMax>, nullptr},
+    {"argmin", kNumbers, kExact, position_of_extreme<Fold::kArgMin>, nullptr},
+    {"all", kNumbersAndBool, kExact, all, nullptr},
+    {"any", kNumbersAndBool, kExact, any, nullptr},
 };
 
 }  // namespace

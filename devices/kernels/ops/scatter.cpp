@@ -36,6 +36,16 @@ Scatter::Scatter(const Job& job, const Array& indices, int64_t length, int64_t e
   order_ = static_cast<const int64_t*>(order.data());
 }
 
+void take_from_rows(Engine& engine, const Array& result, const Array& rows, const Array& indices) {
+  const int64_t length = rows.shape.back();
+  const int64_t taken = indices.shape.back();
+  const Elements<Bits> x(rows);
+  const Elements<int64_t> index(indices);
+  map(engine, result, [=] OC_HOST_DEVICE(int64_t i) {
+    return x[i / taken * length + resolve_index(index[i], length)];
+  });
+}
+
 void scatter_sum(const Job& job, const Array& destinations, const Scatter& scatter,
                  const Array& sources) {
   if (sources.dtype == OC_FLOAT64) {

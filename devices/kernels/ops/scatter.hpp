@@ -66,6 +66,9 @@ class Scatter {
   int64_t extent_;
 };
 
+// The transpose of a scatter: from each row, the elements that its row of indices names.
+void take_from_rows(Engine& engine, const Array& result, const Array& rows, const Array& indices);
+
 // Sets each destination to the sum of its sources, which are floats.
 void scatter_sum(const Job& job, const Array& destinations, const Scatter& scatter,
                  const Array& sources);

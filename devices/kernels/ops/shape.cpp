@@ -1,4 +1,4 @@
-// Ops that rearrange elements, or only look at shapes.
+// Ops that keep their elements in row-major order, or only look at shapes.
 #include <algorithm>
 
 #include "devices/kernels/catalogue.hpp"
@@ -12,6 +12,15 @@ namespace {
 void size(const Job& job) {
   const int64_t count = job.call.input(0).size();
   map(job.engine, job.result(0, OC_INT64, {}), [=] OC_HOST_DEVICE(int64_t) { return count; });
+}
+
+void extents(const Job& job) {
+  const Tensor x = job.call.input(0);
+  const Array result = job.result(0, OC_INT64, {x.rank()});
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const int64_t extent = x.shape()[axis];
+    map(job.engine, result.sliced(0, axis, 1), [=] OC_HOST_DEVICE(int64_t) { return extent; });
+  }
 }
 
 void reshape(const Job& job) {
@@ -46,65 +55,37 @@ void squeeze(const Job& job) {
   copy(job.engine, job.result(shape), x);
 }
 
-// For any op that keeps its elements in row-major order.
-void reshape_backward(const Job& job) { copy(job.engine, job.gradient(0), job.cotangent()); }
-
-Axes permutation(const Job& job) {
-  const Shape perm = job.attribute("perm").integers();
-  const int rank = job.call.input(0).rank();
-  require(static_cast<int>(perm.size()) == rank, "perm ", perm, " does not suit rank ", rank);
-  return resolve_axes(perm, rank);
-}
-
-void transpose(const Job& job) {
-  const Array view = job.input(0).permuted(permutation(job));
+void unsqueeze(const Job& job) {
+  const Shape given = job.attribute("axes").integers();
+  Array view = job.input(0);
+  Axes axes = resolve_axes(given, view.rank() + static_cast<int>(given.size()));
+  std::sort(axes.begin(), axes.end());
+  for (const int axis : axes) view = view.unsqueezed(axis);
   copy(job.engine, job.result(view.shape), view);
 }
 
-void transpose_backward(const Job& job) {
-  copy(job.engine, job.gradient(0).permuted(permutation(job)), job.cotangent());
+void flatten(const Job& job) {
+  const Array x = job.input(0).padded_to(1);
+  const int first = resolve_axis(job.attribute("start_axis").integer(), x.rank());
+  const int last = resolve_axis(job.attribute("end_axis").integer(), x.rank());
+  require(first <= last, "axis ", first, " comes after axis ", last);
+  Shape shape;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (axis <= first || axis > last) shape.push_back(1);
+    shape.back() *= x.shape[axis];
+  }
+  copy(job.engine, job.result(shape), x);
 }
 
-void concat(const Job& job) {
-  Shape shape = job.input(0).shape;
-  require(!shape.empty(), "cannot concatenate 0-D tensors");
-  const int axis = axis_of(job.call);
-  for (size_t i = 1; i < job.call.input_count(); ++i) {
-    const Shape part = job.data_input(i).shape;
-    Shape expected = shape;
-    if (part.size() == shape.size()) expected[axis] = part[axis];
-    require(part == expected, "shapes ", job.call.input(0).shape(), " and ", part,
-            " differ beyond axis ", axis);
-    shape[axis] += part[axis];
-  }
-  const Array result = job.result(shape);
-  int64_t first = 0;
-  for (size_t i = 0; i < job.call.input_count(); ++i) {
-    const Array part = job.input(i);
-    copy(job.engine, result.sliced(axis, first, part.shape[axis]), part);
-    first += part.shape[axis];
-  }
-}
-
-void concat_backward(const Job& job) {
-  const Array g = job.cotangent();
-  const int axis = axis_of(job.call);
-  int64_t first = 0;
-  for (size_t i = 0; i < job.call.input_count(); ++i) {
-    const int64_t extent = job.call.input(i).shape()[axis];
-    if (job.call.wanted(i)) copy(job.engine, job.gradient(i), g.sliced(axis, first, extent));
-    first += extent;
-  }
-}
-
-constexpr uint32_t kMoves = kMovesData | kGradientMovesData | kExact;
+void reshape_backward(const Job& job) { copy(job.engine, job.gradient(0), job.cotangent()); }
 
 const Definitions definitions{
     {"size", kEveryDType, kMoves, size, nullptr},
+    {"shape", kEveryDType, kMoves, extents, nullptr},
     {"reshape", kEveryDType, kMoves, reshape, reshape_backward},
+    {"flatten", kEveryDType, kMoves, flatten, reshape_backward},
     {"squeeze", kEveryDType, kMoves, squeeze, reshape_backward},
-    {"transpose", kEveryDType, kMoves, transpose, transpose_backward},
-    {"concat", kEveryDType, kMoves, concat, concat_backward},
+    {"unsqueeze", kEveryDType, kMoves, unsqueeze, reshape_backward},
 };
 
 }  // namespace

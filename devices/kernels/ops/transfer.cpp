@@ -1,5 +1,7 @@
 #include "devices/kernels/ops/transfer.hpp"
 
+#include "devices/kernels/encode.hpp"
+
 namespace opconform::kernels {
 namespace {
 
@@ -17,8 +19,11 @@ void copy(Engine& engine, const Array& target, const Array& source) {
   copy_as<float>(engine, target, source);
 }
 
-void fill_with_zeros(Engine& engine, const Array& target) {
-  map(engine, target, [] OC_HOST_DEVICE(int64_t) { return Bits{0}; });
+void fill_with_zeros(Engine& engine, const Array& target) { fill(engine, target, 0); }
+
+void fill(Engine& engine, const Array& target, double value) {
+  const Bits bits = encode(target.dtype, value);
+  map(engine, target, [=] OC_HOST_DEVICE(int64_t) { return bits; });
 }
 
 Array densified(Engine& engine, const Array& array) {

@@ -1,6 +1,7 @@
 // Steps that carry values from one array to another: copies, fills and sums over broadcast axes.
 #pragma once
 
+#include "devices/kernels/catalogue.hpp"
 #include "devices/kernels/elements.hpp"
 #include "devices/kernels/engine.hpp"
 #include "devices/kernels/job.hpp"
@@ -8,10 +9,15 @@
 
 namespace opconform::kernels {
 
+// The traits of an op that only copies elements, forward and backward.
+inline constexpr uint32_t kMoves = kMovesData | kGradientMovesData | kExact;
+
 // By row-major position. Bit for bit if the dtypes are equal; otherwise they must share a compute
 // type.
 void copy(Engine& engine, const Array& target, const Array& source);
 void fill_with_zeros(Engine& engine, const Array& target);
+// `value` is cast to the target's dtype.
+void fill(Engine& engine, const Array& target, double value);
 // The array itself if it is dense, or else a dense copy.
 Array densified(Engine& engine, const Array& array);
 

@@ -1,8 +1,8 @@
-// Ops that read or write at positions given by data.
-#include <optional>
+// Ops that change a copy of their input at positions given by data.
 #include <string_view>
 
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/ops/gather.hpp"
 #include "devices/kernels/ops/scatter.hpp"
 #include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
@@ -10,37 +10,6 @@
 
 namespace opconform::kernels {
 namespace {
-
-void gather(const Job& job) {
-  const int axis = axis_of(job.call);
-  const Array source = job.input(0).padded_to(1);
-  const Array indices = job.index_input(1);
-  const int64_t extent = source.shape[axis];
-  const int64_t taken = indices.size();
-  const Shape inner_shape(source.shape.begin() + axis + 1, source.shape.end());
-  Shape shape(source.shape.begin(), source.shape.begin() + axis);
-  shape.insert(shape.end(), indices.shape.begin(), indices.shape.end());
-  shape.insert(shape.end(), inner_shape.begin(), inner_shape.end());
-  require(extent > 0 || taken == 0, "cannot index axis ", axis, " of shape ", source.shape);
-
-  const int64_t inner = element_count(inner_shape);
-  const Elements<Bits> x(source);
-  const Elements<int64_t> index(indices);
-  map(job.engine, job.result(shape), [=] OC_HOST_DEVICE(int64_t i) {
-    const int64_t slice = i / inner;
-    const int64_t row = slice / taken * extent + resolve_index(index[slice % taken], extent);
-    return x[row * inner + i % inner];
-  });
-}
-
-void gather_backward(const Job& job) {
-  const int axis = axis_of(job.call);
-  const Array indices = job.index_input(1);
-  const Array gradient = rows_along(job.gradient(0), axis);
-  const Scatter scatter(job, indices, indices.size(), gradient.shape.back());
-  scatter_sum(job, gradient, scatter,
-              job.cotangent().with_last(axis_range(axis, axis + indices.rank())));
-}
 
 enum class Update { kReplace, kAdd, kMultiply, kMax, kMin };
 
@@ -161,41 +130,35 @@ struct PutAlongAxis {
   }
 };
 
-// Row r of the result is the index of the element at which `counts` first exceeds r.
-void write_coordinates(const Job& job, const Array& result, const Array& counts) {
-  const Elements<int64_t> count(counts);
-  const int64_t size = counts.size();
-  for (int axis = 0; axis < counts.rank(); ++axis) {
-    const int64_t stride = counts.strides[axis];
-    const int64_t extent = counts.shape[axis];
-    map(job.engine, result.sliced(1, axis, 1), [=] OC_HOST_DEVICE(int64_t row) {
-      return first_where(size, [&](int64_t i) { return count[i] > row; }) / stride % extent;
-    });
-  }
-}
-
-struct Nonzero {
+struct ScatterNdAdd {
   template <class T>
   static void forward(const Job& job) {
-    const Array input = job.input(0);
-    const int64_t size = input.size();
-    const Array flags = job.scratch<bool>(input.shape);
-    const Elements<T> x(input);
-    map(job.engine, flags, [=] OC_HOST_DEVICE(int64_t i) -> int64_t { return x[i] != 0 ? 1 : 0; });
-    const Array counts = job.scratch<int64_t>(input.shape);
-    job.engine.scan(counts, flags, size);
-
-    const std::optional<int64_t> found =
-        size == 0 ? 0 : job.engine.read(counts.reshaped({size}).sliced(0, size - 1, 1));
-    const Array result = job.result(0, OC_INT64, {found.value_or(OC_DYNAMIC), input.rank()});
-    if (found) write_coordinates(job, result, counts);
+    const Lookup lookup = Lookup::in_leading_axes(job);
+    const Array given = job.data_input(2);
+    require(given.shape == lookup.shape(), "updates have shape ", given.shape, ", not ",
+            lookup.shape());
+    const Array old = job.input(0);
+    const Scatter scatter = lookup.scatter(job);
+    const Elements<T> x(lookup.rows_of_table(old));
+    const Elements<T> updates(lookup.rows_of_slices(given));
+    map(job.engine, lookup.rows_of_table(job.result(old.shape)), [=] OC_HOST_DEVICE(int64_t i) {
+      const Sources landed = scatter.sources_of(i);
+      T total = x[i];
+      for (int64_t k = 0; k < landed.count; ++k) total = plus(total, updates[landed[k]]);
+      return total;
+    });
   }
+
+template <class T>
+static void backward(const Job& job) {
+  if (job.call.wanted(0)) copy(job.engine, job.gradient(0), job.cotangent());
+  if (job.call.wanted(2)) Lookup::in_leading_axes(job).take(job, job.gradient(2), job.cotangent());
+}
 };
 
 const Definitions definitions{
-    {"gather", kEveryDType, kMovesData | kExact, gather, gather_backward},
     define<PutAlongAxis, kNumbers>("put_along_axis"),
-    define<Nonzero, kNumbersAndBool>("nonzero", kDataDependentShape | kExact),
+    define<ScatterNdAdd, kNumbers>("scatter_nd_add", kGradientMovesData),
 };
 
 }  // namespace

@@ -1,0 +1,102 @@
+// Ops that put tensors together along an axis, or take one apart.
+#include <vector>
+
+#include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/require.hpp"
+#include "devices/kernels/shapes.hpp"
+
+namespace opconform::kernels {
+namespace {
+
+// How a whole is cut into parts.
+struct Cuts {
+  Shape whole;
+  int axis;
+  Shape sizes;
+
+  std::vector<Array> parts_of(const Array& array) const {
+    std::vector<Array> parts;
+    int64_t first = 0;
+    for (const int64_t size : sizes) {
+      parts.push_back(array.sliced(axis, first, size));
+      first += size;
+    }
+    return parts;
+  }
+};
+
+Cuts concatenated(const Job& job) {
+  const Shape first = job.call.input(0).shape();
+  require(!first.empty(), "cannot concatenate 0-D tensors");
+  Cuts cuts{first, axis_of(job.call), {}};
+  cuts.whole[cuts.axis] = 0;
+  for (size_t i = 0; i < job.call.input_count(); ++i) {
+    const Shape part = job.data_input(i).shape;
+    Shape expected = first;
+    if (part.size() == first.size()) expected[cuts.axis] = part[cuts.axis];
+    require(part == expected, "shapes ", first, " and ", part, " differ beyond axis ", cuts.axis);
+    cuts.whole[cuts.axis] += cuts.sizes.emplace_back(part[cuts.axis]);
+  }
+  return cuts;
+}
+
+Cuts stacked(const Job& job) {
+  const Tensor first = job.call.input(0);
+  const size_t count = job.call.input_count();
+  for (size_t i = 1; i < count; ++i) {
+    const Shape part = job.data_input(i).shape;
+    require(part == first.shape(), "shapes ", first.shape(), " and ", part, " differ");
+  }
+  Cuts cuts{first.shape(), resolve_axis(job.attribute("axis").integer(), first.rank() + 1),
+            Shape(count, 1)};
+  cuts.whole.insert(cuts.whole.begin() + cuts.axis, static_cast<int64_t>(count));
+  return cuts;
+}
+
+template <Cuts (*kCuts)(const Job&)>
+void join(const Job& job) {
+  const Cuts cuts = kCuts(job);
+  const std::vector<Array> parts = cuts.parts_of(job.result(cuts.whole));
+  for (size_t i = 0; i < parts.size(); ++i) copy(job.engine, parts[i], job.input(i));
+}
+
+template <Cuts (*kCuts)(const Job&)>
+void join_backward(const Job& job) {
+  const std::vector<Array> parts = kCuts(job).parts_of(job.cotangent());
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (job.call.wanted(i)) copy(job.engine, job.gradient(i), parts[i]);
+  }
+}
+
+// Of the input or its gradient.
+std::vector<Array> split_parts(const Job& job, const Array& array) {
+  require(array.rank() > 0, "cannot split a 0-D tensor");
+  const Cuts cuts{array.shape, axis_of(job.call), job.attribute("sizes").integers()};
+  int64_t left = array.shape[cuts.axis];
+  for (const int64_t size : cuts.sizes) left = size >= 0 && size <= left ? left - size : -1;
+  require(left == 0 && !cuts.sizes.empty(), "sizes ", cuts.sizes, " do not make up axis ",
+          cuts.axis, " of shape ", array.shape);
+  return cuts.parts_of(array);
+}
+
+void split(const Job& job) {
+  const std::vector<Array> parts = split_parts(job, job.input(0));
+  for (size_t i = 0; i < parts.size(); ++i) {
+    copy(job.engine, job.result(i, job.call.dtype(), parts[i].shape), parts[i]);
+  }
+}
+
+void split_backward(const Job& job) {
+  const std::vector<Array> parts = split_parts(job, job.gradient(0));
+  for (size_t i = 0; i < parts.size(); ++i) copy(job.engine, parts[i], job.cotangent(i));
+}
+
+const Definitions definitions{
+    {"concat", kEveryDType, kMoves, join<concatenated>, join_backward<concatenated>},
+    {"stack", kEveryDType, kMoves, join<stacked>, join_backward<stacked>},
+    {"split", kEveryDType, kMoves, split, split_backward},
+};
+
+}  // namespace
+}  // namespace opconform::kernels

@@ -1,0 +1,205 @@
+// Reductions that take several passes over their rows.
+#include <cmath>
+
+#include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/require.hpp"
+#include "devices/kernels/shapes.hpp"
+
+namespace opconform::kernels {
+namespace {
+
+// A call's input as rows, and the steps over them. Elements are numbered row after row.
+template <class T>
+struct Passes {
+  explicit Passes(const Job& job)
+      : job(job), reduction(job.call, "axes"), input(reduction.rows_of(job.input(0))) {}
+
+  template <class Result = T>
+  Elements<Result> folded(Fold fold, const Array& terms) const {
+    const Array results = job.scratch<Result>(reduction.result_shape);
+    job.engine.reduce(fold, results, terms, reduction.length);
+    return Elements<Result>(results);
+  }
+
+  template <class ValueAt>
+  Array terms(ValueAt value_at) const {
+    Array values = job.scratch<T>(input.shape);
+    map(job.engine, values, value_at);
+    return values;
+  }
+
+  Array result() const { return job.result(reduction.result_shape); }
+  Array gradient() const { return reduction.rows_of(job.gradient(0)); }
+
+  const Job& job;
+  Reduction reduction;
+  Array input;
+};
+
+// Exponentials are taken relative to the largest element, unless that would give NaN.
+template <class T>
+struct Exponentials {
+  Elements<T> x, largest;
+  int64_t length;
+
+  static Exponentials of(const Passes<T>& passes) {
+    return {Elements<T>(passes.input), passes.folded(Fold::kMax, passes.input),
+            passes.reduction.length};
+  }
+  OC_HOST_DEVICE T shift(int64_t row) const {
+    const T value = largest[row];
+    return std::isfinite(value) ? value : 0;
+  }
+  OC_HOST_DEVICE T operator()(int64_t i) const { return std::exp(x[i] - shift(i / length)); }
+};
+
+struct LogSumExp {
+  template <class T>
+  static void forward(const Job& job) {
+    const Passes<T> passes(job);
+    const auto weight = Exponentials<T>::of(passes);
+    const Elements<T> total = passes.folded(Fold::kSum, passes.terms(weight));
+    map(job.engine, passes.result(),
+        [=] OC_HOST_DEVICE(int64_t row) -> T { return weight.shift(row) + std::log(total[row]); });
+  }
+
+  template <class T>
+  static void backward(const Job& job) {
+    const Passes<T> passes(job);
+    const auto weight = Exponentials<T>::of(passes);
+    const Elements<T> total = passes.folded(Fold::kSum, passes.terms(weight));
+    const Elements<T> g(job.cotangent());
+    map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
+      const int64_t row = i / weight.length;
+      return g[row] * (weight(i) / total[row]);
+    });
+  }
+};
+
+template <class T>
+struct Deviations {
+  Elements<T> x, total;
+  int64_t length;
+  T freedom;  // NaN if there is none.
+
+  static Deviations of(const Passes<T>& passes) {
+    const int64_t length = passes.reduction.length;
+    const double freedom = static_cast<double>(length) - passes.job.attribute("correction").real();
+    return {Elements<T>(passes.input), passes.folded(Fold::kSum, passes.input), length,
+            static_cast<T>(freedom > 0 && length > 0 ? freedom : NAN)};
+  }
+  OC_HOST_DEVICE T operator[](int64_t i) const {
+    return x[i] - total[i / length] / static_cast<T>(length);
+  }
+};
+
+// `values` is anything with an element at each position.
+template <class T, class Values>
+Elements<T> sums_of_squares(const Passes<T>& passes, const Values values) {
+  return passes.folded(Fold::kSum, passes.terms([=] OC_HOST_DEVICE(int64_t i) -> T {
+    const T value = values[i];
+    return value * value;
+  }));
+}
+
+// The variance, or its root.
+template <bool kRoot>
+struct Spread {
+  template <class T>
+  static void forward(const Job& job) {
+    const Passes<T> passes(job);
+    const auto deviation = Deviations<T>::of(passes);
+    const Elements<T> squares = sums_of_squares(passes, deviation);
+    map(job.engine, passes.result(), [=] OC_HOST_DEVICE(int64_t row) -> T {
+      const T variance = squares[row] / deviation.freedom;
+      return kRoot ? std::sqrt(variance) : variance;
+    });
+  }
+
+  template <class T>
+  static void backward(const Job& job) {
+    const Passes<T> passes(job);
+    const auto deviation = Deviations<T>::of(passes);
+    const Elements<T> g(job.cotangent());
+    if (!kRoot) {
+      return map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
+        return 2 * g[i / deviation.length] * deviation[i] / deviation.freedom;
+      });
+    }
+    const Elements<T> squares = sums_of_squares(passes, deviation);
+    map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
+      const int64_t row = i / deviation.length;
+      const T divisor = std::sqrt(squares[row] * deviation.freedom);
+      return divisor == 0 ? 0 : g[row] * deviation[i] / divisor;
+    });
+  }
+};
+
+struct VectorNorm {
+  static double order(const Job& job, const Reduction& reduction) {
+    const double ord = job.attribute("ord").real();
+    require(ord == 1 || ord == 2 || ord == INFINITY, "ord is ", ord, ", not 1, 2 or infinity");
+    require(ord != INFINITY || reduction.length > 0, "there is no largest magnitude in shape ",
+            job.call.input(0).shape());
+    return ord;
+  }
+
+  template <class T>
+  static Array magnitudes(const Passes<T>& passes) {
+    const Elements<T> x(passes.input);
+    return passes.terms([=] OC_HOST_DEVICE(int64_t i) -> T { return std::fabs(x[i]); });
+  }
+
+  template <class T>
+  static void forward(const Job& job) {
+    const Passes<T> passes(job);
+    const double ord = order(job, passes.reduction);
+    if (ord != 2) {
+      return job.engine.reduce(ord == 1 ? Fold::kSum : Fold::kMax, passes.result(),
+                               magnitudes(passes), passes.reduction.length);
+    }
+    const Elements<T> squares = sums_of_squares(passes, Elements<T>(passes.input));
+    map(job.engine, passes.result(),
+        [=] OC_HOST_DEVICE(int64_t row) -> T { return std::sqrt(squares[row]); });
+  }
+
+  template <class T>
+  static void backward(const Job& job) {
+    const Passes<T> passes(job);
+    const double ord = order(job, passes.reduction);
+    const int64_t length = passes.reduction.length;
+    const Elements<T> x(passes.input);
+    const Elements<T> g(job.cotangent());
+    if (ord == 1) {
+      return map(job.engine, passes.gradient(),
+                 [=] OC_HOST_DEVICE(int64_t i) -> T { return with_sign_of(x[i], g[i / length]); });
+    }
+    if (ord == 2) {
+      const Elements<T> squares = sums_of_squares(passes, x);
+      return map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
+        const T norm = std::sqrt(squares[i / length]);
+        return norm == 0 ? 0 : g[i / length] * (x[i] / norm);
+      });
+    }
+    const auto winner = passes.template folded<int64_t>(Fold::kArgMax, magnitudes(passes));
+    map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
+      return winner[i / length] == i % length ? with_sign_of(x[i], g[i / length]) : 0;
+    });
+  }
+
+  template <class T>
+  OC_HOST_DEVICE static T with_sign_of(T x, T cotangent) {
+    return x == 0 ? 0 : (x < 0 ? -cotangent : cotangent);
+  }
+};
+
+const Definitions definitions{
+    define<LogSumExp>("logsumexp"),
+    define<Spread<false>>("var"),
+    define<Spread<true>>("std"),
+    define<VectorNorm>("vector_norm"),
+};
+
+}  // namespace
+}  // namespace opconform::kernels
