@@ -28,21 +28,23 @@ HALVES = "float16 bfloat16"
 COMPOSED_GRADIENTS = """
     square rsqrt reciprocal exp2 expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh asinh
     acosh atanh erf erfc erfinv lgamma digamma i0 i0e i1 i1e prelu div mul remainder fmod pow atan2
-    hypot logaddexp lerp matmul put_along_axis"""
+    hypot logaddexp lerp prod var std vector_norm cumprod tile take_along_axis put_along_axis matmul"""
 
 ANY_DEVICE = [
     Relaxed("narrow_intermediates", "backward", HALVES, COMPOSED_GRADIENTS),
-    # These are composed in Python.
-    Relaxed("narrow_intermediates", "forward backward", HALVES, "softsign swiglu rope"),
+    # These are composed of several ops in both directions.
+    Relaxed("narrow_intermediates", "forward backward", HALVES, "softsign logsumexp swiglu rope"),
 ]
 
 CPU_KERNELS = [
     Relaxed("approximate_math", "forward", HALVES, "erf"),
     Relaxed("approximate_math", "forward backward", "float32", "gelu"),
-    Relaxed("narrow_intermediates", "forward", HALVES, "rsqrt i0e logit floor_divide softmax"),
+    Relaxed("narrow_intermediates", "forward", HALVES, "rsqrt i0e logit floor_divide prod softmax"),
     Relaxed("narrow_intermediates", "backward", HALVES, "log_sigmoid logit layer_norm softmax"),
     Relaxed("narrow_intermediates", "backward", "float16", "sigmoid"),
-    Relaxed("narrow_accumulate", "backward", HALVES, "conv2d gather layer_norm max_pool2d"),
+    Relaxed("narrow_accumulate", "forward", HALVES, "scatter_nd_add"),
+    Relaxed("narrow_accumulate", "backward", HALVES, "gather gather_nd embedding pad"),
+    Relaxed("narrow_accumulate", "backward", HALVES, "conv2d layer_norm max_pool2d"),
     Relaxed("unsigned_zero", "forward", f"{HALVES} float32 float64", "i1 i1e"),
 ]
 

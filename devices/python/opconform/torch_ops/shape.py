@@ -11,6 +11,7 @@ from torch.nn import functional
 from opconform.axes import Ints, distinct, from_front, slices
 from opconform.claim import Function
 from opconform.dtypes import FLOAT8S, FLOATS
+from opconform.errors import Unsupported
 
 _PAD_MODES = {"reflect": "reflect", "edge": "replicate", "wrap": "circular"}
 _MOST_PADDED_AXES = 3
@@ -50,6 +51,10 @@ def pad(x: Tensor, before: Ints, after: Ints, mode: str, value: float) -> Tensor
     if mode == "constant":
         return functional.pad(x, _widths(list(range(x.ndim)), before, after), value=value)
     padded = [axis for axis in range(x.ndim) if before[axis] or after[axis]]
+    for axis in padded:
+        most = {"reflect": x.size(axis) - 1, "wrap": x.size(axis)}.get(mode, math.inf)
+        if x.size(axis) > 0 and max(before[axis], after[axis]) > most:
+            raise Unsupported("torch reflects or wraps only once")
     # In these modes torch pads the last few axes of a batch of channels.
     for first in range(0, len(padded), _MOST_PADDED_AXES):
         axes = padded[first : first + _MOST_PADDED_AXES]
@@ -67,6 +72,8 @@ def creation_ops(device: torch.device) -> dict[str, Function]:
         return torch.full(shape, value, dtype=getattr(torch, dtype), device=device)
 
     def arange(start: float, stop: float, step: float, dtype: str) -> Tensor:
+        if (stop - start) * step < 0:
+            raise Unsupported("torch's arange takes no step that points away from stop")
         if dtype not in (*FLOATS, *FLOAT8S):
             start, stop, step = int(start), int(stop), int(step)
         return torch.arange(start, stop, step, dtype=getattr(torch, dtype), device=device)
