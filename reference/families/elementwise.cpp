@@ -29,15 +29,26 @@ void for_each_triple(const Call& call, Body&& body) {
   for_each_pair<Ball>(call, [&](size_t i, Ball x, Ball y) { body(i, x, y, z[from_z[i]]); });
 }
 
+/// A kernel may multiply the cotangent into an operand or the output first, and overflow there.
+Ball chain_rule(Ball cotangent, Ball slope, std::initializer_list<Ball> factors) {
+  const Ball term = cotangent * slope;
+  const auto overflows = [&](Ball factor) {
+    return factor.is_finite() &&
+           cotangent.reach() * factor.reach() > current_arithmetic.step.overflow_at;
+  };
+  return std::ranges::any_of(factors, overflows) ? unconstrained(term.value) : term;
+}
+
 /// Gathers each output element's slopes, and sums them back over the broadcast axes.
 template <size_t kInputs>
 class Backpropagation {
  public:
   explicit Backpropagation(const Upstream& upstream) { terms_.fill(upstream.cotangents[0].reals); }
 
-  void set_slopes(size_t position, const std::array<Ball, kInputs>& slopes) {
+  void set_slopes(size_t position, const std::array<Ball, kInputs>& slopes,
+                  std::initializer_list<Ball> factors) {
     for (size_t input = 0; input < kInputs; ++input)
-      terms_[input][position] = terms_[input][position] * slopes[input];
+      terms_[input][position] = chain_rule(terms_[input][position], slopes[input], factors);
   }
 
   void sum_into(const Call& call, Answer& gradients) const {
@@ -91,8 +102,9 @@ Op unary_with_attributes(std::string name,
     const UnaryFormula f = formula(call.attributes);
     const std::vector<Ball>& x = call.input(0).reals;
     for (size_t i = 0; i < x.size(); ++i) {
+      const Ball y = upstream.outputs[0].reals[i];
       gradients.results[0].reals[i] =
-          upstream.cotangents[0].reals[i] * f.slope(x[i], upstream.outputs[0].reals[i]);
+          chain_rule(upstream.cotangents[0].reals[i], f.slope(x[i], y), {x[i], y});
     }
   };
   return op;
@@ -128,7 +140,8 @@ Op binary(std::string name, const BinaryFormula& formula) {
   op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
     Backpropagation<2> chain(upstream);
     for_each_pair<Ball>(call, [&](size_t i, Ball x, Ball y) {
-      chain.set_slopes(i, formula.slopes(x, y, upstream.outputs[0].reals[i]));
+      const Ball z = upstream.outputs[0].reals[i];
+      chain.set_slopes(i, formula.slopes(x, y, z), {x, y, z});
     });
     chain.sum_into(call, gradients);
   };
@@ -147,7 +160,7 @@ Op ternary(std::string name, const TernaryFormula& formula) {
   op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
     Backpropagation<3> chain(upstream);
     for_each_triple(call, [&](size_t i, Ball x, Ball y, Ball z) {
-      chain.set_slopes(i, formula.slopes(x, y, z));
+      chain.set_slopes(i, formula.slopes(x, y, z), {x, y, z});
     });
     chain.sum_into(call, gradients);
   };

@@ -67,9 +67,13 @@ Slopes pow_slopes(Ball x, Ball y, Ball z) {
   return {by_base, x.is_exactly(0) && y.low() > 0 ? 0 : z * real::log(x)};
 }
 
+// In these two, the cotangent may be multiplied into the numerator, which then rounds or
+// underflows.
+Slopes hypot_slopes(Ball x, Ball y, Ball z) { return {rounded(x) / z, rounded(y) / z}; }
+
 Slopes atan2_slopes(Ball x, Ball y, Ball) {
   const Ball inverse_square = 1 / (x * x + y * y);
-  return {y * inverse_square, -x * inverse_square};
+  return {rounded(y) * inverse_square, -rounded(x) * inverse_square};
 }
 
 /// No conversion has to keep the sign of a NaN.
@@ -119,12 +123,8 @@ const Definitions definitions{
         {.value = real::pow, .slopes = pow_slopes, .integer = integer_power, .signed_zeros = true}),
     binary("atan2",
            {.value = std::cref(real::atan2), .slopes = atan2_slopes, .signed_zeros = true}),
-    binary("hypot", {.value = std::cref(real::hypot),
-                     .slopes =
-                         [](Ball x, Ball y, Ball z) {
-                           return Slopes{x / z, y / z};
-                         },
-                     .signed_zeros = true}),
+    binary("hypot",
+           {.value = std::cref(real::hypot), .slopes = hypot_slopes, .signed_zeros = true}),
     binary("copysign", {.values = copysign, .slopes = copysign_slopes, .signed_zeros = true}),
     binary("logaddexp", {.value = logaddexp, .slopes = logaddexp_slopes}),
 };

@@ -71,7 +71,7 @@ Ball floored_remainder(Ball x, Ball y) {
 
 template <double (*to_whole)(double)>
 Slopes remainder_slopes(Ball x, Ball y, Ball) {
-  return {1, -staircase(to_whole, quotient(x, y))};
+  return {1, -rounded(staircase(to_whole, quotient(x, y)))};
 }
 
 const Definitions definitions{

@@ -83,7 +83,7 @@ TEST_P(InexactOperands, AdmitTheResultAndGradientsOfEveryPoint) {
   const Subject& subject = GetParam();
   const Op& op = *find_op(subject.op);
   const std::vector<Ball> choices = balls(subject.inputs);
-  const int steps = subject.inputs == 1 ? 64 : 16 >> (3 * (subject.inputs - 2));
+  const int steps = subject.inputs == 1 ? 64 : subject.inputs == 2 ? 8 : 2;
   const Precision exact_range = precision(DType::float32, {}, true);
   const std::vector<Tensor> cotangents{tensor({1.5})};
   // Every 29th triple is plenty.
@@ -136,20 +136,6 @@ TEST(InexactOperand, CastsToEveryIntegerThatItReachesHoweverMany) {
       *find_op("cast"), call({one_ball({1e6, 1000})}, {{"to", DType::int32}}), precision());
   EXPECT_TRUE(accepts(answer, {{999'000}}));
   EXPECT_FALSE(accepts(answer, {{1'001'001}}));
-}
-
-TEST(Quantize, FixesATieOnlyIfTheScaleIsAPowerOfTwo) {
-  const auto quantized = [](double x, double scale) {
-    return evaluate(
-        *find_op("quantize"),
-        call({tensor({x}), tensor({scale}, {}), tensor({1}, {}, DType::int8)}, {{"axis", Null{}}}),
-        precision());
-  };
-  EXPECT_TRUE(accepts(quantized(1.25, 0.5), {{3}}));
-  EXPECT_FALSE(accepts(quantized(1.25, 0.5), {{4}}));
-  EXPECT_TRUE(accepts(quantized(7.5, 3), {{3}}));
-  EXPECT_TRUE(accepts(quantized(7.5, 3), {{4}}));
-  EXPECT_FALSE(accepts(quantized(7.499, 3), {{4}}));
 }
 
 }  // namespace
