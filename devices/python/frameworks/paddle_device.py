@@ -38,7 +38,7 @@ CPU_KERNELS = [
 ]
 
 
-def limits(op: str, dtype: str) -> Terms:
+def limits(op: str, dtype: str, direction: str) -> Terms:
     # Broadcasting integer batches corrupts the heap, which would spoil the cases after it too.
     if on_cpu and op == "matmul" and dtype in INTEGERS:
         return {"max_rank": 3}

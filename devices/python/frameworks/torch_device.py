@@ -24,31 +24,49 @@ LIMITS: dict[str, Terms] = {
 
 HALVES = "float16 bfloat16"
 
-# Autograd computes these gradients with several ops, each of which stores its result.
+# These are computed with several ops, each of which stores its result.
+COMPOSED = """
+    softsign logsumexp cross_entropy binary_cross_entropy_with_logits attention rope swiglu"""
 COMPOSED_GRADIENTS = """
     square rsqrt reciprocal exp2 expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh asinh
     acosh atanh erf erfc erfinv lgamma digamma i0 i0e i1 i1e prelu div mul remainder fmod pow atan2
-    hypot logaddexp lerp prod var std vector_norm cumprod tile take_along_axis put_along_axis matmul"""
+    hypot logaddexp lerp prod var std vector_norm cumprod tile take_along_axis put_along_axis matmul
+    addmm"""
 
 ANY_DEVICE = [
+    Relaxed("narrow_intermediates", "forward backward", HALVES, COMPOSED),
     Relaxed("narrow_intermediates", "backward", HALVES, COMPOSED_GRADIENTS),
-    # These are composed of several ops in both directions.
-    Relaxed("narrow_intermediates", "forward backward", HALVES, "softsign logsumexp swiglu rope"),
 ]
 
+# These kernels compute in the tensor's dtype, or add into a buffer of that dtype.
+NARROW = """
+    logit floor_divide prod interpolate grid_sample softmax log_softmax batch_norm mse_loss"""
+NARROW_GRADIENTS = "log_sigmoid avg_pool2d adaptive_avg_pool2d layer_norm group_norm"
+NARROW_SUMS = "scatter_nd_add conv_transpose2d cross_entropy"
+NARROW_GRADIENT_SUMS = """
+    pad gather gather_nd embedding conv1d conv2d conv3d conv_transpose2d max_pool2d max_pool3d
+    avg_pool2d adaptive_avg_pool2d grid_sample layer_norm"""
+
 CPU_KERNELS = [
+    Relaxed("narrow_intermediates", "forward backward", HALVES, NARROW),
+    Relaxed("narrow_intermediates", "forward", HALVES, "rsqrt i0e"),
+    Relaxed("narrow_intermediates", "backward", HALVES, NARROW_GRADIENTS),
+    Relaxed("narrow_intermediates", "backward", "float16", "sigmoid"),
+    Relaxed("narrow_accumulate", "forward", HALVES, NARROW_SUMS),
+    Relaxed("narrow_accumulate", "backward", HALVES, NARROW_GRADIENT_SUMS),
     Relaxed("approximate_math", "forward", HALVES, "erf"),
     Relaxed("approximate_math", "forward backward", "float32", "gelu"),
-    Relaxed("narrow_intermediates", "forward", HALVES, "rsqrt i0e logit floor_divide prod softmax"),
-    Relaxed("narrow_intermediates", "backward", HALVES, "log_sigmoid logit layer_norm softmax"),
-    Relaxed("narrow_intermediates", "backward", "float16", "sigmoid"),
-    Relaxed("narrow_accumulate", "forward", HALVES, "scatter_nd_add"),
-    Relaxed("narrow_accumulate", "backward", HALVES, "gather gather_nd embedding pad"),
-    Relaxed("narrow_accumulate", "backward", HALVES, "conv2d layer_norm max_pool2d"),
     Relaxed("unsigned_zero", "forward", f"{HALVES} float32 float64", "i1 i1e"),
 ]
 
 NO_KERNEL = re.compile("not implemented for|only works on Float|expects a Float Tensor")
+
+
+def limits(op: str, dtype: str, direction: str) -> Terms:
+    # The last position of a longer axis is rounded to the dtype, and may lie outside the tensor.
+    if on_cpu and op == "grid_sample" and dtype in HALVES.split():
+        return {"max_extent": 2048 if dtype == "float16" else 256}
+    return LIMITS.get(op, {})
 
 
 def lacks_kernel(error: Exception) -> bool:
@@ -69,7 +87,7 @@ if on_cpu:
 prober = Prober(
     device,
     lacks_kernel,
-    lambda op, _: LIMITS.get(op, {}),
+    limits,
     ANY_DEVICE + (CPU_KERNELS if on_cpu else []),
     graph=is_on(chosen, "graph"),
     probe=is_on(chosen, "probe"),

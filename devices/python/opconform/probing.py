@@ -43,8 +43,8 @@ class Prober:
 
     device: FrameworkDevice
     lacks_kernel: Callable[[Exception], bool]
-    limits: Callable[[str, str], Terms]
-    """Of the claims for an op and dtype."""
+    limits: Callable[[str, str, str], Terms]
+    """Of the claim for an op, dtype and direction."""
     relaxed: Sequence[Relaxed]
     graph: bool
     probe: bool
@@ -74,7 +74,7 @@ class Prober:
 
     def _terms(self, direction: str, dtype: str, op: str) -> Terms:
         names = [row.relaxation for row in self.relaxed if row.covers(direction, dtype, op)]
-        return {**self.limits(op, dtype), "relaxations": names}
+        return {**self.limits(op, dtype, direction), "relaxations": names}
 
     def _declining(self, function: Function) -> Function:
         """A kernel can also be missing for just one attribute value or operand dtype."""

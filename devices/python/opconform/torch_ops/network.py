@@ -88,8 +88,12 @@ def attention(
 
 
 def rope(x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool) -> Tensor:
-    cos, sin = (table.expand(x.size(0), -1, -1) for table in (cos, sin))
-    return torch.onnx.ops.rotary_embedding(x, cos, sin, interleaved=interleaved)
+    # torch has no such kernel with a gradient, so this is composed as models compose it.
+    batch, heads, length, width = x.shape
+    pairs, pair_axis = ((width // 2, 2), -1) if interleaved else ((2, width // 2), -2)
+    first, second = x.reshape(batch, heads, length, *pairs).unbind(pair_axis)
+    rotated = [first * cos - second * sin, first * sin + second * cos]
+    return torch.stack(rotated, pair_axis).reshape(x.shape)
 
 
 OPS: dict[str, Function] = {
