@@ -1,31 +1,11 @@
 // Casts between any two dtypes, rounding once.
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/encode.hpp"
 #include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 
 namespace opconform::kernels {
 namespace {
-
-OC_HOST_DEVICE Bits encode(oc_dtype dtype, double value) {
-  switch (dtype) {
-    case OC_FLOAT64:
-      return same_bits<uint64_t>(value);
-    case OC_FLOAT32:
-      return same_bits<uint32_t>(static_cast<float>(value));
-    case OC_FLOAT16:
-      return Float16::encode(value);
-    case OC_BFLOAT16:
-      return BFloat16::encode(value);
-    case OC_FLOAT8_E4M3FN:
-      return Float8E4M3::encode(value);
-    case OC_FLOAT8_E5M2:
-      return Float8E5M2::encode(value);
-    case OC_BOOL:
-      return value != 0 ? 1 : 0;
-    default:
-      return value >= -0x1p63 && value < 0x1p63 ? static_cast<int64_t>(value) : 0;
-  }
-}
 
 void convert_integers(Engine& engine, const Array& target, const Array& source) {
   if (kIntegers.contains(target.dtype)) return copy(engine, target, source);
