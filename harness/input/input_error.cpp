@@ -11,19 +11,24 @@ namespace {
 
 constexpr size_t kMostNamesListed = 16;
 
+/// Two letters that are swapped count as one edit.
 size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      const bool same = std::tolower(letter) == std::tolower(static_cast<unsigned char>(b[j - 1]));
-      const size_t cost = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (same ? 0 : 1)});
-      diagonal = row[j];
-      row[j] = cost;
+  const auto same = [&](size_t i, size_t j) {
+    return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
+           std::tolower(static_cast<unsigned char>(b[j - 1]));
+  };
+  std::vector costs(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  std::iota(costs[0].begin(), costs[0].end(), 0);
+  for (size_t i = 1; i <= a.size(); ++i) {
+    costs[i][0] = i;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      costs[i][j] = std::min(
+          {costs[i - 1][j] + 1, costs[i][j - 1] + 1, costs[i - 1][j - 1] + (same(i, j) ? 0 : 1)});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j))
+        costs[i][j] = std::min(costs[i][j], costs[i - 2][j - 2] + 1);
     }
   }
-  return row.back();
+  return costs.back().back();
 }
 
 }  // namespace
