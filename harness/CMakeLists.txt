@@ -18,14 +18,19 @@ target_compile_definitions(opconform_harness PUBLIC
   OPCONFORM_DATA_DIR="${OPCONFORM_DATA_DIR}")
 opconform_expose_folder(opconform_harness harness)
 
+# Parsing a command line is never hot, and optimising CLI11 takes long. This library is linked
+# last, or its unoptimised copies of the standard templates would serve the whole program.
+add_library(opconform_command_line STATIC cli/command_line.cpp)
+target_compile_options(opconform_command_line PRIVATE -O0)
+target_link_libraries(opconform_command_line PRIVATE opconform_harness CLI11::CLI11)
+
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/command_line.cpp$")
 add_executable(opconform ${sources})
 add_executable(opconform::opconform ALIAS opconform)
-target_link_libraries(opconform PRIVATE opconform_harness CLI11::CLI11)
+target_link_libraries(opconform PRIVATE opconform_harness opconform_command_line)
 set_target_properties(opconform PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(opconform opconform-worker opconform-worker-library)
-# Parsing a command line is never hot, and optimising CLI11 takes long.
-set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 install(TARGETS opconform RUNTIME DESTINATION bin)
 opconform_ship_folder(${PROJECT_SOURCE_DIR}/op_specs ${OPCONFORM_DATA_DIR}/op_specs)

@@ -22,7 +22,8 @@ namespace {
 constexpr int kMaxNesting = 32;
 
 std::string pointer_step(const std::string& key) {
-  return (Json::json_pointer() / key).to_string();
+  const bool needs_escapes = key.find_first_of("~/") != std::string::npos;
+  return needs_escapes ? (Json::json_pointer() / key).to_string() : '/' + key;
 }
 
 /// What JavaScript and Python allow, and JSON does not.
