@@ -104,15 +104,17 @@ class Device(FrameworkDevice):
             for x, is_wanted in zip(inputs, wanted, strict=True)
         ]
         outputs = function(*leaves)
+        # One of several outputs may depend on no wanted input.
+        reached = [
+            (y, cotangent)
+            for y, cotangent in zip(outputs, cotangents, strict=True)
+            if cotangent is not None and (y.requires_grad or len(outputs) == 1)
+        ]
         found = iter(
             torch.autograd.grad(
-                [
-                    y
-                    for y, cotangent in zip(outputs, cotangents, strict=True)
-                    if cotangent is not None
-                ],
+                [y for y, _ in reached],
                 [x for x, is_wanted in zip(leaves, wanted, strict=True) if is_wanted],
-                [cotangent for cotangent in cotangents if cotangent is not None],
+                [cotangent for _, cotangent in reached],
                 materialize_grads=True,
             )
         )
