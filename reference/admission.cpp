@@ -39,6 +39,7 @@ bool Admission::admits(int64_t position, Ball stored) const {
 
 bool Admission::admits(int64_t position, Integer stored) const {
   if (result_.judged_by_rule || result_.integers[position].value == stored.value) return true;
+  if (result_.free_integers.contains(position)) return true;
   const auto [first, last] = result_.other_integers.equal_range(position);
   return std::any_of(first, last,
                      [&](const auto& other) { return other.second.value == stored.value; });

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Place {
 struct Result : Tensor {
   std::multimap<int64_t, Ball> other_reals;
   std::multimap<int64_t, Integer> other_integers;
+  /// Integer elements that may hold anything, as an unconstrained ball may.
+  std::set<int64_t> free_integers;
   /// Any values will do that keep the answer's rules.
   bool judged_by_rule = false;
 

@@ -23,7 +23,8 @@ bool constrains(const PreparedCall& prepared) {
   for (size_t index = 0; index < prepared.poison.size(); ++index) {
     if (!prepared.poison[index]) continue;
     const Result& result = prepared.answer.results[index];
-    if (!result.integers.empty()) return true;
+    if (result.integers.size() > result.free_integers.size()) return true;
+    answer_is_zero &= result.integers.empty();
     const Admission admission(result, false, {});
     for (size_t i = 0; i < result.reals.size(); ++i) {
       if (!admission.admits(i, Ball(0))) return true;

@@ -7,6 +7,7 @@
 
 #include "harness/cases/case_id.hpp"
 #include "harness/cases/inputs.hpp"
+#include "harness/cases/step_check.hpp"
 #include "reference/evaluate.hpp"
 
 namespace opconform {
@@ -176,6 +177,7 @@ std::vector<Chunk> cut_into_chunks(std::vector<Case> cases) {
 }
 
 void check_generates_cases(const Spec& spec) {
+  check_steps_fit(spec);
   for (const DType dtype : spec.dtypes) {
     const Subject subject{&spec, dtype, Direction::forward};
     const auto fail = [&](std::string_view pointer, std::string_view cause) {

@@ -1,15 +1,11 @@
 #include <fmt/format.h>
 
 #include "harness/cli/commands.hpp"
+#include "harness/cli/sample_calls.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
 namespace {
-
-std::string value_text(const AttributeValue& value) {
-  return std::holds_alternative<Shape>(value) ? describe(std::get<Shape>(value))
-                                              : attribute_text(value);
-}
 
 std::string dtypes_text(const std::vector<DType>& dtypes) {
   std::string text;
@@ -27,9 +23,9 @@ std::string signature(const Spec& spec) {
         attribute.default_value ? value_text(*attribute.default_value) : attribute.default_from;
     attributes.push_back(attribute.name + (fallback.empty() ? "" : "=" + fallback));
   }
-  return fmt::format("{}({}{}{}) -> {}", spec.name, fmt::join(inputs, ", "),
+  return fmt::format("{}({}{}{}) -> {}{}", spec.name, fmt::join(inputs, ", "),
                      attributes.empty() ? "" : "; ", fmt::join(attributes, ", "),
-                     fmt::join(spec.outputs, ", "));
+                     fmt::join(spec.outputs, ", "), spec.variadic_output ? "..." : "");
 }
 
 std::string input_text(const Spec& spec, const InputSpec& input) {
@@ -37,11 +33,21 @@ std::string input_text(const Spec& spec, const InputSpec& input) {
   std::string text = &input == &first       ? dtypes_text(spec.dtypes)
                      : input.dtypes.empty() ? "the dtype of " + first.name
                                             : dtypes_text(input.dtypes);
+  if (!input.other_dtypes.empty()) text += ", or " + dtypes_text(input.other_dtypes);
   if (!input.mixed_dtypes.empty()) text += ", or if claimed " + dtypes_text(input.mixed_dtypes);
   return text + (input.differentiable ? "; has a gradient" : "");
 }
 
-std::string attribute_type_text(const AttributeSpec& attribute) {
+std::string output_text(const Spec& spec, size_t output) {
+  std::string text = output_dtype_text(spec, output);
+  for (const auto& [cell, wide] : spec.wide_results) {
+    if (output == 0) text += fmt::format("; for {}, if claimed {}", name_of(cell), name_of(wide));
+  }
+  return text;
+}
+
+std::string attribute_type_text(const Spec& spec, const AttributeSpec& attribute) {
+  if (spec.inputs.empty() && attribute.name == "dtype") return dtypes_text(spec.dtypes);
   std::vector<std::string> choices;
   for (const AttributeValue& value : attribute.values) choices.push_back(value_text(value));
   if (attribute.type == AttributeType::choice) return fmt::format("{}", fmt::join(choices, " | "));
@@ -54,7 +60,8 @@ std::string attribute_type_text(const AttributeSpec& attribute) {
 }
 
 std::string accuracy_text(const Spec& spec) {
-  std::string text = spec.op->single_step ? "correctly rounded"
+  std::string text = spec.composed ? "what the steps can lose, rounding between them or not"
+                     : spec.op->single_step ? "correctly rounded"
                                           : "what the stable formula can lose in the compute type; "
                                             "exact if it only moves, selects or compares";
   for (const auto& [function, ulps] : spec.own_ulps) {
@@ -76,10 +83,16 @@ ExitCode describe_command(const Arguments& arguments) {
   const auto row = [&](const std::string& label, const std::string& value) {
     text += value.empty() ? "" : fmt::format("  {:<12} {}\n", label, value);
   };
+  const auto rows = [&](const std::string& label, const std::vector<std::string>& values) {
+    for (size_t i = 0; i < values.size(); ++i) row(i == 0 ? label : "", values[i]);
+  };
   for (const InputSpec& input : spec.inputs) row(input.name, input_text(spec, input));
   for (const AttributeSpec& attribute : spec.attributes)
-    row(attribute.name, attribute_type_text(attribute));
+    row(attribute.name, attribute_type_text(spec, attribute));
+  for (size_t i = 0; i < spec.outputs.size(); ++i) row("-> " + spec.outputs[i], output_text(spec, i));
   text += "\n";
+  rows("steps", spec.steps);
+  rows("for example", sample_call_texts(spec));
   row("equals", spec.equals);
   row("accuracy", accuracy_text(spec));
   row("range", spec.whole_range ? "forward is tested over the dtype's whole range"

@@ -5,6 +5,7 @@
 
 #include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
+#include "harness/spec/step_reader.hpp"
 
 namespace opconform {
 namespace {
@@ -28,7 +29,7 @@ class Problems {
     try {
       body();
     } catch (const InputError& error) {
-      lines_.emplace_back(error.what());
+      if (std::ranges::count(lines_, error.what()) == 0) lines_.emplace_back(error.what());
     }
   }
 
@@ -49,6 +50,26 @@ std::vector<JsonNode> family_tables_for(const fs::path& spec, const JsonNode& bu
   }
   tables.push_back(builtin);
   return tables;
+}
+
+/// Reads a spec's steps, after those of the specs that they name. `path` leads to this spec.
+void link_steps(Entry& entry, std::map<std::string, Entry>& entries,
+                std::vector<std::string> path) {
+  if (!entry.spec.composed || entry.spec.op->infer) return;
+  path.push_back(entry.spec.name);
+  const auto linked = [&](const JsonNode& op) -> const Spec& {
+    std::vector<std::string> names;
+    names.reserve(entries.size());
+    for (const auto& named : entries) names.push_back(named.first);
+    const std::string& name = names[op.choice("op", names)];
+    if (const auto first = std::ranges::find(path, name); first != path.end()) {
+      op.fail(fmt::format("the steps form a cycle: {} -> {}", fmt::join(first, path.end(), " -> "),
+                          name));
+    }
+    link_steps(entries.at(name), entries, path);
+    return entries.at(name).spec;
+  };
+  read_steps(entry.source, linked, entry.spec);
 }
 
 }  // namespace
@@ -82,7 +103,7 @@ Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra
   std::set<fs::path> seen;
   Problems problems;
   const auto add = [&](const fs::path& file, bool is_builtin) {
-    if (!seen.insert(fs::canonical(file)).second) return;
+    if (!extra.empty() && !seen.insert(fs::canonical(file)).second) return;
     const SpecSource source(file,
                             is_builtin ? std::vector{families} : family_tables_for(file, families));
     Entry entry{source, read_spec(source), is_builtin};
@@ -110,6 +131,8 @@ Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra
     for (const fs::path& file : json_files_in(path)) problems.collect([&] { add(file, false); });
   }
   take_figures();
+  problems.throw_if_any();
+  for (auto& named : entries) problems.collect([&] { link_steps(named.second, entries, {}); });
   problems.throw_if_any();
 
   for (auto& named : entries) {

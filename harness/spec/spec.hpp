@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <set>
 
 #include "harness/spec/form.hpp"
@@ -113,6 +114,9 @@ struct Spec {
   std::string equals;
   std::filesystem::path file;
   const Op* op = nullptr;
+  /// Of a spec with steps: the op that they make, and each as in "t = add(x, bias)".
+  std::shared_ptr<Op> composed;
+  std::vector<std::string> steps;
 
   std::vector<InputSpec> inputs;
   std::vector<std::string> outputs;

@@ -13,9 +13,9 @@ namespace {
 constexpr int64_t kSpecVersion = 1;
 
 const std::vector<std::string> kKeys{
-    "$schema",    "version", "name",       "family", "summary",     "equals",      "reference",
-    "inputs",     "outputs", "attributes", "ulp",    "whole_range", "hard_points", "shapes",
-    "generators", "cases",   "invalid",    "dtypes", "wide_results"};
+    "$schema",    "version", "name",       "family", "summary",      "equals",      "reference",
+    "inputs",     "outputs", "attributes", "ulp",    "whole_range",  "hard_points", "shapes",
+    "generators", "cases",   "invalid",    "dtypes", "wide_results", "steps"};
 
 /// In the order of Avoid.
 const std::vector<std::string> kAvoidNames{"values_outside_domain",
@@ -82,7 +82,8 @@ void read_inputs(const JsonNode& list, Spec& spec) {
       node.at("name").fail("another input has this name");
     if (input.variadic && &node != &nodes.back())
       node.at("variadic").fail("only the last input may be variadic");
-    if (input.differentiable && (input.role != Role::data || !spec.op->backward)) {
+    if (input.differentiable &&
+        (input.role != Role::data || !(spec.op->backward || spec.composed))) {
       node.at("differentiable")
           .fail(fmt::format(R"(the reference "{}" has no gradient for this input)", spec.op->name));
     }
@@ -185,12 +186,26 @@ const Op* read_reference(const SpecSource& source) {
   const JsonNode node = source.find("reference").value_or(source.at("name"));
   const Op* op = find_op(node.text());
   if (op == nullptr) {
-    node.fail(unknown_name("reference", node.text(), op_names()) +
-              (source.find("reference")
-                   ? ""
-                   : R"( (to reuse a built-in op under this name, name it in "reference"))"));
+    node.fail(
+        unknown_name("reference", node.text(), op_names()) +
+        (source.find("reference")
+             ? ""
+             : R"( (to reuse a built-in op under this name, name it in "reference"; to combine several, give "steps"))"));
   }
   return op;
+}
+
+/// Steps name other specs, so until all are read their op has only a name.
+void read_op(const SpecSource& source, Spec& spec) {
+  if (!source.find("steps")) {
+    spec.op = read_reference(source);
+    return;
+  }
+  for (const char* key : {"reference", "wide_results"}) {
+    if (const auto node = source.find(key)) node->fail(R"(cannot be given with "steps")");
+  }
+  spec.composed = std::make_shared<Op>(Op{.name = spec.name});
+  spec.op = spec.composed.get();
 }
 
 }  // namespace
@@ -202,15 +217,16 @@ SpecSource::SpecSource(const std::filesystem::path& file,
   root_.allow_keys(kKeys);
   const auto family = root_.find("family");
   if (!family) return;
-  std::vector<std::string> names;
-  std::vector<JsonNode> all_defaults;
   for (const JsonNode& table : family_tables) {
-    for (const auto& [name, defaults] : table.members()) {
-      names.push_back(name);
-      all_defaults.push_back(defaults);
-    }
+    if (!family_) family_ = table.find(family->text());
   }
-  family_ = all_defaults[family->choice("family", names)];
+  if (!family_) {
+    std::vector<std::string> names;
+    for (const JsonNode& table : family_tables) {
+      for (const auto& member : table.members()) names.push_back(member.first);
+    }
+    family->fail(unknown_name("family", family->text(), names));
+  }
   family_->allow_keys(kKeys);
 }
 
@@ -262,8 +278,8 @@ Spec read_spec(const SpecSource& source) {
             .family = text_of("family", "custom"),
             .summary = text_of("summary", ""),
             .equals = text_of("equals", ""),
-            .file = source.file(),
-            .op = read_reference(source)};
+            .file = source.file()};
+  read_op(source, spec);
   read_inputs(source.at("inputs"), spec);
   read_attributes(source.items_of("attributes"), spec);
   read_cells_and_indices(source, spec);
