@@ -100,15 +100,14 @@ std::vector<Isa> instruction_sets() {
 Eltwise log_sigmoid() { return version::kLogSigmoid; }
 Eltwise hard_sigmoid() { return version::kHardSigmoid; }
 void append(dnnl::post_ops& chain, Eltwise function) { version::append(chain, function); }
-int scales_argument() { return version::kReorderScales; }
+int scale_argument() { return version::kReorderScale; }
 
 Primitive Primitives::reorder(const Layout& source, const Layout& result,
                               const Quantization& quantization) const {
-  const auto& [scales, from, to] = quantization;
   dnnl::primitive_attr attributes;
-  if (scales) version::set_reorder_scales(attributes, *scales);
-  if (from) version::set_zero_points(attributes, DNNL_ARG_FROM, *from);
-  if (to) version::set_zero_points(attributes, DNNL_ARG_TO, *to);
+  if (quantization.scale) version::expect_reorder_scale(attributes);
+  if (quantization.source_zero_point) version::expect_zero_point(attributes, DNNL_ARG_FROM);
+  if (quantization.result_zero_point) version::expect_zero_point(attributes, DNNL_ARG_TO);
   return dnnl::reorder::primitive_desc(engine_, source, engine_, result, attributes);
 }
 
@@ -138,8 +137,8 @@ Primitive Primitives::prelu_backward(const Layout& data, const Layout& weights) 
 }
 
 Primitive Primitives::binary(algorithm algorithm, const Layout& x, const Layout& y,
-                             const Layout& result) const {
-  return forward<dnnl::binary>(engine_, algorithm, x, y, result);
+                             const Layout& result, const dnnl::post_ops& then) const {
+  return fused<dnnl::binary>(engine_, then, algorithm, x, y, result);
 }
 
 Primitive Primitives::select(const Selection& operands) const {

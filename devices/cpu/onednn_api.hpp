@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <oneapi/dnnl/dnnl.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,14 +39,16 @@ inline Eltwise times(float factor) { return {dnnl::algorithm::eltwise_linear, fa
 
 void append(dnnl::post_ops& chain, Eltwise function);
 
-// What a reorder computes: scale * (source - its zero point) + the result's zero point. Each is
-// absent, or a mask with a bit for the axis along which it varies.
+// Which parts of scale * (source - its zero point) + the result's zero point a reorder computes.
+// Each is one number, given when it runs.
 struct Quantization {
-  std::optional<int> scales, source_zero_points, result_zero_points;
+  bool scale = false;
+  bool source_zero_point = false;
+  bool result_zero_point = false;
 };
 
-// The DNNL_ARG_* of a reorder's scales.
-int scales_argument();
+// The DNNL_ARG_* of a reorder's scale.
+int scale_argument();
 
 struct Selection {
   Layout condition, x, y, result;
@@ -94,7 +95,7 @@ class Primitives {
   Primitive prelu(const Layout& data, const Layout& weights) const;
   Primitive prelu_backward(const Layout& data, const Layout& weights) const;
   Primitive binary(dnnl::algorithm algorithm, const Layout& x, const Layout& y,
-                   const Layout& result) const;
+                   const Layout& result, const dnnl::post_ops& then = {}) const;
   Primitive select(const Selection& operands) const;
   // `order` is that of a norm.
   Primitive reduction(dnnl::algorithm algorithm, const Layout& source, const Layout& result,

@@ -2,6 +2,8 @@
 
 #include <oneapi/dnnl/dnnl_debug.h>
 
+#include <algorithm>
+#include <numeric>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -24,12 +26,23 @@ dnnl::memory::data_type data_type(oc_dtype dtype) {
   throw NoPrimitive();
 }
 
+// The axes from innermost to outermost: those of channels-last if the array is dense in that order
+// alone, and otherwise those of row-major order.
+kernels::Axes usual_order(const Array& array) {
+  kernels::Axes order(array.rank());
+  std::iota(order.rbegin(), order.rend(), 0);
+  if (array.rank() > 2 && !array.is_dense() && array.with_last({1}).is_dense()) {
+    std::rotate(order.begin(), order.end() - 2, order.end() - 1);
+  }
+  return order;
+}
+
 // oneDNN has no 0-D tensors, does nothing for empty ones, and takes positive strides only.
 api::Layout strided_layout(const Array& array) {
   if (array.rank() == 0 || array.size() == 0) throw NoPrimitive();
   Shape strides = array.strides;
   int64_t inner_span = 1;
-  for (int axis = array.rank() - 1; axis >= 0; --axis) {
+  for (const int axis : usual_order(array)) {
     // Any stride is right for an extent of 1, but oneDNN recognises formats by the usual one.
     if (array.shape[axis] == 1) strides[axis] = inner_span;
     if (strides[axis] <= 0) throw NoPrimitive();

@@ -27,7 +27,7 @@ using Attributes = dnnl::primitive_attr;
 constexpr dnnl::cpu_isa kEveryIsa = dnnl::cpu_isa::isa_default;
 constexpr Eltwise kLogSigmoid{algorithm::eltwise_soft_relu, -1};
 constexpr Eltwise kHardSigmoid{algorithm::eltwise_hardsigmoid, 1.0F / 6, 0.5F};
-constexpr int kReorderScales = DNNL_ARG_ATTR_SCALES | DNNL_ARG_FROM;
+constexpr int kReorderScale = DNNL_ARG_ATTR_SCALES | DNNL_ARG_FROM;
 using SoftmaxForward = dnnl::softmax_forward;
 using SoftmaxBackward = dnnl::softmax_backward;
 using PoolingForward = dnnl::pooling_forward;
@@ -56,12 +56,12 @@ inline void append(dnnl::post_ops& chain, Eltwise function) {
   chain.append_eltwise(function.algorithm, function.alpha, function.beta);
 }
 
-inline void set_reorder_scales(Attributes& attributes, int mask) {
-  attributes.set_scales_mask(DNNL_ARG_FROM, mask);
+inline void expect_reorder_scale(Attributes& attributes) {
+  attributes.set_scales_mask(DNNL_ARG_FROM, 0);
 }
 
-inline void set_zero_points(Attributes& attributes, int argument, int mask) {
-  attributes.set_zero_points_mask(argument, mask);
+inline void expect_zero_point(Attributes& attributes, int argument) {
+  attributes.set_zero_points_mask(argument, 0);
 }
 
 #else
@@ -69,7 +69,7 @@ inline void set_zero_points(Attributes& attributes, int argument, int mask) {
 constexpr dnnl::cpu_isa kEveryIsa = dnnl::cpu_isa::all;
 constexpr Eltwise kLogSigmoid{algorithm::eltwise_logsigmoid};
 constexpr Eltwise kHardSigmoid{algorithm::undef};
-constexpr int kReorderScales = DNNL_ARG_ATTR_OUTPUT_SCALES;
+constexpr int kReorderScale = DNNL_ARG_ATTR_OUTPUT_SCALES;
 using SoftmaxForward = dnnl::softmax_v2_forward;
 using SoftmaxBackward = dnnl::softmax_v2_backward;
 using PoolingForward = dnnl::pooling_v2_forward;
@@ -97,12 +97,12 @@ inline void append(dnnl::post_ops& chain, Eltwise function) {
   chain.append_eltwise(1, function.algorithm, function.alpha, function.beta);
 }
 
-inline void set_reorder_scales(Attributes& attributes, int mask) {
-  attributes.set_output_scales(mask, {DNNL_RUNTIME_F32_VAL});
+inline void expect_reorder_scale(Attributes& attributes) {
+  attributes.set_output_scales(0, {DNNL_RUNTIME_F32_VAL});
 }
 
-inline void set_zero_points(Attributes& attributes, int argument, int mask) {
-  attributes.set_zero_points(argument, mask, {DNNL_RUNTIME_S32_VAL});
+inline void expect_zero_point(Attributes& attributes, int argument) {
+  attributes.set_zero_points(argument, 0, {DNNL_RUNTIME_S32_VAL});
 }
 
 #endif

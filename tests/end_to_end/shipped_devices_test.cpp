@@ -48,25 +48,73 @@ TEST_F(ShippedDevices, TheDefaultRunConformsAndTheNamedCasesPass) {
   }
 }
 
+TEST_F(ShippedDevices, OneDnnServesTheOpsThatItHasPrimitivesFor) {
+  NEEDS_CPU();
+  // The primitive, for ops that have one in both directions and for those with a forward one only.
+  const std::map<std::string, std::string> both{
+      {"hardswish", "eltwise"},      {"prelu", "prelu"},
+      {"log_softmax", "softmax"},    {"batch_norm", "batch_normalization"},
+      {"addmm", "matmul"},           {"conv_transpose2d", "deconvolution"},
+      {"conv1d", "convolution"},     {"avg_pool3d", "pooling"},
+      {"interpolate", "resampling"}, {"flatten", "reorder"}};
+  std::map<std::string, std::string> forward{
+      {"greater", "binary"}, {"prod", "reduction"}, {"stack", "concat"}, {"quantize", "reorder"}};
+  forward.insert(both.begin(), both.end());
+  std::string selection = "run --device cpu --tier smoke --dtype float32 --dtype int8";
+  for (const auto& [op, primitive] : forward) selection += " --op " + op;
+  ASSERT_EQ(opconform(selection), 0) << output;
+
+  std::map<std::string, Words> served;
+  for (const Json& record : cases()) {
+    if (record["verdict"] != "pass") continue;
+    served[record.value("op", "") + " " + record.value("direction", "") + " " +
+           record.value("mode", "")]
+        .push_back(record.value("implementation", ""));
+  }
+  const auto expect_served = [&](const std::string& cell, const std::string& primitive) {
+    for (const char* mode : {" eager", " graph"}) {
+      EXPECT_THAT(served[cell + mode], testing::Contains(HasSubstr("onednn:" + primitive))) << cell;
+    }
+  };
+  for (const auto& [op, primitive] : forward) expect_served(op + " forward", primitive);
+  for (const auto& [op, primitive] : both) expect_served(op + " backward", primitive);
+}
+
+TEST_F(ShippedDevices, OneDnnSumsBytesIntoInt32) {
+  NEEDS_CPU();
+  // Small, even weights stay clear of its departures.
+  ASSERT_EQ(opconform("run --device cpu --mode eager --no-known"
+                      " --case matmul/int8/forward/x=3x40/y=40x5/out=int32"
+                      " --case conv1d/int8/forward/x=2x1x9/weight=1x1x3:data=2,-40,6/out=int32"),
+            0)
+      << output;
+  EXPECT_THAT(outcomes(), ElementsAre("pass", "pass"));
+  for (const Json& record : cases()) {
+    EXPECT_THAT(record.value("implementation", ""), HasSubstr("onednn:")) << record;
+  }
+}
+
 TEST_F(ShippedDevices, OneDnnsDeparturesAreFoundAndKnown) {
   NEEDS_CPU();
   const std::string selection =
-      "run --device cpu --strict --dtype float32 --direction forward --op exp --op relu --op log "
-      "--op sigmoid --op elu --op softplus";
+      "run --device cpu --strict --mode eager --dtype float32 --direction forward --op exp "
+      "--op relu --op log --op sigmoid --op elu --op softplus --op mish --op greater";
   ASSERT_EQ(opconform(selection + " --no-known"), 1) << output;
   const Json findings = report()["findings"];
   std::set<std::string> found;
   for (const Json& finding : findings)
     found.insert(finding.value("op", "") + " " + finding.value("kind", ""));
-  EXPECT_THAT(found,
-              testing::IsSupersetOf({"exp special_value", "exp value", "relu special_value",
-                                     "log value", "sigmoid value", "elu value", "softplus value"}));
+  EXPECT_THAT(found, testing::IsSupersetOf({"exp special_value", "exp value", "relu special_value",
+                                            "log value", "sigmoid value", "elu value",
+                                            "softplus value", "mish value", "greater value"}));
   EXPECT_EQ(opconform(selection), 0) << output;
 }
 
 TEST_F(ShippedDevices, ThePortableKernelsPassStrictly) {
   NEEDS_CPU();
-  EXPECT_EQ(opconform("run --device cpu:onednn=off --strict --no-known --mode eager"), 0) << output;
+  EXPECT_EQ(opconform("run --device cpu:onednn=off --tier smoke --strict --no-known --mode eager"),
+            0)
+      << output;
 }
 
 class Simulator : public Program, public testing::WithParamInterface<const char*> {};

@@ -1,4 +1,6 @@
 // The binary primitive, which has no backward form.
+#include <algorithm>
+
 #include "devices/cpu/recipes/recipes.hpp"
 
 namespace opconform::cpu {
@@ -6,35 +8,16 @@ namespace {
 
 using dnnl::algorithm;
 
-// The result, and the inputs at its rank.
-class Operands {
- public:
-  explicit Operands(Planner& planner) : planner_(planner), result_(planner.result().padded_to(1)) {}
-
-  Buffer read(size_t index) const {
-    const Value input = planner_.input(index).padded_to(result_.array.rank());
-    return planner_.read(input, layout_for(input));
-  }
-
-  Buffer write() const { return planner_.write(result_, layout_for(result_)); }
-
- private:
-  // The kernels for 8-bit results can ignore the result's strides, so those get dense tensors.
-  api::Layout layout_for(const Value& value) const {
-    if (OC_DTYPE_BYTES(result_.array.dtype) > 1) return planner_.layout_for(value);
-    return dense_layout(value.array.dtype, value.array.shape);
-  }
-
-  Planner& planner_;
-  Value result_;
-};
+// The operands of a binary primitive all have one rank.
+Value at_rank(const Planner& planner, const Value& value) {
+  return value.padded_to(std::max(planner.result().array.rank(), 1));
+}
 
 OpRecipes binary(std::string_view op, algorithm chosen, kernels::DTypes dtypes) {
   const auto forward = [chosen](Planner& planner) {
-    const Operands operands(planner);
-    const Buffer x = operands.read(0);
-    const Buffer y = operands.read(1);
-    const Buffer z = operands.write();
+    const Buffer x = planner.read(at_rank(planner, planner.input(0)));
+    const Buffer y = planner.read(at_rank(planner, planner.input(1)));
+    const Buffer z = planner.write(at_rank(planner, planner.result()));
     planner.add(planner.describe.binary(chosen, x.layout, y.layout, z.layout),
                 {{DNNL_ARG_SRC_0, x}, {DNNL_ARG_SRC_1, y}, {DNNL_ARG_DST, z}});
   };
@@ -43,12 +26,11 @@ OpRecipes binary(std::string_view op, algorithm chosen, kernels::DTypes dtypes) 
 
 // oneDNN wants the condition in int8.
 void where(Planner& planner) {
-  const Operands operands(planner);
-  const Value given = planner.input(0).padded_to(planner.result().padded_to(1).array.rank());
+  const Value given = at_rank(planner, planner.input(0));
   const Buffer condition = planner.read(given, dense_layout(OC_INT8, given.array.shape));
-  const Buffer x = operands.read(1);
-  const Buffer y = operands.read(2);
-  const Buffer z = operands.write();
+  const Buffer x = planner.read(at_rank(planner, planner.input(1)));
+  const Buffer y = planner.read(at_rank(planner, planner.input(2)));
+  const Buffer z = planner.write(at_rank(planner, planner.result()));
   planner.add(
       planner.describe.select({condition.layout, x.layout, y.layout, z.layout}),
       {{DNNL_ARG_SRC_0, x}, {DNNL_ARG_SRC_1, y}, {DNNL_ARG_SRC_2, condition}, {DNNL_ARG_DST, z}});

@@ -11,25 +11,29 @@ using ChooseEltwise = std::function<api::Eltwise(const Call&)>;
 
 constexpr api::Eltwise kSilu{algorithm::eltwise_swish, 1};
 
-// Version 2.6's reference eltwise writes nothing for a 1-D tensor with gaps.
-Value as_matrix(const Value& value) { return value.padded_to(2); }
+// The reference kernel is right for ranks 2 to 5 only, though it accepts others.
+Value with_safe_rank(const Value& value) {
+  if (value.array.rank() <= 5) return value.padded_to(2);
+  if (!value.array.is_dense()) throw NoPrimitive();
+  return value.with(value.array.reshaped({1, value.array.size()}));
+}
 
 Recipe forward_of(const ChooseEltwise& choose) {
   return [choose](Planner& planner) {
-    const Buffer x = planner.read(as_matrix(planner.input(0)));
-    planner.add(
-        planner.describe.eltwise(choose(planner.call), x.layout),
-        {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, planner.write(as_matrix(planner.result()), x.layout)}});
+    const Buffer x = planner.read(with_safe_rank(planner.input(0)));
+    planner.add(planner.describe.eltwise(choose(planner.call), x.layout),
+                {{DNNL_ARG_SRC, x},
+                 {DNNL_ARG_DST, planner.write(with_safe_rank(planner.result()), x.layout)}});
   };
 }
 
 Recipe backward_of(const ChooseEltwise& choose) {
   return [choose](Planner& planner) {
-    const Buffer x = planner.read(as_matrix(planner.input(0)));
+    const Buffer x = planner.read(with_safe_rank(planner.input(0)));
     planner.add(planner.describe.eltwise_backward(choose(planner.call), x.layout),
                 {{DNNL_ARG_SRC, x},
-                 {DNNL_ARG_DIFF_DST, planner.read(as_matrix(planner.cotangent()), x.layout)},
-                 {DNNL_ARG_DIFF_SRC, planner.write(as_matrix(planner.result()), x.layout)}});
+                 {DNNL_ARG_DIFF_DST, planner.read(with_safe_rank(planner.cotangent()), x.layout)},
+                 {DNNL_ARG_DIFF_SRC, planner.write(with_safe_rank(planner.result()), x.layout)}});
   };
 }
 
@@ -63,18 +67,18 @@ api::Eltwise clip(const Call& call) {
 }
 
 void swiglu(Planner& planner) {
-  if (planner.input(0).array.shape != planner.input(1).array.shape) throw NoPrimitive();
-  const Buffer gate = planner.read(as_matrix(planner.input(0)));
+  const Buffer gate = planner.read(with_safe_rank(planner.input(0)));
   PostOps then;
-  then.append(algorithm::binary_mul, planner.read(as_matrix(planner.input(1)), gate.layout));
-  planner.add(planner.describe.eltwise(kSilu, gate.layout, then.chain),
-              then.with({{DNNL_ARG_SRC, gate},
-                         {DNNL_ARG_DST, planner.write(as_matrix(planner.result()), gate.layout)}}));
+  then.append(algorithm::binary_mul, planner.read(with_safe_rank(planner.input(1)), gate.layout));
+  planner.add(
+      planner.describe.eltwise(kSilu, gate.layout, then.chain),
+      then.with({{DNNL_ARG_SRC, gate},
+                 {DNNL_ARG_DST, planner.write(with_safe_rank(planner.result()), gate.layout)}}));
 }
 
 // oneDNN broadcasts weights of the data's rank.
 void prelu(Planner& planner) {
-  const Value input = as_matrix(planner.input(0));
+  const Value input = planner.input(0).padded_to(2);
   Shape slopes(input.array.rank(), 1);
   slopes[1] = planner.input(1).array.size();
   const Buffer x = planner.read(input);
@@ -84,12 +88,12 @@ void prelu(Planner& planner) {
     return planner.add(planner.describe.prelu(x.layout, weight.layout),
                        {{DNNL_ARG_SRC, x},
                         {DNNL_ARG_WEIGHTS, weight},
-                        {DNNL_ARG_DST, planner.write(as_matrix(planner.result()), x.layout)}});
+                        {DNNL_ARG_DST, planner.write(planner.result().padded_to(2), x.layout)}});
   }
   planner.add(planner.describe.prelu_backward(x.layout, weight.layout),
               {{DNNL_ARG_SRC, x},
                {DNNL_ARG_WEIGHTS, weight},
-               {DNNL_ARG_DIFF_DST, planner.read(as_matrix(planner.cotangent()), x.layout)},
+               {DNNL_ARG_DIFF_DST, planner.read(planner.cotangent().padded_to(2), x.layout)},
                {DNNL_ARG_DIFF_SRC, planner.write_gradient(0, input.array.shape, x.layout)},
                {DNNL_ARG_DIFF_WEIGHTS, planner.write_gradient(1, slopes, weight.layout)}});
 }

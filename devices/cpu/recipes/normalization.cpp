@@ -14,8 +14,8 @@ using Kind = api::Normalization::Kind;
 // How a primitive sees the call.
 struct Form {
   api::Normalization operands;
-  Shape shape;    // Of the data. The parameters run along axis 1.
-  size_t weight;  // The input's index; the bias follows it.
+  Shape shape;        // Of the data. The parameters run along axis 1.
+  size_t weight = 1;  // The input's index; the bias follows it.
 };
 
 // oneDNN normalises the last axis only.
@@ -25,14 +25,19 @@ Form by_rows(const Planner& planner, Kind kind) {
   const Shape matrix{kernels::element_count({x.begin(), axis}),
                      kernels::element_count({axis, x.end()})};
   return {{kind, dense_layout(planner.call.dtype(), matrix), dense_layout(OC_FLOAT32, {matrix[0]})},
-          matrix,
-          1};
+          matrix};
 }
 
-Form by_channels(const Planner& planner, Kind kind, const Shape& statistics, size_t weight) {
+// oneDNN is made for one to three spatial axes. Version 3.13 accepts other numbers, but then writes
+// too much or too little.
+Form by_channels(const Planner& planner, Kind kind, const Shape& statistics) {
   const Value x = planner.input(0);
-  return {
-      {kind, planner.layout_for(x), dense_layout(OC_FLOAT32, statistics)}, x.array.shape, weight};
+  const Shape& shape = x.array.shape;
+  const api::Layout per_group = dense_layout(OC_FLOAT32, statistics);
+  if (shape.size() >= 3 && shape.size() <= 5)
+    return {{kind, planner.layout_for(x), per_group}, shape};
+  const Shape folded{shape[0], shape[1], kernels::element_count({shape.begin() + 2, shape.end()})};
+  return {{kind, dense_layout(x.array.dtype, folded), per_group}, folded};
 }
 
 class Normalizer {
@@ -117,16 +122,16 @@ void rms_norm(Planner& planner) { Normalizer(planner, by_rows(planner, Kind::kRm
 
 void group_norm(Planner& planner) {
   const int64_t groups = planner.call.attribute("groups").integer();
-  Form form = by_channels(planner, Kind::kGroup, {planner.input(0).array.shape[0], groups}, 1);
+  Form form = by_channels(planner, Kind::kGroup, {planner.input(0).array.shape[0], groups});
   form.operands.groups = groups;
   Normalizer(planner, form).run();
 }
 
-// oneDNN has no gradients for the given mean and variance.
+// Inputs 1 and 2 are the mean and variance.
 void batch_norm(Planner& planner) {
-  if (planner.call.wanted(1) || planner.call.wanted(2)) throw NoPrimitive();
-  Normalizer normalizer(planner,
-                        by_channels(planner, Kind::kBatch, {planner.input(0).array.shape[1]}, 3));
+  Form form = by_channels(planner, Kind::kBatch, {planner.input(0).array.shape[1]});
+  form.weight = 3;
+  Normalizer normalizer(planner, form);
   if (!planner.call.attribute("training").flag()) return normalizer.run_with(1, 2);
   normalizer.run();
 }

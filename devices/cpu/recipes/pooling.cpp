@@ -45,16 +45,11 @@ api::Sliding window(const Planner& planner, const Shape& dilation) {
   return s;
 }
 
-// Version 3 clears a gradient as if it had no gaps, so it gets a dense one.
-api::Layout gradient_layout(const Planner& planner) {
-  return dense_layout(planner.call.dtype(), planner.call.input(0).shape());
-}
-
 void pool_backward(Planner& planner, algorithm chosen, const api::Sliding& sliding) {
   const Buffer g = planner.read(planner.cotangent());
-  const api::Pooling operands{chosen, gradient_layout(planner), g.layout, sliding};
-  Arguments arguments{{DNNL_ARG_DIFF_DST, g},
-                      {DNNL_ARG_DIFF_SRC, planner.write(planner.result(), operands.source)}};
+  const Buffer dx = planner.write(planner.result());
+  const api::Pooling operands{chosen, dx.layout, g.layout, sliding};
+  Arguments arguments{{DNNL_ARG_DIFF_DST, g}, {DNNL_ARG_DIFF_SRC, dx}};
   if (chosen == algorithm::pooling_max) {
     // A forward pass leaves the positions of the maxima in its workspace.
     const api::Primitive forward = planner.describe.pooling(prop_kind::forward_training, operands);
