@@ -19,6 +19,18 @@ bool overrides_dtypes(const Precision& precision, const Call& call) {
          std::ranges::none_of(call.inputs, is_double);
 }
 
+/// Gradient formulas are bounded for cotangents of order one. A far smaller one may underflow in
+/// a product with an operand, before a division brings it back.
+void allow_for_underflow(Tensor& cotangent) {
+  constexpr double kSmallestOperand = 0x1p-30;
+  const FloatFormat& format = format_of(compute_type(cotangent.dtype));
+  const bool flushes = current_arithmetic.precision.relaxations.has(Relaxation::flush_subnormals);
+  for (Ball& g : cotangent.reals) {
+    if (!g.is_exactly(0) && g.reach() * kSmallestOperand < format.smallest_normal)
+      g.radius += (flushes ? format.smallest_normal : format.smallest()) / kSmallestOperand;
+  }
+}
+
 }  // namespace
 
 Trace::Trace(const Composition& composition, const Call& call)
@@ -109,6 +121,7 @@ void Trace::gradients(const std::vector<Tensor>& cotangents, Answer& gradients) 
     std::vector<Tensor> upstream;
     for (const ValueId id : step->results)
       store(upstream.emplace_back(total(std::move(terms[id]), values_[id])));
+    std::ranges::for_each(upstream, allow_for_underflow);
     std::vector<Value> found = differentiate_step(*step, call, upstream, precision_of(*step, call));
     const std::vector<ValueId> operands = composition_.operands(*step, call_);
     for (size_t i = 0; i < operands.size(); ++i) {

@@ -30,13 +30,18 @@ void for_each_triple(const Call& call, Body&& body) {
 }
 
 /// A kernel may multiply the cotangent into an operand or the output first, and overflow there.
+/// Or it may do so last, when the rest of the product has underflowed.
 Ball chain_rule(Ball cotangent, Ball slope, std::initializer_list<Ball> factors) {
-  const Ball term = cotangent * slope;
-  const auto overflows = [&](Ball factor) {
-    return factor.is_finite() &&
-           cotangent.reach() * factor.reach() > current_arithmetic.step.overflow_at;
-  };
-  return std::ranges::any_of(factors, overflows) ? unconstrained(term.value) : term;
+  const StepLoss& step = current_arithmetic.step;
+  Ball term = cotangent * slope;
+  double largest = 0;
+  for (const Ball factor : factors)
+    largest = std::max(largest, factor.is_finite() ? factor.reach() : 0);
+  if (largest > 0 && cotangent.reach() * largest > step.overflow_at)
+    return unconstrained(term.value);
+  if (!term.is_exact() && term.reach() < step.format->smallest_normal * largest)
+    term.radius += step.underflow * largest;
+  return term;
 }
 
 /// Gathers each output element's slopes, and sums them back over the broadcast axes.

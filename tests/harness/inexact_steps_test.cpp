@@ -1,7 +1,7 @@
 // Definitions are written for exact inputs, but as steps they get balls. Wherever in those the
 // true inputs lie, the exact results must be among those that the step accepts.
 #include <fmt/format.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "harness/cases/inputs.hpp"
 #include "harness/cases/suite.hpp"
@@ -39,8 +39,10 @@ std::string first_refused(const Value& bound, const Result& exact) {
   for (size_t i = 0; i < exact.reals.size(); ++i) {
     const Ball got = exact.reals[i];
     // A wide ball stands for several right answers, and its middle need not be one.
-    const bool near = std::abs(got.value - bound.reals[i].value) <= bound.reals[i].radius + got.radius;
-    if (!got.is_unconstrained() && !near && !admission.admits(i, Ball(as_stored(got.value, exact.dtype)))) {
+    const bool near =
+        std::abs(got.value - bound.reals[i].value) <= bound.reals[i].radius + got.radius;
+    if (!got.is_unconstrained() && !near &&
+        !admission.admits(i, Ball(as_stored(got.value, exact.dtype)))) {
       return fmt::format("element {} is {}, not {} ± {}", i, got.value, bound.reals[i].value,
                          bound.reals[i].radius);
     }
@@ -53,6 +55,7 @@ std::string first_refused(const Value& bound, const Result& exact) {
 }
 
 struct Tally {
+  std::vector<std::string> refusals;
   int64_t bound = 0;
   int64_t free = 0;
 };
@@ -60,9 +63,9 @@ struct Tally {
 void check_case(const Case& test, Tally& tally) {
   const Spec& spec = *test.subject.spec;
   const bool forward = test.subject.direction == Direction::forward;
-  const Step step{.op = *spec.op, .partial = std::ranges::any_of(spec.inputs, [](const InputSpec& input) {
-                                    return !input.avoid.empty();
-                                  })};
+  const Step step{.op = *spec.op,
+                  .partial = std::ranges::any_of(
+                      spec.inputs, [](const InputSpec& input) { return !input.avoid.empty(); })};
   const Precision precision{test.subject.dtype, &spec.figures};
   InexactCall call{make_call(test.subject, test.calls[0], 0)};
   std::vector<Tensor> cotangents;
@@ -95,8 +98,11 @@ void check_case(const Case& test, Tally& tally) {
     try {
       const Answer answer = forward ? evaluate(step.op, exact, precision)
                                     : differentiate(step.op, exact, exact_cotangents, precision);
-      for (size_t i = 0; i < bounds.size(); ++i)
-        ASSERT_EQ(first_refused(bounds[i], answer.results[i]), "") << test.id << ", result " << i;
+      for (size_t i = 0; i < bounds.size(); ++i) {
+        const std::string refusal = first_refused(bounds[i], answer.results[i]);
+        if (!refusal.empty())
+          tally.refusals.push_back(fmt::format("{}, result {}: {}", test.id, i, refusal));
+      }
     } catch (const InvalidCall&) {
       ASSERT_TRUE(step.partial) << test.id;
     }
@@ -110,17 +116,34 @@ bool can_be_a_step(const Case& test) {
       [](const TensorType& type) { return std::ranges::count(type.shape, kDataDependent) != 0; });
 }
 
+Tally check_op(const Spec& spec, Direction direction) {
+  Tally tally;
+  for (const Case& test : generate_cases({&spec, DType::float32, direction}, Tier::smoke)) {
+    if (can_be_a_step(test)) check_case(test, tally);
+  }
+  return tally;
+}
+
 TEST(InexactSteps, EveryOpAcceptsItsResultsFromAnywhereInItsInputsBounds) {
   for (const Spec& spec : builtin_specs().specs()) {
     for (const Direction direction : {Direction::forward, Direction::backward}) {
       if (!spec.has_cell(DType::float32, direction)) continue;
-      Tally tally;
-      for (const Case& test : generate_cases({&spec, DType::float32, direction}, Tier::smoke)) {
-        if (can_be_a_step(test)) check_case(test, tally);
-      }
+      const Tally tally = check_op(spec, direction);
+      EXPECT_THAT(tally.refusals, testing::IsEmpty());
       EXPECT_GE(4 * tally.bound, tally.free) << spec.name << " " << name_of(direction);
     }
   }
+}
+
+TEST(InexactSteps, ADefinitionThatDropsRadiiIsFound) {
+  Spec spec = builtin_specs().at("sum");
+  Op careless = *spec.op;
+  careless.forward = [forward = careless.forward](Call call, Answer& answer) {
+    for (Ball& x : call.inputs[0]->reals) x.radius = 0;
+    forward(call, answer);
+  };
+  spec.op = &careless;
+  EXPECT_FALSE(check_op(spec, Direction::forward).refusals.empty());
 }
 
 }  // namespace

@@ -149,6 +149,25 @@ TEST_F(Steps, APositionIsFreeOnlyWhereTheOrderIsInDoubt) {
   EXPECT_FALSE(accepts(answer, {{1, 0}, {1, 1, 1, 2}}));
 }
 
+TEST_F(Steps, AGradientMayUnderflowBeforeItsLastFactor) {
+  const auto gradients = [](const Spec& spec, float x, float b) {
+    return differentiate(*spec.op, call({tensor({x}), tensor({b})}), {tensor({1})},
+                         spec.precision(DType::float32));
+  };
+  // Both in the order of PyTorch's formulas.
+  const float gate = -84;
+  const float x = 1e-9F;
+  const float sigmoid = 1 / (1 + std::exp(-gate));
+  EXPECT_TRUE(accepts(gradients(builtin_specs().at("swiglu"), gate, x),
+                      {{x * sigmoid * (1 + gate * (1 - sigmoid))}, {gate * sigmoid}}));
+
+  const Spec& decay = load(kRows + R"("steps": [{"op": "div", "inputs": ["x", "b"], "output": "t"},
+                                                {"op": "exp", "inputs": ["t"], "output": "y"}])");
+  const float b = 0x1p-30F;
+  const float g = std::exp(-86.0F);
+  EXPECT_TRUE(accepts(gradients(decay, -86 * b, b), {{g / b}, {g * (86 * b) / (b * b)}}));
+}
+
 TEST_F(Steps, LanesAreTheFinestThatNoStepMixes) {
   const Spec& spec = load(after_add(R"({"op": "sum", "inputs": ["t"], "attributes": {"axes": [-1]},
                                         "output": "y"})",

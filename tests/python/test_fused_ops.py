@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import jsonschema
 import pytest
 from command_line import SOURCE, opconform
 
@@ -68,6 +69,12 @@ def test_steps_that_jump_rank_and_branch_raise_no_false_alarm(run_device, rounds
     specs = HERE / "fused_specs"
     run = run_device(f"{specs}/device.py:round={rounds}", "--specs", specs)
     assert_verifies_both_ways(run, [file.stem for file in specs.glob("*.json")])
+
+
+def test_the_schema_accepts_specs_with_steps():
+    schema = json.loads((SOURCE / "op_specs/schema.json").read_text())
+    for file in [*EXAMPLES.glob("*.json"), *(HERE / "fused_specs").glob("*.json")]:
+        jsonschema.validate(json.loads(file.read_text()), schema)
 
 
 def test_describe_gives_the_steps_and_the_outputs(tmp_path):
