@@ -30,8 +30,8 @@ void check_steps_fit(const Spec& spec) {
         return &instance.form() == &form && !instance.calls(1).empty();
       });
       if (!works && furthest) {
-        throw InputError(fmt::format("{}: /steps/{}: {}", spec.file.string(), furthest->step,
-                                     furthest->what()));
+        throw InputError(
+            fmt::format("{}: /steps/{}: {}", spec.file.string(), furthest->step, furthest->what()));
       }
     }
   }

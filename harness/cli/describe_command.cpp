@@ -61,9 +61,10 @@ std::string attribute_type_text(const Spec& spec, const AttributeSpec& attribute
 
 std::string accuracy_text(const Spec& spec) {
   std::string text = spec.composed ? "what the steps can lose, rounding between them or not"
-                     : spec.op->single_step ? "correctly rounded"
-                                          : "what the stable formula can lose in the compute type; "
-                                            "exact if it only moves, selects or compares";
+                     : spec.op->single_step
+                         ? "correctly rounded"
+                         : "what the stable formula can lose in the compute type; "
+                           "exact if it only moves, selects or compares";
   for (const auto& [function, ulps] : spec.own_ulps) {
     if (function == spec.op->name) {
       text = fmt::format("{:g} ULP of the compute type", ulps);
@@ -89,7 +90,8 @@ ExitCode describe_command(const Arguments& arguments) {
   for (const InputSpec& input : spec.inputs) row(input.name, input_text(spec, input));
   for (const AttributeSpec& attribute : spec.attributes)
     row(attribute.name, attribute_type_text(spec, attribute));
-  for (size_t i = 0; i < spec.outputs.size(); ++i) row("-> " + spec.outputs[i], output_text(spec, i));
+  for (size_t i = 0; i < spec.outputs.size(); ++i)
+    row("-> " + spec.outputs[i], output_text(spec, i));
   text += "\n";
   rows("steps", spec.steps);
   rows("for example", sample_call_texts(spec));

@@ -122,17 +122,18 @@ class StepReader {
       node.fail(fmt::format("{} has the outputs ({}), but the step names {}", used.name,
                             fmt::join(used.outputs, ", "), results));
     }
-    const bool carries_gradient = step.op.backward && std::ranges::any_of(step.inputs, [&](auto id) {
-                                    return id != kNoValue && values_[id].carries_gradient;
-                                  });
+    const bool carries_gradient =
+        step.op.backward && std::ranges::any_of(step.inputs, [&](auto id) {
+          return id != kNoValue && values_[id].carries_gradient;
+        });
     while (step.results.size() < results) {
       values_[computed_].carries_gradient = carries_gradient;
       step.results.push_back(computed_++);
     }
     for (const auto& [function, ulps] : used.own_ulps)
       step_ulps_[function] = std::max(step_ulps_[function], ulps);
-    spec_.steps.push_back(fmt::format("{} = {}({})", listed(step.results), used.name,
-                                      listed(step.inputs)));
+    spec_.steps.push_back(
+        fmt::format("{} = {}({})", listed(step.results), used.name, listed(step.inputs)));
     composition_.steps.push_back(std::move(step));
   }
 
@@ -156,12 +157,15 @@ class StepReader {
     const auto has_gradient = [&](ValueId id) { return values_[id].carries_gradient; };
     for (size_t i = 0; i < nodes_.size(); ++i) {
       if (std::ranges::none_of(composition_.steps[i].results, is_used))
-        nodes_[i].fail(R"(this step is unused: no later step reads it, and "outputs" does not name it)");
+        nodes_[i].fail(
+            R"(this step is unused: no later step reads it, and "outputs" does not name it)");
     }
     for (size_t i = 0; i < spec_.inputs.size(); ++i) {
       const JsonNode input = source_.at("inputs").items()[i];
-      if (!is_used(composition_.first_input + i)) input.fail("this input is unused: no step reads it");
-      if (spec_.inputs[i].differentiable && std::ranges::none_of(composition_.outputs, has_gradient))
+      if (!is_used(composition_.first_input + i))
+        input.fail("this input is unused: no step reads it");
+      if (spec_.inputs[i].differentiable &&
+          std::ranges::none_of(composition_.outputs, has_gradient))
         input.at("differentiable").fail("the steps give no output a gradient");
     }
   }

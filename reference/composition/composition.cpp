@@ -13,8 +13,7 @@ namespace {
 OutputTypes infer_step(const Step& step, const Call& call) {
   OutputTypes types = step.op.infer(call);
   if (types.size() != step.results.size()) {
-    throw InvalidCall(
-        fmt::format("it has {} outputs, not {}", types.size(), step.results.size()));
+    throw InvalidCall(fmt::format("it has {} outputs, not {}", types.size(), step.results.size()));
   }
   for (const TensorType& type : types) {
     require(std::ranges::count(type.shape, kDataDependent) == 0,
@@ -89,19 +88,19 @@ OutputTypes Composition::result_types(const Call& call) const {
 Op compose(std::string name, Composition composition) {
   const auto shared = std::make_shared<const Composition>(std::move(composition));
   const auto is_elementwise = [](const Step& step) { return step.op.elementwise; };
-  return {
-      .name = std::move(name),
-      .infer = [shared](const Call& call) { return output_types(*shared, call); },
-      .forward = [shared](const Call& call, Answer& answer) { Trace(*shared, call).outputs(answer); },
-      .backward =
-          [shared](const Call& call, const Upstream& upstream, Answer& gradients) {
-            Trace(*shared, call).gradients(upstream.cotangents, gradients);
-          },
-      .lanes = [shared](const Call& call,
-                        size_t input) { return merged_lanes(*shared, call, input); },
-      .elementwise =
-          shared->outputs.size() == 1 && std::ranges::all_of(shared->steps, is_elementwise),
-      .work = [shared](const Call& call) { return total_work(*shared, call); }};
+  return {.name = std::move(name),
+          .infer = [shared](const Call& call) { return output_types(*shared, call); },
+          .forward = [shared](const Call& call,
+                              Answer& answer) { Trace(*shared, call).outputs(answer); },
+          .backward =
+              [shared](const Call& call, const Upstream& upstream, Answer& gradients) {
+                Trace(*shared, call).gradients(upstream.cotangents, gradients);
+              },
+          .lanes = [shared](const Call& call,
+                            size_t input) { return merged_lanes(*shared, call, input); },
+          .elementwise =
+              shared->outputs.size() == 1 && std::ranges::all_of(shared->steps, is_elementwise),
+          .work = [shared](const Call& call) { return total_work(*shared, call); }};
 }
 
 }  // namespace opconform
