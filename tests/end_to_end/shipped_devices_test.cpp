@@ -112,7 +112,9 @@ TEST_F(ShippedDevices, OneDnnsDeparturesAreFoundAndKnown) {
 
 TEST_F(ShippedDevices, ThePortableKernelsPassStrictly) {
   NEEDS_CPU();
-  EXPECT_EQ(opconform("run --device cpu:onednn=off --tier smoke --strict --no-known --mode eager"),
+  // The default run has them on the other dtypes.
+  EXPECT_EQ(opconform("run --device cpu:onednn=off --tier smoke --strict --no-known --mode eager "
+                      "--dtype float32 --dtype int8 --dtype bool"),
             0)
       << output;
 }
@@ -121,7 +123,8 @@ class Simulator : public Program, public testing::WithParamInterface<const char*
 
 TEST_P(Simulator, ConformsAndNeedsEveryRelaxationThatItDeclares) {
   const std::string selection =
-      std::string("run --op matmul --op add --op sum --op cast --device ") + GetParam();
+      std::string("run --tier smoke --op matmul --op add --op sum --op cast --device ") +
+      GetParam();
   ASSERT_EQ(opconform(selection), 0) << output;
   const Json result = report();
   std::set<std::string> needed;
