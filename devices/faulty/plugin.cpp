@@ -1,0 +1,83 @@
+// faulty: the portable ops, with one bug switched on or in one sound variant.
+#include <opconform/device.hpp>
+
+#include "devices/faulty/mutations.hpp"
+#include "devices/faulty/named/named.hpp"
+#include "devices/faulty/sound/variants.hpp"
+
+namespace opconform::faulty {
+namespace {
+
+using kernels::Cell;
+
+// The kernel for a cell, or none if it is not claimed.
+using Assignment = std::function<Kernel(const Cell&)>;
+
+void run_soundly(const Call& call) { run(call); }
+
+template <class Map>
+std::string chosen_key(Options& options, const char* option, const Map& map) {
+  std::vector<std::string> names{"none"};
+  for (const auto& [name, value] : map) names.push_back(name);
+  return options.choice(option, names);
+}
+
+// The op's other cells are sound, as they were where the bug shipped.
+Assignment with_named(const NamedFault& fault) {
+  return [&fault](const Cell& cell) -> Kernel {
+    if (std::string_view(cell.op->name) != fault.op) return {};
+    return cell.dtype == fault.dtype && cell.direction == fault.direction ? fault.kernel
+                                                                          : run_soundly;
+  };
+}
+
+Assignment with_mutation(const std::string& kind, Options& options) {
+  const Mutation mutation{.operand = options.integer("operand", 0, -2, 16),
+                          .size = options.integer("size", 16, 1, INT64_MAX),
+                          .axis = options.integer("axis", -1, -OC_MAX_RANK, OC_MAX_RANK),
+                          .form = options.integer("form", 0, 0, 4)};
+  return [=](const Cell&) { return mutated(kind, mutation); };
+}
+
+Assignment assignment(Options& options) {
+  Variants variants = summation_orders();
+  variants.merge(other_formulas());
+  variants.emplace("double", in_double());
+  std::vector<std::string> kinds = mutation_kinds();
+  kinds.insert(kinds.begin(), "none");
+
+  const std::string fault = chosen_key(options, "fault", named_faults());
+  const std::string kind = options.choice("mutation", kinds);
+  const std::string variant = chosen_key(options, "variant", variants);
+  if ((fault != "none") + (kind != "none") + (variant != "none") > 1)
+    throw Invalid("give only one of fault=, mutation= and variant=");
+  if (fault != "none") return with_named(named_faults().at(fault));
+  if (kind != "none") return with_mutation(kind, options);
+  if (variant == "none") return [](const Cell&) { return run_soundly; };
+  return [chosen = variants.at(variant)](const Cell& cell) {
+    return chosen.alters(cell) ? chosen.kernel : Kernel();
+  };
+}
+
+void set_up(Device& device) {
+  const Assignment kernel_for = assignment(device.options);
+  const std::optional<std::string> only_op = device.options.text("op");
+  if (only_op) kernels::op_named(*only_op);
+  device.version = OPCONFORM_VERSION;
+  device.layouts = OC_LAYOUT_ANY;
+  device.max_workers = kernels::kAnyNumberOfWorkers;
+  for (const Cell& cell : kernels::cells(kernels::kEveryDType)) {
+    const Kernel kernel =
+        only_op.value_or(cell.op->name) == cell.op->name ? kernel_for(cell) : Kernel();
+    if (!kernel) continue;
+    for (Claim& claim : cell.claims_with_mixed_precision()) {
+      claim.run = kernel;
+      device.add(std::move(claim));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace opconform::faulty
+
+OPCONFORM_PLUGIN("faulty", opconform::faulty::set_up)
