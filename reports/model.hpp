@@ -122,6 +122,8 @@ struct Finding : CellKey {
   std::string replay;
   /// What the plugin printed during the case.
   std::string output;
+  /// A failing case of several calls, for when `case_id` turns out to need an earlier call.
+  std::string sequence_id;
 
   /// The harness's own errors have none of the kinds.
   [[nodiscard]] std::string kind_name() const {

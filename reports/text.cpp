@@ -16,15 +16,6 @@ std::string upper(std::string text) {
   return text;
 }
 
-/// A labelled paragraph whose later lines line up under the first.
-std::string row(std::string_view label, std::string_view value) {
-  if (value.empty()) return "";
-  while (value.ends_with('\n')) value.remove_suffix(1);
-  std::string text = fmt::format("  {:<16}", label);
-  for (const char c : value) text += c == '\n' ? fmt::format("\n{:18}", "") : std::string(1, c);
-  return text + "\n";
-}
-
 std::string findings_text(const Report& report) {
   std::string text;
   int64_t count = 0;
@@ -43,13 +34,13 @@ std::string findings_text(const Report& report) {
 }  // namespace
 
 std::string to_text(const Finding& finding, int64_t cases_in_cell) {
-  return printable(fmt::format("{}  {}  {}  {}  {}  {}   {} of {}\n",
-                               upper(name_of(finding.verdict)), finding.device, finding.op,
-                               finding.dtype, finding.direction, finding.mode,
-                               grouped(finding.cases), counted(cases_in_cell, "case")) +
-                   row("smallest case", finding.case_id) +
-                   row(finding.kind_name(), finding.message) + row("diagnosis", finding.diagnosis) +
-                   row("plugin printed", finding.output) + row("replay", finding.replay));
+  return printable(
+      fmt::format("{}  {}  {}  {}  {}  {}   {} of {}\n", upper(name_of(finding.verdict)),
+                  finding.device, finding.op, finding.dtype, finding.direction, finding.mode,
+                  grouped(finding.cases), counted(cases_in_cell, "case")) +
+      labelled("smallest case", finding.case_id) + labelled(finding.kind_name(), finding.message) +
+      labelled("diagnosis", finding.diagnosis) + labelled("plugin printed", finding.output) +
+      labelled("replay", finding.replay));
 }
 
 std::string to_text(const Report& report) {

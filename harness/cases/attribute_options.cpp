@@ -51,6 +51,20 @@ Options options_by_type(const Subject& subject, const AttributeSpec& attribute, 
   return options;
 }
 
+Options options_of(const Subject& subject, const AttributeSpec& attribute, const Form& form,
+                   const Binding& binding, int64_t rank) {
+  if (subject.spec->inputs.empty() && attribute.name == "dtype") return {subject.dtype};
+  if (form.attributes.contains(attribute.name))
+    return options_from_form(attribute, form, binding, rank);
+  Options options =
+      attribute.values.empty() ? options_by_type(subject, attribute, rank) : attribute.values;
+  if (attribute.default_value && std::ranges::count(options, *attribute.default_value) == 0)
+    options.push_back(*attribute.default_value);
+  return options;
+}
+
+}  // namespace
+
 Options options_from_form(const AttributeSpec& attribute, const Form& form, const Binding& binding,
                           int64_t rank) {
   Options options;
@@ -74,20 +88,6 @@ Options options_from_form(const AttributeSpec& attribute, const Form& form, cons
   }
   return options;
 }
-
-Options options_of(const Subject& subject, const AttributeSpec& attribute, const Form& form,
-                   const Binding& binding, int64_t rank) {
-  if (subject.spec->inputs.empty() && attribute.name == "dtype") return {subject.dtype};
-  if (form.attributes.contains(attribute.name))
-    return options_from_form(attribute, form, binding, rank);
-  Options options =
-      attribute.values.empty() ? options_by_type(subject, attribute, rank) : attribute.values;
-  if (attribute.default_value && std::ranges::count(options, *attribute.default_value) == 0)
-    options.push_back(*attribute.default_value);
-  return options;
-}
-
-}  // namespace
 
 size_t Chooser::next(size_t options) {
   key_ = key_.with(options);

@@ -31,6 +31,10 @@ class Chooser {
   bool counted_all_ = true;
 };
 
+/// The values that a form gives an attribute, for a first input of this rank.
+std::vector<AttributeValue> options_from_form(const AttributeSpec& attribute, const Form& form,
+                                              const Binding& binding, int64_t rank);
+
 /// A value for each attribute: from the form, from the spec's list, or one that its type allows
 /// for a first input of this rank.
 Attributes choose_attributes(const Subject& subject, const Form& form, const Binding& binding,

@@ -26,6 +26,8 @@ int64_t Case::elements() const {
   int64_t count = 0;
   for (const CallCase& call : calls) {
     for (const auto& input : call.inputs) count += input ? element_count(input->shape) : 0;
+    if (call.copies > 1)
+      count += (call.copies - 1) * element_count(call.inputs[subject.spec->cell_input]->shape);
     if (call.inputs.empty() && !invalid)
       count += element_count(subject.spec->op->infer(call.signature())[0].shape);
   }
@@ -49,6 +51,15 @@ ShapeClass Case::shape_class() const {
       std::ranges::any_of(calls, strided_elsewhere))
     return ShapeClass::strided;
   return elements() >= kLargeElements ? ShapeClass::large : ShapeClass::plain;
+}
+
+bool fits_in_place(const Subject& subject, const CallCase& call) {
+  if (call.result_layout.kind != Layout::in_place) return true;
+  const auto input = static_cast<size_t>(call.result_layout.number);
+  return subject.spec->op->elementwise && subject.direction == Direction::forward &&
+         input < call.inputs.size() && call.inputs[input] &&
+         subject.spec->op->infer(call.signature())[0] == *call.inputs[input] &&
+         call.inputs[input]->layout.kind != Layout::expanded;
 }
 
 int64_t cost_of(const Spec& spec, const CallCase& call) {

@@ -34,6 +34,8 @@ struct CallCase {
   Layout result_layout;
   /// One of the spec's wide results.
   std::optional<DType> result_dtype;
+  /// How many times the operands are stacked: see stacking.hpp.
+  int64_t copies = 1;
 
   bool operator==(const CallCase&) const = default;
 
@@ -66,6 +68,9 @@ struct Case {
   [[nodiscard]] int64_t elements() const;
   [[nodiscard]] ShapeClass shape_class() const;
 };
+
+/// False if the result of a valid call is to overwrite an input that it cannot.
+bool fits_in_place(const Subject& subject, const CallCase& call);
 
 /// About how long a valid call takes to prepare, run and judge, in elements.
 int64_t cost_of(const Spec& spec, const CallCase& call);

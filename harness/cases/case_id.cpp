@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/cases/stacking.hpp"
 #include "harness/cases/values.hpp"
 #include "harness/input/text.hpp"
 #include "harness/spec/literal_reader.hpp"
@@ -54,6 +55,7 @@ std::string call_text(const Subject& subject, const CallCase& call) {
       (call.result_dtype ? fmt::format(":{}", name_of(*call.result_dtype)) : "") +
       traits_text({}, call.result_layout);
   if (!result.empty()) text += "/out=" + result.substr(1);
+  if (call.copies > 1) text += fmt::format("/stacked={}", call.copies);
   return text;
 }
 
@@ -127,6 +129,9 @@ void parse_segment(const Subject& subject, const std::string& segment, CallCase&
   } else if (key == "grad") {
     for (const std::string& trait : split(value, ':'))
       parse_trait(trait, call.cotangent_values, call.cotangent_layout);
+  } else if (key == "stacked") {
+    call.copies = parse_number<int32_t>(value).value_or(0);
+    if (call.copies < 1) throw InputError(fmt::format(R"("{}" is not a number of copies)", value));
   } else if (key == "out") {
     for (const std::string& trait : split(value, ':')) parse_result_trait(subject, trait, call);
   } else {
@@ -145,15 +150,13 @@ void finish_call(const Case& test, CallCase& call) {
   }
   call.attributes =
       with_defaults(spec.attributes, spec.in_cell(call.attributes, test.subject.dtype));
-  if (test.invalid) return;
-  const OutputTypes outputs = spec.op->infer(call.signature());
-  if (call.result_layout.kind != Layout::in_place) return;
-  const auto input = static_cast<size_t>(call.result_layout.number);
-  const bool fits = spec.op->elementwise && test.subject.direction == Direction::forward &&
-                    input < call.inputs.size() && call.inputs[input] &&
-                    outputs[0] == *call.inputs[input] &&
-                    call.inputs[input]->layout.kind != Layout::expanded;
-  if (!fits) throw InputError("the result cannot overwrite that input");
+  if (test.invalid && call.copies == 1) return;
+  spec.op->infer(call.signature());
+  if (!fits_in_place(test.subject, call))
+    throw InputError("the result cannot overwrite that input");
+  if (call.copies > 1 && (test.calls.size() > 1 || !can_stack(test.subject, call)))
+    throw InputError(
+        "only one dense forward call on integers, whose first axis is a batch, can be stacked");
 }
 
 Subject parse_subject(const Catalogue& catalogue, const std::vector<std::string>& segments) {

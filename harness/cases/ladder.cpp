@@ -37,9 +37,8 @@ bool chooses_axes(const Spec& spec, const Form& form) {
 
 /// In a form with several runs, each gets its turn.
 std::vector<Instance> instances_to_stretch(const Generation& generation) {
-  const bool needs_matrix = generation.is_one_run() && !generation.spec().op->elementwise;
   std::vector<Instance> chosen;
-  for (const Instance& first : generation.one_per_form(needs_matrix ? 2 : 1)) {
+  for (const Instance& first : generation.one_per_form(generation.is_one_run() ? 2 : 1)) {
     std::ranges::copy_if(
         generation.instances, std::back_inserter(chosen), [&](const Instance& other) {
           return &other.form() == &first.form() && other.run_rank() == first.run_rank();
@@ -84,7 +83,17 @@ std::vector<Ladder> Ladder::all_of(const Generation& generation) {
 }
 
 std::vector<CallCase> Ladder::calls(const Instance& thin, int64_t length) const {
-  std::vector<CallCase> calls = thin.with(instance_.slots()[slot_], length)->calls(kCandidates, "lengths");
+  const Instance::Slot& slot = instance_.slots()[slot_];
+  Instance stretched = *thin.with(slot, length);
+  // An operand that is broadcast along the extent has a gradient that sums over it.
+  const RandomKey key = RandomKey().with(name_of(subject_.dtype)).with(slot_).with(length);
+  const bool may_broadcast =
+      stretched.broadcast_rank() > 0 && slot.symbol == "..." && length != kProbeLength;
+  if (may_broadcast &&
+      (length > 65'536 ? slot.index == 0 && stretched.broadcast_rank() > 1 : key.below(3) == 0))
+    stretched = stretched.broadcasting(key.with("operand").below(stretched.form().operands.size()),
+                                       1U << slot.index, 0);
+  std::vector<CallCase> calls = stretched.calls(kCandidates, "lengths");
   std::erase_if(calls, [&](const CallCase& call) {
     return stance_ != Stance::any &&
            works_along(*subject_.spec, call) != (stance_ == Stance::along);
@@ -94,12 +103,14 @@ std::vector<CallCase> Ladder::calls(const Instance& thin, int64_t length) const 
 
 std::vector<Instance> Ladder::thin_instances(int64_t length) const {
   const std::vector<Instance::Slot>& slots = instance_.slots();
-  const Instance::Slot& partner = slots[slots.size() - (slot_ + 1 == slots.size() && slots.size() > 1 ? 2 : 1)];
+  const Instance::Slot& partner =
+      slots[slots.size() - (slot_ + 1 == slots.size() && slots.size() > 1 ? 2 : 1)];
   const Op& op = *subject_.spec->op;
   std::vector<Instance> thin;
   if (length <= 256) thin = {instance_.with_all(op.work ? 2 : 3), instance_.with_all(2)};
   // Many rows of one element would have trivial results, so one other extent stays at 2.
-  const bool needs_partner = length <= 2048 || !(is_folded_ || op.moves_data || op.work);
+  const bool needs_partner =
+      length <= 2048 || !(is_folded_ || op.moves_data || op.elementwise || op.work);
   if (!needs_partner) thin.push_back(instance_.thinnest());
   thin.push_back(*instance_.with_all(1).with(partner, 2));
   for (const int64_t extent : {2, 3, 4}) thin.push_back(instance_.with_all(extent));

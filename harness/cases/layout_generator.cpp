@@ -34,14 +34,10 @@ void vary_all_alike(const CallCase& call, RandomKey key, Generation& generation)
     generation.add(with_layout(generation.subject, call, layout));
 }
 
-void overwrite_each_input(const CallCase& call, const OutputTypes& outputs,
-                          Generation& generation) {
-  if (!generation.spec().op->elementwise || generation.is_backward()) return;
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (!call.inputs[i] || outputs[0] != *call.inputs[i]) continue;
-    CallCase varied = call;
-    varied.result_layout = {Layout::in_place, static_cast<int64_t>(i)};
-    generation.add(varied);
+void overwrite_each_input(CallCase call, Generation& generation) {
+  for (int64_t i = 0; i < std::ssize(call.inputs); ++i) {
+    call.result_layout = {Layout::in_place, i};
+    if (fits_in_place(generation.subject, call)) generation.add(call);
   }
 }
 
@@ -59,7 +55,7 @@ void generate_layouts(Generation& generation) {
       for (const CallCase& call : calls) vary_all_alike(call, key.with(run_rank), generation);
       if (calls.empty()) continue;
       const OutputTypes outputs = spec.op->infer(calls[0].signature());
-      overwrite_each_input(calls[0], outputs, generation);
+      overwrite_each_input(calls[0], generation);
       if (&base.form() == &spec.forms.front())
         vary_one_at_a_time(calls[0], outputs, key.with(run_rank), generation);
     }

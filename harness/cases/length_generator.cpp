@@ -3,6 +3,7 @@
 
 #include "harness/cases/inputs.hpp"
 #include "harness/cases/ladder.hpp"
+#include "harness/cases/stacking.hpp"
 #include "reference/evaluate.hpp"
 
 namespace opconform {
@@ -223,14 +224,19 @@ void generate_lengths(Generation& generation) {
     if (!is_high) continue;
     const bool is_first = ladders[i].is_of_first_form();
     if (is_first && ladders[i].is_folded()) climbs[i].add_with_all_values(kLong);
-    const bool is_spared = !is_float(generation.subject.dtype) && !leads && !ladders[i].is_row() && key.with("spared").with(i).below(2) == 0;
-    climbs[i].add_longest(!matters ? 1025 : is_spared ? kLong : is_first ? kLongest : kLongest / 4 + 1);
+    const bool is_spared = !is_float(generation.subject.dtype) && !leads && !ladders[i].is_row() &&
+                           key.with("spared").with(i).below(2) == 0;
+    climbs[i].add_longest(!matters    ? 1025
+                          : is_spared ? kLong
+                          : is_first  ? kLongest
+                                      : kLongest / 4 + 1);
   }
   for (const int64_t length : is_high ? rungs(key) : Shape{}) {
     // The longer it is, the fewer cells get it; the lead cell gets several times its share.
     const int64_t share = length / (leads ? 4096 : 512) + 1;
     if (length <= kLong && (leads || length % 128 == 0)) row_for(length).add_rotated(length);
-    if (key.with("share").with(length).below(share * (length > 2 * kLong ? 2 : 1)) == 0) any_for(length).add_rotated(length);
+    if (key.with("share").with(length).below(share * (length > 2 * kLong ? 2 : 1)) == 0)
+      any_for(length).add_rotated(length);
   }
 
   if (generation.tier != Tier::deep) return;
@@ -245,6 +251,7 @@ void generate_lengths(Generation& generation) {
     }
   }
   for (Climb& climb : climbs) climb.add_longest(kLongest);
+  generate_stacks(generation);
 }
 
 }  // namespace opconform

@@ -125,10 +125,9 @@ void draw_layouts(const Subject& subject, RandomKey key, Candidate& candidate) {
     call.result_layout = draw("result", 0, first, true);
     return;
   }
-  const size_t victim = key.with("in place").below(6 * call.inputs.size() + 1);
-  if (subject.spec->op->elementwise && victim < call.inputs.size() && call.inputs[victim] &&
-      output == *call.inputs[victim] && call.inputs[victim]->layout.kind != Layout::expanded) {
-    call.result_layout = {Layout::in_place, static_cast<int64_t>(victim)};
+  const int64_t victim = key.with("in place").below(6 * call.inputs.size() + 1);
+  call.result_layout = {Layout::in_place, victim};
+  if (fits_in_place(subject, call)) {
     candidate.note("in place", victim, 0);
   } else {
     call.result_layout = draw("result", 0, output.shape, true);

@@ -18,13 +18,13 @@ size_t core_count() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-uint64_t parse_seed(const std::string& text) {
+uint64_t parse_seed(std::string_view option, const std::string& text) {
   if (const auto seed = parse_number<uint64_t>(text)) return *seed;
   if (text != "random")
     throw InputError(
-        fmt::format(R"(--seed: expected a whole number or "random", found "{}")", text));
+        fmt::format(R"({}: expected a whole number or "random", found "{}")", option, text));
   const uint32_t seed = std::random_device()();
-  fmt::print(stderr, "seed {}\n", seed);
+  fmt::print(stderr, "{} {}\n", option.substr(2), seed);
   return seed;
 }
 
@@ -85,7 +85,7 @@ class Command {
         });
   }
 
-  void selection() {
+  void cells() {
     Selection& selection = arguments_.selection;
     each("--op", "GLOB", "Only these ops",
          [&](const std::string& pattern) { selection.ops.push_back(pattern); });
@@ -94,6 +94,11 @@ class Command {
       selection.direction =
           static_cast<Direction>(parse_choice("direction", name, {"forward", "backward"}));
     });
+  }
+
+  void selection() {
+    Selection& selection = arguments_.selection;
+    cells();
     mode();
     each("--case", "ID", "Only these cases",
          [&](const std::string& id) { selection.case_ids.push_back(id); });
@@ -104,9 +109,14 @@ class Command {
             throw InputError(
                 fmt::format(R"(--max-shapes: expected a positive whole number, found "{}")", text));
         });
-    one("--tier", "smoke|standard|deep", "How many cases (standard)", [&](const std::string& name) {
-      selection.tier = static_cast<Tier>(parse_choice("tier", name, kTierNames));
-    });
+    tier("How many cases (standard)");
+  }
+
+  void tier(const char* help) {
+    one("--tier", "smoke|standard|deep", help,
+        [&selection = arguments_.selection](const std::string& name) {
+          selection.tier = static_cast<Tier>(parse_choice("tier", name, kTierNames));
+        });
   }
 
   void devices() {
@@ -119,10 +129,20 @@ class Command {
         ->type_name("COMMAND");
   }
 
+  void seed(const char* name, const char* help, uint64_t& seed) {
+    one(name, "N|random", help,
+        [name, &seed](const std::string& text) { seed = parse_seed(name, text); });
+  }
+
+  void count(const char* name, const char* help, size_t& number, int least, int most) {
+    app_.add_option(name, number, help)
+        ->type_name("N")
+        ->check(CLI::Range(least, most).description(""));
+  }
+
   void judging() {
     Conditions& conditions = arguments_.conditions;
-    one("--seed", "N|random", "The seed of all data (0)",
-        [&](const std::string& seed) { conditions.seed = parse_seed(seed); });
+    seed("--seed", "The seed of all data (0)", conditions.seed);
     each("--known", "FILE", "Known failures, beside those shipped with a plugin",
          [&](const std::string& file) { conditions.known_files.emplace_back(file); });
     app_.add_flag("--no-known", conditions.no_known,
@@ -166,9 +186,7 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
   run.devices();
   run.selection();
   run.judging();
-  run->add_option("--jobs", arguments.jobs, "How many chunks to run at once (the core count)")
-      ->type_name("N")
-      ->check(CLI::Range(1, 4096).description(""));
+  run.count("--jobs", "How many chunks to run at once (the core count)", arguments.jobs, 1, 4096);
   run->add_option("--reset-command", arguments.conditions.reset_command,
                   "A shell command that may revive a lost device")
       ->type_name("COMMAND");
@@ -186,12 +204,27 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
                    "Show an op's signature, dtypes, accuracy and equivalent");
   describe.subject("OP", "An op");
 
-  Command explain(app, arguments, "explain", "Replay one case on one device");
+  Command explain(app, arguments, "explain",
+                  "Replay one case on one device, shrink it and diagnose it");
   explain.subject("CASE", "A case id");
   explain.devices();
   explain.mode();
   explain.judging();
   explain.folder("--save", "Save inputs, expected and actual values as .npy", arguments.save);
+
+  Command power(app, arguments, "power",
+                "Measure the suite against seeded faults and sound variants");
+  power.cells();
+  power.tier("deep: also try it on survivors; smoke: only that on the sound variants");
+  power.seed("--seed", "The seed of all data (0)", arguments.conditions.seed);
+  power.count("--faults", "How many generic faults to draw (1000)", arguments.generic_faults, 0,
+              1'000'000);
+  power.seed("--fault-seed", "The seed that they are drawn from (0)", arguments.fault_seed);
+  power->add_flag("--no-named", arguments.no_named, "Leave out the named faults");
+  power.count("--sound-seeds", "On how many seeds to run the sound variants (1)",
+              arguments.sound_seeds, 0, 1'000'000);
+  power.count("--jobs", "How many faults to try at once (the core count)", arguments.jobs, 1, 4096);
+  power->add_flag("--json", arguments.json, "As JSON, with every fault");
 
   Command eval(app, arguments, "eval", "Compute the reference's outputs for inputs in .npy files");
   eval.call_from_files();
@@ -219,13 +252,10 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
       ->allow_extra_args()
       ->required();
 
-  return {{"run", run_command},
-          {"list", list_command},
-          {"describe", describe_command},
-          {"explain", explain_command},
-          {"eval", eval_command},
-          {"check", check_command},
-          {"new-device", new_device_command},
+  return {{"run", run_command},           {"list", list_command},
+          {"describe", describe_command}, {"explain", explain_command},
+          {"power", power_command},       {"eval", eval_command},
+          {"check", check_command},       {"new-device", new_device_command},
           {"validate", validate_command}};
 }
 

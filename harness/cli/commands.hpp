@@ -24,12 +24,17 @@ struct Arguments {
   Relaxations relaxations;
   std::string language = "cpp";
   std::vector<std::filesystem::path> paths;
+  bool no_named = false;
+  size_t generic_faults = 1000;
+  uint64_t fault_seed = 0;
+  size_t sound_seeds = 1;
 };
 
 ExitCode run_command(const Arguments& arguments);
 ExitCode list_command(const Arguments& arguments);
 ExitCode describe_command(const Arguments& arguments);
 ExitCode explain_command(const Arguments& arguments);
+ExitCode power_command(const Arguments& arguments);
 ExitCode eval_command(const Arguments& arguments);
 ExitCode check_command(const Arguments& arguments);
 ExitCode new_device_command(const Arguments& arguments);

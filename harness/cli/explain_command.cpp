@@ -3,17 +3,19 @@
 #include "harness/cases/case_id.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/explain/evidence.hpp"
-#include "harness/explain/replay.hpp"
+#include "harness/explain/explanation.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
 namespace {
 
+constexpr std::chrono::seconds kTimeToExplain{60};
+
 std::string describe_outcome(const Replay& outcome) {
   const Judgement& judgement = outcome.judgement;
   std::string text;
   const auto row = [&](std::string_view label, const std::string& value) {
-    text += value.empty() ? "" : fmt::format("  {:<15} {}\n", label, value);
+    text += labelled(label, value);
   };
   for (const Failure& failure : judgement.failures) row(name_of(failure.kind), failure.message);
   for (const KnownFailure* entry : judgement.known) row("known", entry->reason());
@@ -21,7 +23,7 @@ std::string describe_outcome(const Replay& outcome) {
   row("relaxed by", fmt::format("{}", fmt::join(judgement.relaxations.names(), ", ")));
   row("implementation", judgement.implementation);
   row("plugin printed", outcome.execution.output);
-  if (outcome.failures > 0) row("diagnosis", diagnosis_of(outcome));
+
   return text;
 }
 
@@ -32,12 +34,23 @@ std::optional<Verdict> explain_on(const Bench& bench, Device& device, const Prep
                 claim_for(device.claims_covering(prepared.test.subject, mode), prepared.test),
                 mode};
   if (job.claim == nullptr) return std::nullopt;
-  const Replay outcome = replay(bench, device, job);
-  fmt::print("{}",
-             printable(fmt::format("{}  {}  {}  {}\n", name_of(outcome.judgement.verdict),
-                                   device.name(), name_of(mode), prepared.test.id) +
-                       describe_evidence(job, outcome.execution) + describe_outcome(outcome)));
+  const Explanation explanation =
+      explain(bench, device, job, std::nullopt, std::chrono::steady_clock::now() + kTimeToExplain);
+  const Replay& outcome = explanation.replay;
+  std::string text = fmt::format("{}  {}  {}  {}\n", name_of(outcome.judgement.verdict),
+                                 device.name(), name_of(mode), prepared.test.id) +
+                     describe_evidence(job, outcome.execution) + describe_outcome(outcome);
   if (!save.empty()) save_evidence(job, outcome.execution, save);
+  if (explanation.smallest) {
+    const Job smallest{&*explanation.smallest, job.claim, mode};
+    const Replay& again = explanation.smallest_replay;
+    text += "\n" + labelled("smallest case", explanation.smallest->test.id) +
+            describe_evidence(smallest, again.execution) + describe_outcome(again) +
+            labelled("replay", replay_command(bench, device, explanation.smallest->test.id, mode));
+    if (!save.empty()) save_evidence(smallest, again.execution, save / "smallest");
+  }
+  if (outcome.failures > 0) text += labelled("diagnosis", explanation.diagnosis());
+  fmt::print("{}", printable(text));
   return outcome.judgement.verdict;
 }
 

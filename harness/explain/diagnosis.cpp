@@ -1,40 +1,68 @@
 #include "harness/explain/diagnosis.hpp"
 
+#include <algorithm>
+
 #include "harness/cases/case_id.hpp"
-#include "harness/explain/replay.hpp"
 #include "harness/run/interruption.hpp"
 
 namespace opconform {
 namespace {
 
-constexpr std::chrono::seconds kBudget{60};
+using Clock = std::chrono::steady_clock;
 
-std::string rerun(const Bench& bench, Device& device, const std::string& case_id, Mode mode) {
-  try {
-    throw_if_interrupted();
-    const PreparedCase prepared =
-        prepare(parse_case_id(bench.catalogue(), case_id), bench.conditions().seed);
-    const Claim* claim =
-        claim_for(device.claims_covering(prepared.test.subject, mode), prepared.test);
-    return diagnosis_of(replay(bench, device, {&prepared, claim, mode}));
-  } catch (const Interrupted&) {
-    return "not rerun: the run was interrupted";
-  }
+constexpr std::chrono::seconds kBudget{30};
+constexpr std::chrono::seconds kBudgetPerFinding{8};
+
+Mode mode_of(const Finding& finding) {
+  return finding.mode == name_of(Mode::eager) ? Mode::eager : Mode::graph;
+}
+
+void take_case(Finding& finding, const std::string& id, const Replay& replay) {
+  const auto& failures = replay.judgement.failures;
+  const auto failure = std::ranges::find(failures, finding.kind, &Failure::kind);
+  if (!is_failure(replay.judgement.verdict) || failure == failures.end()) return;
+  finding.case_id = id;
+  finding.message = failure->message;
+  finding.output = replay.execution.output;
 }
 
 }  // namespace
 
+std::vector<Hypothesis> diagnose(const Bench& bench, Device& device, Finding& finding,
+                                 Deadline deadline) {
+  Explanation explanation;
+  for (const std::string& id : std::array{finding.case_id, finding.sequence_id}) {
+    if (id.empty() || explanation.replay.failures > 0) break;
+    const PreparedCase prepared =
+        prepare(parse_case_id(bench.catalogue(), id), bench.conditions().seed);
+    const Claim* claim =
+        claim_for(device.claims_covering(prepared.test.subject, mode_of(finding)), prepared.test);
+    explanation =
+        explain(bench, device, {&prepared, claim, mode_of(finding)}, finding.kind, deadline);
+    if (id != finding.case_id) take_case(finding, id, explanation.replay);
+  }
+  if (explanation.smallest)
+    take_case(finding, explanation.smallest->test.id, explanation.smallest_replay);
+  finding.diagnosis = explanation.diagnosis();
+  return explanation.hypotheses;
+}
+
 void diagnose(const Bench& bench, std::vector<Finding>& findings) {
-  const auto deadline = std::chrono::steady_clock::now() + kBudget;
+  const Deadline deadline = Clock::now() + kBudget;
   for (Finding& finding : findings) {
     Device& device = **std::ranges::find(bench.devices(), finding.device,
                                          [](const auto& one) { return one->name(); });
-    const Mode mode = finding.mode == name_of(Mode::eager) ? Mode::eager : Mode::graph;
-    finding.replay = replay_command(bench, device, finding.case_id, mode);
-    if (!is_failure(finding.verdict)) continue;
-    finding.diagnosis = std::chrono::steady_clock::now() < deadline
-                            ? rerun(bench, device, finding.case_id, mode)
-                            : "not rerun: the time for diagnosis ran out";
+    if (is_failure(finding.verdict)) {
+      finding.diagnosis = "not rerun: the time for diagnosis ran out";
+      try {
+        throw_if_interrupted();
+        if (Clock::now() < deadline)
+          diagnose(bench, device, finding, std::min(deadline, Clock::now() + kBudgetPerFinding));
+      } catch (const Interrupted&) {
+        finding.diagnosis = "not rerun: the run was interrupted";
+      }
+    }
+    finding.replay = replay_command(bench, device, finding.case_id, mode_of(finding));
   }
 }
 

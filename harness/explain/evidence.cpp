@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 
 #include "harness/input/npy.hpp"
+#include "reports/wording.hpp"
 
 namespace opconform {
 namespace {
 
 constexpr int64_t kElementsShown = 8;
-
-std::string row(const std::string& label, const std::string& value) {
-  return fmt::format("  {:<15} {}\n", label, value);
-}
 
 std::string describe_tensor(const Tensor& tensor, const Layout& layout) {
   std::string text = fmt::format("{} {}{}", name_of(tensor.dtype), describe(tensor.shape),
@@ -26,16 +23,16 @@ std::string describe_arguments(const Subject& subject, const CallCase& descripti
   std::string text;
   for (size_t i = 0; i < description.inputs.size(); ++i) {
     if (description.inputs[i])
-      text += row(subject.spec->input_name(i),
-                  describe_tensor(prepared.call.input(i), description.inputs[i]->layout));
+      text += labelled(subject.spec->input_name(i),
+                       describe_tensor(prepared.call.input(i), description.inputs[i]->layout));
   }
   for (const auto& [name, value] : description.attributes.entries()) {
-    text += row(name, std::holds_alternative<Shape>(value) ? describe(std::get<Shape>(value))
-                                                           : attribute_text(value));
+    text += labelled(name, std::holds_alternative<Shape>(value) ? describe(std::get<Shape>(value))
+                                                                : attribute_text(value));
   }
   for (const Tensor& cotangent : prepared.cotangents) {
     if (is_float(cotangent.dtype))
-      text += row("cotangent", describe_tensor(cotangent, description.cotangent_layout));
+      text += labelled("cotangent", describe_tensor(cotangent, description.cotangent_layout));
   }
   return text;
 }
@@ -44,14 +41,14 @@ std::string describe_results(const Attempt& attempt, const Layout& layout) {
   std::string text;
   for (size_t i = 0; i < attempt.actual.size(); ++i) {
     if (attempt.has_result(i))
-      text += row(result_name(attempt.subject, i), describe_tensor(attempt.actual[i], layout));
+      text += labelled(result_name(attempt.subject, i), describe_tensor(attempt.actual[i], layout));
   }
   Discrepancies found = compare(attempt, attempt.prepared.answer, {});
   std::erase_if(found, [](const Discrepancy& discrepancy) { return !discrepancy.place; });
   for (int64_t i = 0; i < std::min(std::ssize(found), kElementsShown); ++i)
-    text += row(i == 0 ? "off the bound" : "", describe(found[i], attempt));
+    text += labelled(i == 0 ? "off the bound" : "", describe(found[i], attempt));
   return std::ssize(found) > kElementsShown
-             ? text + row("", fmt::format("and {} more", found.size() - kElementsShown))
+             ? text + labelled("", fmt::format("and {} more", found.size() - kElementsShown))
              : text;
 }
 

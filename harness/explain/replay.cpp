@@ -49,7 +49,8 @@ Replay replay(const Bench& bench, Device& device, const Job& job) {
   const Leniency leniency = bench.leniency(device, job.prepared->test.subject, job.mode);
   device.workers().retire();
   Replay result;
-  while (result.tries < kTries && result.judgement.verdict != Verdict::timeout) {
+  const int tries = job.prepared->test.calls.front().copies > 1 ? 1 : kTries;
+  while (result.tries < tries && result.judgement.verdict != Verdict::timeout) {
     Execution execution = std::move(execute(device, {job}, nullptr).front());
     Judgement judgement = judge(job, execution, leniency);
     const bool failed = is_failure(judgement.verdict);

@@ -20,7 +20,8 @@ class Trial {
         test_(job.prepared->test),
         execution_(execution),
         leniency_(leniency),
-        declared_(leniency.strict ? Relaxations{} : job.claim->relaxations()) {}
+        declared_(
+            leniency.assumed.with(leniency.strict ? Relaxations{} : job.claim->relaxations())) {}
 
   Judgement hold() {
     for (size_t call = 0; call < execution_.replies.size(); ++call) judge_call(call);

@@ -32,6 +32,8 @@ struct Leniency {
   bool strict = false;
   /// Those that concern the job's cell.
   std::vector<const KnownFailure*> known;
+  /// Allowed although the device did not declare them, to test a hypothesis.
+  Relaxations assumed;
 };
 
 Judgement judge(const Job& job, const Execution& execution, const Leniency& leniency);

@@ -1,14 +1,17 @@
 #include "harness/run/execution.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "harness/run/request.hpp"
+#include "harness/run/stacks.hpp"
 
 namespace opconform {
 namespace {
 
 /// After this many deaths in a row within a shape class, the chunk gives up on that class.
 constexpr int kDeathsBeforeSkipping = 3;
+constexpr double kPatienceWithHugeCalls = 10;
 
 /// Runs jobs until they or the worker end, and returns an execution for each that started.
 std::vector<Execution> run_batch(Worker& worker, const Device& device,
@@ -19,11 +22,17 @@ std::vector<Execution> run_batch(Worker& worker, const Device& device,
     append_requests(*job.prepared, *job.claim, job.mode, device.description().layouts, frames);
     calls += job.prepared->calls.size();
   }
+  // Huge calls take turns, since each needs much of the machine's memory.
+  static std::mutex turn;
+  const bool is_huge = std::ranges::any_of(jobs, [](const Job& job) { return copies_of(job) > 1; });
+  const auto lock = is_huge ? std::unique_lock(turn) : std::unique_lock<std::mutex>();
   std::vector<Execution> executions(1);
-  for (Worker::Outcome& outcome : worker.run(frames, calls)) {
+  for (Worker::Outcome& outcome : worker.run(frames, calls, is_huge ? kPatienceWithHugeCalls : 1)) {
     if (executions.back().replies.size() == jobs[executions.size() - 1].prepared->calls.size())
       executions.emplace_back();
     Execution& execution = executions.back();
+    if (const Job& job = jobs[executions.size() - 1]; copies_of(job) > 1)
+      unstack(job, outcome.reply);
     execution.output += outcome.output;
     execution.death = std::move(outcome.death);
     if (!execution.death) execution.replies.push_back(std::move(outcome.reply));
@@ -63,7 +72,8 @@ std::vector<Execution> execute(Device& device, const std::vector<Job>& jobs, con
   std::vector<Execution> executions(jobs.size());
   std::deque<size_t> waiting;
   for (size_t i = 0; i < jobs.size(); ++i) {
-    if (jobs[i].prepared->error.empty()) waiting.push_back(i);
+    executions[i].skipped = lacks_memory_for(jobs[i]).value_or("");
+    if (jobs[i].prepared->error.empty() && executions[i].skipped.empty()) waiting.push_back(i);
   }
   const auto skip = [&](const std::string& why, auto&& which) {
     for (const size_t i : waiting) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "harness/cases/stacking.hpp"
+
 namespace opconform {
 namespace {
 
@@ -43,6 +45,17 @@ std::optional<wire::Operand> wire_operand(const std::optional<StoredTensor>& ten
                         tensor->bytes};
   if (layout.kind == Layout::in_place) operand.in_place_of = layout.number;
   return operand;
+}
+
+void stack(const Spec& spec, const CallCase& call, wire::Request& request) {
+  const auto stack_one = [&](wire::Operand& operand) {
+    operand.type.shape[0] *= call.copies;
+    operand.copies = call.copies;
+  };
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (is_stacked(spec, call, i)) stack_one(*request.inputs[i]);
+  }
+  for (auto& result : request.results) stack_one(*result);
 }
 
 }  // namespace
@@ -89,6 +102,7 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
       request.cotangents.push_back(wire_operand(cotangent, description.cotangent_layout, layouts));
     for (const auto& poison : call.poison)
       request.results.push_back(wire_operand(poison, description.result_layout, layouts));
+    if (description.copies > 1) stack(*subject.spec, description, request);
     wire::append_frame(request, frames);
   }
 }

@@ -125,17 +125,18 @@ std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double 
   }
 }
 
-std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count) {
+std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count, double patience) {
+  const double seconds = patience * timeouts_.call_seconds;
   std::vector<Outcome> outcomes;
   usable_ = false;
-  const auto death = exchange(
-      frames, timeouts_.call_seconds, [&](std::span<const uint8_t> frame) -> std::optional<double> {
+  const auto death =
+      exchange(frames, seconds, [&](std::span<const uint8_t> frame) -> std::optional<double> {
         auto reply = wire::parse<wire::Reply>(frame);
         if (reply.stage == wire::Reply::Stage::compiling) return timeouts_.compile_seconds;
-        if (reply.stage == wire::Reply::Stage::running) return timeouts_.call_seconds;
+        if (reply.stage == wire::Reply::Stage::running) return seconds;
         outcomes.push_back({std::move(reply), std::nullopt, printed_.take()});
         if (outcomes.size() == count || outcomes.back().reply.is_last) return std::nullopt;
-        return timeouts_.call_seconds;
+        return seconds;
       });
   if (death) outcomes.push_back({{}, death, printed_.take()});
   usable_ = !death && !outcomes.back().reply.is_last;

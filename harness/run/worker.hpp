@@ -39,7 +39,8 @@ class Worker {
   [[nodiscard]] bool is_usable() const { return usable_; }
 
   /// Sends `count` request frames. Returns fewer outcomes only if the worker became unusable.
-  std::vector<Outcome> run(const wire::Bytes& frames, size_t count);
+  /// The time limit of a call is multiplied by `patience`.
+  std::vector<Outcome> run(const wire::Bytes& frames, size_t count, double patience = 1);
 
  private:
   /// Takes a frame, and returns the seconds allowed for the next, or nothing if it was the last.

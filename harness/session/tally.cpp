@@ -72,8 +72,16 @@ void Tally::add_finding(Finding finding, const Case& test) {
   const auto [found, is_new] = groups_.try_emplace({finding, finding.verdict, finding.kind},
                                                    Group{finding, test.elements()});
   Group& group = found->second;
+  std::string& sequence = group.finding.sequence_id;
+  const auto brevity = [](const std::string& id) {
+    return std::tuple<bool, size_t, std::string_view>(id.empty(), id.size(), id);
+  };
+  if (test.calls.size() > 1 && test.calls[1] != test.calls[0] &&
+      brevity(test.id) < brevity(sequence))
+    sequence = test.id;
   if (is_new) return;
   finding.cases = ++group.finding.cases;
+  finding.sequence_id = sequence;
   const auto size_of = [](int64_t elements, const std::string& id) {
     // An empty case would make any bug look like one about empty tensors.
     return std::tuple<bool, int64_t, size_t, std::string_view>(elements == 0, elements, id.size(),

@@ -1,21 +1,22 @@
 #include "harness/worker/buffer.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace opconform::worker {
 namespace {
 
 constexpr int64_t kLeastGuardBytes = 256;
 
+bool is_writable(wire::Role role) {
+  return role == wire::Role::result || role == wire::Role::scratch;
+}
+
+}  // namespace
+
 int64_t guard_bytes(const Plugin& plugin) {
   return plugin.description().moves_whole_tensors
              ? 0
              : std::max<int64_t>(kLeastGuardBytes, plugin.alignment());
-}
-
-bool is_writable(wire::Role role) {
-  return role == wire::Role::result || role == wire::Role::scratch;
 }
 
 // Around inputs, NaN or a large integer, so that reading too far spoils the result. Around results,
@@ -27,8 +28,6 @@ uint8_t poison_byte(wire::Role role, oc_dtype dtype) {
       code == OC_DTYPE_CODE(OC_INT8) || code == OC_DTYPE_CODE(OC_UINT8) || dtype == OC_BOOL;
   return is_integer ? 0x7b : 0xff;
 }
-
-}  // namespace
 
 wire::Operand dense_operand(wire::Type type) {
   std::vector<int64_t> strides(type.shape.size(), 1);
@@ -77,11 +76,7 @@ Buffer::Buffer(const Plugin& plugin, const wire::Operand& operand, wire::Role ro
 }
 
 Buffer::~Buffer() {
-  if (plugin_.api().free != nullptr) {
-    plugin_.api().free(plugin_.device(), memory_);
-  } else {
-    std::free(memory_);
-  }
+  if (!memory_) plugin_.api().free(plugin_.device(), tensor_.data);
 }
 
 template <class Body>
@@ -104,37 +99,22 @@ void Buffer::for_each_run(Body&& body) const {
 }
 
 void Buffer::upload() {
-  const oc_plugin& api = plugin_.api();
-  if (api.upload_tensor != nullptr) {
-    checked(api.upload_tensor, plugin_.device(), &tensor_, image_.data(), &memory_);
-    tensor_.data = memory_;
-  } else if (api.allocate != nullptr) {
-    checked(api.allocate, plugin_.device(), image_.size(), &memory_);
-    tensor_.data = memory_;
-    try {
-      checked(api.upload, plugin_.device(), memory_, 0, image_.data(), image_.size());
-    } catch (const PluginError&) {
-      api.free(plugin_.device(), memory_);
-      throw;
-    }
-  } else {
-    if (posix_memalign(&memory_, std::max(plugin_.alignment(), alignof(std::max_align_t)),
-                       image_.size()) != 0)
-      throw std::bad_alloc();
-    std::memcpy(memory_, image_.data(), image_.size());
-    tensor_.data = static_cast<uint8_t*>(memory_) + guard_;
+  if (plugin_.api().upload_tensor != nullptr) {
+    void* handle = nullptr;
+    checked(plugin_.api().upload_tensor, plugin_.device(), &tensor_, image_.data(), &handle);
+    tensor_.data = handle;
+    return;
   }
+  memory_.emplace(plugin_, image_.size()).write(0, image_);
+  tensor_.data = memory_->tensor_data(guard_);
 }
 
 wire::Bytes Buffer::download() const {
-  const oc_plugin& api = plugin_.api();
   wire::Bytes bytes(image_.size());
-  if (api.download_tensor != nullptr) {
-    checked(api.download_tensor, plugin_.device(), &tensor_, bytes.data());
-  } else if (api.download != nullptr) {
-    checked(api.download, plugin_.device(), memory_, 0, bytes.data(), bytes.size());
+  if (memory_) {
+    memory_->read(0, bytes);
   } else {
-    std::memcpy(bytes.data(), memory_, bytes.size());
+    checked(plugin_.api().download_tensor, plugin_.device(), &tensor_, bytes.data());
   }
   return bytes;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/worker/plugin.hpp"
+#include "harness/worker/device_memory.hpp"
 
 namespace opconform::worker {
 
@@ -44,9 +44,14 @@ class Buffer {
   int64_t end_ = 0;
   /// What was uploaded.
   wire::Bytes image_;
-  void* memory_ = nullptr;
+  /// Empty for a device that moves whole tensors.
+  std::optional<DeviceMemory> memory_;
   oc_tensor tensor_{};
 };
+
+/// On each side of a tensor, and what they hold.
+int64_t guard_bytes(const Plugin& plugin);
+uint8_t poison_byte(wire::Role role, oc_dtype dtype);
 
 /// A row-major operand without data.
 wire::Operand dense_operand(wire::Type type);

@@ -70,6 +70,7 @@ HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase pha
 
 const oc_tensor* HostCall::stage(const wire::Operand& operand, wire::Role role, size_t index) {
   if (phase_ == Phase::compile) return &signatures_.emplace_back(signature_of(plugin_, operand));
+  if (operand.copies > 1) return stacks_.emplace_back(plugin_, operand, role, index).tensor();
   return buffers_.emplace_back(plugin_, operand, role, index).tensor();
 }
 
@@ -133,12 +134,14 @@ void HostCall::collect(wire::Reply& reply) const {
   reply.results.clear();
   for (const auto& type : reported_)
     reply.results.push_back(type ? std::optional(wire::Returned{*type}) : std::nullopt);
-  for (const Buffer& buffer : buffers_) {
+  const auto inspect = [&](const auto& buffer) {
     wire::Bytes elements = buffer.inspect(reply);
     const auto handed = std::ranges::find(handed_over_, buffer.tensor());
     if (handed != handed_over_.end())
       reply.results[handed - handed_over_.begin()]->data = std::move(elements);
-  }
+  };
+  std::ranges::for_each(buffers_, inspect);
+  std::ranges::for_each(stacks_, inspect);
 }
 
 }  // namespace opconform::worker

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "harness/worker/buffer.hpp"
+#include "harness/worker/stack.hpp"
 
 namespace opconform::worker {
 
@@ -40,6 +41,7 @@ class HostCall {
   Phase phase_;
 
   std::deque<Buffer> buffers_;
+  std::deque<Stack> stacks_;
   std::deque<wire::Operand> improvised_;
   std::deque<oc_tensor> signatures_;
   std::vector<const oc_tensor*> inputs_;

@@ -88,8 +88,10 @@ struct Operand {
   Bytes data;
   /// The input that a result overwrites.
   std::optional<uint32_t> in_place_of;
+  /// The tensor is dense, and holds `data` this many times.
+  int64_t copies = 1;
 
-  void fields(auto& archive) { archive(type, strides, offset, data, in_place_of); }
+  void fields(auto& archive) { archive(type, strides, offset, data, in_place_of, copies); }
 };
 
 using Operands = std::vector<std::optional<Operand>>;

@@ -1,0 +1,58 @@
+#include "harness/power/baseline.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr size_t kShapes = 5;
+constexpr int64_t kLongestExtent = 32;
+
+double tolerance(DType dtype) {
+  if (!is_float(dtype)) return 0;
+  return dtype == DType::float64 ? 1e-7 : dtype == DType::float32 ? 1e-4 : 1e-2;
+}
+
+/// It sees errors, shapes and values, and no guard or input.
+bool is_all_close(const Job& job, const Execution& execution) {
+  if (execution.replies.empty() || execution.replies[0].status != OC_OK) return false;
+  const PreparedCall& prepared = job.prepared->calls[0];
+  const Attempt attempt(job.prepared->test.subject, prepared, execution.replies[0]);
+  for (size_t i = 0; i < attempt.actual.size(); ++i) {
+    const Result& want = prepared.answer.results[i];
+    if (!prepared.poison[i]) continue;
+    if (attempt.actual[i].shape != want.shape) return false;
+    for (int64_t position = 0, count = want.count(); position < count; ++position) {
+      const double got = attempt.actual[i].number(position);
+      const double right = is_float(want.dtype) ? as_stored(want.number(position), want.dtype)
+                                                : want.number(position);
+      const bool is_close = std::abs(got - right) <= tolerance(want.dtype) * (1 + std::abs(right));
+      if (got != right && !is_close && !(std::isnan(got) && std::isnan(right))) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+bool fails_baseline(const Bench& bench, Device& faulty, const Subject& subject) {
+  const std::vector<Instance> instances = Instance::all_of(subject);
+  const RandomKey key =
+      RandomKey(bench.conditions().seed).with("baseline").with(subject.spec->name);
+  std::vector<Case> cases;
+  for (uint64_t attempt = 0; cases.size() < kShapes && attempt < 400; ++attempt) {
+    if (auto call = random_call(subject, instances, attempt < 200 ? kLongestExtent : 6, 0,
+                                key.with(attempt)))
+      cases.push_back({.subject = subject, .calls = {std::move(*call)}});
+  }
+  // Its author would drop a case that the sound kernel fails, such as one with ties.
+  std::set<const PreparedCase*> usable;
+  bool failed = false;
+  run_cases({bench.devices().front().get(), &faulty}, std::move(cases), bench.conditions().seed,
+            [&](Device& device, const Job& job, const Execution& execution, const Judgement&) {
+              const bool is_close = is_all_close(job, execution);
+              if (&device != &faulty && is_close) usable.insert(job.prepared);
+              if (&device == &faulty) failed |= usable.erase(job.prepared) != 0 && !is_close;
+            });
+  return failed;
+}
+
+}  // namespace opconform

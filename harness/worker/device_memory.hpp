@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include "harness/worker/plugin.hpp"
+
+namespace opconform::worker {
+
+/// Bytes in the plugin's own memory, or in the host's if it has none. All throw PluginError.
+class DeviceMemory {
+ public:
+  /// Borrows `plugin`, which must not be one that moves whole tensors.
+  DeviceMemory(const Plugin& plugin, uint64_t bytes);
+  DeviceMemory(const DeviceMemory&) = delete;
+  DeviceMemory& operator=(const DeviceMemory&) = delete;
+  ~DeviceMemory();
+
+  /// What a tensor that starts after `guard` bytes has as its data.
+  [[nodiscard]] void* tensor_data(int64_t guard) const;
+
+  void write(uint64_t offset, std::span<const uint8_t> bytes) const;
+  void read(uint64_t offset, std::span<uint8_t> bytes) const;
+
+ private:
+  const Plugin& plugin_;
+  void* memory_ = nullptr;
+};
+
+}  // namespace opconform::worker
