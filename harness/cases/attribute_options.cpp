@@ -79,7 +79,9 @@ Options options_from_form(const AttributeSpec& attribute, const Form& form, cons
       options.insert(options.end(), {axis, axis - rank});
     } else {
       const Shape extents = extents_of(option.dimensions, binding);
-      const int64_t number = extents.size() == 1 ? extents[0] : element_count(extents);
+      const int64_t number = attribute.is_list()   ? 0
+                             : extents.size() == 1 ? extents[0]
+                                                   : element_count(extents);
       options.push_back(attribute.is_list() ? AttributeValue(extents)
                         : attribute.type == AttributeType::real
                             ? AttributeValue(static_cast<double>(number))

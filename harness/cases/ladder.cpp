@@ -6,6 +6,7 @@ namespace opconform {
 namespace {
 
 constexpr size_t kCandidates = 8;
+constexpr int64_t kMostCost = 2'200'000;
 /// Longer than any thin extent, and than what forms make of those.
 constexpr int64_t kProbeLength = 61;
 
@@ -56,6 +57,7 @@ bool is_long(const Shape& shape, int64_t length) {
 std::vector<Ladder> Ladder::all_of(const Generation& generation) {
   const Spec& spec = generation.spec();
   std::vector<Ladder> ladders;
+  std::map<std::string, const Form*> first_form_of;
   for (const Instance& instance : instances_to_stretch(generation)) {
     const std::vector<Stance> stances =
         chooses_axes(spec, instance.form()) && instance.slots().size() > 1
@@ -75,6 +77,9 @@ std::vector<Ladder> Ladder::all_of(const Generation& generation) {
         ladder.is_row_ = stance != Stance::across &&
                          (ends_long(output) || (!probe->inputs.empty() &&
                                                 ends_long(probe->inputs[spec.cell_input]->shape)));
+        ladder.is_primary_ =
+            first_form_of.emplace(instance.slots()[slot].symbol, &instance.form()).first->second ==
+            &instance.form();
         ladders.push_back(std::move(ladder));
       }
     }
@@ -82,15 +87,18 @@ std::vector<Ladder> Ladder::all_of(const Generation& generation) {
   return ladders;
 }
 
+bool Ladder::is_broadcast() const {
+  return instance_.broadcast_rank() > 0 && instance_.form().operands.size() > 1 &&
+         instance_.slots()[slot_].symbol == "...";
+}
+
 std::vector<CallCase> Ladder::calls(const Instance& thin, int64_t length) const {
   const Instance::Slot& slot = instance_.slots()[slot_];
   Instance stretched = *thin.with(slot, length);
   // An operand that is broadcast along the extent has a gradient that sums over it.
   const RandomKey key = RandomKey().with(name_of(subject_.dtype)).with(slot_).with(length);
-  const bool may_broadcast =
-      stretched.broadcast_rank() > 0 && slot.symbol == "..." && length != kProbeLength;
-  if (may_broadcast &&
-      (length > 65'536 ? slot.index == 0 && stretched.broadcast_rank() > 1 : key.below(3) == 0))
+  if (is_broadcast() && length != kProbeLength &&
+      (length > 65'536 ? length == kBroadcastLength : key.below(3) == 0))
     stretched = stretched.broadcasting(key.with("operand").below(stretched.form().operands.size()),
                                        1U << slot.index, 0);
   std::vector<CallCase> calls = stretched.calls(kCandidates, "lengths");
@@ -113,17 +121,19 @@ std::vector<Instance> Ladder::thin_instances(int64_t length) const {
       length <= 2048 || !(is_folded_ || op.moves_data || op.elementwise || op.work);
   if (!needs_partner) thin.push_back(instance_.thinnest());
   thin.push_back(*instance_.with_all(1).with(partner, 2));
+  thin.push_back(instance_.thinnest());
   for (const int64_t extent : {2, 3, 4}) thin.push_back(instance_.with_all(extent));
   return thin;
 }
 
-std::optional<CallCase> Ladder::at(int64_t length) const {
-  for (const Instance& thin : thin_instances(length)) {
+std::optional<CallCase> Ladder::at(int64_t length, bool thick) const {
+  const int64_t most = std::min(40 * length, kMostCost) + 2000;
+  for (const Instance& thin : thick ? std::vector{instance_.with_all(2)} : thin_instances(length)) {
     const std::vector<CallCase> found = calls(thin, length);
     std::vector<std::pair<int64_t, const CallCase*>> by_cost;
     for (const CallCase& call : found) {
       const int64_t cost = cost_of(*subject_.spec, call);
-      if (cost <= 16 * length + 2000) by_cost.emplace_back(cost, &call);
+      if (cost <= most) by_cost.emplace_back(cost, &call);
     }
     if (by_cost.empty()) continue;
     const int64_t affordable = std::ranges::min(by_cost).first * 5 / 4 + 4000;

@@ -4,6 +4,8 @@
 
 namespace opconform {
 
+inline constexpr int64_t kBroadcastLength = 65'539;
+
 /// One way in which a call can be long: an extent of a form grows, and the others stay thin.
 class Ladder {
  public:
@@ -12,15 +14,17 @@ class Ladder {
   static std::vector<Ladder> all_of(const Generation& generation);
 
   /// A call with ordinary values, whose attributes depend on the length. Empty if there is none
-  /// whose cost is in proportion to the length.
-  [[nodiscard]] std::optional<CallCase> at(int64_t length) const;
+  /// whose cost is in proportion to the length. If `thick`, the other extents are 2.
+  [[nodiscard]] std::optional<CallCase> at(int64_t length, bool thick = false) const;
 
   /// An output element depends on many elements along this extent.
   [[nodiscard]] bool is_folded() const { return is_folded_; }
 
-  [[nodiscard]] bool is_of_first_form() const {
-    return &instance_.form() == &subject_.spec->forms.front();
-  }
+  /// It is of the first form, or stretches a symbol that no earlier form does.
+  [[nodiscard]] bool is_primary() const { return is_primary_; }
+
+  /// At kBroadcastLength, an operand is broadcast along it.
+  [[nodiscard]] bool is_broadcast() const;
 
   /// Kernels are likely to vectorise over this extent.
   [[nodiscard]] bool is_row() const { return is_row_; }
@@ -41,6 +45,7 @@ class Ladder {
   Stance stance_;
   bool is_folded_ = false;
   bool is_row_ = false;
+  bool is_primary_ = false;
 };
 
 /// Whether an extent of the shape could have come from a ladder at this length.

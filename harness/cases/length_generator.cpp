@@ -89,12 +89,16 @@ class Climb {
     generation_.add(*call);
     for (int64_t turn = 0; turn < 7 && sums_over(*call, length); ++turn)
       generation_.add(with_sum_values(*call, length, turn));
+    if (!ladder_.is_row() || spec_.op->elementwise) return;
+    // Long rows take other paths, which have to cope with all values too.
+    for (const char* pattern : {"wide", "hard", "sprinkled"})
+      generation_.add(with_long_values(spec_, *call, length, {pattern}, {}));
   }
 
   /// Or if that costs too much, the longest that does not.
-  void add_longest(int64_t top) {
+  void add_longest(int64_t top, bool thick = false) {
     for (int64_t length = top; length > kEveryLengthTo; length = length / 2 + 1) {
-      if (const std::optional<CallCase> call = ladder_.at(length))
+      if (const std::optional<CallCase> call = ladder_.at(length, thick))
         return add_telling(*call, length);
     }
   }
@@ -184,10 +188,23 @@ class Climb {
   RandomKey key_;
 };
 
+/// Ladders have a low rank. Kernels treat the axes between the first and the last in other ways.
+void add_long_inner_axes(Generation& generation) {
+  constexpr int64_t kLength = 1031;
+  const Instance deep = generation.one_per_form(generation.is_one_run() ? 4 : 3).front();
+  for (const Instance::Slot& slot : deep.slots()) {
+    const std::vector<CallCase> calls =
+        is_run(slot.symbol) ? deep.with_all(1).with(slot, kLength)->calls(1, "lengths")
+                            : std::vector<CallCase>{};
+    if (!calls.empty() && cost_of(generation.spec(), calls[0]) < 16 * kLength)
+      generation.add(calls[0]);
+  }
+}
+
 }  // namespace
 
 // Lengths are too many for every ladder. Each is given to a row and to one other ladder, in turn,
-// and the long ones to a share of the cells. Every ladder of the first form reaches the top.
+// and the long ones to a share of the cells. Every primary ladder reaches the top.
 void generate_lengths(Generation& generation) {
   const std::vector<Ladder> ladders = Ladder::all_of(generation);
   if (ladders.empty()) return;
@@ -195,7 +212,7 @@ void generate_lengths(Generation& generation) {
   std::vector<Climb> climbs;
   std::vector<size_t> rows;
   for (const Ladder& ladder : ladders) {
-    if (ladder.is_row() && ladder.is_of_first_form()) rows.push_back(climbs.size());
+    if (ladder.is_row() && ladder.is_primary()) rows.push_back(climbs.size());
     climbs.emplace_back(ladder, generation, key.with(climbs.size()));
   }
   if (rows.empty()) rows.push_back(0);
@@ -218,12 +235,15 @@ void generate_lengths(Generation& generation) {
     any_for(length).add_rotated(length);
   }
   for (size_t i = 0; i < ladders.size(); ++i) {
-    const bool matters = leads || ladders[i].is_of_first_form();
+    const bool matters = leads || ladders[i].is_primary();
     for (const int64_t length : {64, 65}) climbs[i].add_rotated(length);
     if (matters) climbs[i].add_with_all_values(259);
     if (!is_high) continue;
-    const bool is_first = ladders[i].is_of_first_form();
+    const bool is_first = ladders[i].is_primary();
     if (is_first && ladders[i].is_folded()) climbs[i].add_with_all_values(kLong);
+    if (is_first && ladders[i].is_broadcast() && !ladders[i].is_row() &&
+        (leads || generation.is_backward()))
+      climbs[i].add_longest(kBroadcastLength);
     const bool is_spared = !is_float(generation.subject.dtype) && !leads && !ladders[i].is_row() &&
                            key.with("spared").with(i).below(2) == 0;
     climbs[i].add_longest(!matters    ? 1025
@@ -239,6 +259,8 @@ void generate_lengths(Generation& generation) {
       any_for(length).add_rotated(length);
   }
 
+  if (is_high) add_long_inner_axes(generation);
+
   if (generation.tier != Tier::deep) return;
   for (int64_t length = 7; length <= kEveryLengthInDeepTo; ++length) {
     row_for(length).add_rotated(length);
@@ -247,10 +269,13 @@ void generate_lengths(Generation& generation) {
   for (const int64_t length : rungs(key)) {
     row_for(length).add_rotated(length);
     for (size_t i = 0; i < ladders.size() && leads; ++i) {
-      if (ladders[i].is_of_first_form()) climbs[i].add_rotated(length);
+      if (ladders[i].is_primary()) climbs[i].add_rotated(length);
     }
   }
-  for (Climb& climb : climbs) climb.add_longest(kLongest);
+  for (Climb& climb : climbs) {
+    climb.add_longest(kLongest);
+    if (leads) climb.add_longest(kLongest, true);
+  }
   generate_stacks(generation);
 }
 

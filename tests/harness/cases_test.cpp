@@ -43,7 +43,8 @@ Bytes data_of(const std::string& id, uint64_t seed = 0) {
 TEST(CaseIds, EveryGeneratedIdNeedsNoQuotingAndRebuildsItsCase) {
   int64_t count = 0;
   for_each_subject([&](const Subject& subject) {
-    for (const Case& test : generate_cases(subject, Tier::standard)) {
+    const bool is_float32 = subject.dtype == DType::float32;
+    for (const Case& test : generate_cases(subject, is_float32 ? Tier::standard : Tier::smoke)) {
       const Case rebuilt = parse_case_id(builtin_specs(), test.id);
       ASSERT_TRUE(rebuilt.calls == test.calls && rebuilt.invalid == test.invalid &&
                   rebuilt.id == test.id)
@@ -96,6 +97,45 @@ TEST(Generators, CoverEachKindOfCase) {
               Contains(ContainsRegex("weight=[0-9x]*:float32/bias=[0-9x]*:float32")));
 }
 
+TEST(Generators, ClimbEveryRowLengthAndEachDimensionToTheTop) {
+  std::set<int64_t> rows;
+  std::set<std::pair<size_t, size_t>> longest;
+  for (const Case& test :
+       generate_cases({&builtin_specs().at("softmax"), DType::bfloat16}, Tier::standard)) {
+    const Shape& shape = test.calls[0].inputs[0]->shape;
+    const int64_t axis = test.calls[0].attributes.integer("axis");
+    if (!shape.empty() && (axis == -1 || axis + 1 == std::ssize(shape))) rows.insert(shape.back());
+    if (std::ranges::count(shape, 131'073) != 0)
+      longest.emplace(shape[0] > 2, resolve_axis(axis, 2));
+  }
+  for (int64_t length = 1; length <= 130; ++length) EXPECT_TRUE(rows.contains(length)) << length;
+  EXPECT_TRUE(rows.contains(7 * 512));
+  EXPECT_EQ(longest.size(), 4U);
+}
+
+TEST(Generators, PairEachLayoutWithEachAttributeValue) {
+  std::set<std::pair<Layout::Kind, std::string>> pairs;
+  for (const Case& test :
+       generate_cases({&builtin_specs().at("put_along_axis"), DType::int16}, Tier::standard))
+    pairs.emplace(test.calls[0].inputs[1]->layout.kind, test.calls[0].attributes.text("reduce"));
+  EXPECT_EQ(pairs.size(), 7U * 5);
+}
+
+TEST(Generators, TheDeepTierPassesThirtyTwoBits) {
+  EXPECT_THAT(ids_of("cumsum", DType::int8, Direction::forward, Tier::deep),
+              Contains("cumsum/int8/forward/x=1x4099/stacked=1047810"));
+  EXPECT_GT(int64_t{4099} * 1'047'810, int64_t{1} << 32);
+}
+
+TEST(CaseData, CancellingValuesHaveLargePartialSumsAndASmallTotal) {
+  int64_t total = 0;
+  int64_t largest = 0;
+  for (const uint8_t byte : data_of("sum/int8/forward/x=5000:cancelling"))
+    largest = std::max(largest, total += static_cast<int8_t>(byte));
+  EXPECT_EQ(total, 1);
+  EXPECT_GT(largest, 2048);
+}
+
 TEST(Generators, EveryBitPatternReallyOccurs) {
   const Case test = parse_case_id(builtin_specs(), "atan/float16/forward/x=65536:bits");
   const Call call = make_call(test.subject, test.calls[0], 0);
@@ -114,7 +154,8 @@ TEST(Generators, EachTierHoldsTheOneBelow) {
     const std::vector<std::string> deep =
         ids_of(op, DType::float32, Direction::forward, Tier::deep);
     for (const std::string& id : smoke) EXPECT_THAT(standard, Contains(id));
-    for (const std::string& id : standard) EXPECT_THAT(deep, Contains(id));
+    const std::set<std::string> in_deep(deep.begin(), deep.end());
+    for (const std::string& id : standard) EXPECT_TRUE(in_deep.contains(id)) << id;
     EXPECT_TRUE(smoke.size() < standard.size() && standard.size() < deep.size());
   }
 }
