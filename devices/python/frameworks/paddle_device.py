@@ -20,20 +20,30 @@ from opconform import paddle_ops
 
 # Calls that Paddle's op of the same name has no way to express.
 LIMITS: dict[str, Terms] = {
+    "embedding": {"attribute_values": {"padding_index": [None]}},
     "layer_norm": {"min_rank": 1},
     "rms_norm": {"min_rank": 1},
     "max_pool2d": {"attribute_values": {"dilation": [1]}},
     "max_pool3d": {"attribute_values": {"dilation": [1]}},
 }
 
+HALVES = "float16 bfloat16"
+WIDE = "float32 float64"
+
+# These take log(1 + y) or exp(y) - 1 as written.
+APPROXIMATE = "elu selu log_sigmoid softplus binary_cross_entropy_with_logits"
+NARROW_GRADIENTS = "expm1 erf mul pow atan2 avg_pool2d avg_pool3d adaptive_avg_pool2d"
+NARROW_GRADIENT_SUMS = """
+    gather embedding max_pool2d max_pool3d avg_pool2d avg_pool3d adaptive_avg_pool2d interpolate"""
+
 CPU_KERNELS = [
-    Relaxed("approximate_math", "forward", "float32 float64", "elu selu log_sigmoid softplus"),
-    Relaxed("approximate_math", "forward backward", "float32 float64", "mish"),
+    Relaxed("approximate_math", "forward", WIDE, APPROXIMATE),
+    Relaxed("approximate_math", "forward backward", WIDE, "mish attention"),
     Relaxed("flush_subnormals", "forward", "float32", "sqrt rsqrt"),
-    Relaxed("narrow_intermediates", "backward", "float16 bfloat16", "expm1 erf mul pow atan2"),
-    Relaxed("narrow_accumulate", "backward", "float16 bfloat16", "gather max_pool2d"),
-    Relaxed("unsigned_zero", "forward", "float32 float64", "i1 i1e"),
-    Relaxed("unsigned_zero", "forward", "float16 bfloat16 float32 float64", "neg"),
+    Relaxed("narrow_intermediates", "forward backward", HALVES, "interpolate"),
+    Relaxed("narrow_intermediates", "backward", HALVES, NARROW_GRADIENTS),
+    Relaxed("narrow_accumulate", "backward", HALVES, NARROW_GRADIENT_SUMS),
+    Relaxed("unsigned_zero", "forward", f"{HALVES} {WIDE}", "neg i1 i1e"),
     Relaxed("unsigned_zero", "forward", "float32", "sqrt rsqrt"),
 ]
 
@@ -42,6 +52,12 @@ def limits(op: str, dtype: str, direction: str) -> Terms:
     # Broadcasting integer batches corrupts the heap, which would spoil the cases after it too.
     if on_cpu and op == "matmul" and dtype in INTEGERS:
         return {"max_rank": 3}
+    # So does the norm of a 0-D tensor along an axis.
+    if on_cpu and op == "vector_norm":
+        return {"min_rank": 1}
+    # This takes time in proportion to the cube of the length.
+    if on_cpu and op == "cumprod" and direction == "backward":
+        return {"max_extent": 256}
     return LIMITS.get(op, {})
 
 

@@ -30,17 +30,13 @@ def put_along_axis(x: Tensor, indices: Tensor, values: Tensor, axis: int, reduce
     return paddle.put_along_axis(x, indices, values, axis, name, broadcast=False)
 
 
-def embedding(weight: Tensor, indices: Tensor, padding_index: int | None) -> Tensor:
-    return functional.embedding(indices, weight, padding_index)
-
-
 OPS: dict[str, Function] = {
     "gather": gather,
     "take_along_axis": take_along_axis,
     "gather_nd": paddle.gather_nd,
     "put_along_axis": put_along_axis,
     "scatter_nd_add": paddle.scatter_nd_add,
-    "embedding": embedding,
+    "embedding": lambda weight, indices, padding_index: functional.embedding(indices, weight),
     "masked_select": paddle.masked_select,
     "nonzero": paddle.nonzero,
 }

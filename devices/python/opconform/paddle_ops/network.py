@@ -12,9 +12,7 @@ from opconform.axes import from_axis
 from opconform.claim import Function
 from opconform.errors import Unsupported
 
-_IN_FUNCTIONAL = """
-    conv1d conv2d conv3d grid_sample softmax log_softmax cross_entropy
-    binary_cross_entropy_with_logits mse_loss swiglu"""
+_IN_FUNCTIONAL = "conv1d conv2d conv3d grid_sample softmax log_softmax mse_loss swiglu"
 
 
 def _max_pool(function: Function) -> Function:
@@ -58,10 +56,24 @@ def batch_norm(
     epsilon: float,
     training: bool,
 ) -> Tensor:
+    if sum(given is not None and not given.stop_gradient for given in (weight, bias)) == 1:
+        raise Unsupported("Paddle's batch_norm has gradients for weight and bias only together")
     # In training Paddle updates the statistics that it is given.
     if training:
         mean, variance = mean.detach().clone(), variance.detach().clone()
     return functional.batch_norm(x, mean, variance, weight, bias, training, epsilon=epsilon)
+
+
+def cross_entropy(logits: Tensor, target: Tensor, reduction: str, **others: float) -> Tensor:
+    loss = functional.cross_entropy(logits, target, reduction=reduction, **others)
+    # With label smoothing, Paddle keeps the axis of classes.
+    return loss.flatten() if reduction == "none" else loss
+
+
+def binary_cross_entropy_with_logits(logits: Tensor, target: Tensor, reduction: str) -> Tensor:
+    if not target.stop_gradient:
+        raise Unsupported("Paddle's binary cross entropy has no gradient for its target")
+    return functional.binary_cross_entropy_with_logits(logits, target, reduction=reduction)
 
 
 def attention(
@@ -93,5 +105,7 @@ OPS: dict[str, Function] = {
     "rms_norm": rms_norm,
     "group_norm": group_norm,
     "batch_norm": batch_norm,
+    "cross_entropy": cross_entropy,
+    "binary_cross_entropy_with_logits": binary_cross_entropy_with_logits,
     "attention": attention,
 }

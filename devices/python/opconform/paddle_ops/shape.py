@@ -8,8 +8,9 @@ import paddle
 from paddle import Tensor
 from paddle.nn import functional
 
-from opconform.axes import Ints, distinct
+from opconform.axes import Ints, distinct, from_front
 from opconform.claim import Function
+from opconform.errors import Unsupported
 
 _PAD_MODES = {"reflect": "reflect", "edge": "replicate", "wrap": "circular"}
 
@@ -29,6 +30,8 @@ def pad(x: Tensor, before: Ints, after: Ints, mode: str, value: float) -> Tensor
         return functional.pad(x, [width for pair in widths for width in pair], value=value)
     # In the other modes Paddle pads the last axes of a batch of channels.
     for axis, pair in enumerate(widths):
+        if mode == "reflect" and 0 < x.shape[axis] <= max(pair):
+            raise Unsupported("Paddle reflects only once")
         if any(pair):
             leading, extent, trailing = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
             images = x.reshape([math.prod(leading), 1, extent, math.prod(trailing)])
@@ -51,7 +54,7 @@ OPS: dict[str, Function] = {
     "stack": lambda xs, axis: paddle.stack(xs, axis),
     "split": lambda x, sizes, axis: tuple(paddle.split(x, sizes, axis)),
     "slice": lambda x, starts, ends, axes, steps: paddle.strided_slice(
-        x, axes, starts, ends, steps
+        x, from_front(axes, x.ndim), starts, ends, steps
     ),
     "flip": lambda x, axes: paddle.flip(x, axes),
     "roll": lambda x, shifts, axes: paddle.roll(x, shifts, axes),
