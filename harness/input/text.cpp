@@ -30,7 +30,7 @@ std::pair<std::string, std::string> split_once(std::string_view text, char separ
 }
 
 bool matches_glob(const std::string& pattern, const std::string& text) {
-  return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+  return fnmatch(pattern.c_str(), text.c_str(), FNM_EXTMATCH) == 0;
 }
 
 std::string shell_word(std::string_view text) {
