@@ -1,6 +1,7 @@
 #include "reference/families/rows.hpp"
 #include "reference/numbers/accumulators.hpp"
 #include "reference/numbers/functions.hpp"
+#include "reference/numbers/running_mean.hpp"
 
 namespace opconform {
 namespace {
@@ -83,7 +84,7 @@ struct Standardised {
       : values(rows.read(call.input(kX).reals, row)) {
     const bool given = norm.statistics == Norm::Statistics::given;
     if (norm.statistics != Norm::Statistics::mean_square) {
-      const Ball mean = given ? call.input(kMean).reals[row] : sum_of(values).mean(rows.length());
+      const Ball mean = given ? call.input(kMean).reals[row] : running_mean(values);
       for (Ball& value : values) value = centred(value, mean);
     }
     const Ball variance = given ? call.input(kVariance).reals[row] : mean_square();

@@ -2,6 +2,7 @@
 #include "reference/families/reduction.hpp"
 #include "reference/families/ties.hpp"
 #include "reference/numbers/functions.hpp"
+#include "reference/numbers/running_mean.hpp"
 
 namespace opconform {
 namespace {
@@ -47,7 +48,7 @@ Row logsumexp_gradient(const Row& x, Ball y, Ball cotangent) {
 
 // The mean's radius enters each deviation in full. Two passes would cancel it; Welford's do not.
 Row deviations(const Row& x) {
-  const Ball mean = sum_of(x).mean(std::ssize(x));
+  const Ball mean = running_mean(x);
   return mapped(x, [&](Ball element) { return element - mean; });
 }
 
@@ -102,15 +103,15 @@ Ball euclidean_norm(const Row& x) {
   const Ball direct = root(sum_of_squares(x));
   if (!direct.is_finite() || direct.value == 0) return direct;
   const Ball scale = largest_of(magnitudes(x)).value;
-  return hull(direct,
-              scale * root(sum_of_squares(mapped(x, [&](Ball element) { return element / scale; }))));
+  return hull(
+      direct,
+      scale * root(sum_of_squares(mapped(x, [&](Ball element) { return element / scale; }))));
 }
 
 Row euclidean_gradient(const Row& x, Ball y, Ball cotangent) {
   if (y.value == 0) return Row(x.size(), between(-cotangent, cotangent));
-  return mapped(x, [&](Ball element) {
-    return hull(cotangent * (element / y), element * (cotangent / y));
-  });
+  return mapped(
+      x, [&](Ball element) { return hull(cotangent * (element / y), element * (cotangent / y)); });
 }
 
 void share_among_largest_magnitudes(const Row& x, const std::vector<Place>& places, Ball cotangent,

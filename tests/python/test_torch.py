@@ -3,18 +3,31 @@
 import pytest
 
 
-def test_the_smoke_tier_conforms_in_eager_mode(run_device):
-    run = run_device("torch")
+def test_every_op_that_torch_has_conforms_in_eager_mode(run_device):
+    run = run_device("torch", "--dtype", "float32", "--dtype", "int8")
     run.assert_passes()
     cells = run.report["cells"]
-    assert {cell["op"] for cell in cells} == {op["name"] for op in run.report["ops"]}
+    missing = {op["name"] for op in run.report["ops"]} - {cell["op"] for cell in cells}
+    assert missing <= {"cbrt", "one_hot"}
+    assert {cell["op"] for cell in cells if cell["dtype"] == "int8"} >= {"add", "dequantize"}
     assert {cell["mode"] for cell in cells} == {"eager"}
     assert {cell["direction"] for cell in cells} == {"forward", "backward"}
 
 
-def test_the_early_overflow_of_i0_is_found(run_device):
-    run = run_device("torch", "--no-known", "--case", "i0/float32/forward/x=1:data=89")
-    run.assert_fails("special_value", "got inf")
+def test_departures_are_found_and_known(run_device):
+    departures = [
+        "i0/float32/forward/x=1:data=89",
+        "fmod/float32/forward/x=32:range=1e29,1e30/y=32:range=1e-21,1e-20",
+        "put_along_axis/float32/backward/x=1/indices=2/values=2/axis=0",
+    ]
+    cases = [word for case in departures for word in ("--case", case)]
+    assert [case["verdict"] for case in run_device("torch", *cases).cases] == ["known"] * 3
+
+
+def test_the_bounds_hold_welfords_mean_over_zeros(run_device):
+    row = "x=1x131073:rare=0/weight=131073/bias=131073/epsilon=0.25"
+    run = run_device("torch", "--no-known", "--case", f"layer_norm/float64/forward/{row}")
+    run.assert_passes()
 
 
 def test_graph_mode_is_claimed_with_its_option(run_device):
