@@ -55,7 +55,9 @@ def limits(op: str, dtype: str, direction: str) -> Terms:
     # So does the norm of a 0-D tensor along an axis.
     if on_cpu and op == "vector_norm":
         return {"min_rank": 1}
-    # This takes time in proportion to the cube of the length.
+    # These take time in proportion to the square and the cube of the length.
+    if on_cpu and (op == "log_softmax" or (op in ("max", "min") and direction == "backward")):
+        return {"max_extent": 8192}
     if on_cpu and op == "cumprod" and direction == "backward":
         return {"max_extent": 256}
     return LIMITS.get(op, {})

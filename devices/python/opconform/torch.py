@@ -53,11 +53,10 @@ class TorchMemory(Memory[torch.Tensor]):
         if accelerator is not None and accelerator.type == self._device.type:
             torch.accelerator.synchronize(self._device)
 
-    def placeholder(self, tensor: TensorType) -> torch.Tensor:
-        """Filled with -1, which is a valid index and a valid divisor."""
+    def placeholder(self, tensor: TensorType, value: int) -> torch.Tensor:
         steps = zip(tensor.shape, tensor.strides, strict=True)
         span = tensor.offset + 1 + sum(max(extent - 1, 0) * stride for extent, stride in steps)
-        filled = torch.full((span,), -1).to(tensor.dtype).view(torch.uint8)
+        filled = torch.full((span,), value).to(tensor.dtype).view(torch.uint8)
         return self.view(filled.to(self._device), tensor)
 
 
@@ -138,5 +137,8 @@ class Device(FrameworkDevice):
 
         # Compilation happens in the first call, which belongs under the compiler's time limit.
         operands = [*inputs, *(derivative.cotangents if derivative else ())]
-        executable(*(operand and self.memory.placeholder(operand) for operand in operands))
+        # Any op takes the index 0. Operands of one dtype may hold a divisor, so they get -1.
+        dtypes = [operand.dtype for operand in operands if operand is not None]
+        value = -1 if len(dtypes) > 1 and len(set(dtypes)) == 1 else 0
+        executable(*(operand and self.memory.placeholder(operand, value) for operand in operands))
         return executable

@@ -39,7 +39,7 @@ def scatter_nd_add(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
 
 
 def embedding(weight: Tensor, indices: Tensor, padding_index: int | None) -> Tensor:
-    return functional.embedding(indices, weight, padding_index)
+    return functional.embedding(_from_start(indices, weight, 0), weight, padding_index)
 
 
 OPS: dict[str, Function] = {
