@@ -81,5 +81,7 @@ prober = Prober(
     CPU_KERNELS if on_cpu else [],
     graph=is_on(chosen, "graph"),
     probe=is_on(chosen, "probe"),
+    # A static program cannot tie a cotangent to a shape that depends on the data.
+    eager_only=("masked_select",),
 )
 prober.offer(paddle_ops.FUNCTIONS)

@@ -91,5 +91,7 @@ prober = Prober(
     ANY_DEVICE + (CPU_KERNELS if on_cpu else []),
     graph=is_on(chosen, "graph"),
     probe=is_on(chosen, "probe"),
+    # Dynamo cannot trace quantised tensors, and without data there is no cotangent for a selection.
+    eager_only=("quantize", "dequantize", "masked_select"),
 )
 prober.offer(torch_ops.functions(device.torch_device))

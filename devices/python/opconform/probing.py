@@ -48,6 +48,8 @@ class Prober:
     relaxed: Sequence[Relaxed]
     graph: bool
     probe: bool
+    eager_only: Sequence[str] = ()
+    """Ops that are not claimed in graph mode."""
 
     def offer(self, functions: Mapping[str, Function]) -> None:
         for op, sample in sorted(read_samples().items()):
@@ -55,19 +57,20 @@ class Prober:
                 self._offer(op, functions[op], sample)
 
     def _offer(self, op: str, function: Function, sample: Sample) -> None:
+        graph = self.graph and op not in self.eager_only
         for dtype in sample.dtypes:
             if not self._has_kernel(function, sample, dtype, backward=False):
                 continue
             first = len(self.device.claims)
             terms = self._terms("forward", dtype, op)
             self.device.forward(op, [dtype], **terms)(function)
-            if self.graph:
+            if graph:
                 self.device.graph(op, [dtype], **terms)(function)
             differentiable = sample.differentiable and dtype in dtypes.FLOATS
             if differentiable and self._has_kernel(function, sample, dtype, backward=True):
                 terms = self._terms("backward", dtype, op)
                 self.device.autograd(op, [dtype], **terms)(function)
-                if self.graph:
+                if graph:
                     self.device.graph_autograd(op, [dtype], **terms)(function)
             for claim in self.device.claims[first:]:
                 claim.function = self._declining(claim.function)
