@@ -1,11 +1,16 @@
 #include <algorithm>
 
+#include "harness/cases/form_fit.hpp"
 #include "harness/cases/generators.hpp"
 
 namespace opconform {
 namespace {
 
 constexpr double kNudge = 1e-7;
+
+bool is_allowed(const Subject& subject, const CallCase& call) {
+  return is_testable(subject, call) && fits_a_form(*subject.spec, call);
+}
 
 /// Calls that a cache with too short a key would take for `call`.
 std::vector<CallCase> near_misses(const Subject& subject, const CallCase& call) {
@@ -40,7 +45,7 @@ void add_nudged_scalars(const CallCase& call, Generation& generation) {
       for (size_t i = 0; i < calls.size(); ++i)
         calls[i].attributes.set(attribute.name, base + (i == 1 ? kNudge : 0));
       const auto is_valid = [&](const CallCase& one) {
-        return is_testable(generation.subject, one);
+        return is_allowed(generation.subject, one);
       };
       if (std::ranges::all_of(calls, is_valid)) generation.made.push_back(std::move(calls));
     }
@@ -49,14 +54,19 @@ void add_nudged_scalars(const CallCase& call, Generation& generation) {
 
 /// For each attribute, two calls that differ in nothing else.
 void add_changed_attributes(const std::vector<CallCase>& calls, Generation& generation) {
-  for (const AttributeSpec& attribute : generation.spec().attributes) {
+  for (const AttributeSpec& attribute :
+       calls.empty() ? std::vector<AttributeSpec>{} : generation.spec().attributes) {
     const CallCase& first = calls.front();
-    for (const CallCase& other : calls) {
+    std::vector<AttributeValue> values;
+    // One of these is another axis, and not just another spelling.
+    if (attribute.type == AttributeType::axis) values = {int64_t{0}, int64_t{-1}};
+    const size_t wanted = std::max<size_t>(values.size(), 1) + generation.made.size();
+    for (const CallCase& other : calls) values.push_back(*other.attributes.find(attribute.name));
+    for (size_t i = 0; i < values.size() && generation.made.size() < wanted; ++i) {
       CallCase changed = first;
-      changed.attributes.set(attribute.name, *other.attributes.find(attribute.name));
-      if (changed == first || !is_testable(generation.subject, changed)) continue;
-      generation.made.push_back({first, changed, first});
-      break;
+      changed.attributes.set(attribute.name, values[i]);
+      if (changed != first && is_allowed(generation.subject, changed))
+        generation.made.push_back({first, changed, first});
     }
   }
 }
@@ -86,11 +96,13 @@ void generate_history(Generation& generation) {
   const CallCase& first = calls.front();
   generation.made.push_back({first, first});
   for (const CallCase& other : near_misses(generation.subject, first)) {
-    if (other != first && is_testable(generation.subject, other))
+    if (other != first && is_allowed(generation.subject, other))
       generation.made.push_back({first, other, first});
   }
   add_nudged_scalars(first, generation);
   add_changed_attributes(calls, generation);
+  // Equal extents suit any axis.
+  add_changed_attributes(base.with_all(3).calls(12, "history"), generation);
   if (!base.slots().empty()) add_races(base, generation);
 }
 

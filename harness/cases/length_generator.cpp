@@ -93,6 +93,8 @@ class Climb {
     // Long rows take other paths, which have to cope with all values too.
     for (const char* pattern : {"wide", "hard", "sprinkled"})
       generation_.add(with_long_values(spec_, *call, length, {pattern}, {}));
+    if (is_float(generation_.subject.dtype))
+      generation_.add(with_long_values(spec_, *call, length, {"spot", {1, kNaN}}, {}));
   }
 
   /// Or if that costs too much, the longest that does not.
@@ -154,9 +156,9 @@ class Climb {
     return with_long_values(spec_, call, length, {"rare", {zero_absorbs() ? 1.0 : 0.0}}, {});
   }
 
-  /// As in a product, where zeros between the terms would hide them all.
+  /// As in a product, or an op that samples: zeros between the terms would hide them all.
   [[nodiscard]] bool zero_absorbs() const {
-    constexpr int64_t kLength = 129;
+    constexpr int64_t kLength = 1025;
     const std::optional<CallCase> call = ladder_.at(kLength);
     if (!call || !ladder_.is_folded()) return false;
     const auto output_is_zero = [&](const Values& values) {
@@ -177,6 +179,7 @@ class Climb {
         generation_.add(with_long_values(spec_, call, length, {"lone", {background}}, {}));
     } else if (ladder_.is_folded() || sums_cotangent(call, length)) {
       generation_.add(with_few_terms(call, length));
+      if (zero_absorbs()) generation_.add(call);
     } else {
       generation_.add(call);
     }
@@ -244,12 +247,10 @@ void generate_lengths(Generation& generation) {
     if (is_first && ladders[i].is_broadcast() && !ladders[i].is_row() &&
         (leads || generation.is_backward()))
       climbs[i].add_longest(kBroadcastLength);
-    const bool is_spared = !is_float(generation.subject.dtype) && !leads && !ladders[i].is_row() &&
-                           key.with("spared").with(i).below(2) == 0;
-    climbs[i].add_longest(!matters    ? 1025
-                          : is_spared ? kLong
-                          : is_first  ? kLongest
-                                      : kLongest / 4 + 1);
+    climbs[i].add_longest(!matters ? 1025
+
+                          : is_first ? kLongest
+                                     : kLongest / 4 + 1);
   }
   for (const int64_t length : is_high ? rungs(key) : Shape{}) {
     // The longer it is, the fewer cells get it; the lead cell gets several times its share.
