@@ -141,8 +141,11 @@ class Climb {
                               {in_cotangent ? "mirrored" : "cancelling"}, {"mirrored"});
     }
     if (turn == 1) return with_few_terms(call, length);
-    const std::array<Values, 5> others{
-        {{"positive"}, {"constant"}, {"shifted"}, {"units"}, {"spike", {0.5}}}};
+    const std::array<Values, 5> others{{{"positive"},
+                                        {"constant"},
+                                        {"shifted"},
+                                        {"units"},
+                                        {"spike", {length < kLong ? 0.5 : 1}}}};
     const Values& values = others.at(turn - 2);
     if (generation_.is_backward()) call.cotangent_values = {turn < 4 ? "positive" : "sparse"};
     return with_long_values(spec_, call, length, values, turn < 4 ? values : Values{});
@@ -232,7 +235,7 @@ void generate_lengths(Generation& generation) {
   }
   const bool is_high = climbs_high(generation.subject);
   const bool leads = is_lead(generation.subject);
-  for (int64_t length = 7; length <= kEveryLengthTo; ++length) {
+  for (int64_t length = 2; length <= kEveryLengthTo; ++length) {
     if (!is_high && length % 16 > 1) continue;
     row_for(length).add_rotated(length);
     any_for(length).add_rotated(length);
@@ -263,7 +266,7 @@ void generate_lengths(Generation& generation) {
   if (is_high) add_long_inner_axes(generation);
 
   if (generation.tier != Tier::deep) return;
-  for (int64_t length = 7; length <= kEveryLengthInDeepTo; ++length) {
+  for (int64_t length = 2; length <= kEveryLengthInDeepTo; ++length) {
     row_for(length).add_rotated(length);
     any_for(length).add_rotated(length);
   }

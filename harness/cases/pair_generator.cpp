@@ -173,7 +173,7 @@ void generate_pairs(Generation& generation) {
     if (enough == 0 && generation.tier != Tier::deep && subject.dtype != DType::float32 &&
         subject.spec->op->moves_data)
       return;
-    for (int64_t attempt = 0; attempt < kCandidatesPerPass; ++attempt) {
+    for (int64_t attempt = 0; attempt < kCandidatesPerPass * (enough == 0 ? 2 : 1); ++attempt) {
       const RandomKey key = generation.key("pairs").with(enough).with(attempt);
       Candidate candidate = key.pick(plain);
       draw_operands(subject, key.with("operands"), candidate);

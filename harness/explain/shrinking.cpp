@@ -13,6 +13,7 @@ namespace {
 
 /// An id spells out no more values than this.
 constexpr int64_t kMostLiterals = 40;
+constexpr int64_t kFewLiterals = 6;
 constexpr int64_t kMostElementsToCut = 140'000;
 
 Literal with_digits(double value, int digits) {
@@ -218,9 +219,12 @@ Shrunk shrink(const Case& failing, Prober& prober) {
   } catch (const OutOfTime&) {
     // The best so far still fails.
   }
-  const bool is_short = shrinker.best.elements() <= kMostLiterals;
-  return {patterned.value_or(shrinker.best),
-          is_short ? shrinker.best : patterned.value_or(shrinker.best)};
+  if (!patterned) return {shrinker.best, shrinker.best};
+  // Many values that are no fewer than before would only make the id longer.
+  const int64_t elements = shrinker.best.elements();
+  const bool is_better =
+      elements <= kFewLiterals || (elements <= kMostLiterals && elements < patterned->elements());
+  return {*patterned, is_better ? shrinker.best : *patterned};
 }
 
 }  // namespace opconform

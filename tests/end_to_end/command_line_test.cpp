@@ -35,7 +35,7 @@ TEST_F(CommandLine, BadUsageExitsWithTwoNamesTheCauseAndWritesNothing) {
 
 TEST_F(CommandLine, ListsAndDescribes) {
   ASSERT_EQ(opconform("list ops --json --op 'logical_*'"), 0);
-  EXPECT_EQ(Json::parse(output)[1]["name"], "logical_or");
+  EXPECT_EQ(Json::parse(output)[2]["name"], "logical_or");
   ASSERT_EQ(opconform("list cases --json --op size --dtype bool --tier smoke"), 0);
   EXPECT_EQ(Json::parse(output)[0]["id"], "size/bool/forward/case=rank_4/x=6x56x8x55");
   ASSERT_EQ(opconform("list cells --device template"), 0);

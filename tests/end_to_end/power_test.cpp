@@ -10,15 +10,16 @@ class Power : public Program {
   }
 
   static int64_t count(const Json& faults, const char* flag) {
-    return std::ranges::count_if(faults, [&](const Json& fault) { return fault.value(flag, false); });
+    return std::ranges::count_if(faults,
+                                 [&](const Json& fault) { return fault.value(flag, false); });
   }
 };
 
 TEST_F(Power, EveryNamedFaultIsCaughtShrunkAndDiagnosed) {
   const Json named = measure("--faults 0 --sound-seeds 0")["named"];
   EXPECT_EQ(named.size(), 42U);
-  EXPECT_EQ(count(named, "standard"), 41);
-  EXPECT_EQ(count(named, "deferred"), 1);
+  EXPECT_EQ(count(named, "standard"), 40);
+  EXPECT_EQ(count(named, "deferred"), 2);
   EXPECT_LT(count(named, "baseline"), count(named, "standard"));
 }
 
@@ -36,13 +37,16 @@ TEST_F(Power, NoSoundVariantRaisesAnAlarm) {
 }
 
 TEST_F(Power, FailsWhenTheSuiteGetsWeaker) {
-  folder.write("specs/exp.json", R"({"name": "exp", "family": "unary", "ulp": 3, "generators": ["shapes"]})");
+  folder.write("specs/exp.json",
+               R"({"name": "exp", "family": "unary", "ulp": 3, "generators": ["shapes"]})");
   const Json report = measure("--specs specs --op exp --faults 20 --sound-seeds 0", 1);
-  EXPECT_THAT(report["shortfalls"], ElementsAre("fewer than 99% of the generic faults were caught"));
+  EXPECT_THAT(report["shortfalls"],
+              ElementsAre("fewer than 99% of the generic faults were caught"));
 }
 
 TEST_F(Power, FailsWhenASoundVariantDoes) {
-  folder.write("specs/log.json", R"({"name": "log", "family": "unary", "reference": "log2", "ulp": {"log": 3}})");
+  folder.write("specs/log.json",
+               R"({"name": "log", "family": "unary", "reference": "log2", "ulp": {"log": 3}})");
   const Json report = measure("--specs specs --op log --faults 0 --tier smoke", 1);
   EXPECT_THAT(report["shortfalls"], ElementsAre("a sound variant failed"));
 }
@@ -51,7 +55,8 @@ TEST_F(Program, AStackedCallIsJudgedInEveryCopy) {
   const std::string stacked = "run --case abs/int8/forward/x=1x4099/stacked=9000 --device ";
   EXPECT_EQ(opconform(stacked + "faulty --device xpu_sim"), 0) << output;
   EXPECT_EQ(opconform(stacked + "faulty:mutation=size_threshold,form=1,axis=0,size=8999"), 1);
-  EXPECT_THAT(output, HasSubstr("passes on one copy of its data, and fails on 36,891,000 elements"));
+  EXPECT_THAT(output,
+              HasSubstr("passes on one copy of its data, and fails on 36,891,000 elements"));
   // Only the last few of all its elements.
   EXPECT_EQ(opconform(stacked + "faulty:mutation=dropped_tail,form=2,size=64"), 1) << output;
   EXPECT_THAT(outcomes(), ElementsAre("fail value"));
