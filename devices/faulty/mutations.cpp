@@ -73,7 +73,7 @@ Array with_layout_ignored(HookedEngine& engine, Array array, int64_t form) {
   for (int axis = 0; axis < array.rank(); ++axis) {
     if (form == 3 && array.strides[axis] < 0) array = array.flipped(axis);
     if (form != 4 || array.strides[axis] != 0 || array.shape[axis] < 2) continue;
-    const Array copy = engine.copy_of(array);
+    Array copy = engine.copy_of(array);
     const Array beyond = copy.sliced(axis, 1, array.shape[axis] - 1);
     for (int64_t i = 0; i < beyond.size(); ++i) Elements<Bits>(beyond).store(i, 0);
     return copy;

@@ -60,6 +60,9 @@ void diagnose(const Bench& bench, std::vector<Finding>& findings) {
           diagnose(bench, device, finding, std::min(deadline, Clock::now() + kBudgetPerFinding));
       } catch (const Interrupted&) {
         finding.diagnosis = "not rerun: the run was interrupted";
+      } catch (const std::runtime_error& error) {
+        // The verdicts are worth a report even so.
+        finding.diagnosis = std::string("not diagnosed: ") + error.what();
       }
     }
     finding.replay = replay_command(bench, device, finding.case_id, mode_of(finding));

@@ -6,6 +6,8 @@
 #include <bit>
 #include <numeric>
 
+#include "harness/spec/names.hpp"
+
 namespace opconform {
 namespace {
 
@@ -60,7 +62,8 @@ std::vector<Extent> Extent::all_of(const Case& test, const Prober& prober, bool 
   }
   std::vector<Extent> extents;
   for (const auto& [value, members] : members_by_value(test)) {
-    if (value < (ones ? 1 : 2)) continue;
+    // A larger attribute, such as the end of a slice, is no length.
+    if (value < (ones ? 1 : 2) || value > kMaxElements) continue;
     std::vector<uint32_t> subsets((1U << std::min(members.size(), kMostMembers)) - 1);
     std::iota(subsets.begin(), subsets.end(), 1);
     std::ranges::stable_sort(subsets, {}, [](uint32_t subset) { return std::popcount(subset); });

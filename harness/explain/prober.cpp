@@ -10,6 +10,9 @@
 namespace opconform {
 namespace {
 
+/// Of one probe, so that none outlasts the deadline by much.
+constexpr int64_t kMostCost = 8'000'000;
+
 bool fits_forms(const Case& test) {
   return std::ranges::all_of(
       test.calls, [&](const CallCase& call) { return fits_a_form(*test.subject.spec, call); });
@@ -48,7 +51,8 @@ bool Prober::is_valid(const Case& test) const {
 std::optional<Probe> Prober::run(Case test) {
   throw_if_interrupted();
   if (std::chrono::steady_clock::now() > deadline_ || device_.is_lost()) throw OutOfTime();
-  if (!is_valid(test)) return std::nullopt;
+  if (!is_valid(test) || cost_of(*test.subject.spec, test.calls.front()) > kMostCost)
+    return std::nullopt;
   const Claim* claim = claim_for(device_.claims_covering(test.subject, mode_), test);
   if (claim == nullptr) return std::nullopt;
   test.name.clear();
