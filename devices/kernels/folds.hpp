@@ -82,7 +82,8 @@ void with_arithmetic_fold(Fold fold, oc_dtype dtype, Action action) {
 // Likewise, for any fold.
 template <class Action>
 void with_fold(Fold fold, oc_dtype dtype, Action action) {
-  if (fold == Fold::kSum || fold == Fold::kProduct) return with_arithmetic_fold(fold, dtype, action);
+  if (fold == Fold::kSum || fold == Fold::kProduct)
+    return with_arithmetic_fold(fold, dtype, action);
   with_compute_type(dtype, [&](auto zero) {
     using T = decltype(zero);
     if (fold == Fold::kMax) return action(ExtremeFold<T, true>{});

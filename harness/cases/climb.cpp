@@ -39,9 +39,11 @@ void Climb::add_with_all_values(int64_t length) {
   generation_.add(*call);
   for (int64_t turn = 0; turn < 7 && sums_over(*call, length); ++turn)
     generation_.add(with_sum_values(*call, length, turn));
-  if (!ladder_.is_row() || spec_.op->elementwise) return;
+  if (spec_.op->elementwise) return;
+  generation_.add(with_long_values(spec_, *call, length, {"wide"}, {"wide"}));
+  if (!ladder_.is_row()) return;
   // Long rows take other paths, which have to cope with all values too.
-  for (const char* pattern : {"wide", "hard", "sprinkled"})
+  for (const char* pattern : {"hard", "sprinkled"})
     generation_.add(with_long_values(spec_, *call, length, {pattern}, {}));
   if (is_float(generation_.subject.dtype))
     generation_.add(with_long_values(spec_, *call, length, {"spot", {1, kNaN}}, {}));
@@ -51,6 +53,14 @@ void Climb::add_longest(int64_t top, bool thick) {
   for (int64_t length = top; length > kEveryLengthTo; length = length / 2 + 1) {
     if (const std::optional<CallCase> call = ladder_.at(length, thick))
       return add_telling(*call, length);
+  }
+}
+
+void Climb::add_thick() {
+  constexpr int64_t kMostCost = 110'000;
+  for (int64_t length = 32'769; length > kEveryLengthTo; length = length / 2 + 1) {
+    const std::optional<CallCase> call = ladder_.at(length, true);
+    if (call && cost_of(spec_, *call) <= kMostCost) return generation_.add(*call);
   }
 }
 

@@ -24,6 +24,10 @@ class Climb {
   /// Or if that costs too much, the longest that does not.
   void add_longest(int64_t top, bool thick = false);
 
+  /// Extents of 1 can make a result trivial, as one key does in attention. Here the others are 2,
+  /// and the length is what that leaves affordable.
+  void add_thick();
+
  private:
   [[nodiscard]] bool has_long_output(const CallCase& call, int64_t length) const;
 

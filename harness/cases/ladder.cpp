@@ -103,8 +103,13 @@ std::vector<CallCase> Ladder::calls(const Instance& thin, int64_t length) const 
                                        1U << slot.index, 0);
   std::vector<CallCase> calls = stretched.calls(kCandidates, "lengths");
   std::erase_if(calls, [&](const CallCase& call) {
-    return stance_ != Stance::any &&
-           works_along(*subject_.spec, call) != (stance_ == Stance::along);
+    // An empty result is the cheapest of all, and shows nothing.
+    const auto is_empty = [](const TensorType& output) {
+      return std::ranges::count(output.shape, 0) != 0;
+    };
+    return std::ranges::all_of(subject_.spec->op->infer(call.signature()), is_empty) ||
+           (stance_ != Stance::any &&
+            works_along(*subject_.spec, call) != (stance_ == Stance::along));
   });
   return calls;
 }

@@ -48,13 +48,14 @@ bool is_lead(const Subject& subject) {
 /// Ladders have a low rank. Kernels treat the axes between the first and the last in other ways.
 void add_long_inner_axes(Generation& generation) {
   constexpr int64_t kLength = 1031;
-  const Instance deep = generation.one_per_form(generation.is_one_run() ? 4 : 3).front();
-  for (const Instance::Slot& slot : deep.slots()) {
-    const std::vector<CallCase> calls =
-        is_run(slot.symbol) ? deep.with_all(1).with(slot, kLength)->calls(1, "lengths")
-                            : std::vector<CallCase>{};
-    if (!calls.empty() && cost_of(generation.spec(), calls[0]) < 16 * kLength)
-      generation.add(calls[0]);
+  const int64_t others = generation.spec().op->elementwise ? 1 : 2;
+  for (const Instance& deep : generation.one_per_form(generation.is_one_run() ? 4 : 3)) {
+    for (const Instance::Slot& slot : deep.slots()) {
+      if (!is_run(slot.symbol) || slot.index == 0) continue;
+      for (const CallCase& call : deep.with_all(others).with(slot, kLength)->calls(1, "lengths")) {
+        if (cost_of(generation.spec(), call) < 64 * kLength) generation.add(call);
+      }
+    }
   }
 }
 
@@ -125,6 +126,7 @@ class Schedule {
     if (!is_high_) return;
     if (!ladder.is_primary()) return climb.add_longest(leads_ ? kLongest / 4 + 1 : 1025);
     if (ladder.is_folded()) climb.add_with_all_values(kLong);
+    if (!ladder.is_folded() && !generation_.spec().op->elementwise) climb.add_thick();
     if (ladder.is_broadcast() && !ladder.is_row() && (leads_ || generation_.is_backward()))
       climb.add_longest(kBroadcastLength);
     climb.add_longest(kLongest);

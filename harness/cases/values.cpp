@@ -43,7 +43,9 @@ class Filler {
     return draw(i, 1).below(12) == 0 ? draw(i, 2).pick(specials_) : ordinary(i);
   }
 
-  Literal nans(int64_t i) const { return draw(i, 1).below(8) == 0 ? kNaN : ordinary(i); }
+  Literal nans(int64_t i) const {
+    return i == count_ - 1 || draw(i, 1).below(8) == 0 ? kNaN : ordinary(i);
+  }
 
   /// Factors whose long product neither overflows nor, for integers, wraps to zero.
   Literal units(int64_t i) const {

@@ -56,7 +56,8 @@ void forgive_outside_promise(const Attempt& attempt, const Answer& answer, Relax
       });
     return;
   }
-  const Marks reached = Influence(op, call, total_count(answer.results)).outputs_reached_by(outside);
+  const Marks reached =
+      Influence(op, call, total_count(answer.results)).outputs_reached_by(outside);
   std::erase_if(found, [&](const Discrepancy& d) {
     return d.place && d.kind != Kind::unwritten &&
            (reached[flat_position(answer.results, *d.place)] != 0 ||

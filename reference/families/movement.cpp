@@ -42,10 +42,8 @@ void return_cotangents(const std::vector<Tensor>& cotangents, const Sources& sou
 
 Op movement(std::string name, std::function<OutputTypes(const Call&)> infer,
             const std::function<Sources(const Call&, const Shape&)>& sources) {
-  Op op{.name = std::move(name),
-        .infer = std::move(infer),
-        .signed_zeros = true,
-        .moves_data = true};
+  Op op{
+      .name = std::move(name), .infer = std::move(infer), .signed_zeros = true, .moves_data = true};
   op.forward = [sources](const Call& call, Answer& answer) {
     copy_elements(call, sources(call, answer.results[0].shape), answer);
   };
@@ -139,7 +137,8 @@ IndexMap addressed_positions(const Shape& tensor, const Tensor& indices) {
   for (int64_t slice = 0; slice < slices; ++slice) {
     int64_t row = 0;
     for (int64_t axis = 0; axis < depth; ++axis)
-      row = row * tensor[axis] + resolve_index(indices.integers[slice * depth + axis], tensor[axis]);
+      row =
+          row * tensor[axis] + resolve_index(indices.integers[slice * depth + axis], tensor[axis]);
     for (int64_t i = 0; i < inner; ++i) positions.push_back(row * inner + i);
   }
   return positions;

@@ -29,8 +29,8 @@ void SharedGradient::require_total(Answer& gradients) const {
   total.radius += relative * magnitude_ + shares * per_share;
   if (!total.is_finite()) return;
 
-  auto check = [members = std::vector(distinct.begin(), distinct.end()), negated = negated_, total, dtype](
-                   const std::vector<Tensor>& actual, std::vector<Violation>& violations) {
+  auto check = [members = std::vector(distinct.begin(), distinct.end()), negated = negated_, total,
+                dtype](const std::vector<Tensor>& actual, std::vector<Violation>& violations) {
     double sum = 0;
     for (const Place& member : members) {
       const double gradient = actual[member.result].reals[member.position].value;

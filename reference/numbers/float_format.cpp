@@ -27,9 +27,10 @@ double FloatFormat::round(double x, Rounding rounding) const {
   const double step = ulp(x);
   // Doubles near this one are a step apart, so adding it rounds to nearest.
   const double shift = step * 0x1.8p52;
-  const double rounded = std::abs(x) > 2 * largest ? x
-      : rounding == Rounding::nearest_even ? std::copysign(x + shift - shift, x)
-      : rounding == Rounding::down ? std::floor(x / step) * step : std::ceil(x / step) * step;
+  const double rounded = std::abs(x) > 2 * largest            ? x
+                         : rounding == Rounding::nearest_even ? std::copysign(x + shift - shift, x)
+                         : rounding == Rounding::down         ? std::floor(x / step) * step
+                                                              : std::ceil(x / step) * step;
   return std::abs(rounded) > largest ? std::copysign(kInfinity, x) : rounded;
 }
 

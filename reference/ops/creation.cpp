@@ -36,7 +36,8 @@ Ball coordinate(double start, double distance, double step) {
   const StepLoss& loss = current_arithmetic.step;
   const double magnitude = std::abs(start) + std::abs(distance);
   const double grid = loss.format->ulp(magnitude);
-  const bool is_exact = std::fmod(start, grid) == 0 && (distance == 0 || std::fmod(step, grid) == 0);
+  const bool is_exact =
+      std::fmod(start, grid) == 0 && (distance == 0 || std::fmod(step, grid) == 0);
   return {start + distance, is_exact ? 0 : 8 * loss.relative * magnitude + loss.underflow};
 }
 

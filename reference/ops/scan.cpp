@@ -65,8 +65,9 @@ Row cumprod_gradient(const Row& x, const Row& y, const Row& cotangent,
 
   const Course course = Course::of(attributes);
   const auto weighted_sums = [&](const Row& products) {
-    return running<Sum<>>(x.size(), course.transposed(),
-                          [&](Sum<>& sum, size_t i) { sum.add_product(cotangent[i], products[i]); });
+    return running<Sum<>>(x.size(), course.transposed(), [&](Sum<>& sum, size_t i) {
+      sum.add_product(cotangent[i], products[i]);
+    });
   };
   const Row sums = weighted_sums(y);
   Row gradient(x.size());

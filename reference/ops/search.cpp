@@ -13,8 +13,9 @@ OutputTypes searchsorted_type(const Call& call) {
   const Tensor& sought = call.input(kSought);
   require_same_dtype(sorted, sought);
   require(sorted.rank() > 0, "sorted cannot be 0-D");
-  const bool same_rows = sorted.rank() == sought.rank() &&
-                         std::equal(sorted.shape.begin(), sorted.shape.end() - 1, sought.shape.begin());
+  const bool same_rows =
+      sorted.rank() == sought.rank() &&
+      std::equal(sorted.shape.begin(), sorted.shape.end() - 1, sought.shape.begin());
   require(sorted.rank() == 1 || same_rows, "sorted and values may differ only in the last extent");
   return {{DType::int64, sought.shape}};
 }

@@ -49,8 +49,7 @@ View transposed(const View& x, const Attributes& attributes) {
 View stretched(const View& x, const Attributes& attributes) {
   const Shape shape = checked_shape(attributes.integers("shape"));
   if (broadcast(x.shape, shape) != shape) {
-    throw InvalidCall(
-        fmt::format("cannot broadcast {} to {}", describe(x.shape), describe(shape)));
+    throw InvalidCall(fmt::format("cannot broadcast {} to {}", describe(x.shape), describe(shape)));
   }
   View view{shape, Shape(shape.size() - x.shape.size())};
   for (size_t axis = 0; axis < x.shape.size(); ++axis)

@@ -59,8 +59,8 @@ TEST(ReductionBounds, AConstantRowStillBoundsItsStandardDeviation) {
 }
 
 TEST(ReductionBounds, LogSumExpMayNotOverflow) {
-  const Answer answer =
-      evaluate(*find_op("logsumexp"), over_all({100, 3e38, -3e38}), precision(DType::float32, {}, true));
+  const Answer answer = evaluate(*find_op("logsumexp"), over_all({100, 3e38, -3e38}),
+                                 precision(DType::float32, {}, true));
   EXPECT_TRUE(accepts(answer, {{3e38}}));
   EXPECT_FALSE(accepts(answer, {{kInfinity}}));
 }
@@ -69,7 +69,8 @@ TEST(ReductionBounds, ANormMayBeScaledByItsLargestMagnitude) {
   std::vector<double> x(3000, 1);
   x.back() = 3;
   float squares = 0;
-  for (const double value : x) squares += static_cast<float>(value) / 3 * (static_cast<float>(value) / 3);
+  for (const double value : x)
+    squares += static_cast<float>(value) / 3 * (static_cast<float>(value) / 3);
   const Answer answer = evaluate(*find_op("vector_norm"), over_all(x, {{"ord", 2.0}}), precision());
   ASSERT_GT(std::abs(3 * std::sqrt(squares) / std::sqrt(3008.0) - 1), 0x1p-20);
   EXPECT_TRUE(accepts(answer, {{3 * std::sqrt(squares)}}));
@@ -77,8 +78,9 @@ TEST(ReductionBounds, ANormMayBeScaledByItsLargestMagnitude) {
 }
 
 TEST(ReductionBounds, TiedMagnitudesShareTheCotangentWithTheirOwnSigns) {
-  const Answer answer = differentiate(*find_op("vector_norm"), over_all({4, 1, -4}, {{"ord", kInfinity}}),
-                                      {tensor({2}, {})}, precision());
+  const Answer answer =
+      differentiate(*find_op("vector_norm"), over_all({4, 1, -4}, {{"ord", kInfinity}}),
+                    {tensor({2}, {})}, precision());
   EXPECT_TRUE(accepts(answer, {{1, 0, -1}}) && accepts(answer, {{0, 0, -2}}));
   EXPECT_FALSE(accepts(answer, {{2, 0, -2}}));
   EXPECT_FALSE(accepts(answer, {{1, 0, 1}}));

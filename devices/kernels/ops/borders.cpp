@@ -62,8 +62,7 @@ void continue_into(Engine& engine, const Array& result, const Array& input,
 }
 
 void continue_input(const Job& job, const Continuation& continuation) {
-  continue_into(job.engine, job.result(continuation.result_shape()),
-                job.input(0), continuation);
+  continue_into(job.engine, job.result(continuation.result_shape()), job.input(0), continuation);
 }
 
 // Folds the cotangent back, one axis at a time.

@@ -149,11 +149,12 @@ struct ScatterNdAdd {
     });
   }
 
-template <class T>
-static void backward(const Job& job) {
-  if (job.call.wanted(0)) copy(job.engine, job.gradient(0), job.cotangent());
-  if (job.call.wanted(2)) Lookup::in_leading_axes(job).take(job, job.gradient(2), job.cotangent());
-}
+  template <class T>
+  static void backward(const Job& job) {
+    if (job.call.wanted(0)) copy(job.engine, job.gradient(0), job.cotangent());
+    if (job.call.wanted(2))
+      Lookup::in_leading_axes(job).take(job, job.gradient(2), job.cotangent());
+  }
 };
 
 const Definitions definitions{
