@@ -6,26 +6,13 @@
 #include <opconform/errors.hpp>
 
 #include "devices/faulty/accumulators.hpp"
+#include "devices/faulty/views.hpp"
 
 namespace opconform::faulty {
 namespace {
 
 using kernels::Bits;
 using kernels::Elements;
-
-bool is_struck(const Mutation& mutation, const Operand& operand) {
-  if (mutation.operand == -2) return operand.role == Role::kResult;
-  return mutation.operand == -1 ? operand.is(Role::kCotangent, 0)
-                                : operand.is(Role::kInput, mutation.operand);
-}
-
-// Runs the op on what `view` makes of the struck operand.
-template <class View>
-void run_viewing(const Call& call, const Mutation& mutation, View view) {
-  run(call, {.view = [&](HookedEngine& engine, const Operand& operand, const Array& array) {
-        return is_struck(mutation, operand) ? view(engine, array) : array;
-      }});
-}
 
 std::vector<int64_t> first_places(int64_t count) {
   std::vector<int64_t> places(count);
@@ -61,12 +48,9 @@ void dropped_tail(const Call& call, const Mutation& mutation) {
 
 // Each form stays inside the operand's buffer.
 Array with_layout_ignored(HookedEngine& engine, Array array, int64_t form) {
+  if (form == 0) return aligned_down(array, 64);
   const auto lowest = array.rank() == 0 ? 1 : std::ranges::min(array.strides);
   const Array dense = Array::dense(array.memory, array.dtype, array.shape);
-  if (form == 0 && array.is_dense()) {
-    const auto address = reinterpret_cast<uintptr_t>(array.data());
-    array.offset -= static_cast<int64_t>(address % 64) / OC_DTYPE_BYTES(array.dtype);
-  }
   if (form == 1 && lowest > 0) array.strides = dense.strides;
   if (form == 2 && lowest > 0 && array.rank() > 0 && array.strides.back() == lowest)
     array.strides.back() = 1;
@@ -82,7 +66,7 @@ Array with_layout_ignored(HookedEngine& engine, Array array, int64_t form) {
 }
 
 void ignored_layout(const Call& call, const Mutation& mutation) {
-  run_viewing(call, mutation, [&](HookedEngine& engine, const Array& array) {
+  run_viewing(call, mutation.operand, [&](HookedEngine& engine, const Array& array) {
     return with_layout_ignored(engine, array, mutation.form);
   });
 }
@@ -99,7 +83,7 @@ void tile_edge(const Call& call, const Mutation& mutation) {
     run(call, {.terms = [&](int64_t length) { return slipped_at_edges(length, mutation.size); }});
     return;
   }
-  run_viewing(call, mutation, [&](HookedEngine& engine, const Array& array) {
+  run_viewing(call, mutation.operand, [&](HookedEngine& engine, const Array& array) {
     const int axis = struck_axis(mutation, array);
     return axis < 0 ? array
                     : engine.taken(array, axis, slipped_at_edges(array.shape[axis], mutation.size));
@@ -112,7 +96,7 @@ void size_threshold(const Call& call, const Mutation& mutation) {
         {.terms = [&](int64_t length) { return first_places(std::min(length, mutation.size)); }});
     return;
   }
-  run_viewing(call, mutation, [&](HookedEngine& engine, const Array& array) {
+  run_viewing(call, mutation.operand, [&](HookedEngine& engine, const Array& array) {
     const int axis = struck_axis(mutation, array);
     if (axis < 0 || array.shape[axis] <= mutation.size) return array;
     if (mutation.form == 1) throw std::runtime_error("invalid launch configuration");
@@ -134,7 +118,7 @@ Number with_fewer_bits(Number x, oc_dtype dtype) {
 }
 
 void truncated_input(const Call& call, const Mutation& mutation) {
-  run_viewing(call, mutation, [&](HookedEngine& engine, const Array& array) {
+  run_viewing(call, mutation.operand, [&](HookedEngine& engine, const Array& array) {
     if (array.size() < mutation.size) return array;
     return engine.changed(array,
                           [&](int64_t, Number x) { return with_fewer_bits(x, array.dtype); });
@@ -142,7 +126,7 @@ void truncated_input(const Call& call, const Mutation& mutation) {
 }
 
 void lost_nan(const Call& call, const Mutation& mutation) {
-  run_viewing(call, mutation, [&](HookedEngine& engine, const Array& array) {
+  run_viewing(call, mutation.operand, [&](HookedEngine& engine, const Array& array) {
     const int64_t body = array.size() - array.size() % mutation.size;
     return engine.changed(array, [&](int64_t i, Number x) {
       const bool is_lost = mutation.form == 0 || (mutation.form == 1) == (i < body);

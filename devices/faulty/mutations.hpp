@@ -9,7 +9,7 @@ namespace opconform::faulty {
 
 // docs/power.md says what these mean for each kind.
 struct Mutation {
-  // An input, or with -1 the first cotangent and with -2 the results.
+  // As run_viewing numbers them.
   int64_t operand;
   int64_t size;
   // Of the operand. A negative one counts from the end.

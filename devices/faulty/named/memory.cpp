@@ -3,21 +3,15 @@
 
 #include "devices/faulty/attributes.hpp"
 #include "devices/faulty/named/named.hpp"
+#include "devices/faulty/views.hpp"
 #include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/shapes.hpp"
 
 namespace opconform::faulty {
 namespace {
 
-// A dense array, read from the aligned address at or below its start.
-Array aligned_down(Array array, uintptr_t alignment) {
-  const auto excess = static_cast<int64_t>(reinterpret_cast<uintptr_t>(array.data()) % alignment);
-  if (array.is_dense()) array.offset -= excess / OC_DTYPE_BYTES(array.dtype);
-  return array;
-}
-
 void erfinv_ignores_offset(const Call& call) {
-  run_viewing_input(call, 0, [](HookedEngine&, const Array& x) { return aligned_down(x, 64); });
+  run_viewing(call, 0, [](HookedEngine&, const Array& x) { return aligned_down(x, 64); });
 }
 
 // The channels-last kernel forgets to subtract the padding.
@@ -32,7 +26,7 @@ void avg_pool_channels_last(const Call& call) {
 
 // Indices that repeat along one axis are taken to repeat along all.
 void take_along_axis_stride_0(const Call& call) {
-  run_viewing_input(call, 1, [](HookedEngine&, Array indices) {
+  run_viewing(call, 1, [](HookedEngine&, Array indices) {
     for (int axis = 0; axis < indices.rank(); ++axis) {
       if (indices.strides[axis] == 0 && indices.shape[axis] > 1)
         std::ranges::fill(indices.strides, 0);
@@ -43,7 +37,7 @@ void take_along_axis_stride_0(const Call& call) {
 
 // Rows of whole vectors are loaded 16 bytes at a time, with no check of their address.
 void matmul_misaligned(const Call& call) {
-  run_viewing_input(call, 0, [](HookedEngine&, const Array& x) {
+  run_viewing(call, 0, [](HookedEngine&, const Array& x) {
     return x.rank() > 0 && x.shape.back() % 8 == 0 ? aligned_down(x, 16) : x;
   });
 }

@@ -30,12 +30,4 @@ struct NamedFaults {
   }
 };
 
-// Runs the op on what `view` makes of one input.
-template <class View>
-void run_viewing_input(const Call& call, size_t input, View view) {
-  run(call, {.view = [&](HookedEngine& engine, const Operand& operand, const Array& array) {
-        return operand.is(Role::kInput, input) ? view(engine, array) : array;
-      }});
-}
-
 }  // namespace opconform::faulty

@@ -5,6 +5,7 @@
 
 #include "devices/faulty/attributes.hpp"
 #include "devices/faulty/named/named.hpp"
+#include "devices/faulty/views.hpp"
 #include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/shapes.hpp"
 
@@ -53,7 +54,7 @@ void sort_skips_merge(const Call& call) {
 }
 
 void attention_mask_wraps(const Call& call) {
-  run_viewing_input(call, 3, [](HookedEngine& engine, Array mask) {
+  run_viewing(call, 3, [](HookedEngine& engine, Array mask) {
     for (int axis = 0; axis < mask.rank(); ++axis) {
       if (mask.shape[axis] <= kGridLimit) continue;
       std::vector<int64_t> places(mask.shape[axis]);

@@ -4,6 +4,7 @@
 
 #include "devices/faulty/accumulators.hpp"
 #include "devices/faulty/named/named.hpp"
+#include "devices/faulty/views.hpp"
 #include "devices/kernels/shapes.hpp"
 
 namespace opconform::faulty {
@@ -66,7 +67,7 @@ void floor_subnormal(const Call& call) {
 }
 
 void topk_nan(const Call& call) {
-  run_viewing_input(call, 0, [](HookedEngine& engine, const Array& x) {
+  run_viewing(call, 0, [](HookedEngine& engine, const Array& x) {
     return engine.changed(x, [](int64_t, Number value) { return std::isnan(value) ? 0 : value; });
   });
 }
