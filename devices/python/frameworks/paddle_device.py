@@ -16,6 +16,7 @@ from opconform.settings import is_on
 
 # isort: split
 # After opconform.paddle, which makes the device unavailable if there is no paddle.
+import paddle
 from opconform import paddle_ops
 
 # Calls that Paddle's op of the same name has no way to express.
@@ -69,6 +70,11 @@ def lacks_kernel(error: Exception) -> bool:
 
 
 chosen = opconform.read_options(device="cpu", graph="off", probe="on")
+if paddle.is_compiled_with_cuda():
+    # By default float32 factors may be rounded to TF32.
+    paddle.base.core.set_cublas_switch(False)
+    paddle.base.core.set_cudnn_switch(False)
+
 device = opconform.paddle.Device("paddle", device=chosen["device"], validates=True)
 on_cpu = chosen["device"] == "cpu"
 if on_cpu:

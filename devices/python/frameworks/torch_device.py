@@ -75,6 +75,10 @@ def lacks_kernel(error: Exception) -> bool:
 
 chosen = opconform.read_options(device="cpu", graph="off", backend="inductor", probe="on")
 torch.set_num_threads(1)
+# By default cuDNN rounds float32 factors to TF32, and cuBLAS may keep partial sums in halves.
+torch.backends.cudnn.allow_tf32 = False
+torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
 os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
 
 device = opconform.torch.Device(

@@ -40,7 +40,8 @@ class Memory(ABC, Generic[Buffer]):
         """The array library's dtype of this name."""
 
     @abstractmethod
-    def allocate(self, size: int, alignment: int) -> Buffer: ...
+    def allocate(self, size: int, alignment: int) -> Buffer:
+        """A MemoryError declines the case."""
 
     @abstractmethod
     def upload(self, buffer: Buffer, offset: int, source: Bytes) -> None: ...

@@ -15,7 +15,7 @@ from opconform import abi
 from opconform.call import Call
 from opconform.claim import Function
 from opconform.device import Device
-from opconform.errors import status_and_text
+from opconform.errors import Unsupported, status_and_text
 from opconform.loader import load_device
 from opconform.memory import Bytes
 from opconform.settings import options
@@ -95,7 +95,10 @@ class Plugin:
 
     def allocate(self, _: int, size: int, memory: Any) -> None:
         memory[0] = handle = next(self._handles)
-        self._buffers[handle] = self._device.memory.allocate(size, self._device.alignment)
+        try:
+            self._buffers[handle] = self._device.memory.allocate(size, self._device.alignment)
+        except MemoryError:
+            raise Unsupported(f"the device has no memory for {size:,} bytes") from None
 
     def free(self, _: int, memory: int) -> None:
         del self._buffers[memory]

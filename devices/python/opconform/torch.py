@@ -31,7 +31,10 @@ class TorchMemory(Memory[torch.Tensor]):
         return getattr(torch, name)
 
     def allocate(self, size: int, alignment: int) -> torch.Tensor:
-        return torch.empty(size, dtype=torch.uint8, device=self._device)
+        try:
+            return torch.empty(size, dtype=torch.uint8, device=self._device)
+        except torch.OutOfMemoryError as error:
+            raise MemoryError from error
 
     def upload(self, buffer: torch.Tensor, offset: int, source: Bytes) -> None:
         buffer[offset : offset + source.size].copy_(torch.from_numpy(source))
