@@ -39,6 +39,8 @@ struct Plan {
   std::string implementation;
   std::vector<Stage> stages;
 
+  // False if the call's result overwrites an input where oneDNN does not allow that.
+  bool suits(const Call& call) const;
   void execute(const Call& call);
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <opconform/errors.hpp>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -86,6 +87,7 @@ std::optional<Plan> make_plan(const Runtime& runtime, const Recipe& recipe, cons
     } catch (const NoPrimitive&) {
       break;
     } catch (const dnnl::error& error) {
+      if (error.status == dnnl_out_of_memory) throw Unsupported("oneDNN has too little memory");
       // oneDNN reports some valid calls that it does not cover as invalid arguments.
       if (error.status != dnnl_unimplemented && error.status != dnnl_invalid_arguments) throw;
     }

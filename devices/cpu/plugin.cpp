@@ -18,7 +18,11 @@ Kernel compile(const Runtime& runtime, const kernels::Op& op, const Recipe& reci
   const std::vector<kernels::Operand> results = infer_results(op, call);
   if (std::optional<Plan> plan =
           recipe ? make_plan(runtime, recipe, call, results) : std::nullopt) {
-    return [plan = std::move(*plan)](const Call& with_data) mutable { plan.execute(with_data); };
+    // Only a call with data shows whether it is in place.
+    return [&op, plan = std::move(*plan)](const Call& with_data) mutable {
+      if (!plan.suits(with_data)) return run_portable(op, with_data);
+      plan.execute(with_data);
+    };
   }
   return [&op](const Call& with_data) { run_portable(op, with_data); };
 }

@@ -41,6 +41,8 @@ void set_threads(Options& options) {
 void configure_onednn(Options& options) {
   limit_instruction_set(options);
   set_threads(options);
+  // Otherwise ONEDNN_DEFAULT_FPMATH_MODE could narrow float32, with no relaxation declared.
+  dnnl::set_default_fpmath_mode(dnnl::fpmath_mode::strict);
 }
 
 std::string onednn_version() {

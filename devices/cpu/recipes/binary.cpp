@@ -24,11 +24,15 @@ OpRecipes binary(std::string_view op, algorithm chosen, kernels::DTypes dtypes) 
   return {op, dtypes, forward, {}};
 }
 
-// oneDNN wants the condition in int8.
+// oneDNN wants the condition in int8, with the shape and layout of x.
 void where(Planner& planner) {
   const Value given = at_rank(planner, planner.input(0));
-  const Buffer condition = planner.read(given, dense_layout(OC_INT8, given.array.shape));
-  const Buffer x = planner.read(at_rank(planner, planner.input(1)));
+  const Value if_true = at_rank(planner, planner.input(1));
+  if (given.array.shape != if_true.array.shape) throw NoPrimitive();
+  Value as_bytes = if_true;
+  as_bytes.array.dtype = OC_INT8;
+  const Buffer condition = planner.read(given, planner.layout_for(as_bytes));
+  const Buffer x = planner.read(if_true);
   const Buffer y = planner.read(at_rank(planner, planner.input(2)));
   const Buffer z = planner.write(at_rank(planner, planner.result()));
   planner.add(
