@@ -11,6 +11,7 @@ namespace opconform::cuda {
 
 inline void check(cublasStatus_t status, const char* action) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
+  if (status == CUBLAS_STATUS_ALLOC_FAILED) return check(cudaErrorMemoryAllocation, action);
   fail(std::string(action) + ": " + cublasGetStatusString(status));
 }
 

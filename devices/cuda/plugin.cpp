@@ -6,10 +6,18 @@
 
 #include "devices/cuda/engine.hpp"
 #include "devices/cuda/gpu.hpp"
+#include "devices/cuda/status.hpp"
 #include "devices/kernels/claims.hpp"
 
 namespace opconform::cuda {
 namespace {
+
+// Each worker costs a context, and a GPU in exclusive mode gives one to a single process.
+uint32_t most_workers(int ordinal) {
+  int mode = cudaComputeModeDefault;
+  check(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, ordinal), "reading the compute mode");
+  return mode == cudaComputeModeDefault ? 4 : 1;  // More would only take turns on the GPU.
+}
 
 std::shared_ptr<Memory> set_up(Device& device) {
   const auto ordinal = static_cast<int>(device.options.integer("device", 0, 0, INT_MAX));
@@ -23,7 +31,7 @@ std::shared_ptr<Memory> set_up(Device& device) {
   device.layouts = OC_LAYOUT_ANY;
   device.features = OC_VALIDATES;
   device.alignment = 256;
-  device.max_workers = 4;  // Each costs a context; more would only take turns on the GPU.
+  device.max_workers = most_workers(ordinal);
   device.synchronize = [gpu] { gpu->synchronize(); };
 
   for (const kernels::Cell& cell : kernels::cells(kernels::kEveryDType)) {
