@@ -10,3 +10,36 @@ target_link_libraries(smallest_plugin PRIVATE opconform::sdk)
 target_compile_options(smallest_plugin PRIVATE -Wpedantic -Wmissing-field-initializers)
 set_target_properties(smallest_plugin PROPERTIES CXX_STANDARD 17)
 target_link_libraries(device_tests PRIVATE smallest_plugin)
+
+if(NOT OPCONFORM_BUILD_HARNESS)
+  return()
+endif()
+
+function(add_journal_test name device arguments wanted unwanted)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND}
+    -DPROGRAM=$<TARGET_FILE:opconform> -DDEVICE=$<TARGET_FILE:${device}> "-DARGUMENTS=${arguments}"
+    -DOUT=${CMAKE_CURRENT_BINARY_DIR}/${name} "-DWANTED=${wanted}" "-DUNWANTED=${unwanted}"
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_journal.cmake)
+endfunction()
+
+if(TARGET cpu_device)
+  add_journal_test(Cpu.OneDnnOverwritesItsFirstSource cpu_device
+    "--case sub/float32/forward/x=40/y=40/out=in_place0" "onednn:binary" "fail|portable")
+  add_journal_test(Cpu.CallsBeyondOneDnnsPromisesArePortable cpu_device
+    "--case sub/float32/forward/x=40/y=40/out=in_place1 \
+     --case swiglu/float32/forward/gate=40/x=40/out=in_place1 \
+     --case where/float32/forward/condition=1x3/x=2x3/y=2x3" "portable" "fail|onednn")
+endif()
+
+if(TARGET cuda_device)
+  find_package(CUDAToolkit REQUIRED QUIET)
+  add_library(idle_cuda_device MODULE idle_gpu.cpp $<TARGET_OBJECTS:cuda_device>)
+  target_link_libraries(idle_cuda_device PRIVATE opconform_kernel_base CUDA::toolkit)
+  # Results are wrong, since no kernel runs. What counts is that each call gets to its end.
+  set(stopped "crash|timeout|device_error|accepted_invalid|unsupported")
+  add_journal_test(Cuda.HostCodeRunsEveryOp idle_cuda_device "--tier smoke --dtype float32"
+    "unwritten" ${stopped})
+  add_journal_test(Cuda.ProductsSuitCublas idle_cuda_device
+    "--tier smoke --op matmul --op addmm --op conv2d --op attention"
+    "cublas" ${stopped})
+endif()
