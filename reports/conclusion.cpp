@@ -15,45 +15,94 @@ Conclusion concluded(bool failed, std::vector<std::string> reasons) {
   return {kNoVerdict, "no verdict", std::move(reasons)};
 }
 
+/// As in "nothing was verified in 3 claimed cells, such as atan float32 forward eager".
+template <class Cells, class Predicate>
+void add_count(std::string_view lead, std::string_view noun, const Cells& cells,
+               const Predicate& counts, std::vector<std::string>& reasons) {
+  const auto first = std::ranges::find_if(cells, counts);
+  if (first == cells.end()) return;
+  reasons.push_back(fmt::format("{} {}, such as {}", lead,
+                                counted(std::ranges::count_if(cells, counts), noun),
+                                first->text()));
+}
+
+/// Adds a reason, and returns true, if the device lacks a required cell.
+bool add_missing(const Report& report, const std::string& device,
+                 std::vector<std::string>& reasons) {
+  const auto is_own = [&](const CellKey& key) { return key.device == device; };
+  add_count("it is missing", "required cell", report.missing, is_own, reasons);
+  return std::ranges::any_of(report.missing, is_own);
+}
+
 }  // namespace
 
 Conclusion conclude(const Report& report, const DeviceReport& device) {
-  if (!device.available)
-    return {device.requested ? kNoVerdict : kConforms, "unavailable", {device.reason}};
-  const Counts totals = report.totals(device.name);
   std::vector<std::string> reasons;
+  if (!device.available) {
+    reasons.push_back(device.reason);
+    const bool lacks = add_missing(report, device.name, reasons);
+    return {lacks ? kFailed : device.requested ? kNoVerdict : kConforms, "unavailable", reasons};
+  }
+
+  const Counts totals = report.totals(device.name);
   if (totals.failures() > 0) reasons.push_back(counted(totals.failures(), "case") + " failed");
+  const bool lacks = add_missing(report, device.name, reasons);
   if (device.lost) reasons.push_back("lost: " + device.reason);
   if (totals[Verdict::error] > 0)
     reasons.push_back("the harness itself failed on " + counted(totals[Verdict::error], "case"));
-
-  const auto unverified = [&](const Cell& cell) {
-    return cell.device == device.name && !cell.is_verified() && cell.counts.failures() == 0;
+  // Another shard may hold the cases that verify a cell.
+  const auto is_unverified = [&](const Cell& cell) {
+    return !report.run.shards && cell.device == device.name && !cell.is_verified() &&
+           cell.counts.failures() == 0;
   };
-  if (const auto first = std::ranges::find_if(report.cells, unverified);
-      first != report.cells.end()) {
-    reasons.push_back(
-        fmt::format("nothing was verified in {}, such as {} {} {} {}",
-                    counted(std::ranges::count_if(report.cells, unverified), "claimed cell"),
-                    first->op, first->dtype, first->direction, first->mode));
-  }
+  add_count("nothing was verified in", "claimed cell", report.cells, is_unverified, reasons);
   reasons.insert(reasons.end(), device.unknown_claims.begin(), device.unknown_claims.end());
   if (!report.run.complete) reasons.emplace_back("the run was cut short");
+  if (!report.run.problems.empty()) reasons.emplace_back("the merged reports do not make a whole");
   if (reasons.empty() && totals.total() == 0)
-    return {kConforms, "not run", {"it claims none of the selected cases"}};
-  return concluded(totals.failures() > 0, std::move(reasons));
+    return {kConforms,
+            "not run",
+            {report.run.shards ? "this shard has none of its cases"
+                               : "it claims none of the selected cases"}};
+  return concluded(totals.failures() > 0 || lacks, std::move(reasons));
 }
 
 Conclusion conclude(const Report& report) {
-  std::vector<std::string> reasons;
+  std::vector<std::string> reasons = report.run.problems;
   for (const DeviceReport& device : report.devices) {
     const Conclusion own = conclude(report, device);
     if (own.code == kConforms) continue;
     for (const std::string& reason : own.reasons)
       reasons.push_back(device.name + (device.available ? ": " : " is unavailable: ") + reason);
   }
-  if (report.totals().total() == 0) reasons.emplace_back("no case ran");
-  return concluded(report.totals().failures() > 0, std::move(reasons));
+  std::set<std::string> absent;
+  for (const CellKey& key : report.missing) absent.insert(key.device);
+  for (const DeviceReport& device : report.devices) absent.erase(device.name);
+  for (const std::string& name : absent)
+    reasons.push_back(name + " is required, but is not in the run");
+  if (report.totals().total() == 0 && !report.run.shards) reasons.emplace_back("no case ran");
+  return concluded(report.totals().failures() > 0 || !report.missing.empty(), std::move(reasons));
+}
+
+std::string run_summary(const Report& report) {
+  const RunReport& run = report.run;
+  return fmt::format("{} in {}, {} tier, seed {}", counted(report.totals().total(), "case"),
+                     counted(std::ssize(report.cells), "cell"), run.tier, run.seed) +
+         (run.shards
+              ? fmt::format(", shard {}/{}", fmt::join(run.shards->indices, "+"), run.shards->count)
+              : "");
+}
+
+std::vector<std::string> notices(const Report& report) {
+  std::vector<std::string> lines;
+  for (const KnownFailureReport& known : report.known_failures) {
+    if (known.status == "stale" || known.status == "expired")
+      lines.push_back(fmt::format("{} known failure of {} in {}: {}", known.status, known.op,
+                                  known.file, known.reason));
+  }
+  for (const std::string& op : report.run.replaced_specs)
+    lines.push_back(fmt::format("the built-in spec of {} was replaced", op));
+  return lines;
 }
 
 }  // namespace opconform

@@ -16,4 +16,9 @@ struct Conclusion {
 Conclusion conclude(const Report& report);
 Conclusion conclude(const Report& report, const DeviceReport& device);
 
+/// As in "1,480 cases in 12 cells, standard tier, seed 0".
+std::string run_summary(const Report& report);
+/// What a reader should know although it changes no verdict.
+std::vector<std::string> notices(const Report& report);
+
 }  // namespace opconform

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <filesystem>
-
+#include "reports/files.hpp"
 #include "reports/model.hpp"
 
 namespace opconform {
 
 std::string to_json(const Report& report);
-std::string to_json_line(const CaseRecord& record);
 std::string to_html(const Report& report);
 std::string to_junit(const Report& report);
 std::string to_markdown(const Report& report);
@@ -16,8 +14,7 @@ std::string to_markdown(const Report& report);
 std::string to_text(const Report& report);
 std::string to_text(const Finding& finding, int64_t cases_in_cell);
 
-/// Writes report.json, report.html, junit.xml and summary.md. Earlier files are replaced only once
-/// all the new ones are written. Throws std::system_error.
-void write_reports(const Report& report, const std::filesystem::path& folder);
+/// report.json, report.html, junit.xml and summary.md.
+Files report_files(const Report& report);
 
 }  // namespace opconform

@@ -1,22 +1,9 @@
-#include <cmath>
-#include <nlohmann/json.hpp>
-
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
+#include "reports/json_text.hpp"
 
 namespace opconform {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int kReportVersion = 1;
-
-std::string one_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-/// Three decimals, and finite, since JSON has no infinity.
-double figure(double value) { return std::round(std::min(value, 1e300) * 1000) / 1000; }
 
 Json json_of(const Counts& counts) {
   Json json = Json::object();
@@ -25,17 +12,10 @@ Json json_of(const Counts& counts) {
   return json;
 }
 
-Json json_of_key(const CellKey& key, const Json& more) {
-  Json json{{"device", key.device},
-            {"op", key.op},
-            {"dtype", key.dtype},
-            {"direction", key.direction},
-            {"mode", key.mode}};
-  json.update(more);
-  return json;
-}
-
 Json json_of(const Cell& cell) {
+  Json errors = Json::array();
+  for (const ErrorBin& bin : cell.errors)
+    errors.push_back({bin.from, bin.to, bin.error, bin.bound});
   return json_of_key(cell, {{"status", kStatusNames[static_cast<size_t>(cell.status())]},
                             {"implementations", cell.implementations},
                             {"counts", json_of(cell.counts)},
@@ -46,7 +26,14 @@ Json json_of(const Cell& cell) {
                             {"numeric_gradient_cases", cell.numeric_gradient_cases},
                             {"checks_off", cell.checks_off},
                             {"worst_ulp", figure(cell.worst_ulp)},
-                            {"bound_used", figure(cell.bound_used)}});
+                            {"bound_used", figure(cell.bound_used)},
+                            {"shapes", cell.shapes},
+                            {"errors", errors}});
+}
+
+Json json_of(const ErrorMap& map) {
+  if (map.rows.empty()) return nullptr;
+  return {{"case", map.case_id}, {"result", map.result}, {"shape", map.shape}, {"rows", map.rows}};
 }
 
 Json json_of(const Finding& finding) {
@@ -57,19 +44,23 @@ Json json_of(const Finding& finding) {
                                {"message", finding.message},
                                {"diagnosis", finding.diagnosis},
                                {"replay", finding.replay},
-                               {"output", finding.output}});
+                               {"output", finding.output},
+                               {"origin",
+                                {{"case", finding.origin_id},
+                                 {"elements", finding.origin_elements},
+                                 {"sequence", finding.sequence_id}}},
+                               {"map", json_of(finding.map)}});
 }
 
 Json json_of(const KnownFailureReport& known) {
-  return {{"file", known.file},
-          {"op", known.op},
-          {"reason", known.reason},
-          {"cases", known.cases},
-          {"status", known.status}};
+  return {{"file", known.file},    {"op", known.op},         {"reason", known.reason},
+          {"cases", known.cases},  {"status", known.status}, {"entry", known.entry},
+          {"device", known.device}};
 }
 
 Json json_of(const OpReport& op) {
-  return {{"name", op.name}, {"family", op.family}, {"dtypes", op.dtypes}};
+  return {
+      {"name", op.name}, {"family", op.family}, {"dtypes", op.dtypes}, {"backward", op.backward}};
 }
 
 Json json_of(const DeviceReport& device, const Report& report) {
@@ -86,7 +77,14 @@ Json json_of(const DeviceReport& device, const Report& report) {
           {"instruction_set", device.instruction_set},
           {"conclusion", conclusion.word},
           {"reasons", conclusion.reasons},
-          {"totals", json_of(report.totals(device.name))}};
+          {"totals", json_of(report.totals(device.name))},
+          {"build", device.build},
+          {"claims", device.claims}};
+}
+
+Json json_of(const std::optional<Shards>& shards) {
+  if (!shards) return nullptr;
+  return {{"count", shards->count}, {"indices", shards->indices}, {"plan", shards->plan}};
 }
 
 Json json_of_run(const Report& report) {
@@ -99,49 +97,36 @@ Json json_of_run(const Report& report) {
           {"strict", run.strict},
           {"opconform", run.opconform_version},
           {"replaced_specs", run.replaced_specs},
+          {"selection", run.selection},
+          {"specs", run.specs},
+          {"known", run.known},
+          {"shards", json_of(run.shards)},
+          {"problems", run.problems},
+          {"requirements", run.requirements},
           {"conclusion", conclusion.word},
           {"reasons", conclusion.reasons},
           {"exit_code", static_cast<int>(conclusion.code)}};
 }
 
-/// An array with an item per line, which keeps the file small and lets diff and grep work on it.
 template <class Items, class... Context>
 std::string array_of(const Items& items, const Context&... context) {
-  std::string text;
-  for (const auto& item : items)
-    text += (text.empty() ? "\n    " : ",\n    ") + one_line(json_of(item, context...));
-  return "[" + text + (text.empty() ? "]" : "\n  ]");
+  return json_lines(items, [&](const auto& item) { return json_of(item, context...); });
 }
 
 }  // namespace
 
 std::string to_json(const Report& report) {
-  const std::vector<std::pair<std::string, std::string>> members{
-      {"format", one_line("opconform-report")},
-      {"version", one_line(kReportVersion)},
-      {"run", one_line(json_of_run(report))},
-      {"devices", array_of(report.devices, report)},
-      {"totals", one_line(json_of(report.totals()))},
-      {"findings", array_of(report.findings)},
-      {"known_failures", array_of(report.known_failures)},
-      {"ops", array_of(report.ops)},
-      {"cells", array_of(report.cells)}};
-  std::string text;
-  for (const auto& [key, value] : members)
-    text.append(text.empty() ? "{\n  \"" : ",\n  \"").append(key).append("\": ").append(value);
-  return text + "\n}\n";
-}
-
-std::string to_json_line(const CaseRecord& record) {
-  Json json = json_of_key(record.cell, {{"id", record.id}, {"verdict", name_of(record.verdict)}});
-  if (!record.kinds.empty()) json["kind"] = name_of(record.kinds.front());
-  for (const Kind kind : record.kinds) json["kinds"].push_back(name_of(kind));
-  if (!record.message.empty()) json["message"] = record.message;
-  if (!record.implementation.empty()) json["implementation"] = record.implementation;
-  if (!record.relaxations.empty()) json["relaxations"] = record.relaxations;
-  if (record.numeric_gradient) json["numeric_gradient"] = true;
-  if (!record.output.empty()) json["output"] = record.output;
-  return one_line(json) + "\n";
+  return json_document(
+      "opconform-report",
+      {{"run", one_line(json_of_run(report))},
+       {"devices", array_of(report.devices, report)},
+       {"totals", one_line(json_of(report.totals()))},
+       {"findings", array_of(report.findings)},
+       {"missing", json_lines(report.missing, [](const CellKey& key) { return json_of_key(key); })},
+       {"known_failures", array_of(report.known_failures)},
+       {"ops", array_of(report.ops)},
+       {"catalogue", array_of(report.catalogue)},
+       {"cells", array_of(report.cells)}});
 }
 
 }  // namespace opconform

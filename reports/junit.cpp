@@ -10,11 +10,12 @@ namespace {
 std::string escaped(std::string_view text) {
   std::string xml;
   for (const char c : printable(text)) {
-    xml += c == '&'   ? "&amp;"
-           : c == '<' ? "&lt;"
-           : c == '>' ? "&gt;"
-           : c == '"' ? "&quot;"
-                      : std::string(1, c);
+    xml += c == '&'    ? "&amp;"
+           : c == '<'  ? "&lt;"
+           : c == '>'  ? "&gt;"
+           : c == '"'  ? "&quot;"
+           : c == '\n' ? "&#10;"
+                       : std::string(1, c);
   }
   return xml;
 }
@@ -44,6 +45,26 @@ struct Suite {
   }
 };
 
+std::string_view outcome_of(const Cell& cell, const Report& report) {
+  const Status status = cell.status();
+  if (status == Status::failing) return "failure";
+  if (status <= Status::known) return "";
+  return report.run.shards && cell.counts[Verdict::error] == 0 ? "skipped" : "error";
+}
+
+/// What is wrong with the run as a whole.
+Suite suite_of_run(const Report& report) {
+  Suite suite;
+  if (report.totals().total() == 0 && !report.run.shards)
+    suite.add("opconform", "run", "error", "no case ran");
+  for (const std::string& problem : report.run.problems)
+    suite.add("opconform", fmt::format("merge {}", suite.tests + 1), "error", problem);
+  for (const CellKey& key : report.missing)
+    suite.add("opconform.required", key.device + " " + key.text(), "failure",
+              "required, but not verified");
+  return suite;
+}
+
 Suite suite_of(const Report& report, const DeviceReport& device,
                const std::map<CellKey, std::vector<const Finding*>>& findings) {
   Suite suite;
@@ -53,13 +74,9 @@ Suite suite_of(const Report& report, const DeviceReport& device,
     if (const auto own = findings.find(cell); own != findings.end()) {
       for (const Finding* finding : own->second) detail += to_text(*finding, cell.counts.total());
     }
-    const Status status = cell.status();
     suite.add(cell.device + "." + cell.op,
               fmt::format("{} {} {}", cell.dtype, cell.direction, cell.mode),
-              status == Status::failing    ? "failure"
-              : status >= Status::declined ? "error"
-                                           : "",
-              cell.counts.summary(), detail);
+              outcome_of(cell, report), cell.counts.summary(), detail);
   }
   // A CI server must not show green where the exit code says that there is no verdict.
   const Conclusion conclusion = conclude(report, device);
@@ -85,11 +102,7 @@ std::string to_junit(const Report& report) {
   };
   for (const DeviceReport& device : report.devices)
     append(device.name, suite_of(report, device, findings));
-  if (report.totals().total() == 0) {
-    Suite nothing;
-    nothing.add("opconform", "run", "error", "no case ran");
-    append("opconform", nothing);
-  }
+  if (Suite run = suite_of_run(report); run.tests > 0) append("opconform", std::move(run));
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"opconform\" {} "
       "time=\"{:.3f}\">\n{}</testsuites>\n",

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "reports/conclusion.hpp"
@@ -9,55 +10,97 @@
 namespace opconform {
 namespace {
 
-/// A pull-request comment has to stay short.
-constexpr int64_t kFindingsShown = 20;
+/// GitHub takes a comment of 65,536 characters at most. These limits stay under that for any text.
+constexpr size_t kMostFindings = 15;
+constexpr size_t kMostLines = 12;
+constexpr size_t kMostDevices = 20;
 constexpr size_t kLongestText = 300;
+constexpr size_t kLongestName = 100;
 
-/// One line that renders as the text itself, in a table cell too.
-std::string escaped(std::string_view text) {
+/// One line that renders as the text itself, in a table cell too: no markup, link or mention.
+std::string escaped(std::string_view text, size_t limit = kLongestText) {
   std::string markdown;
-  for (const char c : printable(text.substr(0, kLongestText))) {
-    if (std::strchr("\\`*_[]<>|#&~@!$", c) != nullptr) markdown += '\\';
+  for (const char c : printable(text.substr(0, limit))) {
+    const bool continues_character = (c & 0xc0) == 0x80;
+    if (markdown.size() >= 2 * limit && !continues_character) return markdown + "…";
+    const bool starts_link =
+        (c == '/' && markdown.ends_with(':')) || (c == '.' && markdown.ends_with("www"));
+    if (starts_link || std::strchr("\\`*_[]<>|#&~@!$", c) != nullptr) markdown += '\\';
     markdown += c == '\n' ? ' ' : c;
+    if (c == '@' || c == '#') markdown += "&#8288;";
   }
-  return text.size() > kLongestText ? markdown + "…" : markdown;
+  return text.size() > limit ? markdown + "…" : markdown;
 }
 
+/// The first items, and how many are left.
+template <class Items, class LineOf>
+std::string first_lines(const Items& items, size_t most, const LineOf& line_of) {
+  std::string text;
+  for (size_t i = 0; i < std::min(items.size(), most); ++i) text += line_of(items[i]) + "\n";
+  if (items.size() > most)
+    text += fmt::format("\nreport.html has {} more.\n", grouped(std::ssize(items) - most));
+  return items.empty() ? text : text + "\n";
+}
+
+std::string bullets(const std::vector<std::string>& lines) {
+  return first_lines(lines, kMostLines,
+                     [](const std::string& line) { return "- " + escaped(line); });
+}
+
+std::string devices_table(const Report& report) {
+  return "| device | verdict | ops verified | cases |\n| --- | --- | ---: | --- |\n" +
+         first_lines(report.devices, kMostDevices, [&](const DeviceReport& device) {
+           std::set<std::string> ops;
+           for (const Cell& cell : report.cells) {
+             if (cell.device == device.name && cell.status() <= Status::known) ops.insert(cell.op);
+           }
+           for (const Cell& cell : report.cells) {
+             if (cell.device == device.name && cell.status() == Status::failing) ops.erase(cell.op);
+           }
+           return fmt::format(
+               "| {} | {} | {} | {} |", escaped(device.name, kLongestName),
+               conclude(report, device).word, ops.size(),
+               device.available ? report.totals(device.name).summary() : escaped(device.reason));
+         });
+}
+
+/// One bug usually shows in several dtypes and modes, so those share a row.
 std::string findings_table(const Report& report) {
-  std::string rows;
-  int64_t count = 0;
+  struct Row {
+    const Finding* first;
+    int64_t cells = 0;
+    int64_t cases = 0;
+  };
+  std::vector<Row> rows;
+  std::map<std::tuple<std::string, std::string, std::string>, size_t> places;
   for (const Finding& finding : report.findings) {
-    if (finding.verdict == Verdict::known || ++count > kFindingsShown) continue;
-    rows +=
-        fmt::format("| {} | {} {} {} {} | {} | {} | {} |\n", escaped(finding.device),
-                    escaped(finding.op), escaped(finding.dtype), finding.direction, finding.mode,
-                    escaped(finding.kind_name()), grouped(finding.cases), escaped(finding.message));
+    if (finding.verdict == Verdict::known) continue;
+    const auto [place, is_new] =
+        places.try_emplace({finding.device, finding.op, finding.kind_name()}, rows.size());
+    if (is_new) rows.push_back({&finding});
+    ++rows[place->second].cells;
+    rows[place->second].cases += finding.cases;
   }
-  if (count == 0) return "";
-  if (count > kFindingsShown)
-    rows += fmt::format("\nreport.html has {}.\n", counted(count - kFindingsShown, "more finding"));
-  return "\n| device | cell | kind | cases | what went wrong |\n| --- | --- | --- | ---: | --- "
-         "|\n" +
-         rows;
+  if (rows.empty()) return "";
+  return "| device | cell | kind | cases | what went wrong |\n| --- | --- | --- | ---: | --- |\n" +
+         first_lines(rows, kMostFindings, [](const Row& row) {
+           const Finding& finding = *row.first;
+           return fmt::format(
+               "| {} | {}{} | {} | {} | {}{} |", escaped(finding.device, kLongestName),
+               escaped(finding.text(), kLongestName),
+               row.cells > 1 ? fmt::format(" and {} more", row.cells - 1) : "",
+               escaped(finding.kind_name()), grouped(row.cases), escaped(finding.message),
+               finding.diagnosis.empty() ? "" : "<br>" + escaped(finding.diagnosis));
+         });
 }
 
 }  // namespace
 
 std::string to_markdown(const Report& report) {
   const Conclusion conclusion = conclude(report);
-  std::string text =
-      fmt::format("## opconform: {}\n\n{} in {}, {} tier, seed {}.\n\n", conclusion.word,
-                  counted(report.totals().total(), "case"),
-                  counted(std::ssize(report.cells), "cell"), report.run.tier, report.run.seed);
-  for (const std::string& reason : conclusion.reasons) text += "- " + escaped(reason) + "\n";
-  text += conclusion.reasons.empty() ? "" : "\n";
-  text += "| device | verdict | cases |\n| --- | --- | --- |\n";
-  for (const DeviceReport& device : report.devices) {
-    text += fmt::format(
-        "| {} | {} | {} |\n", escaped(device.name), conclude(report, device).word,
-        device.available ? report.totals(device.name).summary() : escaped(device.reason));
-  }
-  return text + findings_table(report);
+  return fmt::format("## opconform: {}\n\n{}.\n\n", conclusion.word, escaped(run_summary(report))) +
+         bullets(conclusion.reasons) + devices_table(report) + findings_table(report) +
+         bullets(notices(report));
 }
 
 }  // namespace opconform

@@ -1,33 +1,6 @@
 #include "reports/model.hpp"
 
-#include <numeric>
-
-#include "reports/wording.hpp"
-
 namespace opconform {
-
-Counts& Counts::operator+=(const Counts& more) {
-  for (size_t i = 0; i < counts_.size(); ++i) counts_[i] += more.counts_[i];
-  return *this;
-}
-
-int64_t Counts::total() const {
-  return std::accumulate(counts_.begin(), counts_.end(), int64_t{0});
-}
-
-int64_t Counts::failures() const {
-  return (*this)[Verdict::fail] + (*this)[Verdict::crash] + (*this)[Verdict::timeout];
-}
-
-std::string Counts::summary() const {
-  std::string text;
-  for (size_t i = 0; i < counts_.size(); ++i) {
-    if (counts_[i] != 0)
-      text +=
-          (text.empty() ? "" : ", ") + grouped(counts_[i]) + " " + std::string(kVerdictNames[i]);
-  }
-  return text.empty() ? "no cases" : text;
-}
 
 bool Cell::is_verified() const {
   const int64_t conforming =
@@ -50,6 +23,10 @@ Counts Report::totals(std::string_view device) const {
     if (device.empty() || cell.device == device) totals += cell.counts;
   }
   return totals;
+}
+
+std::string CellKey::text() const {
+  return op + " " + dtype + " " + direction + (mode.empty() ? "" : " " + mode);
 }
 
 }  // namespace opconform

@@ -3,76 +3,19 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "reports/error_map.hpp"
+#include "reports/verdict.hpp"
+
 namespace opconform {
 
-enum class Verdict : uint8_t {
-  pass,
-  relaxed,
-  known,
-  fail,
-  crash,
-  timeout,
-  unsupported,
-  unconstrained,
-  skipped,
-  error
-};
-
-inline constexpr std::array<std::string_view, 10> kVerdictNames{
-    "pass",    "relaxed",     "known",         "fail",    "crash",
-    "timeout", "unsupported", "unconstrained", "skipped", "error"};
-
-/// What went wrong. A case that shows several kinds is filed under the first.
-enum class Kind : uint8_t {
-  crash,
-  timeout,
-  shape,
-  dtype,
-  out_of_bounds,
-  input_modified,
-  device_error,
-  accepted_invalid,
-  unwritten,
-  value,
-  special_value,
-  nondeterministic
-};
-
-inline constexpr std::array<std::string_view, 12> kKindNames{
-    "crash",        "timeout",          "shape",     "dtype", "out_of_bounds", "input_modified",
-    "device_error", "accepted_invalid", "unwritten", "value", "special_value", "nondeterministic"};
-
-inline std::string name_of(Verdict verdict) {
-  return std::string(kVerdictNames[static_cast<size_t>(verdict)]);
-}
-inline std::string name_of(Kind kind) { return std::string(kKindNames[static_cast<size_t>(kind)]); }
-
-inline bool is_failure(Verdict verdict) {
-  return verdict == Verdict::fail || verdict == Verdict::crash || verdict == Verdict::timeout;
-}
-
-/// The device's result was held against the reference, and conforms.
-inline bool conforms(Verdict verdict) { return verdict <= Verdict::known; }
-
-class Counts {
- public:
-  int64_t& operator[](Verdict verdict) { return counts_[static_cast<size_t>(verdict)]; }
-  int64_t operator[](Verdict verdict) const { return counts_[static_cast<size_t>(verdict)]; }
-  Counts& operator+=(const Counts& more);
-
-  [[nodiscard]] int64_t total() const;
-  [[nodiscard]] int64_t failures() const;
-  /// As in "120 pass, 3 known", without the verdicts that did not occur.
-  [[nodiscard]] std::string summary() const;
-
- private:
-  std::array<int64_t, kVerdictNames.size()> counts_{};
-};
+/// Of every JSON file that is written here. Fields may be added without changing it.
+inline constexpr int kReportVersion = 1;
 
 struct CellKey {
   std::string device;
@@ -82,6 +25,8 @@ struct CellKey {
   std::string mode;
 
   auto operator<=>(const CellKey&) const = default;
+  /// As in "atan float32 forward eager".
+  [[nodiscard]] std::string text() const;
 };
 
 /// The one word that sums up a cell, from best to worst.
@@ -89,6 +34,15 @@ enum class Status : uint8_t { verified, relaxed, known, declined, unverified, fa
 
 inline constexpr std::array<std::string_view, 6> kStatusNames{"verified", "relaxed",    "known",
                                                               "declined", "unverified", "failing"};
+
+/// Among inputs from 2^from up to 2^to, the element that used most of its bound. Both figures are
+/// in ULPs of the result's dtype.
+struct ErrorBin {
+  int from = 0;
+  int to = 0;
+  double error = 0;
+  double bound = 0;
+};
 
 struct Cell : CellKey {
   Counts counts;
@@ -104,6 +58,10 @@ struct Cell : CellKey {
   double worst_ulp = 0;
   /// The largest error as a share of the strict bound.
   double bound_used = 0;
+  /// How many conforming cases were "scalar", "empty", "strided" and "large".
+  std::map<std::string, int64_t> shapes;
+  /// By rising magnitude.
+  std::vector<ErrorBin> errors;
 
   /// Refusing invalid calls verifies nothing, unless those are all that the run selected.
   [[nodiscard]] bool is_verified() const;
@@ -124,6 +82,10 @@ struct Finding : CellKey {
   std::string output;
   /// A failing case of several calls, for when `case_id` turns out to need an earlier call.
   std::string sequence_id;
+  /// The smallest case as generated, before it was shrunk, and the size of its inputs.
+  std::string origin_id;
+  int64_t origin_elements = 0;
+  ErrorMap map;
 
   /// The harness's own errors have none of the kinds.
   [[nodiscard]] std::string kind_name() const {
@@ -145,6 +107,11 @@ struct DeviceReport {
   std::vector<std::string> relaxations;
   /// A message for each selected op that it claims and no spec describes.
   std::vector<std::string> unknown_claims;
+  /// A digest of the plugin's file.
+  std::string build;
+  /// The dtypes that it claims, selected or not, by op, direction and mode.
+  std::map<std::string, std::map<std::string, std::map<std::string, std::vector<std::string>>>>
+      claims;
 };
 
 struct KnownFailureReport {
@@ -152,14 +119,32 @@ struct KnownFailureReport {
   std::string op;
   std::string reason;
   int64_t cases = 0;
-  /// "matched", "stale", "expired" or "not run".
+  /// "matched", "stale", "expired" or "not run". "unmatched" until all shards are in.
   std::string status;
+  /// Its place in the file, and the device beside which the file is shipped, if any.
+  int64_t entry = 0;
+  std::string device;
 };
 
 struct OpReport {
   std::string name;
   std::string family;
   std::vector<std::string> dtypes;
+  /// Those in which it has a gradient.
+  std::vector<std::string> backward;
+};
+
+/// Glob patterns, by key. A key that is absent allows anything.
+using Patterns = std::map<std::string, std::vector<std::string>>;
+
+inline constexpr int64_t kMostShards = 10'000;
+
+/// The part of a run that a report holds.
+struct Shards {
+  int64_t count = 1;
+  std::set<int64_t> indices;
+  /// A digest of how the cases were dealt out.
+  std::string plan;
 };
 
 struct RunReport {
@@ -171,6 +156,17 @@ struct RunReport {
   double seconds = 0;
   /// Built-in specs that a user's replaced.
   std::vector<std::string> replaced_specs;
+  /// The options that narrowed the run, by name.
+  Patterns selection;
+  /// Digests of the specs and of the known failures.
+  std::string specs;
+  std::string known;
+  /// Empty for a whole run.
+  std::optional<Shards> shards;
+  /// Why the reports that were merged into this one do not make a whole.
+  std::vector<std::string> problems;
+  /// Over "device", "op", "dtype", "direction" and "mode": the cells that must be verified.
+  std::vector<Patterns> requirements;
 };
 
 struct Report {
@@ -182,22 +178,13 @@ struct Report {
   /// Worst first.
   std::vector<Finding> findings;
   std::vector<KnownFailureReport> known_failures;
+  /// Every op that has a spec.
+  std::vector<OpReport> catalogue;
+  /// Required, but not verified. The mode is empty where any would do.
+  std::vector<CellKey> missing;
 
   /// Of one device, or of all if `device` is empty.
   [[nodiscard]] Counts totals(std::string_view device = "") const;
-};
-
-/// One line of the journal.
-struct CaseRecord {
-  const CellKey& cell;
-  std::string_view id;
-  Verdict verdict = Verdict::pass;
-  std::vector<Kind> kinds;
-  std::string message;
-  std::string_view implementation;
-  std::vector<std::string> relaxations;
-  bool numeric_gradient = false;
-  std::string_view output;
 };
 
 }  // namespace opconform

@@ -55,18 +55,10 @@ std::string to_text(const Report& report) {
                                    : conclusion.reasons.front();
     text += fmt::format("{:<{}}  {:<11}  {}\n", device.name, width, conclusion.word, detail);
   }
-  for (const KnownFailureReport& known : report.known_failures) {
-    if (known.status == "stale" || known.status == "expired")
-      text += fmt::format("{} known failure of {} in {}: {}\n", known.status, known.op, known.file,
-                          known.reason);
-  }
-  for (const std::string& op : report.run.replaced_specs)
-    text += fmt::format("the built-in spec of {} was replaced\n", op);
+  for (const std::string& notice : notices(report)) text += notice + "\n";
 
   const Conclusion conclusion = conclude(report);
-  text += fmt::format("\n{}: {} in {}, {} tier, seed {}, {:.1f} s\n", upper(conclusion.word),
-                      counted(report.totals().total(), "case"),
-                      counted(std::ssize(report.cells), "cell"), report.run.tier, report.run.seed,
+  text += fmt::format("\n{}: {}, {:.1f} s\n", upper(conclusion.word), run_summary(report),
                       report.run.seconds);
   for (const std::string& reason : conclusion.reasons) text += "  " + reason + "\n";
   return printable(text);

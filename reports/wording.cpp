@@ -5,6 +5,22 @@
 #include <nlohmann/json.hpp>
 
 namespace opconform {
+namespace {
+
+/// The length of the character that valid UTF-8 starts with, if it is a control, turns the text
+/// around, or is one that XML forbids. Otherwise 0.
+size_t bytes_of_control(std::string_view text) {
+  const auto byte = [&](size_t i) { return static_cast<unsigned char>(text[i]); };
+  if ((byte(0) < ' ' && byte(0) != '\n' && byte(0) != '\t') || byte(0) == 0x7f) return 1;
+  if (byte(0) == 0xc2) return byte(1) < 0xa0 ? 2 : 0;
+  if ((byte(0) & 0xf0) != 0xe0) return 0;
+  const int code = (byte(0) & 0xf) << 12 | (byte(1) & 0x3f) << 6 | (byte(2) & 0x3f);
+  return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) || code >= 0xfffe
+             ? 3
+             : 0;
+}
+
+}  // namespace
 
 std::string grouped(int64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
@@ -25,9 +41,12 @@ std::string printable(std::string_view text) {
   const auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
                          .get<std::string>();
   std::string result;
-  for (const unsigned char c : valid) {
-    const bool is_control = (c < ' ' && c != '\n' && c != '\t') || c == 0x7f;
-    result += is_control ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
+  for (size_t i = 0; i < valid.size(); ++i) {
+    const size_t hidden = bytes_of_control(std::string_view(valid).substr(i));
+    if (hidden == 0) result += valid[i];
+    for (size_t byte = 0; byte < hidden; ++byte)
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(valid[i + byte]));
+    i += hidden == 0 ? 0 : hidden - 1;
   }
   return result;
 }

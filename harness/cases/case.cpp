@@ -1,11 +1,6 @@
 #include "harness/cases/case.hpp"
 
 namespace opconform {
-namespace {
-
-constexpr int64_t kLargeElements = 4096;
-
-}  // namespace
 
 bool Values::operator==(const Values& other) const {
   const auto same = [](Literal a, Literal b) {

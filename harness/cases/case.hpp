@@ -54,6 +54,7 @@ struct Subject {
 
 /// The kinds of shape that tend to break a kernel as a group.
 enum class ShapeClass { plain, scalar, empty, strided, large };
+inline constexpr int64_t kLargeElements = 4096;
 
 struct Case {
   Subject subject;

@@ -2,6 +2,7 @@
 
 #include "harness/cli/call_from_files.hpp"
 #include "harness/input/npy.hpp"
+#include "harness/judge/accuracy.hpp"
 #include "harness/judge/relaxing.hpp"
 #include "harness/run/request.hpp"
 #include "reports/wording.hpp"
@@ -57,10 +58,10 @@ ExitCode check_command(const Arguments& arguments) {
   if (verdict == Verdict::unconstrained)
     fmt::print("  for these inputs the bound would accept all zeros, so it proves nothing\n");
   Accuracy accuracy;
-  measure(attempt, accuracy);
-  if (accuracy.worst_ulp > 0)
+  accuracy.measure(attempt);
+  if (accuracy.worst_ulp() > 0)
     fmt::print("  {:<15} {:.3g} ULP, {:.3g}% of the strict bound\n", "worst error",
-               accuracy.worst_ulp, 100 * accuracy.bound_used);
+               accuracy.worst_ulp(), 100 * accuracy.bound_used());
   return verdict == Verdict::fail ? kFailed : conforms(verdict) ? kConforms : kNoVerdict;
 }
 

@@ -153,6 +153,36 @@ class Command {
             conditions.timeouts.compile_seconds);
   }
 
+  void gates() {
+    each("--require", "FILE", "Cells that must be verified",
+         [&files = arguments_.requirement_files](const std::string& file) {
+           files.emplace_back(file);
+         });
+    one("--record-known", "FILE",
+        "Draft known-failures entries for the failures, and add them to this file",
+        [&path = arguments_.record_known](const std::string& file) { path = file; });
+  }
+
+  void shard() {
+    one("--shard", "I/N", "Only part I, from 0, of N; `report` merges the parts",
+        [&shard = arguments_.shard](const std::string& text) {
+          const auto [index, count] = split_once(text, '/');
+          shard = {parse_number<int64_t>(index).value_or(-1),
+                   parse_number<int64_t>(count).value_or(0)};
+          if (shard->index < 0 || shard->index >= shard->count || shard->count > kMostShards)
+            throw InputError(fmt::format(
+                R"(--shard: expected I/N, with I from 0 to N - 1 and N at most {}, found "{}")",
+                kMostShards, text));
+        });
+  }
+
+  CLI::Option* paths(const char* name, const char* help) {
+    return each(name, "", help,
+                [&paths = arguments_.paths](const std::string& path) { paths.emplace_back(path); })
+        ->allow_extra_args()
+        ->required();
+  }
+
   void call_from_files() {
     subject("OP", "An op");
     several("--input", "F.npy", "The inputs, in spec order; none skips an optional one",
@@ -186,6 +216,9 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
   run.devices();
   run.selection();
   run.judging();
+  run.gates();
+  run.shard();
+  run->add_flag("--resume", arguments.resume, "Go on with the run in --out from where it stopped");
   run.count("--jobs", "How many chunks to run at once (the core count)", arguments.jobs, 1, 4096);
   run->add_option("--reset-command", arguments.conditions.reset_command,
                   "A shell command that may revive a lost device")
@@ -245,18 +278,29 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
     arguments.language = language;
   });
 
-  Command validate(app, arguments, "validate", "Check specs or known-failures files");
-  validate
-      .each("PATH", "", "Files, or folders of them",
-            [&](const std::string& path) { arguments.paths.emplace_back(path); })
-      ->allow_extra_args()
-      ->required();
+  Command validate(app, arguments, "validate",
+                   "Check specs, known-failures and requirements files");
+  validate.paths("PATH", "Files, or folders of them");
+
+  Command report(app, arguments, "report",
+                 "Merge reports, of shards or of several machines, and render every format");
+  report.paths("REPORT", "Each a report.json, or the folder of one");
+  report.gates();
+  report.folder("--out", "Where to write the reports (opconform-report)", arguments.out);
+
+  Command diff(app, arguments, "diff", "List the regressions and fixes between two reports");
+  diff->remove_option(diff->get_option("--specs"));
+  diff.paths("REPORT", "The older report.json, then the newer")
+      ->expected(2)
+      ->allow_extra_args(false);
+  diff->add_flag("--json", arguments.json, "As JSON, with every change");
 
   return {{"run", run_command},           {"list", list_command},
           {"describe", describe_command}, {"explain", explain_command},
           {"power", power_command},       {"eval", eval_command},
           {"check", check_command},       {"new-device", new_device_command},
-          {"validate", validate_command}};
+          {"validate", validate_command}, {"report", report_command},
+          {"diff", diff_command}};
 }
 
 }  // namespace

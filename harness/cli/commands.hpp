@@ -13,6 +13,10 @@ struct Arguments {
   Selection selection;
   size_t jobs = 1;
   std::filesystem::path out;
+  std::optional<Shard> shard;
+  bool resume = false;
+  std::vector<std::filesystem::path> requirement_files;
+  std::filesystem::path record_known;
 
   /// The positional argument: what to list, an op, a case id or a name.
   std::string subject;
@@ -35,6 +39,8 @@ ExitCode list_command(const Arguments& arguments);
 ExitCode describe_command(const Arguments& arguments);
 ExitCode explain_command(const Arguments& arguments);
 ExitCode power_command(const Arguments& arguments);
+ExitCode report_command(const Arguments& arguments);
+ExitCode diff_command(const Arguments& arguments);
 ExitCode eval_command(const Arguments& arguments);
 ExitCode check_command(const Arguments& arguments);
 ExitCode new_device_command(const Arguments& arguments);

@@ -20,6 +20,8 @@ int main(int argc, char** argv) {
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
   // A worker that dies must not take the harness with it.
   std::signal(SIGPIPE, SIG_IGN);
+  // A limit on file size then gives an error, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     return opconform::run_command_line(argc, argv);
   } catch (const opconform::InputError& error) {

@@ -49,7 +49,7 @@ ExitCode new_device_command(const Arguments& arguments) {
        fs::directory_iterator(installation.data / "template" / arguments.language)) {
     if (!fs::is_regular_file(source)) continue;
     auto file = fmt::output_file((name / source.filename()).string());
-    file.print("{}", filled_in(read_file(source), values));
+    file.print("{}", filled_in(read_file(source, 1), values));
     file.close();
   }
   const bool is_python = arguments.language == "python";

@@ -1,26 +1,48 @@
 #include <fmt/format.h>
 
 #include "harness/cli/commands.hpp"
+#include "harness/input/report_reader.hpp"
+#include "harness/judge/requirements.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
+namespace {
+
+enum Format : size_t { kKnown, kRequirements, kReport, kSpec };
+
+/// A spec has no "format".
+Format format_of(const JsonNode& root) {
+  if (!root.is_object() || !(root.find("format") || root.find("entries"))) return kSpec;
+  return static_cast<Format>(root.at("format").choice(
+      "format", {"opconform-known", "opconform-require", "opconform-report"}));
+}
+
+}  // namespace
 
 ExitCode validate_command(const Arguments& arguments) {
-  std::vector<std::filesystem::path> specs;
-  std::vector<std::filesystem::path> known_files;
+  std::array<std::vector<std::filesystem::path>, 4> files;
   for (const std::filesystem::path& path : arguments.paths) {
     for (const std::filesystem::path& file : json_files_in(path))
-      (is_known_failures(JsonNode::read(file)) ? known_files : specs).push_back(file);
+      files[format_of(JsonNode::read(file, kLargestReportMebibytes))].push_back(file);
   }
-  if (specs.empty() && known_files.empty())
+  if (files == decltype(files){})
     throw InputError("these paths hold no spec and no known-failures file");
-  std::vector<std::filesystem::path> all_specs = arguments.conditions.specs;
-  all_specs.insert(all_specs.end(), specs.begin(), specs.end());
-  const Catalogue catalogue(arguments.installation.specs(), all_specs);
+
+  std::vector<std::filesystem::path> specs = arguments.conditions.specs;
+  specs.insert(specs.end(), files[kSpec].begin(), files[kSpec].end());
+  const Catalogue catalogue(arguments.installation.specs(), specs);
   for (const Spec& spec : catalogue.specs()) check_generates_cases(spec);
-  for (const std::filesystem::path& file : known_files) read_known_failures(file, catalogue);
-  fmt::print("valid: {}, {}\n", counted(std::ssize(specs), "spec"),
-             counted(std::ssize(known_files), "known-failures file"));
+  for (const auto& file : files[kKnown]) read_known_failures(file, catalogue);
+  std::vector<Patterns> requirements;
+  for (const auto& file : files[kRequirements]) read_requirements(file, catalogue, requirements);
+  for (const auto& file : files[kReport]) read_report(file);
+
+  const auto count = [&](Format format, std::string_view noun) {
+    return counted(std::ssize(files[format]), noun);
+  };
+  fmt::print("valid: {}, {}{}{}\n", count(kSpec, "spec"), count(kKnown, "known-failures file"),
+             files[kRequirements].empty() ? "" : ", " + count(kRequirements, "requirements file"),
+             files[kReport].empty() ? "" : ", " + count(kReport, "report"));
   return kConforms;
 }
 

@@ -36,10 +36,8 @@ Prober::Prober(const Bench& bench, Device& device, const Case& failing, Mode mod
       leniency_(bench.leniency(device, failing.subject, mode)),
       needs_fresh_workers_(failing.calls.size() > 1 && kind != Kind::nondeterministic),
       // A user's spec may allow less than its reference does, and a device need do no more.
-      must_fit_form_(
-          failing.subject.spec->name != failing.subject.spec->op->name ||
-          !failing.subject.spec->file.string().starts_with(bench.installation().specs().string())) {
-}
+      must_fit_form_(failing.subject.spec->name != failing.subject.spec->op->name ||
+                     !failing.subject.spec->is_builtin) {}
 
 bool Prober::is_valid(const Case& test) const {
   const auto is_sound = [&](const CallCase& call) {

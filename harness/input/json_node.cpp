@@ -7,6 +7,7 @@
 #include <set>
 
 #include "harness/input/text.hpp"
+#include "reports/glob.hpp"
 
 namespace opconform {
 
@@ -74,8 +75,8 @@ class StructureCheck {
 
 }  // namespace
 
-JsonNode JsonNode::read(const std::filesystem::path& file) {
-  return parse(read_file(file), file.string());
+JsonNode JsonNode::read(const std::filesystem::path& file, size_t most_mebibytes) {
+  return parse(read_file(file, most_mebibytes), file.string());
 }
 
 JsonNode JsonNode::parse(const std::string& text, std::string source) {
@@ -134,6 +135,8 @@ std::string JsonNode::text() const {
   expect(is_text(), "a string");
   return value_->get<std::string>();
 }
+
+std::string JsonNode::canonical() const { return value_->dump(); }
 
 DType JsonNode::dtype() const {
   return located([name = text()] { return parse_dtype(name); });

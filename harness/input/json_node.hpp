@@ -20,7 +20,7 @@ using Literal = long double;
 class JsonNode {
  public:
   /// Comments and a byte-order mark are allowed; duplicate keys are not.
-  static JsonNode read(const std::filesystem::path& file);
+  static JsonNode read(const std::filesystem::path& file, size_t most_mebibytes = 16);
   static JsonNode parse(const std::string& text, std::string source);
 
   [[noreturn]] void fail(const std::string& cause) const;
@@ -47,6 +47,8 @@ class JsonNode {
   [[nodiscard]] Literal number() const;
   [[nodiscard]] std::string text() const;
   [[nodiscard]] DType dtype() const;
+  /// The value as JSON, without its comments and spacing.
+  [[nodiscard]] std::string canonical() const;
   /// The index of this text among `names`.
   [[nodiscard]] size_t choice(std::string_view what, const std::vector<std::string>& names) const;
 

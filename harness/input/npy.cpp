@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kHeaderAlignment = 64;
+constexpr size_t kLargestMebibytes = 513;
 
 /// NumPy's kind and width, as in "f4".
 std::string type_code(DType dtype) {
@@ -108,7 +109,7 @@ Tensor parse_npy(std::string_view contents, std::optional<DType> raw_dtype) {
 }  // namespace
 
 Tensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype) {
-  const std::string contents = read_file(file);
+  const std::string contents = read_file(file, kLargestMebibytes);
   try {
     return parse_npy(contents, raw_dtype);
   } catch (const std::runtime_error& error) {

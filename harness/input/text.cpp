@@ -1,13 +1,11 @@
 #include "harness/input/text.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <map>
-#include <sstream>
 
 #include "harness/input/input_error.hpp"
 
@@ -27,10 +25,6 @@ std::pair<std::string, std::string> split_once(std::string_view text, char separ
   const size_t at = text.find(separator);
   if (at == std::string_view::npos) return {std::string(text), ""};
   return {std::string(text.substr(0, at)), std::string(text.substr(at + 1))};
-}
-
-bool matches_glob(const std::string& pattern, const std::string& text) {
-  return fnmatch(pattern.c_str(), text.c_str(), FNM_EXTMATCH) == 0;
 }
 
 std::string shell_word(std::string_view text) {
@@ -60,14 +54,22 @@ DType parse_dtype(std::string_view text) {
   throw InputError(unknown_name("dtype", text, names));
 }
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file(const std::filesystem::path& path, size_t most_mebibytes) {
   if (std::filesystem::is_directory(path))
     throw InputError(path.string() + ": is a folder, not a file");
-  const std::ifstream file(path, std::ios::binary);
+  std::ifstream file(path, std::ios::binary);
   if (!file) throw InputError(fmt::format("{}: {}", path.string(), std::strerror(errno)));
-  std::ostringstream contents;
-  contents << file.rdbuf();
-  return std::move(contents).str();
+  const uintmax_t size =
+      std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0;
+  std::string contents;
+  std::array<char, 1 << 16> block;
+  while (std::max<uintmax_t>(size, contents.size()) <= most_mebibytes << 20) {
+    if (!file) return contents;
+    file.read(block.data(), block.size());
+    contents.append(block.data(), file.gcount());
+  }
+  throw InputError(
+      fmt::format("{}: is larger than the limit of {} MiB", path.string(), most_mebibytes));
 }
 
 }  // namespace opconform

@@ -17,9 +17,6 @@ std::vector<std::string> split(std::string_view text, char separator);
 /// What comes before and after the first `separator`.
 std::pair<std::string, std::string> split_once(std::string_view text, char separator);
 
-/// Shell-style: *, ? and [...].
-bool matches_glob(const std::string& pattern, const std::string& text);
-
 /// Quoted for a POSIX shell, if it has to be.
 std::string shell_word(std::string_view text);
 
@@ -35,7 +32,7 @@ std::optional<Number> parse_number(std::string_view text) {
 /// Also understands common spellings such as fp16, half and F32. Throws InputError.
 DType parse_dtype(std::string_view text);
 
-/// Throws InputError.
-std::string read_file(const std::filesystem::path& path);
+/// Throws InputError, also for a file or stream that is longer than the limit.
+std::string read_file(const std::filesystem::path& path, size_t most_mebibytes);
 
 }  // namespace opconform

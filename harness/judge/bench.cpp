@@ -8,7 +8,7 @@ Catalogue load_catalogue(const Installation& installation,
                          const std::vector<std::filesystem::path>& specs) {
   Catalogue catalogue(installation.specs(), specs);
   for (const Spec& spec : catalogue.specs()) {
-    if (!spec.file.string().starts_with(installation.specs().string())) check_generates_cases(spec);
+    if (!spec.is_builtin) check_generates_cases(spec);
   }
   return catalogue;
 }

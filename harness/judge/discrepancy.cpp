@@ -156,25 +156,4 @@ std::string describe(const Discrepancy& discrepancy, const Attempt& attempt) {
   return text + describe_sources(attempt, *discrepancy.place);
 }
 
-void measure(const Attempt& attempt, Accuracy& accuracy) {
-  const Answer& answer = attempt.prepared.answer;
-  if (!answer.rules.empty()) return;
-  for (size_t result = 0; result < attempt.actual.size(); ++result) {
-    const Result& want = answer.results[result];
-    const std::vector<Ball>& got = attempt.actual[result].reals;
-    if (got.empty() || got.size() != want.reals.size()) continue;
-    const FloatFormat& format = format_of(want.dtype);
-    for (size_t i = 0; i < got.size(); ++i) {
-      const Ball ball = want.reals[i];
-      const double error = std::abs(got[i].value - ball.value);
-      if (!std::isfinite(error) || error == 0 || ball.reaches_zero() ||
-          want.other_reals.contains(i))
-        continue;
-      accuracy.worst_ulp = std::max(accuracy.worst_ulp, error / format.ulp(ball.value));
-      accuracy.bound_used =
-          std::max(accuracy.bound_used, error / (ball.radius + format.ulp(ball.reach()) / 2));
-    }
-  }
-}
-
 }  // namespace opconform

@@ -2,7 +2,7 @@
 
 #include "harness/cases/prepared.hpp"
 #include "harness/worker/protocol.hpp"
-#include "reports/model.hpp"
+#include "reports/verdict.hpp"
 
 namespace opconform {
 
@@ -38,13 +38,5 @@ Discrepancies compare(const Attempt& attempt, const Answer& answer, Relaxations 
 
 /// As in "out[0, 3] got 1.5, want 1.25 ± 2e-07 for x = 0.2".
 std::string describe(const Discrepancy& discrepancy, const Attempt& attempt);
-
-struct Accuracy {
-  double worst_ulp = 0;
-  double bound_used = 0;
-};
-
-/// Over the finite elements that have one right value.
-void measure(const Attempt& attempt, Accuracy& accuracy);
 
 }  // namespace opconform

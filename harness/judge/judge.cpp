@@ -32,8 +32,8 @@ class Trial {
            Attempt(test_.subject, job_.prepared->calls[call], silence));
     }
     judgement_.verdict = verdict();
-    for (auto& [kind, message] : failures_.empty() ? known_failures_ : failures_)
-      judgement_.failures.push_back({kind, std::move(message)});
+    for (auto& [kind, failure] : failures_.empty() ? known_failures_ : failures_)
+      judgement_.failures.push_back(std::move(failure));
     judgement_.has_numeric_gradient &=
         conforms(judgement_.verdict) || judgement_.verdict == Verdict::fail;
     return std::move(judgement_);
@@ -85,7 +85,7 @@ class Trial {
   }
 
   Discrepancies judge_results(size_t call, const Attempt& attempt) {
-    measure(attempt, judgement_.accuracy);
+    judgement_.accuracy.measure(attempt);
     judgement_.has_numeric_gradient |= attempt.prepared.has_numeric_gradient;
     Discrepancies found = compare(attempt, attempt.prepared.answer, {});
     if (!found.empty()) {
@@ -115,27 +115,26 @@ class Trial {
       if (entry->concerns_case(test_, attempt.reply.implementation))
         regions.emplace_back(entry, KnownFailure::Region(*entry, test_.subject, attempt.prepared));
     }
-    struct Group {
-      const Discrepancy* first = nullptr;
-      int64_t elements = 0;
-    };
-    std::map<std::pair<bool, Kind>, Group> groups;
+    std::map<std::pair<bool, Kind>, Symptoms> groups;
     for (const Discrepancy& discrepancy : found) {
       const auto covering = std::ranges::find_if(regions, [&](const auto& region) {
         return region.first->has_kind(discrepancy.kind) && region.second.contains(discrepancy);
       });
       if (covering != regions.end()) judgement_.known.insert(covering->first);
-      Group& group = groups[{covering != regions.end(), discrepancy.kind}];
-      if (group.first == nullptr) group.first = &discrepancy;
-      group.elements += discrepancy.place ? 1 : 0;
+      groups[{covering != regions.end(), discrepancy.kind}].push_back(&discrepancy);
     }
-    for (const auto& [key, group] : groups) {
-      std::string message = test_.calls.size() == 1
-                                ? ""
-                                : fmt::format("call {} of {}: ", call + 1, test_.calls.size());
-      message += describe(*group.first, attempt);
-      if (group.elements > 1) message += fmt::format(" (and {} more)", group.elements - 1);
-      (key.first ? known_failures_ : failures_).emplace(key.second, std::move(message));
+    for (const auto& [key, symptoms] : groups) {
+      const auto [is_known, kind] = key;
+      const auto [place, is_first] =
+          (is_known ? known_failures_ : failures_).try_emplace(kind, Failure{kind});
+      Failure& failure = place->second;
+      if (!is_known) failure.footprint.add(footprint_of(symptoms, attempt));
+      if (!is_first) continue;
+      if (test_.calls.size() > 1)
+        failure.message = fmt::format("call {} of {}: ", call + 1, test_.calls.size());
+      failure.message += message_of(symptoms, attempt);
+      failure.map = map_of(symptoms, attempt);
+      failure.map.case_id = test_.id;
     }
   }
 
@@ -157,8 +156,8 @@ class Trial {
   const Leniency& leniency_;
   Relaxations declared_;
   Judgement judgement_;
-  std::map<Kind, std::string> failures_;
-  std::map<Kind, std::string> known_failures_;
+  std::map<Kind, Failure> failures_;
+  std::map<Kind, Failure> known_failures_;
   bool declined_ = false;
 };
 

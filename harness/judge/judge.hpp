@@ -1,14 +1,11 @@
 #pragma once
 
+#include "harness/judge/accuracy.hpp"
+#include "harness/judge/failure.hpp"
 #include "harness/judge/known_failure.hpp"
 #include "harness/run/execution.hpp"
 
 namespace opconform {
-
-struct Failure {
-  Kind kind = Kind::value;
-  std::string message;
-};
 
 struct Judgement {
   Verdict verdict = Verdict::pass;

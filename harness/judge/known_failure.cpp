@@ -6,38 +6,16 @@
 #include <ctime>
 
 #include "harness/input/text.hpp"
+#include "harness/judge/patterns.hpp"
 #include "harness/spec/names.hpp"
+#include "reports/gates.hpp"
 
 namespace opconform {
 namespace {
 
-constexpr int64_t kKnownVersion = 1;
-
 const std::vector<std::string> kPatternKeys{"op",   "device",         "dtype",   "direction",
                                             "mode", "implementation", "library", "instruction_set",
                                             "case"};
-
-bool matches_any(const std::vector<std::string>& patterns, const std::string& text) {
-  return std::ranges::any_of(
-      patterns, [&](const std::string& pattern) { return matches_glob(pattern, text); });
-}
-
-/// Where the possible names are known, a pattern that fits none of them is a slip.
-std::string read_pattern(const std::string& key, const JsonNode& node, const Catalogue& catalogue) {
-  std::string pattern = node.text();
-  std::vector<std::string> names;
-  if (key == "op") names = names_of(catalogue.specs());
-  if (key == "direction") names = {"forward", "backward"};
-  if (key == "mode") names = {"eager", "graph"};
-  for (size_t i = 0; i < kAllDTypes.size() && key == "dtype"; ++i)
-    names.emplace_back(name_of(kAllDTypes[i]));
-  if (names.empty() || std::ranges::any_of(names, [&](const std::string& name) {
-        return matches_glob(pattern, name);
-      }))
-    return pattern;
-  if (key == "dtype") return std::string(name_of(node.dtype()));
-  node.fail(unknown_name(key, pattern, names));
-}
 
 bool has_passed(const JsonNode& date) {
   const std::string text = date.text();
@@ -78,22 +56,20 @@ bool lies_in(const std::pair<Literal, Literal>& interval, const Tensor& tensor, 
 
 }  // namespace
 
-KnownFailure::KnownFailure(const JsonNode& node, const Catalogue& catalogue, std::string file,
-                           const Device* owner)
-    : file_(std::move(file)), owner_(owner) {
+KnownFailure::KnownFailure(const JsonNode& node, const Catalogue& catalogue,
+                           KnownFailureReport place, const Device* owner)
+    : report_(std::move(place)), owner_(owner), canonical_(node.canonical()) {
   std::vector<std::string> keys = kPatternKeys;
   keys.insert(keys.end(), {"kind", "reason", "where", "expires"});
   node.allow_keys(keys);
-  for (const std::string& key : kPatternKeys) {
-    if (key != "op" && !node.find(key)) continue;
-    for (const JsonNode& pattern : node.at(key).one_or_more())
-      patterns_[key].push_back(read_pattern(key, pattern, catalogue));
-  }
+  patterns_ = read_patterns(node, kPatternKeys, catalogue);
   for (const JsonNode& kind : node.at("kind").one_or_more())
     kinds_.push_back(
         static_cast<Kind>(kind.choice("kind", {kKindNames.begin(), kKindNames.end()})));
-  reason_ = node.at("reason").text();
-  if (split(reason_, ' ').empty()) node.at("reason").fail("say why this failure is accepted");
+  report_.op = fmt::format("{}", fmt::join(patterns_.at("op"), ", "));
+  report_.device = owner != nullptr ? owner->name() : "";
+  report_.reason = node.at("reason").text();
+  if (split(reason(), ' ').empty()) node.at("reason").fail("say why this failure is accepted");
   if (const auto where = node.find("where")) read_where(*where, catalogue);
   if (const auto expires = node.find("expires")) expired_ = has_passed(*expires);
 }
@@ -101,8 +77,7 @@ KnownFailure::KnownFailure(const JsonNode& node, const Catalogue& catalogue, std
 void KnownFailure::read_where(const JsonNode& node, const Catalogue& catalogue) {
   for (const auto& [input, values] : node.members()) {
     for (const Spec& spec : catalogue.specs()) {
-      if (!allows("op", {spec.name}) ||
-          std::ranges::count(spec.inputs, input, &InputSpec::name) != 0)
+      if (!concerns_op(spec) || std::ranges::count(spec.inputs, input, &InputSpec::name) != 0)
         continue;
       values.fail(unknown_name("input of " + spec.name, input, names_of(spec.inputs)));
     }
@@ -113,15 +88,17 @@ void KnownFailure::read_where(const JsonNode& node, const Catalogue& catalogue) 
 }
 
 bool KnownFailure::allows(const std::string& key, const std::vector<std::string>& values) const {
-  const auto patterns = patterns_.find(key);
-  return patterns == patterns_.end() || std::ranges::any_of(values, [&](const std::string& value) {
-           return matches_any(patterns->second, value);
-         });
+  return std::ranges::any_of(
+             values,
+             [&](const std::string& value) { return opconform::allows(patterns_, key, value); }) ||
+         !patterns_.contains(key);
 }
+
+bool KnownFailure::concerns_op(const Spec& spec) const { return allows("op", {spec.name}); }
 
 bool KnownFailure::concerns_cell(const Device& device, const Subject& subject, Mode mode) const {
   const wire::Loaded& description = device.description();
-  return (owner_ == nullptr || owner_ == &device) && allows("op", {subject.spec->name}) &&
+  return (owner_ == nullptr || owner_ == &device) && concerns_op(*subject.spec) &&
          allows("device", {device.name(), description.name}) &&
          allows("dtype", {std::string(name_of(subject.dtype))}) &&
          allows("direction", {name_of(subject.direction)}) && allows("mode", {name_of(mode)}) &&
@@ -131,12 +108,6 @@ bool KnownFailure::concerns_cell(const Device& device, const Subject& subject, M
 
 bool KnownFailure::concerns_case(const Case& test, const std::string& implementation) const {
   return !expired_ && allows("case", {test.id}) && allows("implementation", {implementation});
-}
-
-KnownFailureReport KnownFailure::report() const {
-  return {.file = file_,
-          .op = fmt::format("{}", fmt::join(patterns_.at("op"), ", ")),
-          .reason = reason_};
 }
 
 KnownFailure::Region::Region(const KnownFailure& entry, const Subject& subject,
@@ -186,19 +157,13 @@ bool KnownFailure::Region::contains(const Discrepancy& discrepancy) const {
   return discrepancy.place->position < std::ssize(marks) && marks[discrepancy.place->position] != 0;
 }
 
-bool is_known_failures(const JsonNode& root) {
-  return root.is_object() && (root.find("format") || root.find("entries"));
-}
-
 KnownFailures read_known_failures(const std::filesystem::path& file, const Catalogue& catalogue,
                                   const Device* owner) {
-  const JsonNode root = JsonNode::read(file);
-  static_cast<void>(root.at("format").choice("format", {"opconform-known"}));
-  root.allow_version(kKnownVersion);
-  root.allow_keys({"$schema", "format", "version", "entries"});
   KnownFailures entries;
-  for (const JsonNode& node : root.at("entries").items())
-    entries.emplace_back(node, catalogue, file.filename().string(), owner);
+  for (const JsonNode& node : read_entries(JsonNode::read(file), "opconform-known"))
+    entries.emplace_back(node, catalogue,
+                         KnownFailureReport{.file = file.filename(), .entry = std::ssize(entries)},
+                         owner);
   return entries;
 }
 

@@ -10,8 +10,10 @@ namespace opconform {
 class KnownFailure {
  public:
   /// With `owner`, the entry holds for that device alone. Throws InputError.
-  KnownFailure(const JsonNode& node, const Catalogue& catalogue, std::string file,
+  KnownFailure(const JsonNode& node, const Catalogue& catalogue, KnownFailureReport place,
                const Device* owner);
+
+  [[nodiscard]] bool concerns_op(const Spec& spec) const;
 
   [[nodiscard]] bool concerns_cell(const Device& device, const Subject& subject, Mode mode) const;
   [[nodiscard]] bool concerns_case(const Case& test, const std::string& implementation) const;
@@ -29,9 +31,10 @@ class KnownFailure {
     std::vector<Marks> by_result_;
   };
 
-  [[nodiscard]] const std::string& reason() const { return reason_; }
+  [[nodiscard]] const std::string& reason() const { return report_.reason; }
   [[nodiscard]] bool is_expired() const { return expired_; }
-  [[nodiscard]] KnownFailureReport report() const;
+  [[nodiscard]] const KnownFailureReport& report() const { return report_; }
+  [[nodiscard]] const std::string& canonical() const { return canonical_; }
 
  private:
   /// Both ends NaN stands for NaN itself.
@@ -40,20 +43,16 @@ class KnownFailure {
   [[nodiscard]] bool allows(const std::string& key, const std::vector<std::string>& values) const;
   void read_where(const JsonNode& node, const Catalogue& catalogue);
 
-  std::string file_;
+  KnownFailureReport report_;
   const Device* owner_;
-  std::string reason_;
+  std::string canonical_;
   std::vector<Kind> kinds_;
-  /// Glob patterns, by key.
-  std::map<std::string, std::vector<std::string>> patterns_;
+  Patterns patterns_;
   std::map<std::string, std::vector<Interval>> where_;
   bool expired_ = false;
 };
 
 using KnownFailures = std::vector<KnownFailure>;
-
-/// Whether the JSON says that it is a known-failures file, or looks like one.
-bool is_known_failures(const JsonNode& root);
 
 /// Throws InputError.
 KnownFailures read_known_failures(const std::filesystem::path& file, const Catalogue& catalogue,

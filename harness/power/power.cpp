@@ -95,16 +95,14 @@ class Measurement {
   /// Runs the whole cell, as a run would, and diagnoses each finding. False if there is none.
   bool run_and_diagnose(Device& faulty, const Subject& subject, Tier tier, const JsonNode& fault,
                         NamedFaultOutcome& outcome) const {
-    const CellKey key = cell_key(faulty, subject, Mode::eager);
-    Tally tally;
-    tally.open_cell(key, {});
+    Tally tally(cell_key(faulty, subject, Mode::eager), faulty);
     faulty.workers().retire();
     run_cases({&faulty}, generate_cases(subject, tier), seed_,
               [&](Device&, const Job& job, const Execution& execution, const Judgement& judgement) {
-                tally.add(key, faulty, job, execution, judgement);
+                tally.add(job, execution, judgement);
               });
     Report report;
-    tally.report(bench_, false, report);
+    tally.results().write_to(report);
     std::erase_if(report.findings,
                   [](const Finding& finding) { return !is_failure(finding.verdict); });
 

@@ -22,16 +22,12 @@ void run_cases(const std::vector<Device*>& devices, std::vector<Case> cases, uin
   for (Chunk& chunk : cut_into_chunks(std::move(cases))) {
     throw_if_interrupted();
     if (!goes_on()) return;
-    std::deque<PreparedCase> prepared;
+    std::vector<PreparedCase> prepared;
     for (Case& test : chunk) prepared.push_back(prepare(std::move(test), seed));
     for (Device* device : devices) {
-      const std::vector<const Claim*> claims =
-          device->claims_covering(prepared.front().test.subject, Mode::eager);
-      std::vector<Job> jobs;
-      for (const PreparedCase& one : prepared) {
-        if (const Claim* claim = claim_for(claims, one.test))
-          jobs.push_back({&one, claim, Mode::eager});
-      }
+      const std::vector<Job> jobs =
+          jobs_for(prepared, device->claims_covering(prepared.front().test.subject, Mode::eager),
+                   Mode::eager);
       const std::vector<Execution> executions = execute(*device, jobs, nullptr);
       for (size_t i = 0; i < jobs.size(); ++i)
         observe(*device, jobs[i], executions[i], judge(jobs[i], executions[i], {}));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "harness/run/interruption.hpp"
+
 namespace opconform {
 
 Device::Device(DeviceChoice choice, const Catalogue& catalogue, const WorkerSettings& settings)
@@ -11,6 +13,9 @@ Device::Device(DeviceChoice choice, const Catalogue& catalogue, const WorkerSett
       description_ = WorkerPool::Lease(workers_).worker().loaded();
     } catch (const std::system_error& error) {
       description_ = {.status = OC_ERROR, .message = error.what()};
+    } catch (const Interrupted&) {
+      description_ = {.status = OC_ERROR,
+                      .message = "the run was interrupted while it was loading"};
     }
   } else {
     description_ = {.status = OC_UNAVAILABLE,
@@ -36,7 +41,7 @@ void Device::read_claims(const Catalogue& catalogue) {
       const wire::Claim& given = description_.claims[index];
       where = "its claim for " + given.op;
       if (const Spec* spec = catalogue.find(given.op)) {
-        claims_.emplace_back(*spec, given, index, relaxations);
+        claims_[spec].emplace_back(*spec, given, index, relaxations);
       } else {
         unknown_ops_.insert(given.op);
       }
@@ -50,7 +55,9 @@ void Device::read_claims(const Catalogue& catalogue) {
 
 std::vector<const Claim*> Device::claims_covering(const Subject& subject, Mode mode) const {
   std::vector<const Claim*> covering;
-  for (const Claim& claim : claims_) {
+  const auto of_op = claims_.find(subject.spec);
+  if (of_op == claims_.end()) return covering;
+  for (const Claim& claim : of_op->second) {
     if (claim.covers(subject, mode)) covering.push_back(&claim);
   }
   return covering;
@@ -68,7 +75,9 @@ bool Device::is_lost() const {
 
 DeviceReport Device::report() const {
   Relaxations relaxations;
-  for (const Claim& claim : claims_) relaxations = relaxations.with(claim.relaxations());
+  for (const auto& [spec, claims] : claims_) {
+    for (const Claim& claim : claims) relaxations = relaxations.with(claim.relaxations());
+  }
   const std::lock_guard lock(mutex_);
   return {.name = name_,
           .available = is_available(),

@@ -38,7 +38,7 @@ class Device {
   WorkerPool workers_;
   wire::Loaded description_;
   std::string name_;
-  std::vector<Claim> claims_;
+  std::map<const Spec*, std::vector<Claim>> claims_;
   std::set<std::string> unknown_ops_;
   mutable std::mutex mutex_;
   std::optional<std::string> lost_;

@@ -7,6 +7,7 @@
 
 #include "harness/input/text.hpp"
 #include "harness/spec/names.hpp"
+#include "reports/glob.hpp"
 
 namespace opconform {
 namespace {

@@ -64,6 +64,16 @@ void recover(Device& device, WorkerPool::Lease& lease, const HealthCheck& is_hea
 
 }  // namespace
 
+std::vector<Job> jobs_for(const std::vector<PreparedCase>& cases,
+                          const std::vector<const Claim*>& claims, Mode mode) {
+  std::vector<Job> jobs;
+  for (const PreparedCase& prepared : cases) {
+    if (const Claim* claim = claim_for(claims, prepared.test))
+      jobs.push_back({&prepared, claim, mode});
+  }
+  return jobs;
+}
+
 Execution execute_on(Worker& worker, const Device& device, const Job& job) {
   return run_batch(worker, device, {job}).front();
 }

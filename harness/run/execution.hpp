@@ -12,6 +12,10 @@ struct Job {
   Mode mode;
 };
 
+/// A job for each of the cases that one of the claims selects. Borrows the cases.
+std::vector<Job> jobs_for(const std::vector<PreparedCase>& cases,
+                          const std::vector<const Claim*>& claims, Mode mode);
+
 /// What came of a job.
 struct Execution {
   /// One per call, up to where the worker ended.

@@ -37,7 +37,7 @@ wire::Attribute wire_attribute(const std::string& name, const AttributeValue& va
 std::optional<wire::Operand> wire_operand(const std::optional<StoredTensor>& tensor, Layout layout,
                                           uint32_t accepted) {
   if (!tensor) return std::nullopt;
-  if ((kLayoutNeeds[layout.kind] & ~accepted) != 0) layout = {};
+  if (!accepts(accepted, layout)) layout = {};
   Placement placement = place(layout, tensor->shape);
   wire::Operand operand{{abi_dtype(tensor->dtype), tensor->shape},
                         std::move(placement.strides),
@@ -72,6 +72,10 @@ std::string abi_dtype_name(oc_dtype dtype) {
   const bool has_name = OC_DTYPE_CODE(dtype) < kFamilies.size() && dtype >> 16 == 1;
   return has_name ? fmt::format("{}{}", kFamilies[OC_DTYPE_CODE(dtype)], 8 * OC_DTYPE_BYTES(dtype))
                   : fmt::format("dtype {:#x}", dtype);
+}
+
+bool accepts(uint32_t layouts, const Layout& layout) {
+  return (kLayoutNeeds[layout.kind] & ~layouts) == 0;
 }
 
 void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,

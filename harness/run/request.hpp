@@ -10,6 +10,9 @@ oc_dtype abi_dtype(DType dtype);
 /// As in "float32" or "uint64", or for a code that is no dtype, "dtype 0x7".
 std::string abi_dtype_name(oc_dtype dtype);
 
+/// Whether a device with these OC_LAYOUT_* bits is given the layout as it is.
+bool accepts(uint32_t layouts, const Layout& layout);
+
 /// Appends a request frame for each call of the case. `layouts` are the OC_LAYOUT_* bits that the
 /// device accepts; any other layout becomes dense.
 void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,

@@ -4,7 +4,8 @@ namespace opconform {
 
 void Canaries::offer(const Device& device, const Job& job, const Judgement& judgement) {
   const Case& test = job.prepared->test;
-  if (judgement.verdict != Verdict::pass || test.invalid || test.shape_class() != ShapeClass::plain)
+  if (judgement.verdict != Verdict::pass || test.invalid || find(device) != nullptr ||
+      test.shape_class() != ShapeClass::plain)
     return;
   const std::lock_guard lock(mutex_);
   if (!kept_.contains(&device)) kept_.emplace(&device, Kept{*job.prepared, job.claim, job.mode});

@@ -3,6 +3,7 @@
 #include "harness/cases/case_id.hpp"
 #include "harness/input/text.hpp"
 #include "harness/spec/names.hpp"
+#include "reports/glob.hpp"
 
 namespace opconform {
 
@@ -48,6 +49,12 @@ std::set<std::string> Plan::unknown_ops_of(const Device& device) const {
            (!selection_.ops.empty() && std::ranges::none_of(selection_.ops, fits));
   });
   return ops;
+}
+
+bool Plan::may_run_under(const Subject& subject, const std::vector<const Claim*>& claims) const {
+  return named_cases_.empty() || std::ranges::any_of(named_cases_, [&](const Case& test) {
+           return test.subject == subject && claim_for(claims, test) != nullptr;
+         });
 }
 
 std::vector<Case> Plan::cases_of(const Subject& subject,

@@ -22,6 +22,12 @@ struct Selection {
   }
 };
 
+/// One of `count` parts of a run.
+struct Shard {
+  int64_t index = 0;
+  int64_t count = 1;
+};
+
 inline const std::vector<std::string> kTierNames{"smoke", "standard", "deep"};
 
 /// A selection, resolved against the specs.
@@ -34,6 +40,9 @@ class Plan {
   [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
   /// The ops that a device claims and no spec describes, unless the selection names other ops.
   [[nodiscard]] std::set<std::string> unknown_ops_of(const Device& device) const;
+  /// False if the selection names cases, and these claims take none of the subject's.
+  [[nodiscard]] bool may_run_under(const Subject& subject,
+                                   const std::vector<const Claim*>& claims) const;
   /// `is_claimed` may drop cases before the limit on shapes applies, so that none is wasted.
   [[nodiscard]] std::vector<Case> cases_of(
       const Subject& subject, const std::function<bool(const Case&)>& is_claimed) const;

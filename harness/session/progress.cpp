@@ -4,9 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
-
-#include "reports/wording.hpp"
 
 namespace opconform {
 namespace {
@@ -34,16 +33,21 @@ Progress::~Progress() {
   if (on_terminal_) std::fputs(kClearLine, stderr);
 }
 
-void Progress::show(double done, const Counts& counts, std::string_view op) {
+void Progress::show(double done, std::string_view counts, std::string_view current) {
+  done = std::clamp(done, 0.0, 1.0);
+  first_done_ = std::min(first_done_, done);
   const auto now = Clock::now();
   const int tenths = static_cast<int>(done * 10);
   // A log gets a line per tenth, and one each half minute so that it never looks stuck.
   if (now - shown_ < (on_terminal_ ? 100ms : tenths > tenths_shown_ ? 1s : 30s)) return;
   shown_ = now;
   tenths_shown_ = tenths;
-  const std::string line = fmt::format("{:3.0f}%  {}, {} failed  {:.0f} s  {}", 100 * done,
-                                       counted(counts.total(), "case"), grouped(counts.failures()),
-                                       std::chrono::duration<double>(now - start_).count(), op);
+  const double seconds = std::chrono::duration<double>(now - start_).count();
+  const double advance = done - first_done_;
+  const std::string left =
+      advance > 0.01 ? fmt::format(", {:.0f} s left", seconds * (1 - done) / advance) : "";
+  const std::string line =
+      fmt::format("{:3.0f}%  {}  {:.0f} s{}  {}", 100 * done, counts, seconds, left, current);
   const std::string bar = fmt::format(
       "[{:<{}}] {}", std::string(static_cast<size_t>(done * kBarWidth), '#'), kBarWidth, line);
   std::fputs(

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <chrono>
-
-#include "reports/model.hpp"
+#include <string_view>
 
 namespace opconform {
 
@@ -15,7 +14,7 @@ class Progress {
   ~Progress();
 
   /// `done` is from 0 to 1.
-  void show(double done, const Counts& counts, std::string_view op);
+  void show(double done, std::string_view counts, std::string_view current);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -24,6 +23,8 @@ class Progress {
   Clock::time_point start_ = Clock::now();
   Clock::time_point shown_ = start_;
   int tenths_shown_ = 0;
+  /// A resumed run does not start from nothing.
+  double first_done_ = 1;
 };
 
 }  // namespace opconform

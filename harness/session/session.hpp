@@ -1,13 +1,21 @@
 #pragma once
 
 #include "harness/judge/bench.hpp"
-#include "harness/session/journal.hpp"
+#include "harness/session/output_folder.hpp"
 #include "harness/session/plan.hpp"
 
 namespace opconform {
 
-/// Runs the plan on every available device, `jobs` chunks at a time. An interrupted run still
+struct SessionSettings {
+  /// How many chunks run at once.
+  size_t jobs = 1;
+  std::optional<Shard> shard;
+  bool resume = false;
+};
+
+/// Runs the plan on every available device, and diagnoses the findings. An interrupted run still
 /// gives a report, marked incomplete.
-Report run_session(const Bench& bench, const Plan& plan, size_t jobs, Journal& journal);
+Report run_session(const Bench& bench, const Plan& plan, const SessionSettings& settings,
+                   OutputFolder& folder);
 
 }  // namespace opconform

@@ -1,37 +1,37 @@
 #pragma once
 
 #include "harness/judge/bench.hpp"
+#include "reports/results.hpp"
 
 namespace opconform {
 
 CellKey cell_key(const Device& device, const Subject& subject, Mode mode);
 
-/// Adds up judgements into cells and findings. The result does not depend on their order.
+/// Adds up the judgements of some cases of one cell.
 class Tally {
  public:
-  /// A claimed cell is reported even if none of its cases runs.
-  void open_cell(const CellKey& key, const Leniency& leniency);
+  /// Borrows `device`.
+  Tally(const CellKey& key, const Device& device) : device_(device), cell_{key} {}
 
-  void add(const CellKey& key, const Device& device, const Job& job, const Execution& execution,
-           const Judgement& judgement);
+  void add(const Job& job, const Execution& execution, const Judgement& judgement);
 
-  [[nodiscard]] const Counts& totals() const { return totals_; }
-
-  /// Fills in cells, findings and known failures. Only an exhaustive run can call an entry stale.
-  void report(const Bench& bench, bool exhaustive, Report& report) const;
+  [[nodiscard]] const Counts& counts() const { return cell_.counts; }
+  /// How many cases each entry matched.
+  [[nodiscard]] const std::map<const KnownFailure*, int64_t>& known_cases() const {
+    return known_cases_;
+  }
+  /// The cell and its findings.
+  [[nodiscard]] Results results() const;
 
  private:
-  struct Group {
-    Finding finding;
-    int64_t elements = 0;
-  };
+  void note_shapes(const Case& test);
+  void add_findings(const Case& test, const Execution& execution, const Judgement& judgement);
 
-  void add_finding(Finding finding, const Case& test);
-
-  Counts totals_;
-  std::map<CellKey, Cell> cells_;
-  std::map<std::tuple<CellKey, Verdict, Kind>, Group> groups_;
-  /// How many cases each entry matched. Only entries whose cells ran are here.
+  const Device& device_;
+  Cell cell_;
+  Accuracy accuracy_;
+  std::set<const Claim*> claims_;
+  Results findings_;
   std::map<const KnownFailure*, int64_t> known_cases_;
 };
 

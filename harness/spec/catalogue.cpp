@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <strings.h>
 
+#include "harness/input/digest.hpp"
 #include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/step_reader.hpp"
@@ -18,7 +19,6 @@ constexpr std::string_view kSchemaFile = "schema.json";
 struct Entry {
   SpecSource source;
   Spec spec;
-  bool builtin;
 };
 
 /// Lets every spec be read before the first bad one ends the run.
@@ -106,10 +106,11 @@ Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra
     if (!extra.empty() && !seen.insert(fs::canonical(file)).second) return;
     const SpecSource source(file,
                             is_builtin ? std::vector{families} : family_tables_for(file, families));
-    Entry entry{source, read_spec(source), is_builtin};
+    Entry entry{source, read_spec(source)};
+    entry.spec.is_builtin = is_builtin;
     const std::string name = entry.spec.name;
     if (const auto earlier = entries.find(name); earlier != entries.end()) {
-      if (earlier->second.builtin == is_builtin)
+      if (earlier->second.spec.is_builtin == is_builtin)
         source.at("name").fail(earlier->second.spec.file.string() + " has this name too");
       replaced_.push_back(name);
     }
@@ -121,7 +122,7 @@ Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra
   const auto take_figures = [&] {
     for (const auto& [name, entry] : entries) {
       for (const auto& [function, ulps] : entry.spec.own_ulps) {
-        if (entry.builtin || function == name) figures.set(function, ulps);
+        if (entry.spec.is_builtin || function == name) figures.set(function, ulps);
       }
     }
   };
@@ -142,6 +143,7 @@ Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra
     problems.collect(
         [&] { entry.spec.literal_cases = read_literal_cases(entry.source, entry.spec); });
     specs_.push_back(std::move(entry.spec));
+    digest_ = opconform::digest(digest_ + entry.source.canonical());
   }
   problems.throw_if_any();
 }

@@ -18,10 +18,13 @@ class Catalogue {
   [[nodiscard]] const Spec& at(std::string_view name) const;
   /// The built-in ops whose spec a user's replaced.
   [[nodiscard]] const std::vector<std::string>& replaced() const { return replaced_; }
+  /// Of what the specs say, wherever they lie and however they are laid out.
+  [[nodiscard]] const std::string& digest() const { return digest_; }
 
  private:
   std::vector<Spec> specs_;
   std::vector<std::string> replaced_;
+  std::string digest_;
 };
 
 /// `path` itself if it is a file, or else the JSON files under it, without the schema and the

@@ -113,6 +113,7 @@ struct Spec {
   std::string summary;
   std::string equals;
   std::filesystem::path file;
+  bool is_builtin = false;
   const Op* op = nullptr;
   /// Of a spec with steps: the op that they make, and each as in "t = add(x, bias)".
   std::shared_ptr<Op> composed;

@@ -12,6 +12,9 @@ class SpecSource {
 
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   [[nodiscard]] const JsonNode& root() const { return root_; }
+  [[nodiscard]] std::string canonical() const {
+    return root_.canonical() + (family_ ? family_->canonical() : "");
+  }
   [[nodiscard]] std::optional<JsonNode> find(const std::string& key) const;
   [[nodiscard]] JsonNode at(const std::string& key) const;
   [[nodiscard]] std::vector<JsonNode> items_of(const std::string& key) const;

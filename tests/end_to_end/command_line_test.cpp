@@ -84,7 +84,7 @@ TEST_F(CommandLine, ProgressIsABarOnATerminalAndPlainInALog) {
 
 TEST_F(CommandLine, TwoRunsCannotShareAFolder) {
   folder.write("opconform-report/cases.jsonl", "earlier\n");
-  EXPECT_EQ(shell("flock opconform-report/cases.jsonl " + kProgram + " run --device template"), 2);
+  EXPECT_EQ(shell("flock opconform-report/.lock " + kProgram + " run --device template"), 2);
   EXPECT_THAT(output, HasSubstr("another run is writing"));
   EXPECT_EQ(folder.read("opconform-report/cases.jsonl"), "earlier\n");
 }

@@ -1,0 +1,45 @@
+#include "harness/cli/publication.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/judge/requirements.hpp"
+#include "reports/formats.hpp"
+#include "reports/gates.hpp"
+#include "reports/wording.hpp"
+
+namespace opconform {
+namespace {
+
+std::vector<Patterns> requirements_in(const Arguments& arguments, const Catalogue& catalogue) {
+  std::vector<Patterns> requirements;
+  for (const auto& file : arguments.requirement_files)
+    read_requirements(file, catalogue, requirements);
+  return requirements;
+}
+
+}  // namespace
+
+Publication::Publication(const Arguments& arguments, const Catalogue& catalogue)
+    : requirements_(requirements_in(arguments, catalogue)),
+      folder_(arguments.out),
+      draft_file_(arguments.record_known) {
+  if (!draft_file_.empty()) draft_.emplace(draft_file_);
+}
+
+ExitCode Publication::publish(Report report) {
+  report.run.requirements.insert(report.run.requirements.end(), requirements_.begin(),
+                                 requirements_.end());
+  apply_gates(report);
+  // Not fmt::print, which throws: a closed terminal or pipe must not cost the files.
+  std::fputs(to_text(report).c_str(), stdout);
+  folder_.finish(report_files(report));
+  if (draft_) {
+    const int64_t count = draft_->record(report, folder_.journal());
+    fmt::print("Drafted {} in {}\n", counted(count, "known failure"),
+               printable(draft_file_.string()));
+  }
+  fmt::print("Report: {}\n", printable((folder_.path() / "report.html").string()));
+  return conclude(report).code;
+}
+
+}  // namespace opconform

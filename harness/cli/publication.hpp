@@ -1,0 +1,27 @@
+#pragma once
+
+#include "harness/cli/commands.hpp"
+#include "harness/session/known_draft.hpp"
+#include "harness/session/output_folder.hpp"
+
+namespace opconform {
+
+/// How `run` and `report` end. It is made at their start, so that a bad file or folder is refused
+/// before any work is done.
+class Publication {
+ public:
+  /// Throws InputError.
+  Publication(const Arguments& arguments, const Catalogue& catalogue);
+
+  OutputFolder& folder() { return folder_; }
+  /// Applies the gates, prints the outcome and writes the files.
+  ExitCode publish(Report report);
+
+ private:
+  std::vector<Patterns> requirements_;
+  OutputFolder folder_;
+  std::filesystem::path draft_file_;
+  std::optional<KnownDraft> draft_;
+};
+
+}  // namespace opconform

@@ -1,0 +1,57 @@
+#include <fstream>
+
+#include "harness/cli/publication.hpp"
+#include "harness/input/report_reader.hpp"
+#include "harness/judge/requirements.hpp"
+#include "reports/merge.hpp"
+
+namespace opconform {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The journal of each report, or none if one lacks it.
+std::vector<std::ifstream> journals_of(const std::vector<NamedReport>& parts) {
+  std::vector<std::ifstream> journals;
+  for (const NamedReport& part : parts) {
+    const fs::path file = part.name;
+    if (file.filename() != "report.json" ||
+        !journals.emplace_back(file.parent_path() / "cases.jsonl", std::ios::binary))
+      return {};
+  }
+  return journals;
+}
+
+void join_journals(std::vector<std::ifstream>& journals, OutputFolder& folder) {
+  folder.start_journal();
+  std::string block(1 << 20, '\0');
+  for (std::ifstream& journal : journals) {
+    while (journal.read(block.data(), std::ssize(block)).gcount() > 0)
+      folder.append_to_journal({block.data(), static_cast<size_t>(journal.gcount())});
+  }
+}
+
+}  // namespace
+
+ExitCode report_command(const Arguments& arguments) {
+  std::vector<NamedReport> parts;
+  parts.reserve(arguments.paths.size());
+  for (const fs::path& path : arguments.paths)
+    parts.push_back({report_file(path), read_report(report_file(path))});
+  Report report = merge_reports(parts);
+  std::vector<std::ifstream> journals = journals_of(parts);
+  if (journals.empty() && !arguments.record_known.empty())
+    throw InputError("--record-known needs each report.json to have its cases.jsonl beside it");
+
+  const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
+  if (report.catalogue.empty()) report.catalogue = catalogue_report(catalogue);
+  Publication publication(arguments, catalogue);
+  std::error_code absent;
+  const bool is_in_place =
+      parts.size() == 1 && fs::equivalent(parts[0].name, arguments.out / "report.json", absent);
+  if (!is_in_place && (!journals.empty() || fs::exists(publication.folder().journal())))
+    join_journals(journals, publication.folder());
+  return publication.publish(std::move(report));
+}
+
+}  // namespace opconform

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "harness/input/json_node.hpp"
+#include "reports/model.hpp"
+
+namespace opconform {
+
+inline constexpr size_t kLargestReportMebibytes = 256;
+
+/// A report.json of any release. What it derives from its cells is derived again, and a field that
+/// its release lacked is left empty. Throws InputError.
+Report read_report(const JsonNode& root);
+Report read_report(const std::filesystem::path& file);
+
+/// A run's folder stands for its report.
+inline std::filesystem::path report_file(const std::filesystem::path& path) {
+  return std::filesystem::is_directory(path) ? path / "report.json" : path;
+}
+
+}  // namespace opconform

@@ -1,0 +1,107 @@
+#include "harness/judge/accuracy.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/input/text.hpp"
+
+namespace opconform {
+namespace {
+
+/// The exponent at which the bin after this one starts. Bins are narrow near 1, and wide far out.
+constexpr int next_edge(int edge) {
+  const int distance = edge < 0 ? -edge - 1 : edge;
+  return edge + (distance < 16 ? 2 : distance < 128 ? 16 : edge == -160 || edge == 128 ? 32 : 160);
+}
+
+constexpr int kLowestEdge = -1120;
+
+/// The bin of each value of a double's exponent field.
+constexpr auto kBins = [] {
+  std::array<uint8_t, 2048> bins{};
+  int bin = 1;
+  for (int field = 1, edge = next_edge(kLowestEdge); field < 2047; ++field) {
+    if (field - 1023 >= edge) {
+      edge = next_edge(edge);
+      ++bin;
+    }
+    bins[field] = bin;
+  }
+  return bins;
+}();
+
+size_t bin_of(double x) { return kBins[std::bit_cast<uint64_t>(x) >> 52 & 0x7ff]; }
+
+double largest_finite(const std::vector<Ball>& elements) {
+  double largest = 0;
+  for (const Ball x : elements) {
+    const double magnitude = std::abs(x.value);
+    largest = magnitude > largest && magnitude < kInfinity ? magnitude : largest;
+  }
+  return largest;
+}
+
+double three_digits(double x) {
+  return *parse_number<double>(fmt::format("{:.2e}", std::clamp(x, 1e-300, 1e300)));
+}
+
+}  // namespace
+
+ErrorBin error_bin(int from, int to, double error_ulps, double share_of_bound) {
+  error_ulps = std::min(error_ulps, 1e300);
+  return {from, to, three_digits(error_ulps),
+          three_digits(error_ulps / std::min(share_of_bound, 1e300))};
+}
+
+void Accuracy::measure(const Attempt& attempt) {
+  static_assert(kBins[2046] < std::tuple_size_v<decltype(bins_)>);
+  const Answer& answer = attempt.prepared.answer;
+  if (!answer.rules.empty()) return;
+  const Spec& spec = *attempt.subject.spec;
+  const Call& call = attempt.prepared.call;
+  for (size_t result = 0; result < attempt.actual.size(); ++result) {
+    const Result& want = answer.results[result];
+    const std::vector<Ball>& got = attempt.actual[result].reals;
+    if (got.empty() || got.size() != want.reals.size()) continue;
+    const FloatFormat format = format_of(want.dtype);
+    const std::vector<Ball>& inputs =
+        call.has(spec.cell_input) ? call.input(spec.cell_input).reals : want.reals;
+    const bool is_one_to_one = spec.op->elementwise && inputs.size() == got.size();
+    const size_t shared_bin =
+        is_one_to_one || spec.op->moves_data ? 0 : bin_of(largest_finite(inputs));
+    for (size_t i = 0; i < got.size(); ++i) {
+      const Miss miss(want.reals[i], got[i].value, format);
+      Worst& worst = bins_[is_one_to_one ? bin_of(inputs[i].value) : shared_bin];
+      if (miss.error <= std::min(worst.share * miss.bound, worst_ulp_ * miss.ulp) ||
+          !miss.counts() || want.other_reals.contains(i))
+        continue;
+      worst_ulp_ = std::max(worst_ulp_, miss.error / miss.ulp);
+      if (miss.error / miss.bound > worst.share)
+        worst = {miss.error / miss.bound, miss.error / miss.ulp};
+    }
+  }
+}
+
+void Accuracy::add(const Accuracy& more) {
+  if (more.worst_ulp_ == 0) return;
+  worst_ulp_ = std::max(worst_ulp_, more.worst_ulp_);
+  for (size_t bin = 0; bin < bins_.size(); ++bin) {
+    if (more.bins_[bin].share > bins_[bin].share) bins_[bin] = more.bins_[bin];
+  }
+}
+
+double Accuracy::bound_used() const { return std::ranges::max(bins_, {}, &Worst::share).share; }
+
+std::vector<ErrorBin> Accuracy::by_magnitude() const {
+  std::vector<ErrorBin> filled;
+  int edge = kLowestEdge;
+  for (const Worst& worst : std::span(bins_).subspan(1)) {
+    if (worst.share > 0)
+      filled.push_back(error_bin(edge, next_edge(edge), worst.ulps, worst.share));
+    edge = next_edge(edge);
+  }
+  return filled;
+}
+
+}  // namespace opconform

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "harness/judge/discrepancy.hpp"
+#include "reports/error_map.hpp"
+#include "reports/footprint.hpp"
+
+namespace opconform {
+
+/// What one case shows of one kind.
+struct Failure {
+  Kind kind = Kind::value;
+  std::string message;
+  /// Of the first call and result that are wrong.
+  ErrorMap map;
+  Footprint footprint;
+};
+
+/// Each takes discrepancies of one kind in one call, of which there is at least one.
+using Symptoms = std::vector<const Discrepancy*>;
+
+std::string message_of(const Symptoms& symptoms, const Attempt& attempt);
+ErrorMap map_of(const Symptoms& symptoms, const Attempt& attempt);
+Footprint footprint_of(const Symptoms& symptoms, const Attempt& attempt);
+
+}  // namespace opconform

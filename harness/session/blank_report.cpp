@@ -1,0 +1,120 @@
+#include "harness/session/blank_report.hpp"
+
+#include <algorithm>
+
+#include "harness/input/digest.hpp"
+#include "harness/input/text.hpp"
+#include "harness/judge/requirements.hpp"
+#include "harness/spec/names.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr size_t kLargestPluginMebibytes = 16 << 10;
+
+Patterns selection_of(const Selection& selection) {
+  Patterns options{{"op", selection.ops}, {"case", selection.case_ids}};
+  for (const DType dtype : selection.dtypes) options["dtype"].emplace_back(name_of(dtype));
+  if (selection.direction) options["direction"] = {name_of(*selection.direction)};
+  if (selection.mode) options["mode"] = {name_of(*selection.mode)};
+  if (selection.max_shapes != 0) options["max-shapes"] = {std::to_string(selection.max_shapes)};
+  std::erase_if(options, [](const auto& option) { return option.second.empty(); });
+  for (auto& [name, values] : options) {
+    if (name != "case") std::ranges::sort(values);
+  }
+  return options;
+}
+
+std::vector<OpReport> ops_of(const Plan& plan) {
+  std::vector<OpReport> ops;
+  for (const Subject& subject : plan.subjects()) {
+    if (ops.empty() || ops.back().name != subject.spec->name)
+      ops.push_back({subject.spec->name, subject.spec->family});
+    OpReport& op = ops.back();
+    const std::string dtype(name_of(subject.dtype));
+    if (op.dtypes.empty() || op.dtypes.back() != dtype) op.dtypes.push_back(dtype);
+    if (subject.direction == Direction::backward) op.backward.push_back(dtype);
+  }
+  return ops;
+}
+
+/// Calls visit(subject, mode) for each cell of the op that the device claims, selected or not.
+template <class Visit>
+void for_each_claimed_cell(const Device& device, const Spec& spec, const Visit& visit) {
+  for (const DType dtype : spec.dtypes) {
+    for (const Direction direction : {Direction::forward, Direction::backward}) {
+      const Subject subject{&spec, dtype, direction};
+      for (const Mode mode : {Mode::eager, Mode::graph}) {
+        if (spec.has_cell(dtype, direction) && !device.claims_covering(subject, mode).empty())
+          visit(subject, mode);
+      }
+    }
+  }
+}
+
+DeviceReport report_of(const Device& device, const Catalogue& catalogue, const Plan& plan) {
+  DeviceReport report = device.report();
+  if (!report.available) return report;
+  report.build = digest(device.choice().options_text() +
+                        digest(read_file(device.choice().plugin, kLargestPluginMebibytes)));
+  for (const std::string& op : plan.unknown_ops_of(device)) {
+    report.unknown_claims.push_back("a claim was not tested (an op of your own needs --specs): " +
+                                    unknown_name("op", op, names_of(catalogue.specs())));
+  }
+  for (const Spec& spec : catalogue.specs()) {
+    for_each_claimed_cell(device, spec, [&](const Subject& subject, Mode mode) {
+      report.claims[spec.name][name_of(subject.direction)][name_of(mode)].emplace_back(
+          name_of(subject.dtype));
+    });
+  }
+  return report;
+}
+
+/// Whether the run holds all the cases that the entry is about, so that it can call it stale.
+bool covers_whole(const Bench& bench, const Plan& plan, const KnownFailure& entry) {
+  const Selection& selection = plan.selection();
+  if (selection.tier == Tier::smoke || !selection.case_ids.empty() || selection.max_shapes != 0)
+    return false;
+  bool any = false;
+  bool all = true;
+  for (const Spec& spec : bench.catalogue().specs()) {
+    if (!entry.concerns_op(spec)) continue;
+    for (const auto& device : bench.devices()) {
+      for_each_claimed_cell(*device, spec, [&](const Subject& subject, Mode mode) {
+        if (!all || !entry.concerns_cell(*device, subject, mode)) return;
+        any = true;
+        all = selection.mode.value_or(mode) == mode &&
+              std::ranges::count(plan.subjects(), subject) != 0;
+      });
+    }
+  }
+  return any && all;
+}
+
+}  // namespace
+
+Report blank_report(const Bench& bench, const Plan& plan) {
+  Report report{.run = {.opconform_version = OPCONFORM_VERSION,
+                        .seed = bench.conditions().seed,
+                        .tier = kTierNames[static_cast<size_t>(plan.selection().tier)],
+                        .strict = bench.conditions().strict,
+                        .replaced_specs = bench.catalogue().replaced(),
+                        .selection = selection_of(plan.selection()),
+                        .specs = bench.catalogue().digest()},
+                .ops = ops_of(plan),
+                .catalogue = catalogue_report(bench.catalogue())};
+  for (const auto& device : bench.devices())
+    report.devices.push_back(report_of(*device, bench.catalogue(), plan));
+  std::string entries;
+  for (const KnownFailure& entry : bench.known_failures()) {
+    report.known_failures.emplace_back(entry.report()).status = entry.is_expired() ? "expired"
+                                                                : covers_whole(bench, plan, entry)
+                                                                    ? "unmatched"
+                                                                    : "not run";
+    entries += entry.is_expired() ? "expired" : entry.canonical();
+  }
+  report.run.known = digest(entries);
+  return report;
+}
+
+}  // namespace opconform

@@ -1,0 +1,53 @@
+#include <fmt/format.h>
+
+#include "reports/diff.hpp"
+#include "reports/json_text.hpp"
+#include "reports/wording.hpp"
+
+namespace opconform {
+namespace {
+
+constexpr int64_t kChangesShown = 50;
+
+std::string lines_of(std::string_view heading, const std::vector<Change>& changes) {
+  std::string text;
+  for (int64_t i = 0; i < std::min(std::ssize(changes), kChangesShown); ++i) {
+    const Change& change = changes[i];
+    text += fmt::format("{}  {}  {}\n", heading, change.cell.device,
+                        change.cell.op.empty() ? "" : change.cell.text()) +
+            labelled(change.kind, change.detail) + labelled("replay", change.replay);
+  }
+  if (std::ssize(changes) > kChangesShown)
+    text += fmt::format("and {} more, which --json lists\n",
+                        grouped(std::ssize(changes) - kChangesShown));
+  return changes.empty() ? text : text + "\n";
+}
+
+std::string array_of(const std::vector<Change>& changes) {
+  return json_lines(changes, [](const Change& change) {
+    return json_of_key(
+        change.cell,
+        {{"change", change.kind}, {"detail", change.detail}, {"replay", change.replay}});
+  });
+}
+
+}  // namespace
+
+std::string to_text(const Diff& diff) {
+  std::string text = lines_of("REGRESSION", diff.regressions) + lines_of("FIX", diff.fixes);
+  for (const std::string& note : diff.notes) text += "note: " + note + "\n";
+  return printable(text + fmt::format("{}{}, {} {}\n",
+                                      diff.code() == kNoVerdict ? "NO VERDICT: " : "",
+                                      counted(std::ssize(diff.regressions), "regression"),
+                                      grouped(std::ssize(diff.fixes)),
+                                      diff.fixes.size() == 1 ? "fix" : "fixes"));
+}
+
+std::string to_json(const Diff& diff) {
+  return json_document("opconform-diff", {{"exit_code", one_line(static_cast<int>(diff.code()))},
+                                          {"notes", one_line(diff.notes)},
+                                          {"regressions", array_of(diff.regressions)},
+                                          {"fixes", array_of(diff.fixes)}});
+}
+
+}  // namespace opconform

@@ -1,0 +1,87 @@
+#include "reports/gates.hpp"
+
+#include <algorithm>
+
+#include "reports/glob.hpp"
+
+namespace opconform {
+namespace {
+
+/// A pattern that fits no device stands for one that is absent.
+std::vector<std::string> devices_required(const Patterns& requirement, const Report& report) {
+  const auto named = requirement.find("device");
+  std::vector<std::string> names;
+  for (const std::string& pattern :
+       named == requirement.end() ? std::vector<std::string>{"*"} : named->second) {
+    const size_t before = names.size();
+    for (const DeviceReport& device : report.devices) {
+      const bool counts = device.available || device.requested || pattern != "*";
+      if (counts && (pattern == device.name || matches_glob(pattern, device.name)))
+        names.push_back(device.name);
+    }
+    if (names.size() == before) names.push_back(pattern);
+  }
+  return names;
+}
+
+std::vector<std::string> modes_required(const Patterns& requirement) {
+  if (!requirement.contains("mode")) return {""};
+  std::vector<std::string> modes{"eager", "graph"};
+  std::erase_if(modes, [&](const std::string& mode) { return !allows(requirement, "mode", mode); });
+  return modes;
+}
+
+std::vector<CellKey> missing_cells(const Report& report) {
+  std::set<CellKey> missing;
+  for (const Patterns& requirement : report.run.requirements) {
+    const std::vector<CellKey> cells = cells_required(requirement, report.catalogue);
+    for (const std::string& device : devices_required(requirement, report)) {
+      for (const std::string& mode : modes_required(requirement)) {
+        for (const CellKey& cell : cells)
+          missing.insert({device, cell.op, cell.dtype, cell.direction, mode});
+      }
+    }
+  }
+  for (const Cell& cell : report.cells) {
+    if (!cell.is_verified()) continue;
+    missing.erase(cell);
+    missing.erase({cell.device, cell.op, cell.dtype, cell.direction, ""});
+  }
+  return {missing.begin(), missing.end()};
+}
+
+}  // namespace
+
+bool allows(const Patterns& patterns, const std::string& key, const std::string& value) {
+  const auto own = patterns.find(key);
+  return own == patterns.end() || std::ranges::any_of(own->second, [&](const std::string& pattern) {
+           return matches_glob(pattern, value);
+         });
+}
+
+std::vector<CellKey> cells_required(const Patterns& requirement,
+                                    const std::vector<OpReport>& catalogue) {
+  std::vector<CellKey> cells;
+  for (const OpReport& op : catalogue) {
+    for (const std::string direction : {"forward", "backward"}) {
+      if (!allows(requirement, "op", op.name) || !allows(requirement, "direction", direction))
+        continue;
+      for (const std::string& dtype : direction == "forward" ? op.dtypes : op.backward) {
+        if (allows(requirement, "dtype", dtype)) cells.push_back({"", op.name, dtype, direction});
+      }
+    }
+  }
+  return cells;
+}
+
+void apply_gates(Report& report) {
+  if (report.run.shards) return;
+  if (report.run.complete) report.missing = missing_cells(report);
+  const bool saw_all = report.run.complete && report.run.problems.empty() &&
+                       std::ranges::none_of(report.devices, &DeviceReport::lost);
+  for (KnownFailureReport& known : report.known_failures) {
+    if (known.status == "unmatched") known.status = saw_all ? "stale" : "not run";
+  }
+}
+
+}  // namespace opconform

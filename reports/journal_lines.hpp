@@ -1,0 +1,32 @@
+#pragma once
+
+#include "reports/footprint.hpp"
+#include "reports/model.hpp"
+
+namespace opconform {
+
+struct CaseRecord {
+  std::string_view id;
+  Verdict verdict = Verdict::pass;
+  std::vector<Kind> kinds;
+  /// Of each kind, if the verdict is a failure.
+  std::vector<const Footprint*> footprints;
+  std::string_view message;
+  std::string_view implementation;
+  std::vector<std::string> relaxations;
+  bool numeric_gradient = false;
+  std::string_view output;
+};
+
+/// Writes one cell's lines of cases.jsonl. There are millions, so they are put together as text.
+class JournalLines {
+ public:
+  explicit JournalLines(const CellKey& cell);
+
+  void append(const CaseRecord& record, std::string& lines) const;
+
+ private:
+  std::string opening_;
+};
+
+}  // namespace opconform
