@@ -78,9 +78,16 @@ class Comparison {
       diff_.notes.emplace_back(
           "the runs differ in seed, tier or specs, so numbers of cases were not compared");
     if (!before_.run.complete) diff_.notes.emplace_back("the older run was cut short");
+    if (before_.run.shards || after_.run.shards)
+      diff_.notes.emplace_back("a shard is only part of a run; merge the shards first");
     const Conclusion conclusion = conclude(after_);
-    diff_.is_inconclusive =
-        conclusion.code == kNoVerdict || !after_.run.complete || !after_.run.problems.empty();
+    // A failure, even an old one, takes the place of "no verdict" in the conclusion.
+    const auto is_out = [](const DeviceReport& device) {
+      return device.lost || (device.requested && !device.available);
+    };
+    diff_.is_inconclusive = conclusion.code == kNoVerdict || !after_.run.complete ||
+                            !after_.run.problems.empty() || after_.totals()[Verdict::error] > 0 ||
+                            std::ranges::any_of(after_.devices, is_out);
     for (size_t i = 0; diff_.is_inconclusive && i < conclusion.reasons.size(); ++i)
       diff_.notes.push_back("in the newer run, " + conclusion.reasons[i]);
   }
@@ -108,17 +115,24 @@ class Comparison {
 
   template <class Names>
   void compare_names(const char* gained, const char* dropped, const CellKey& cell,
-                     const std::string& lead, const Names& before, const Names& after) {
+                     const std::string& lead, const Names& before, const Names& after,
+                     bool saw_all = true) {
     for (const std::string& name : after) {
       if (std::ranges::count(before, name) == 0) regress(gained, cell, lead + name);
     }
     for (const std::string& name : before) {
-      if (std::ranges::count(after, name) == 0) fix(dropped, cell, name);
+      if (saw_all && std::ranges::count(after, name) == 0) fix(dropped, cell, name);
     }
   }
 
   [[nodiscard]] bool has_same_cases(const Cell* before, const Cell& after) const {
     return same_data_ && before != nullptr && before->counts.total() == after.counts.total();
+  }
+
+  /// Otherwise, what is gone from it may just not have been tried.
+  [[nodiscard]] bool ran_in_full(const Cell& cell) const {
+    return after_.run.complete && after_.run.problems.empty() && cell.is_verified() &&
+           cell.counts[Verdict::skipped] == 0;
   }
 
   void compare_findings(const Cell& cell, const Cell* earlier) {
@@ -140,12 +154,15 @@ class Comparison {
           grew(failing + (known != nullptr ? known->cases : 0)))
         regress("became known", cell, what, finding->replay);
     }
+    if (earlier == nullptr || !ran_in_full(cell)) return;
     for (const Finding* finding : old_.findings[cell]) {
       const bool remains = new_.find(cell, finding->kind, true) != nullptr ||
                            new_.find(cell, finding->kind, false) != nullptr;
-      if (!remains && finding->verdict != Verdict::error && cell.is_verified() &&
-          cell.counts[Verdict::skipped] == 0)
-        fix("fixed", cell, finding->kind_name() + " in " + counted(finding->cases, "case"));
+      if (remains || finding->verdict == Verdict::error) continue;
+      const bool declines_more =
+          same_data_ && cell.counts[Verdict::unsupported] > earlier->counts[Verdict::unsupported];
+      fix(declines_more ? "now declined" : "fixed", cell,
+          finding->kind_name() + " in " + counted(finding->cases, "case"));
     }
   }
 
@@ -157,8 +174,9 @@ class Comparison {
       return names;
     };
     compare_names("new relaxation", "relaxation dropped", after, "it needs ", needed(before),
-                  needed(after));
-    compare_names("check off", "check on", after, "", before.checks_off, after.checks_off);
+                  needed(after), ran_in_full(after));
+    compare_names("check off", "check on", after, "", before.checks_off, after.checks_off,
+                  ran_in_full(after));
     if (after.counts.failures() > 0) return;
     const std::string counts = before.counts.summary() + " became " + after.counts.summary();
     const auto judged = [](const Cell& cell) {

@@ -1,10 +1,32 @@
 #include "reports/files.hpp"
 
-#include <fstream>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <memory>
 
 #include "reports/formats.hpp"
 
 namespace opconform {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Returns 0, or an errno. Without the sync, a machine that goes down may keep the rename and lose
+/// the contents.
+int write_draft(const fs::path& draft, const fs::path& original, const std::string& contents) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(draft.c_str(), "we"), std::fclose);
+  if (!file) return errno;
+  struct stat earlier {};
+  if (stat(original.c_str(), &earlier) == 0) fchmod(fileno(file.get()), earlier.st_mode | S_IWUSR);
+  const bool is_written =
+      std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
+      std::fflush(file.get()) == 0 && (fdatasync(fileno(file.get())) == 0 || errno == EINVAL);
+  return is_written ? 0 : errno;
+}
+
+}  // namespace
 
 Files report_files(const Report& report) {
   return {{"report.json", to_json(report)},
@@ -13,19 +35,17 @@ Files report_files(const Report& report) {
           {"summary.md", to_markdown(report)}};
 }
 
-void replace_files(const std::filesystem::path& folder, const Files& files) {
+void replace_files(const fs::path& folder, const Files& files) {
   const auto draft_of = [&](const std::string& name) { return folder / ("." + name + ".new"); };
   for (const auto& [name, contents] : files) {
-    std::ofstream draft(draft_of(name), std::ios::binary);
-    draft << contents;
-    draft.close();
-    if (draft) continue;
-    const std::error_code cause(errno, std::generic_category());
+    const int cause = write_draft(draft_of(name), folder / name, contents);
+    if (cause == 0) continue;
     std::error_code ignored;
-    for (const auto& file : files) std::filesystem::remove(draft_of(file.first), ignored);
-    throw std::system_error(cause, "cannot write " + (folder / name).string());
+    for (const auto& file : files) fs::remove(draft_of(file.first), ignored);
+    throw std::system_error(cause, std::generic_category(),
+                            "cannot write " + (folder / name).string());
   }
-  for (const auto& [name, contents] : files) std::filesystem::rename(draft_of(name), folder / name);
+  for (const auto& [name, contents] : files) fs::rename(draft_of(name), folder / name);
 }
 
 }  // namespace opconform

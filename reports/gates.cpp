@@ -7,6 +7,12 @@
 namespace opconform {
 namespace {
 
+/// "cpu" also names "cpu:isa=avx2".
+bool names_device(const std::string& pattern, const std::string& name) {
+  return pattern == name || matches_glob(pattern, name) ||
+         matches_glob(pattern, name.substr(0, name.find(':')));
+}
+
 /// A pattern that fits no device stands for one that is absent.
 std::vector<std::string> devices_required(const Patterns& requirement, const Report& report) {
   const auto named = requirement.find("device");
@@ -16,8 +22,7 @@ std::vector<std::string> devices_required(const Patterns& requirement, const Rep
     const size_t before = names.size();
     for (const DeviceReport& device : report.devices) {
       const bool counts = device.available || device.requested || pattern != "*";
-      if (counts && (pattern == device.name || matches_glob(pattern, device.name)))
-        names.push_back(device.name);
+      if (counts && names_device(pattern, device.name)) names.push_back(device.name);
     }
     if (names.size() == before) names.push_back(pattern);
   }
@@ -80,7 +85,8 @@ void apply_gates(Report& report) {
   const bool saw_all = report.run.complete && report.run.problems.empty() &&
                        std::ranges::none_of(report.devices, &DeviceReport::lost);
   for (KnownFailureReport& known : report.known_failures) {
-    if (known.status == "unmatched") known.status = saw_all ? "stale" : "not run";
+    if (known.status == "unmatched" || known.status == "stale")
+      known.status = saw_all ? "stale" : "not run";
   }
 }
 

@@ -11,6 +11,8 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
+constexpr size_t kMostShardsNamed = 20;
+
 template <class Value>
 void note(std::string_view what, const Value& first, const Value& later, Texts& differences) {
   if (first != later) differences.push_back(fmt::format("{} {}, not {}", what, later, first));
@@ -113,11 +115,32 @@ void unite(std::vector<OpReport>& ops, const std::vector<OpReport>& more) {
   }
 }
 
+/// As in "shards 1/3, 2/3 are missing".
+std::string absence_text(const Shards& shards) {
+  Texts absent;
+  for (int64_t index = 0; index < shards.count; ++index) {
+    if (!shards.indices.contains(index))
+      absent.push_back(fmt::format("{}/{}", index, shards.count));
+  }
+  const size_t count = absent.size();
+  absent.resize(std::min(count, kMostShardsNamed));
+  return fmt::format(
+      "{} {}{} {} missing", count == 1 ? "shard" : "shards", fmt::join(absent, ", "),
+      count > absent.size() ? fmt::format(" and {} more", count - absent.size()) : "",
+      count == 1 ? "is" : "are");
+}
+
+bool has_device(const Report& report, const std::string& name) {
+  const auto device = std::ranges::find(report.devices, name, &DeviceReport::name);
+  return device != report.devices.end() && device->available;
+}
+
 class Merge {
  public:
   explicit Merge(const NamedReport& first) : first_name_(first.name), sum_{first.report.run} {
     sum_.run.seconds = 0;
     sum_.run.shards.reset();
+    sum_.run.problems.clear();
   }
 
   /// False if the part repeats cases, and is left out.
@@ -143,17 +166,11 @@ class Merge {
       const std::optional<Shards>& shards = run.first->report.run.shards;
       if (!shards || std::ssize(run.shards) == shards->count) continue;
       sum_.run.shards = shards;
-      Texts absent;
-      for (int64_t index = 0; index < shards->count; ++index) {
-        if (run.shards.contains(index)) {
-          sum_.run.shards->indices.insert(index);
-        } else {
-          absent.push_back(fmt::format("{}/{}", index, shards->count));
-        }
-      }
-      problem("{} {} {} missing from the run of {}", absent.size() == 1 ? "shard" : "shards",
-              fmt::join(absent, ", "), absent.size() == 1 ? "is" : "are", run.first->name);
+      for (const auto& [index, name] : run.shards) sum_.run.shards->indices.insert(index);
+      problem("{}{}", absence_text(*sum_.run.shards),
+              runs_.size() == 1 ? "" : " from the run of " + run.first->name);
     }
+    for (const Run& run : runs_) note_unserved_devices(*run.first);
     results_.write_to(sum_);
     return std::move(sum_);
   }
@@ -203,6 +220,19 @@ class Merge {
     return false;
   }
 
+  /// That a device ran elsewhere excuses its absence only if it ran the same cases there.
+  void note_unserved_devices(const NamedReport& part) {
+    for (const DeviceReport& device : part.report.devices) {
+      const auto serves = [&](const Run& run) {
+        const Patterns& selection = run.first->report.run.selection;
+        return has_device(run.first->report, device.name) &&
+               (selection.empty() || selection == part.report.run.selection);
+      };
+      if (device.requested && has_device(sum_, device.name) && std::ranges::none_of(runs_, serves))
+        problem("{} is unavailable in {}: {}", device.name, part.name, device.reason);
+    }
+  }
+
   void add_contents(const Report& report) {
     results_.add(report);
     add_devices(report, sum_);
@@ -213,7 +243,10 @@ class Merge {
     run.complete &= report.run.complete;
     run.seconds += report.run.seconds;
     unite(run.replaced_specs, report.run.replaced_specs);
-    unite(run.problems, report.run.problems);
+    // The shards that an earlier merge of one run lacked may come in this one.
+    Texts problems = report.run.problems;
+    if (report.run.shards) std::erase(problems, absence_text(*report.run.shards));
+    unite(run.problems, problems);
     unite(run.requirements, report.run.requirements);
     std::erase_if(run.selection,
                   [&](const auto& option) { return !report.run.selection.contains(option.first); });

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "harness/judge/requirements.hpp"
 #include "reports/formats.hpp"
 #include "reports/gates.hpp"
@@ -27,8 +29,10 @@ Publication::Publication(const Arguments& arguments, const Catalogue& catalogue)
 }
 
 ExitCode Publication::publish(Report report) {
-  report.run.requirements.insert(report.run.requirements.end(), requirements_.begin(),
-                                 requirements_.end());
+  for (const Patterns& requirement : requirements_) {
+    if (std::ranges::count(report.run.requirements, requirement) == 0)
+      report.run.requirements.push_back(requirement);
+  }
   apply_gates(report);
   // Not fmt::print, which throws: a closed terminal or pipe must not cost the files.
   std::fputs(to_text(report).c_str(), stdout);

@@ -1,6 +1,8 @@
 #include "harness/session/known_draft.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +11,7 @@
 
 #include "harness/input/text.hpp"
 #include "harness/judge/patterns.hpp"
+#include "harness/run/child_process.hpp"
 #include "reports/files.hpp"
 #include "reports/footprint.hpp"
 #include "reports/glob.hpp"
@@ -116,6 +119,11 @@ Clusters clusters_in(const fs::path& journal) {
   return clusters;
 }
 
+CellKey without_mode(CellKey cell) {
+  cell.mode.clear();
+  return cell;
+}
+
 Json entry_for(const CellKey& cell, const std::string& kind, const Cluster& cluster,
                const Report& report) {
   Json entry{{"op", cell.op},
@@ -128,8 +136,7 @@ Json entry_for(const CellKey& cell, const std::string& kind, const Cluster& clus
   if (device != report.devices.end() && !split(device->libraries, ' ').empty())
     entry["library"] = glob_for(split(device->libraries, ' ').front());
   const auto finding = std::ranges::find_if(report.findings, [&](const Finding& one) {
-    return is_failure(one.verdict) && one.kind_name() == kind &&
-           CellKey{one.device, one.op, one.dtype, one.direction} == cell;
+    return is_failure(one.verdict) && one.kind_name() == kind && without_mode(one) == cell;
   });
   entry["reason"] =
       "TODO: say why this is accepted. " +
@@ -149,33 +156,57 @@ std::set<std::string> entries_in(const std::string& text, const fs::path& file) 
   return entries;
 }
 
-/// Just after the bracket that opens the entries: the first that is in no comment or string.
+/// Just after the bracket that opens the entries, which is the first in no comment or string, and
+/// after any comment that ends its line.
 size_t start_of_entries(const std::string& text) {
   size_t at = text.find('[');
   while (at != std::string::npos && !Json::accept(text.substr(0, at + 1) + "]}", true))
     at = text.find('[', at + 1);
-  return at + 1;
+  const size_t next = text.find_first_not_of(" \t", at + 1);
+  return text.compare(next, 2, "//") == 0 ? text.find_first_of("\r\n", next) : at + 1;
+}
+
+/// An empty file, as from mktemp, counts as a new one.
+std::string text_of(const fs::path& file) {
+  const std::string text = fs::exists(file) ? read_file(file, kLargestMebibytes) : "";
+  return text.empty() ? std::string(kEmptyFile) : text;
+}
+
+/// Drafts from a journal that lacks failures would look complete, and not be.
+void check_coverage(const Clusters& clusters, const Report& report, const fs::path& journal) {
+  for (const Finding& finding : report.findings) {
+    if (is_failure(finding.verdict) &&
+        !clusters.contains({without_mode(finding), finding.kind_name()}))
+      throw InputError(
+          fmt::format("--record-known: {} does not describe the failures of {} on {}; run it again",
+                      journal.string(), finding.text(), finding.device));
+  }
 }
 
 }  // namespace
 
 KnownDraft::KnownDraft(const fs::path& file) : file_(fs::weakly_canonical(fs::absolute(file))) {
-  if (fs::exists(file_)) entries_in(read_file(file_, kLargestMebibytes), file);
+  entries_in(text_of(file_), file);
   if (access(file_.parent_path().c_str(), W_OK) != 0)
     throw InputError(
         fmt::format("--record-known: cannot write {}: {}", file.string(), std::strerror(errno)));
 }
 
 int64_t KnownDraft::record(const Report& report, const fs::path& journal) const {
-  std::string text =
-      fs::exists(file_) ? read_file(file_, kLargestMebibytes) : std::string(kEmptyFile);
+  const Clusters clusters = clusters_in(journal);
+  check_coverage(clusters, report, journal);
+  // Runs of several devices may record into one file at once.
+  const Descriptor folder(open(file_.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+  flock(folder.get(), LOCK_EX);
+  std::string text = text_of(file_);
+  const std::string new_line = text.find("\r\n") == std::string::npos ? "\n  " : "\r\n  ";
   const std::set<std::string> present = entries_in(text, file_);
   Words drafts;
-  for (const auto& [key, cluster] : clusters_in(journal)) {
+  for (const auto& [key, cluster] : clusters) {
     const Json entry = entry_for(key.first, key.second, cluster, report);
     Json without_reason = entry;
     without_reason.erase("reason");
-    if (!present.contains(one_line(without_reason))) drafts.push_back("\n  " + one_line(entry));
+    if (!present.contains(one_line(without_reason))) drafts.push_back(new_line + one_line(entry));
   }
   text.insert(start_of_entries(text), fmt::format("{}{}", fmt::join(drafts, ","),
                                                   drafts.empty() || present.empty() ? "" : ","));

@@ -17,6 +17,9 @@ using namespace std::chrono_literals;
 /// Saving takes at most this share of the time.
 constexpr int kRunningPerSaving = 200;
 
+/// Not fmt::print, which throws: a closed terminal or pipe must not end the run.
+void say(const std::string& line) { std::fputs((printable(line) + "\n").c_str(), stderr); }
+
 std::string shard_text(const Report& report) {
   const auto& shards = report.run.shards;
   return shards ? fmt::format("shard {}/{}", *shards->indices.begin(), shards->count)
@@ -31,9 +34,7 @@ Ledger::Ledger(const Bench& bench, Report blank, OutputFolder& folder, bool resu
     take_up(JsonNode::read(folder.checkpoint(), kLargestReportMebibytes));
     return;
   }
-  if (resume)
-    fmt::print(stderr, "{} holds no run to resume, so this one starts afresh\n",
-               printable(folder.path().string()));
+  if (resume) say(folder.path().string() + " holds no run to resume, so this one starts afresh");
   folder.start_journal();
   save();
 }
@@ -61,7 +62,7 @@ void Ledger::take_up(const JsonNode& saved) {
   results_.add(earlier);
   totals_ = earlier.totals();
   folder_.continue_journal(saved.at("journal_bytes").integer());
-  fmt::print(stderr, "resuming after {}\n", counted(totals_.total(), "case"));
+  say("resuming after " + counted(totals_.total(), "case"));
 }
 
 bool Ledger::has_finished(const std::string& subject) const {
@@ -110,18 +111,20 @@ Report Ledger::save() {
   Report report = blank_;
   report.run.seconds += std::chrono::duration<double>(now - start_).count();
   results_.write_to(report);
-  // What a lost device skipped is left for a resumed run to try again.
-  if (std::ranges::none_of(bench_.devices(), &Device::is_lost)) {
+  // What a lost device skipped is left for a resumed run to try again. So is a device that was
+  // asked for and would not load: as a difference in set-up, it would make that run refuse.
+  const auto is_out = [](const auto& device) {
+    return device->is_lost() || (device->choice().requested && !device->is_available());
+  };
+  if (std::ranges::none_of(bench_.devices(), is_out)) {
     std::vector<std::string> subjects;
     subjects.reserve(done_.size());
     for (const auto& [subject, done] : done_)
       subjects.push_back(fmt::format(R"("{}": {{"chunks": [{}], "out_of": {}}})", subject,
                                      fmt::join(done.chunks, ","), done.out_of));
-    replace_files(
-        folder_.path(),
-        {{folder_.checkpoint().filename(),
-          fmt::format(R"({{"journal_bytes": {}, "done": {{{}}}, "report": {}}})",
-                      folder_.journal_bytes(), fmt::join(subjects, ",\n"), to_json(report))}});
+    folder_.save_checkpoint(fmt::format(R"({{"journal_bytes": {}, "done": {{{}}}, "report": {}}})",
+                                        folder_.journal_bytes(), fmt::join(subjects, ",\n"),
+                                        to_json(report)));
   }
   next_save_ = Clock::now() +
                std::clamp<Clock::duration>(kRunningPerSaving * (Clock::now() - now), 250ms, 60s);

@@ -27,11 +27,15 @@ OutputFolder::OutputFolder(fs::path folder) : folder_(std::move(folder)) {
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     throw InputError(fmt::format("another run is writing to {}; choose another folder with --out",
                                  folder_.string()));
+  // A run that was killed could not do this itself.
+  restore_earlier_journal();
 }
 
-OutputFolder::~OutputFolder() {
+OutputFolder::~OutputFolder() { restore_earlier_journal(); }
+
+void OutputFolder::restore_earlier_journal() const {
   std::error_code ignored;
-  if (journal_.get() < 0 || !fs::exists(earlier_journal(), ignored)) return;
+  if (!fs::exists(earlier_journal(), ignored)) return;
   fs::rename(journal(), unfinished_journal(), ignored);
   fs::rename(earlier_journal(), journal(), ignored);
 }
@@ -39,9 +43,7 @@ OutputFolder::~OutputFolder() {
 void OutputFolder::start_journal() {
   fs::remove(checkpoint());
   fs::remove(unfinished_journal());
-  // After a kill, the earlier report's journal has been set aside already.
-  if (fs::exists(journal()) && fs::exists(folder_ / "report.json") &&
-      !fs::exists(earlier_journal()))
+  if (fs::exists(journal()) && fs::exists(folder_ / "report.json"))
     fs::rename(journal(), earlier_journal());
   open_journal(0);
 }
@@ -53,7 +55,7 @@ void OutputFolder::continue_journal(uint64_t bytes) {
     throw InputError(
         fmt::format("cannot resume: {} has lost lines. Run without --resume", journal().string()));
   if (is_set_aside) {
-    fs::rename(journal(), earlier_journal());
+    if (fs::exists(journal())) fs::rename(journal(), earlier_journal());
     fs::rename(own, journal());
   }
   open_journal(bytes);
@@ -76,9 +78,21 @@ void OutputFolder::append_to_journal(std::string_view lines) {
   }
 }
 
+void OutputFolder::sync_journal() const {
+  if (journal_.get() >= 0 && fdatasync(journal_.get()) != 0 && errno != EINVAL)
+    throw std::system_error(errno, std::generic_category(), "cannot write " + journal().string());
+}
+
+void OutputFolder::save_checkpoint(std::string text) const {
+  // It must not count lines that a machine going down would lose.
+  sync_journal();
+  replace_files(folder_, {{checkpoint().filename(), std::move(text)}});
+}
+
 void OutputFolder::finish(const Files& files) {
+  sync_journal();
   replace_files(folder_, files);
-  if (journal_.get() >= 0) fs::remove(earlier_journal());
+  fs::remove(earlier_journal());
   journal_.close();
 }
 

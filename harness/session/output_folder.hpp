@@ -30,10 +30,13 @@ class OutputFolder {
 
   /// These throw std::system_error.
   void append_to_journal(std::string_view lines);
+  void save_checkpoint(std::string text) const;
   void finish(const Files& files);
 
  private:
   void open_journal(uint64_t bytes);
+  void sync_journal() const;
+  void restore_earlier_journal() const;
   [[nodiscard]] std::filesystem::path earlier_journal() const { return folder_ / ".cases.earlier"; }
   [[nodiscard]] std::filesystem::path unfinished_journal() const {
     return folder_ / ".cases.unfinished";

@@ -1,5 +1,7 @@
 #include "harness/session/session.hpp"
 
+#include <algorithm>
+
 #include "harness/explain/diagnosis.hpp"
 #include "harness/run/interruption.hpp"
 #include "harness/session/blank_report.hpp"
@@ -8,16 +10,20 @@
 namespace opconform {
 namespace {
 
+bool is_lacking(const DeviceReport& device) { return device.requested && !device.available; }
+
 /// Up to the point of diagnosis.
 Report run_cases(const Bench& bench, const Plan& plan, const SessionSettings& settings,
                  OutputFolder& folder) {
   Report blank = blank_report(bench, plan);
   std::vector<Work> work = work_of(bench, plan);
   Division division{{work.size(), Share{}}};
+  if (settings.shard) blank.run.shards = {settings.shard->count, {settings.shard->index}};
   try {
     throw_if_interrupted();
-    if (settings.shard && !work.empty()) {
-      blank.run.shards = {settings.shard->count, {settings.shard->index}};
+    // With every device at hand and still nothing to run, no merge is needed to say so.
+    if (work.empty() && std::ranges::none_of(blank.devices, is_lacking)) blank.run.shards.reset();
+    if (blank.run.shards) {
       division = divide(work, plan, *settings.shard, settings.jobs);
       blank.run.shards->plan = division.digest;
     }
