@@ -35,6 +35,12 @@ class Run:
     def messages(self):
         return "\n".join(finding["message"] for finding in self.report["findings"])
 
+    def assert_exits(self, status, *phrases):
+        assert self.status == status, self.output
+        for phrase in phrases:
+            assert phrase in self.output
+        return self
+
     def assert_passes(self):
         assert self.status == 0, self.output
         assert self.report["totals"]["pass"] > 0
@@ -49,6 +55,11 @@ class Run:
         (device,) = self.report["devices"]
         assert not device["available"]
         assert reason in device["reason"]
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture

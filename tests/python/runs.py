@@ -1,0 +1,64 @@
+"""Runs and merges in the current folder, for the tests of gates, shards and interruptions."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from command_line import PROGRAM, flawed
+from conftest import Run
+
+ATAN = ("--op", "atan", "--direction", "forward", "--mode", "eager")
+REPORT_FILES = ("report.json", "report.html", "junit.xml", "summary.md", "cases.jsonl")
+
+
+def call(*words, out, before=(), **settings):
+    """Runs a command that writes reports into `out`."""
+    result = subprocess.run(
+        [str(word) for word in (*before, PROGRAM, *words, "--out", out)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+        **settings,
+    )
+    return Run(result.returncode, result.stdout, Path(out))
+
+
+def run(options, *words, out="out", label="acme", **settings):
+    """Runs the flawed plugin with these options, by default on the smoke tier."""
+    device = flawed(f"{options},label={label}".lstrip(","))
+    return call("run", "--device", device, "--tier", "smoke", *words, out=out, **settings)
+
+
+def merge(*words, out="merged", **settings):
+    parts = (word.folder if isinstance(word, Run) else word for word in words)
+    return call("report", *parts, out=out, **settings)
+
+
+def write_entries(name, kind, *entries):
+    document = {"format": f"opconform-{kind}", "version": 1, "entries": entries}
+    Path(name).write_text(json.dumps(document))
+    return name
+
+
+def files_of(folder):
+    return {name: (Path(folder) / name).read_bytes() for name in REPORT_FILES}
+
+
+def assert_same_results(one, other):
+    """But for the time taken, and for diagnoses, which have a time budget."""
+
+    def results(run):
+        report = run.report
+        del report["run"]["seconds"]
+        for finding in report["findings"]:
+            for key in ("case", "message", "diagnosis", "replay", "output", "map"):
+                del finding[key]
+        return report
+
+    assert one.status == other.status, one.output + other.output
+    assert results(one) == results(other)
+    one_lines, other_lines = (
+        sorted((run.folder / "cases.jsonl").read_text().splitlines()) for run in (one, other)
+    )
+    assert one_lines == other_lines
