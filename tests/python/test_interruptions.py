@@ -1,0 +1,199 @@
+"""Signals, --resume, and what a second run may do to a folder that is in use."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from command_line import BUILD, PROGRAM, SOURCE
+from conftest import Run
+from runs import ATAN, assert_same_results, call, files_of, merge, run, write_entries
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
+# It stands still at the call that HOLD_AT numbers, or with 0 while it loads, until "go" exists.
+DEVICE = """
+import itertools, os, time
+from pathlib import Path
+import numpy as np
+import opconform
+
+def step(calls=itertools.count()):
+    if next(calls) == int(os.environ.get("HOLD_AT", -1)):
+        Path("pid").write_text(str(os.getpid()))
+        os.rename("pid", "held")
+        while not os.path.exists("go"):
+            time.sleep(0.01)
+
+step()
+device = opconform.Device("mine")
+
+@device.forward("abs", dtypes=["float32", "float64"])
+def absolute(x):
+    step()
+    return np.where(np.isnan(x), x.dtype.type(0), np.abs(x))
+"""
+NAN_IS_LOST = {"op": "abs", "kind": "special_value", "reason": "why"}
+RUN = ("run", "--device", "mine.py", "--python", sys.executable, "--op", "abs", "--jobs", "1")
+SMOKE = (*RUN, "--known", "known.json", "--tier", "smoke")
+# Past the first of the smoke tier's two chunks.
+LATE = 75
+
+
+class Held:
+    """A run that stands still in its plugin."""
+
+    def __init__(self, words, at):
+        Path("held").unlink(missing_ok=True)
+        self.process = subprocess.Popen(
+            [PROGRAM, *words, "--out", "out"],
+            env={**os.environ, "HOLD_AT": str(at)},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        while not Path("held").exists():
+            assert self.process.poll() is None, self.process.stdout.read()
+            time.sleep(0.01)
+        self.worker = int(Path("held").read_text())
+
+    def wait(self):
+        output = self.process.communicate(timeout=300)[0]
+        return Run(self.process.returncode, output, Path("out"))
+
+    def stop(self, number):
+        self.process.send_signal(number)
+        return self.wait()
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            os.kill(self.worker, signal.SIGKILL)
+
+
+@pytest.fixture
+def hold(in_tmp_path, monkeypatch):
+    # NumPy's idle threads would spin in each of the many short-lived workers.
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    Path("mine.py").write_text(DEVICE)
+    write_entries("known.json", "known", NAN_IS_LOST)
+    started = []
+
+    def start(*words, at=LATE):
+        started.append(Held(words, at))
+        return started[-1]
+
+    yield start
+    for held in started:
+        if held.process.poll() is None:
+            held.kill()
+
+
+@pytest.mark.parametrize(
+    ("number", "at"),
+    [(signal.SIGINT, 0), (signal.SIGINT, LATE), (signal.SIGTERM, LATE)],
+    ids=["Ctrl-C while loading", "Ctrl-C", "SIGTERM"],
+)
+def test_a_signal_leaves_an_incomplete_report_and_no_worker(hold, number, at):
+    held = hold(*SMOKE, at=at)
+    stopped = held.stop(number).assert_exits(3)
+    assert not Path(f"/proc/{held.worker}").exists()
+
+    assert not stopped.report["run"]["complete"]
+    assert sum(stopped.report["totals"].values()) == len(stopped.cases)
+    assert bool(stopped.cases) == bool(at)
+    assert int(ElementTree.parse("out/junit.xml").getroot().get("errors")) > 0
+    assert "no verdict" in Path("out/summary.md").read_text()
+    assert merge(stopped).assert_exits(3).report == stopped.report
+
+
+def test_a_shard_that_is_interrupted_while_loading_still_says_which_it_is(hold):
+    stopped = hold(*SMOKE, "--shard", "1/2", at=0).stop(signal.SIGTERM).assert_exits(3)
+    assert stopped.report["run"]["shards"]["indices"] == [1]
+
+
+def test_resuming_after_a_kill_equals_an_unbroken_run(hold):
+    words = (*RUN, "--known", "known.json", "--dtype", "float32")
+    unbroken = call(*words, out="unbroken")
+
+    # A signal saves for certain. When a running suite does so depends on the clock.
+    saved = len(hold(*words, at=150).stop(signal.SIGTERM).cases)
+    hold(*words, "--resume", at=150).kill()
+    with open("out/cases.jsonl", "a") as journal:
+        journal.write('{"device":"mi')
+    hold(*words, "--resume", at=0).stop(signal.SIGTERM).assert_exits(3)
+
+    resumed = call(*words, "--resume", out="out")
+    skipped = int(resumed.output.partition("resuming after ")[2].split()[0].replace(",", ""))
+    assert 0 < saved <= skipped < len(unbroken.cases)
+    assert_same_results(resumed, unbroken)
+
+
+def test_a_killed_run_leaves_the_earlier_report_and_can_be_resumed(hold):
+    earlier = files_of(run("bug=value", *ATAN).folder)
+    hold(*SMOKE).kill()
+    assert {**files_of("out"), "cases.jsonl": earlier["cases.jsonl"]} == earlier
+    # The next command to open the folder puts the earlier journal back.
+    assert files_of(merge("out", out="out").folder) == earlier
+    resumed = call(*SMOKE, "--resume", out="out").assert_exits(0, "resuming after")
+    assert sum(resumed.report["totals"].values()) == len(resumed.cases) > LATE
+
+
+def test_resume_refuses_another_set_up_and_keeps_the_run():
+    plugin = Path(shutil.copy(BUILD / "tests/plugins/flawed.so", "copy.so"))
+    words = ("run", "--device", "./copy.so", "--tier", "smoke", *ATAN, "--resume")
+    before = files_of(call(*words, out="out").folder)
+
+    def assert_refused(difference, *more):
+        call(*words, *more, out="out").assert_exits(2, "cannot resume", difference)
+        assert files_of("out") == before
+
+    spec = json.loads((SOURCE / "op_specs/unary/atan.json").read_text())
+    Path("atan.json").write_text(json.dumps({**spec, "family": "unary", "cases": []}))
+    assert_refused("a different spec set", "--specs", "atan.json")
+    assert_refused("seed 1, not 0", "--seed", 1)
+    assert_refused("--dtype float32", "--dtype", "float32")
+    assert_refused("shard 0/2, not the whole run", "--shard", "0/2")
+    known = write_entries("known.json", "known", NAN_IS_LOST)
+    assert_refused("different known failures", "--known", known)
+    call(*words, "--jobs", 3, out="out").assert_exits(0, "resuming after")
+
+    before = files_of("out")
+    plugin.write_bytes(plugin.read_bytes() + b"\0")
+    assert_refused("a different plugin build of flawed")
+
+
+def test_resume_starts_afresh_in_a_new_folder_and_repeats_a_finished_run():
+    words = ("bug=value", "--shard", "0/1", "--resume")
+    fresh = run(*words, out="fresh").assert_exits(1, "starts afresh")
+    shutil.copytree("fresh", "out")
+    assert_same_results(run(*words).assert_exits(1, "resuming after"), fresh)
+
+
+def test_resume_refuses_a_journal_that_lost_lines():
+    run("", *ATAN)
+    os.truncate("out/cases.jsonl", 100)
+    run("", *ATAN, "--resume").assert_exits(2, "has lost lines")
+
+
+def test_resume_tries_again_a_device_that_was_unavailable():
+    run("bug=unavailable", *ATAN).assert_exits(3)
+    run("", *ATAN, "--resume").assert_exits(0)
+
+
+def test_a_second_command_is_kept_out_of_a_folder_in_use(hold):
+    other = run("", *ATAN, out="other")
+    held = hold(*SMOKE)
+    run("", *ATAN).assert_exits(2, "another run is writing to out")
+    run("", *ATAN, "--resume").assert_exits(2, "another run is writing to out")
+    merge(other, out="out").assert_exits(2, "another run is writing to out")
+    Path("go").touch()
+    first = held.wait().assert_exits(0)
+    assert sum(first.report["totals"].values()) == len(first.cases) > LATE
