@@ -2,16 +2,22 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # The page, with its style and scripts inlined, becomes a string in page.hpp.
-set(script_files page/elements.js page/verdicts.js page/findings.js page/matrix.js page/main.js)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-  page/report.html page/report.css ${script_files})
-file(READ page/report.css STYLE)
-set(SCRIPT "")
-foreach(file IN LISTS script_files)
-  file(READ ${file} text)
-  string(APPEND SCRIPT "${text}")
-endforeach()
-file(READ page/report.html PAGE)
+function(read_page_files variable)
+  set(joined "")
+  foreach(file IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${file})
+    file(READ page/${file} text)
+    string(APPEND joined "${text}")
+  endforeach()
+  set(${variable} "${joined}" PARENT_SCOPE)
+endfunction()
+
+read_page_files(STYLE theme.css report.css pictures.css)
+read_page_files(SCRIPT
+  lists.js wording.js elements.js statuses.js results.js links.js frame.js error_plot.js error_map.js
+  verdicts.js findings.js matrix_filters.js matrix_keys.js matrix.js cell_view.js coverage.js
+  next_steps.js accuracy.js caveats.js run_facts.js sweep.js main.js)
+read_page_files(PAGE report.html)
 string(CONFIGURE "${PAGE}" PAGE @ONLY)
 file(CONFIGURE OUTPUT generated/page.hpp @ONLY CONTENT [[
 #pragma once
@@ -23,3 +29,6 @@ add_library(opconform_reports STATIC ${sources})
 target_include_directories(opconform_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(opconform_reports PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 opconform_expose_folder(opconform_reports reports)
+
+configure_file(schema.json ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR}/report.schema.json COPYONLY)
+install(FILES schema.json DESTINATION ${OPCONFORM_DATA_DIR} RENAME report.schema.json)

@@ -1,68 +1,85 @@
-function copyable(command) {
-  const code = element("code", {}, command);
-  const copy = (event) => {
-    getSelection().selectAllChildren(code);
-    if (document.execCommand("copy")) event.target.textContent = "Copied";
-  };
-  return element("div", {class: "spread"}, code, element("button", {class: "control", onclick: copy}, "Copy"));
-}
+// What went wrong, in the report's order, which is worst first.
 
-function findingBadge(finding) {
-  if (finding.verdict === "error") return badge("unverified", "harness error");
-  return badge(finding.verdict === "known" ? "known" : "failing", finding.kind);
-}
+const findingBadge = ({verdict, kind}) => badge(verdictStatus(verdict), spaced(kind));
 
-function findingDetails(finding) {
+function findingFacts(finding) {
   return definitions([
-    ["smallest case", element("code", {}, finding.case)],
     ["what went wrong", element("pre", {}, finding.message)],
     ["diagnosis", finding.diagnosis],
+    ["smallest case", code(finding.case)],
     ["plugin printed", finding.output && element("pre", {}, finding.output)],
-    ["replay", copyable(finding.replay)],
+    ["replay", finding.replay && copyable(finding.replay)],
   ]);
 }
 
-function cellFinding(finding, open) {
-  const summary = [
-    element("span", {}, `${finding.dtype} ${finding.direction} ${finding.mode}`),
-    element("span", {class: "muted"}, counted(finding.cases, "case")),
+const pictures = (...figures) => figures.flat().some(Boolean) && element("div", {class: "pictures"}, figures);
+
+function findingInCell(finding, results) {
+  const cell = results.cell(finding);
+  const {record} = cell;
+  const among = record ? ` of ${grouped(total(Object.values(record.counts)))}` : "";
+  return [
+    findingFacts(finding),
+    pictures(finding.map && errorMap(finding.map), finding.kind === "value" && cellPlot(cell)),
+    note(`${counted(finding.cases, "case")}${among} in `, cellLink(finding, `the cell ${finding.op} ${cellText(finding)}`)),
   ];
-  return disclosure(summary, () => findingDetails(finding), open);
 }
 
 // One bug usually shows in several dtypes and modes, so those are listed together.
-function findingGroups(findings, openCount) {
-  const groups = groupBy(findings, (finding) => [finding.device, finding.op, finding.verdict, finding.kind]);
-  return [...groups.values()].map((group, index) => {
-    const [first] = group;
-    const cases = total(group.map((finding) => finding.cases));
-    const summary = [
-      findingBadge(first),
-      element("strong", {}, first.op),
-      element("span", {}, first.device),
-      element("span", {class: "muted"}, `${counted(cases, "case")} in ${counted(group.length, "cell")}`),
-      element("code", {class: "muted"}, first.message.split("\n")[0].slice(0, 100)),
-    ];
-    return disclosure(summary, () => group.map((finding, i) => cellFinding(finding, i === 0)), index < openCount);
-  });
+const findingGroups = (findings) =>
+  groupsOf(findings, ({device, op, verdict, kind}) => keyOf(device, op, verdict, kind));
+
+function findingGroup(group, results, open) {
+  const [first] = group;
+  const cases = total(group.map((finding) => finding.cases));
+  const gist = first.verdict === "known" ? first.diagnosis.replace(/^known: /, "") : code(firstLine(first.message));
+  const summary = [
+    element("span", {class: "kind"}, findingBadge(first)),
+    element("span", {class: "subject"}, element("strong", {}, first.op), muted(" on "), first.device),
+    element("span", {class: "gist"}, gist),
+    muted(`${counted(cases, "case")} in ${counted(group.length, "cell")}`),
+  ];
+  return disclosure(summary, () => switcher(group, cellText, (finding) => findingInCell(finding, results)), open);
 }
 
-function findingsSection(report) {
-  const findings = report.findings.filter((finding) => finding.verdict !== "known");
-  return [
-    element("h2", {}, "Findings"),
-    findings.length === 0 ? element("p", {class: "muted"}, "No new failures.") : findingGroups(findings, 2),
+function findingList(findings, results, {shownCount, openCount}) {
+  const list = element("div", {});
+  const draw = (search) => {
+    const groups = findingGroups(findings.filter((finding) => matchesSearch(search,
+      finding.device, finding.op, cellText(finding), finding.kind, finding.message, finding.diagnosis)));
+    fill(list, groups.length === 0
+      ? note("No finding matches.")
+      : longList(groups, shownCount, (group, i) => findingGroup(group, results, i < openCount)));
+  };
+  draw("");
+  const search = searchBox("Search findings", () => draw(search.value));
+  return [findingGroups(findings).length > 5 && element("div", {class: "toolbar"}, search), list];
+}
+
+function missingCells(results) {
+  const groups = groupsOf(results.report.missing, ({device, op}) => keyOf(device, op));
+  const entry = (key) => {
+    if (!results.devices.has(key.device)) return element("span", {class: "chip"}, `${cellText(key)}: device absent`);
+    const cell = worstOf(results.inModes(key.device, key.op, key.dtype, key.direction, key.mode ? [key.mode] : MODES));
+    return element("a", {class: "chip", href: cellAddress(key)}, mark(cell.status), `${cellText(key)}: ${statusName(cell.status)}`);
+  };
+  return groups.length > 0 && [
+    heading(`${counted(results.report.missing.length, "cell")} required but not verified`),
+    panel(table(["op", "device", "cells"], groups, (keys) =>
+      [keys[0].op, keys[0].device, element("div", {class: "chips"}, keys.map(entry))], 10)),
   ];
 }
 
-function knownSection(report) {
-  const findings = report.findings.filter((finding) => finding.verdict === "known");
-  const idle = report.known_failures.filter((entry) => ["stale", "expired"].includes(entry.status));
-  if (findings.length + idle.length === 0) return [];
+function findingsSection(results) {
+  const {findings, totals} = results.report;
+  const fresh = findings.filter((finding) => finding.verdict !== "known");
+  const accepted = totals.known > 0 &&
+    [" ", element("a", {href: "#caveats"}, `Known failures account for ${counted(totals.known, "case")}`), "."];
   return [
-    element("h2", {}, "Known failures"),
-    findingGroups(findings, 0),
-    idle.map((entry) =>
-      element("p", {}, badge("unverified", entry.status), ` ${entry.op} in ${entry.file}: ${entry.reason}`)),
+    fresh.length === 0
+      ? note("No new failures.", accepted)
+      : [note("Worst first. Cells of one op that go wrong in the same way are listed together.", accepted),
+        findingList(fresh, results, {shownCount: 20, openCount: 1})],
+    missingCells(results),
   ];
 }

@@ -1,11 +1,26 @@
-function render(report) {
-  const section = (id, contents) => fill(document.getElementById(id), contents);
-  document.title = `opconform: ${report.run.conclusion}`;
-  section("verdict", runHeader(report));
-  section("devices", report.devices.map((device) => deviceCard(device, report)));
-  section("findings", findingsSection(report));
-  section("matrix", matrixSection(report));
-  section("known", knownSection(report));
+function readData() {
+  const text = document.getElementById("report").textContent;
+  const data = JSON.parse(text);
+  // JSON.parse rounds a seed above 2^53. The run comes first, so this is its seed.
+  data.run.seed = text.match(/"seed":\s*(\d+)/)[1];
+  return data;
 }
 
-render(JSON.parse(document.getElementById("report").textContent));
+function showReport(report) {
+  const results = new Results(report);
+  showSections(report.run, [
+    ["verdict", "Verdict", verdictSection(results)],
+    ["findings", "Findings", findingsSection(results)],
+    ["matrix", "Matrix", matrixSection(results)],
+    ["coverage", "Coverage", coverageSection(results)],
+    ["next", "What to implement next", nextStepsSection(results)],
+    ["accuracy", "Accuracy", accuracySection(results)],
+    ["caveats", "Caveats", caveatsSection(results)],
+    ["run", "Run", runSection(results)],
+  ]);
+  serveCellView(results);
+}
+
+const data = readData();
+if (data.format === "opconform-sweep") showSweeps(data);
+else showReport(data);

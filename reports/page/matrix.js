@@ -1,108 +1,100 @@
-const DTYPE_LABELS = {
-  float64: "f64", float32: "f32", bfloat16: "bf16", float16: "f16",
-  float8_e5m2: "e5m2", float8_e4m3fn: "e4m3",
-  int64: "i64", int32: "i32", int16: "i16", int8: "i8", uint8: "u8", bool: "bool",
-};
+// Ops by device and dtype.
 
-function worstStatus(cells) {
-  const order = Object.keys(STATUSES);
-  return order[Math.max(...cells.map((cell) => order.indexOf(cell.status)))] ?? "unclaimed";
-}
+const ROWS_IN_SIGHT = 40;
 
-function cellDetails(cell, report) {
-  const findings = report.findings.filter((finding) =>
-    ["device", "op", "dtype", "direction", "mode"].every((key) => finding[key] === cell[key]));
-  const share = cell.bound_used <= 1 ? `${Math.round(100 * cell.bound_used)}% of` : `${cell.bound_used.toPrecision(3)} times`;
-  const accuracy = `${cell.worst_ulp.toPrecision(3)} ULP at worst, ${share} the strict bound`;
-  return [
-    element("h3", {}, `${cell.direction}, ${cell.mode} `, badge(cell.status, STATUSES[cell.status].meaning)),
-    definitions([
-      ["cases", countsText(cell.counts) || "none ran"],
-      ["numeric gradients", cell.direction === "backward" && counted(cell.numeric_gradient_cases, "case")],
-      ["error", cell.worst_ulp > 0 && accuracy],
-      ["implementations", countsText(cell.implementations)],
-      ["relaxations used", countsText(cell.relaxations)],
-      ["declined", Object.keys(cell.declined).join("; ")],
-      ["checks off", cell.checks_off.join(", ")],
-      ...findings.map((finding) => [findingBadge(finding), findingDetails(finding)]),
-    ]),
-  ];
-}
-
-function showCells(cells, report) {
-  const dialog = document.getElementById("cell");
-  const [{device, op, dtype}] = cells;
-  const forwardFirst = [...cells].sort((a, b) => b.direction.localeCompare(a.direction));
-  fill(dialog,
-    element("div", {class: "spread"},
-      element("h2", {}, `${op} · ${device} · ${dtype}`),
-      element("button", {class: "control", onclick: () => dialog.close()}, "Close")),
-    forwardFirst.map((cell) => cellDetails(cell, report)));
-  dialog.showModal();
-}
-
-const mark = (status) => element("span", {class: status}, STATUSES[status].symbol);
-
-// Forward on the left and backward on the right, each the worst of its modes.
-function square(cells, report) {
-  if (cells.length === 0) return element("div", {class: "square", title: STATUSES.unclaimed.meaning}, mark("unclaimed"));
-  const halves = ["forward", "backward"]
-    .map((direction) => [direction, worstStatus(cells.filter((cell) => cell.direction === direction))])
-    .filter(([direction, status]) => direction === "forward" || status !== "unclaimed");
-  const [{device, op, dtype}] = cells;
-  const label = `${op} ${device} ${dtype}: ` +
-    halves.map(([direction, status]) => `${direction} ${STATUSES[status].meaning}`).join(", ");
-  return element("button", {"class": "square", "title": label, "aria-label": label, "onclick": () => showCells(cells, report)},
-    halves.map(([, status]) => mark(status)));
-}
-
-// A device gets a column for each dtype that it claims for any op.
-function matrixColumns(report) {
-  return report.devices.flatMap((device) => {
-    const claimed = new Set(report.cells.filter((cell) => cell.device === device.name).map((cell) => cell.dtype));
-    const dtypes = Object.keys(DTYPE_LABELS).filter((dtype) => claimed.has(dtype));
-    return dtypes.map((dtype, i) => ({device: device.name, dtype, span: dtypes.length, style: i === 0 ? "first" : ""}));
+// A device gets a column for each dtype of `ops` that it claims anywhere, or else a single one.
+function matrixColumns(results, ops, filters) {
+  const taken = inDtypeOrder(ops.flatMap((op) => op.dtypes));
+  const names = filters.device ? [filters.device] : [...results.devices.keys()];
+  return names.flatMap((device) => {
+    const claimed = taken.filter((dtype) => results.claimedBy(device).some((cell) => cell.dtype === dtype));
+    const dtypes = filters.dtype ? [filters.dtype] : claimed.length > 0 ? claimed : [""];
+    return dtypes.map((dtype, i) => ({device, dtype, span: i === 0 ? dtypes.length : 0}));
   });
 }
 
-function matrixTable(report, ops) {
-  const columns = matrixColumns(report);
-  const cellsAt = groupBy(report.cells, (cell) => [cell.op, cell.device, cell.dtype]);
-  const row = (op) => element("tr", {}, element("th", {scope: "row"}, op.name), columns.map(({device, dtype, style}) =>
-    element("td", {class: style},
-      op.dtypes.includes(dtype) && square(cellsAt.get(JSON.stringify([op.name, device, dtype])) ?? [], report))));
-  const families = [...groupBy(ops, (op) => op.family).values()].sort((a, b) => a[0].family.localeCompare(b[0].family));
-  return element("table", {},
-    element("thead", {},
-      element("tr", {}, element("td", {}), columns.filter(({style}) => style).map(({device, span}) =>
-        element("th", {class: "first", colspan: span, scope: "colgroup"}, device))),
-      element("tr", {}, element("td", {}), columns.map(({dtype, style}) =>
-        element("th", {class: `dtype ${style}`, scope: "col", title: dtype}, DTYPE_LABELS[dtype])))),
-    families.map((family) => element("tbody", {},
-      element("tr", {}, element("th", {class: "family", scope: "rowgroup"}, family[0].family.replaceAll("_", " "))),
-      family.map(row))));
+// The cells behind a square: a list for each direction.
+function squareCells(results, op, {device, dtype}, filters) {
+  const modes = filters.mode ? [filters.mode] : MODES;
+  return (filters.direction ? [filters.direction] : DIRECTIONS)
+    .filter((direction) => dtypesOf(op, direction).some((own) => !dtype || own === dtype))
+    .map((direction) => results.inModes(device, op.name, dtype, direction, modes));
 }
 
-function matrixSection(report) {
+const isWanted = (cell, {statuses}) => statuses.length === 0 || statuses.includes(cell.status);
+
+function square(halves, filters) {
+  const cells = halves.flat();
+  const wanted = cells.filter((cell) => isWanted(cell, filters));
+  const shown = halves.map((half) => {
+    const own = half.filter((cell) => wanted.includes(cell));
+    return worstOf(own.length > 0 ? own : half).status;
+  });
+  const {device, op, dtype} = cells[0];
+  const label = `${op} ${device} ${dtype}`.trim() + ": " +
+    cells.map((cell) => `${cell.direction} ${cell.mode}`.trim() + ` ${statusName(cell.status)}`).join(", ");
+  const isBlank = cells.every((cell) => !cell.mode);
+  return element("a", {
+    "class": wanted.length > 0 ? "square" : "square faded", "tabindex": -1, "title": label, "aria-label": label,
+    "href": cellAddress(worstOf(wanted.length > 0 ? wanted : cells)),
+  }, (isBlank ? shown.slice(0, 1) : shown).map((status) => element("span", {class: status}, STATUSES.get(status).symbol)));
+}
+
+function matrixTable(columns, rows, filters) {
+  const edge = ({span}) => span > 0 ? {class: "first"} : {};
+  const opRow = ({op, squares}) => element("tr", {},
+    element("th", {scope: "row"}, op.name),
+    squares.map((halves, i) => element("td", edge(columns[i]), halves.length > 0 && square(halves, filters))));
+  const families = groupsOf(rows, ({op}) => op.family).sort(([a], [b]) => a.op.family.localeCompare(b.op.family));
+  const familyRows = (family) => element("tbody", {},
+    element("tr", {class: "family"},
+      element("th", {scope: "rowgroup"}, spaced(family[0].op.family)), element("td", {colspan: columns.length})),
+    family.map(opRow));
+  const grid = element("table", {"class": "matrix", "aria-label": "Ops by device and dtype"},
+    element("thead", {},
+      element("tr", {}, element("td", {}), columns.filter(({span}) => span > 0).map(({device, span}) =>
+        element("th", {class: "first", colspan: span, scope: "colgroup"}, device))),
+      element("tr", {class: "dtypes"}, element("td", {}), columns.map((column) =>
+        element("th", {...edge(column), scope: "col", title: column.dtype}, DTYPES.get(column.dtype) ?? "any")))));
+
+  // Rows out of sight wait until the page has been painted, as they are most of its cost.
+  while (families.length > 0 && grid.rows.length < ROWS_IN_SIGHT) grid.append(familyRows(families.shift()));
+  requestAnimationFrame(() => setTimeout(() => grid.isConnected && grid.append(...families.map(familyRows))));
+  return grid;
+}
+
+function matrixSection(results) {
   const scroller = element("div", {class: "scroller"});
-  const search = element("input", {"class": "control", "type": "search", "placeholder": "Op or family", "aria-label": "Op or family"});
-  const troubledOnly = element("input", {type: "checkbox"});
-  const troubled = new Set(report.cells.filter((cell) => !["verified", "relaxed"].includes(cell.status)).map((cell) => cell.op));
+  const tally = element("span", {role: "status"});
+  const selected = new Set(results.report.ops.map((op) => op.name));
   const draw = () => {
-    const text = search.value.trim().toLowerCase();
-    const ops = report.ops.filter((op) =>
-      `${op.name} ${op.family}`.toLowerCase().includes(text) && (!troubledOnly.checked || troubled.has(op.name)));
-    fill(scroller, ops.length > 0 ? matrixTable(report, ops) : element("p", {class: "muted"}, "No op matches."));
+    const filters = controls.values;
+    const ops = results.catalogue.filter((op) => filters.wholeCatalogue || selected.has(op.name));
+    const named = ops.filter((op) => matchesSearch(filters.search, op.name, op.family, spaced(op.family)));
+    const columns = matrixColumns(results, named, filters);
+    const found = named.map((op) => ({op, squares: columns.map((column) => squareCells(results, op, column, filters))}));
+    const isNarrowed = filters.dtype || filters.direction || filters.statuses.length > 0;
+    const rows = found.filter(({squares}) => !isNarrowed || squares.flat(2).some((cell) => isWanted(cell, filters)));
+    controls.showCounts(found.flatMap(({squares}) => squares.flat(2)).filter((cell) => cell.mode));
+    fill(tally, `Showing ${rows.length} of ${counted(ops.length, "op")}.`);
+    fill(scroller, rows.length > 0 ? withArrowKeys(matrixTable(columns, rows, filters)) : note("No op matches."));
   };
-  for (const input of [search, troubledOnly]) input.addEventListener("input", draw);
-  draw();
+  const controls = new MatrixFilters(results, draw);
+  onSlash(() => controls.focusSearch());
+  followAddress(({place, parameters}) => {
+    const hasFilters = place === "matrix" && parameters.toString() !== "";
+    if (hasFilters) controls.read(parameters);
+    if (hasFilters || !scroller.hasChildNodes()) draw();
+    // The browser finds no anchor for an address with a query, and the section may not be in the page yet.
+    if (hasFilters) requestAnimationFrame(() => document.getElementById("matrix").scrollIntoView());
+  });
+  const meanings = () => definitions([...STATUSES].map(([status, {meaning}]) => [badge(status), meaning]));
   return [
-    element("h2", {}, "Ops by device and dtype"),
-    element("p", {class: "muted"}, "A split square shows forward on the left and backward on the right. " +
-      "Choose one for its details. Blank means that the op does not take the dtype."),
-    element("div", {class: "toolbar"}, search, element("label", {}, troubledOnly, " Only ops with problems")),
-    element("div", {class: "toolbar"}, Object.entries(STATUSES).map(([status, {symbol, meaning}]) =>
-      element("span", {}, badge(status, symbol), ` ${meaning}`))),
+    note("A split square is forward on the left and backward on the right, each the worst of the modes that ran. " +
+      "Blank means that the op does not take the dtype. Open a square for its cells; arrow keys move between squares."),
+    controls.nodes,
     scroller,
+    note(tally, " A device has no column for a dtype that it never claims."),
+    disclosure("What the statuses mean", meanings),
   ];
 }

@@ -1,40 +1,56 @@
-function conclusionBadge(word) {
-  const status = {"conforms": "verified", "fails": "failing", "no verdict": "unverified"}[word];
-  return badge(status ?? "unclaimed", word);
+// The top of a report: the verdict of the run and of each device.
+
+function reportHeadline({run, devices}) {
+  const concluding = (word) => devices.filter((device) => device.conclusion === word);
+  const [failing, conforming] = [concluding("fails"), concluding("conforms")];
+  if (failing.length === 1) return `${failing[0].name} fails`;
+  if (failing.length > 1) return `${failing.length} of ${devices.length} devices fail`;
+  if (run.conclusion === "fails") return "Required cells are missing";
+  if (run.conclusion !== "conforms") return "This run cannot say whether its devices conform";
+  if (conforming.length === 0) return "Nothing failed";
+  const idle = devices.length - conforming.length;
+  return (conforming.length === 1 ? `${conforming[0].name} conforms` : `${conforming.length} devices conform`) +
+    (idle > 0 ? `, ${idle} did not run` : "");
 }
 
-function runHeader(report) {
-  const {run} = report;
-  const facts = [
-    `${counted(total(Object.values(report.totals)), "case")} in ${counted(report.cells.length, "cell")}`,
-    `${run.tier} tier`,
-    `seed ${run.seed}`,
-    run.strict && "strict",
-    `${run.seconds.toFixed(1)} s`,
-    `opconform ${run.opconform}`,
-  ];
+function runCallouts({run, devices}) {
+  const isOnACard = (reason) => devices.some((device) => device.reasons.some((own) =>
+    [`${device.name}: ${own}`, `${device.name} is unavailable: ${own}`].includes(reason)));
+  const reasons = distinct([...run.problems, ...run.reasons.filter((reason) => !isOnACard(reason))]);
+  const selection = patternsText(run.selection);
   return [
-    element("h1", {}, "Op conformance ", conclusionBadge(run.conclusion)),
-    element("p", {class: "muted"}, facts.filter(Boolean).join(" · ")),
-    run.reasons.map((reason) => element("p", {}, reason)),
+    reasons.map((reason) => callout("unverified", reason)),
+    partialRunCallouts(run),
+    selection && callout("not-run", "Only part of the suite was selected: ", code(selection)),
     run.replaced_specs.length > 0 &&
-      element("p", {}, `Built-in specs that were replaced: ${run.replaced_specs.join(", ")}`),
+      callout("unverified", `Built-in specs were replaced: ${run.replaced_specs.join(", ")}`),
   ];
 }
 
-function deviceCard(device, report) {
-  const cells = report.cells.filter((cell) => cell.device === device.name);
-  const ops = new Set(cells.map((cell) => cell.op)).size;
-  const checksOff = [...new Set(cells.flatMap((cell) => cell.checks_off))];
-  const notes = [
-    cells.length > 0 && `${ops} of ${counted(report.ops.length, "op")}, ${counted(cells.length, "cell")}`,
-    [device.version, device.libraries, device.instruction_set].filter(Boolean).join(" · "),
-    device.relaxations.length > 0 && `Declares ${device.relaxations.join(", ")}`,
-    checksOff.length > 0 && `Checks that were off: ${checksOff.join(", ")}`,
-  ];
-  return element("article", {},
-    element("div", {class: "spread"}, element("h3", {}, device.name), conclusionBadge(device.conclusion)),
-    element("p", {}, countsText(device.totals)),
+function deviceCard(device, results) {
+  const cells = results.selectedOn(device.name);
+  const claimedOps = distinct(results.claimedBy(device.name).map((cell) => cell.op)).length;
+  const checksOff = distinct(cells.flatMap((cell) => cell.record.checks_off));
+  const statusLink = ([status, count]) =>
+    element("a", {href: address("matrix", {device: device.name, status})},
+      mark(status), `${grouped(count)} ${statusName(status)}`);
+  return element("article", {class: `card is-${conclusionStatus(device.conclusion)}`},
+    element("div", {class: "spread"},
+      element("h2", {}, device.name), badge(conclusionStatus(device.conclusion), device.conclusion)),
+    device.available && note(`Claims ${claimedOps} of ${counted(results.catalogue.length, "op")} · ${counted(cells.length, "cell")}`),
+    cells.length > 0 && [statusBar(cells), element("div", {class: "tally"}, statusCounts(cells).map(statusLink))],
     device.reasons.map((reason) => element("p", {}, reason)),
-    notes.filter(Boolean).map((note) => element("p", {class: "muted"}, note)));
+    device.relaxations.length > 0 && note(`Declares ${device.relaxations.join(", ")}`),
+    checksOff.length > 0 && note(`Checks off: ${checksOff.join(", ")}`));
+}
+
+function verdictSection(results) {
+  const {report} = results;
+  const cases = total(Object.values(report.totals));
+  return [
+    runHeading(report.run, reportHeadline(report),
+      [`${counted(cases, "case")} in ${counted(report.cells.length, "cell")}`, `${report.run.tier} tier`]),
+    runCallouts(report),
+    element("div", {class: "cards"}, [...results.devices.values()].map((device) => deviceCard(device, results))),
+  ];
 }

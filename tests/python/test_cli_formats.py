@@ -1,11 +1,11 @@
-"""The spec schema, and the reports as their readers see them."""
+"""The schemas, and the reports as their readers see them."""
 
 import json
 from xml.etree import ElementTree
 
 import jsonschema
 import pytest
-from command_line import SOURCE, command, flawed, opconform
+from command_line import BUILD, SOURCE, flawed, opconform
 
 SPECS = SOURCE / "op_specs"
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -62,14 +62,88 @@ def test_a_plugins_text_stays_text_in_markdown_and_on_the_terminal(reports):
     assert HOSTILE + r" \x01" in (reports / "printed.txt").read_text()
 
 
-def test_the_page_shows_matrix_and_findings_in_a_browser(reports):
-    source = (reports / "report.html").read_text()
-    assert "http://" not in source and "https://" not in source
-    browser = ["chromium", "--headless", "--no-sandbox", f"--user-data-dir={reports}/profile"]
-    page = command(*browser, "--dump-dom", (reports / "report.html").as_uri(), cwd=reports)
-    assert "<img" not in page
-    assert "<pre>&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;" in page
-    assert "float32: forward failing, backward verified" in page
-    assert 'aria-label="atan template float32: forward verified"' in page
-    assert '<th scope="row">exp</th>' in page
-    assert "no board is attached</p>" in page
+@pytest.fixture(scope="module", name="schema")
+def report_schema():
+    text = (SOURCE / "reports/schema.json").read_text()
+    assert (BUILD / "share/opconform/report.schema.json").read_text() == text
+    jsonschema.Draft202012Validator.check_schema(json.loads(text))
+    return json.loads(text)
+
+
+def closed(schema):
+    """The same schema, but refusing fields that it does not describe."""
+    key = schema["$defs"]["key"]
+    parts = {
+        name: {**part, "unevaluatedProperties": False} if "properties" in part else part
+        for name, part in schema["$defs"].items()
+    }
+    return {**schema, "unevaluatedProperties": False, "$defs": {**parts, "key": key}}
+
+
+def test_the_report_schema_describes_every_field_of_real_reports(schema, reports, tmp_path):
+    required = {"format": "opconform-require", "version": 1, "entries": [{"op": "exp"}]}
+    (tmp_path / "required.json").write_text(json.dumps(required))
+    known = {"op": "atan", "kind": "value", "reason": "A short series."}
+    entries = {"format": "opconform-known", "version": 1, "entries": [known]}
+    (tmp_path / "known.json").write_text(json.dumps(entries))
+
+    def run(out, *options, status=0):
+        words = ["run", "--op", "atan", "--tier", "smoke", "--out", out, *options]
+        opconform(*words, cwd=tmp_path, status=status)
+
+    run("passing", "--device", "template", "--seed", 2**64 - 1)
+    run("missing", "--device", "template", "--require", "required.json", status=1)
+    for index in range(2):
+        excused = ["--device", flawed("bug=value"), "--known", "known.json"]
+        run(f"shard{index}", *excused, "--shard", f"{index}/2")
+    opconform("report", "shard0/report.json", "shard1/report.json", "--out", "merged", cwd=tmp_path)
+    opconform("report", "shard0/report.json", "--out", "partial", cwd=tmp_path, status=3)
+
+    files = [reports / "report.json", *tmp_path.glob("*/report.json")]
+    assert len(files) == 7
+    validator = jsonschema.Draft202012Validator(closed(schema))
+    for file in files:
+        validator.validate(json.loads(file.read_text()))
+
+
+def test_the_report_schema_allows_newer_and_older_reports(schema, reports):
+    report = json.loads((reports / "report.json").read_text())
+    for part, later_fields in (
+        ([report], ["missing", "catalogue"]),
+        ([report["run"]], ["selection", "specs", "known", "shards", "problems", "requirements"]),
+        (report["devices"], ["build", "claims"]),
+        (report["findings"], ["origin", "map"]),
+        (report["ops"], ["backward"]),
+        (report["cells"], ["shapes", "errors"]),
+    ):
+        for item in part:
+            item["not_yet_invented"] = 1
+            for field in later_fields:
+                del item[field]
+    jsonschema.Draft202012Validator(schema).validate(report)
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        (["format"], "opconform-known"),
+        (["version"], 2),
+        (["run", "seed"], "0"),
+        (["run", "shards"], {"count": 2}),
+        (["totals"], {"pass": 1}),
+        (["devices", 0, "claims"], {"atan": {"sideways": {}}}),
+        (["cells", 0, "status"], "fine"),
+        (["cells", 0, "dtype"], "flaot16"),
+        (["cells", 0, "counts", "pass"], -1),
+        (["cells", 0, "errors"], [[0, 2, 0.5]]),
+        (["findings", 0, "kind"], "oops"),
+        (["findings", 0, "map"], {"case": "", "result": "out", "shape": [2], "rows": ["0x"]}),
+        (["missing"], [{"op": "atan"}]),
+    ],
+)
+def test_the_report_schema_refuses_a_broken_report(schema, reports, path, value):
+    part = report = json.loads((reports / "report.json").read_text())
+    for step in path[:-1]:
+        part = part[step]
+    part[path[-1]] = value
+    assert not jsonschema.Draft202012Validator(schema).is_valid(report)

@@ -1,0 +1,101 @@
+// What a device should implement next.
+
+const WORKLOADS = new Map([
+  ["CNN", [
+    "conv2d", "batch_norm", "relu", "max_pool2d", "add", "adaptive_avg_pool2d", "addmm", "reshape", "flatten",
+    "softmax", "avg_pool2d", "concat", "mul", "mean", "sigmoid", "silu", "hardswish", "clip", "pad", "transpose",
+    "interpolate", "cast", "argmax",
+  ]],
+  ["transformer", [
+    "matmul", "attention", "softmax", "layer_norm", "rms_norm", "embedding", "add", "mul", "gelu", "silu", "addmm",
+    "reshape", "transpose", "rope", "concat", "split", "slice", "cast", "where", "div", "gather", "argmax", "topk",
+  ]],
+  ["training", ["cross_entropy", "log_softmax", "sum", "mean", "add", "sub", "mul", "div", "sqrt", "full", "vector_norm"]],
+]);
+
+const workloadsOf = (op) => [...WORKLOADS.values()].filter((names) => names.includes(op.name));
+
+// Ops that more workloads need come first, then those that are more central to one.
+function byNeed(a, b) {
+  const place = (op) => smallest([Number.MAX_SAFE_INTEGER, ...workloadsOf(op).map((names) => names.indexOf(op.name))]);
+  return workloadsOf(b.op).length - workloadsOf(a.op).length || place(a.op) - place(b.op);
+}
+
+// For each op of the catalogue, what the device has of it and what it lacks.
+function gapsOf(results, device) {
+  const claimedDtypes = new Set(results.claimedBy(device).map((cell) => cell.dtype));
+  const required = new Set(results.report.missing.filter((key) => key.device === device).map((key) => key.op));
+  return results.catalogue.map((op) => {
+    const signatures = results.signatures(device, op);
+    const open = signatures.filter((cell) => cell.status === "not-claimed");
+    const has = (dtype) => !open.some((cell) => cell.dtype === dtype && cell.direction === "forward");
+    const isAbsent = open.length === signatures.length;
+    return {
+      op,
+      isAbsent,
+      isRequired: required.has(op.name),
+      isBroken: signatures.some((cell) => ["failing", "unverified", "declined"].includes(cell.status)),
+      isKnown: signatures.some((cell) => cell.status === "known"),
+      gradients: open.filter((cell) => cell.direction === "backward" && has(cell.dtype)),
+      dtypes: isAbsent ? [] : open.filter((cell) => cell.direction === "forward" && claimedDtypes.has(cell.dtype)),
+    };
+  }).sort(byNeed);
+}
+
+// Each step has a title, and entries of an op, a remark and the cell to link to.
+function rankedSteps(gaps) {
+  const isCommon = ({op}) => workloadsOf(op).length > 0;
+  const whole = ({op}) => ({op});
+  const lacking = (op, cells) => ({op, cell: cells[0], remark: cells.map((cell) => DTYPES.get(cell.dtype)).join(" ")});
+  const gradients = (some) => some.filter((gap) => gap.gradients.length > 0).map((gap) => lacking(gap.op, gap.gradients));
+
+  const families = groupBy(gaps, ({op}) => op.family);
+  const absentIn = ({op}) => families.get(op.family).filter((gap) => gap.isAbsent).length;
+  const isNearlyDone = (gap) => 2 * absentIn(gap) <= families.get(gap.op.family).length;
+  const absent = gaps.filter((gap) => gap.isAbsent && !gap.isRequired);
+  const rare = absent.filter((gap) => !isCommon(gap))
+    .sort((a, b) => absentIn(a) - absentIn(b) || a.op.family.localeCompare(b.op.family));
+  const inFamily = ({op}) => ({op, remark: spaced(op.family)});
+  return [
+    ["Repair what it claims", gaps.filter((gap) => gap.isBroken).map(whole)],
+    ["Meet the requirements", gaps.filter((gap) => gap.isRequired && !gap.isBroken).map(whole)],
+    ["Add ops that common models need", absent.filter(isCommon).map(whole)],
+    ["Add the gradients that train those models", gradients(gaps.filter(isCommon))],
+    ["Finish families that are at least half done", rare.filter(isNearlyDone).map(inFamily)],
+    ["Extend its ops to dtypes that it has elsewhere", gaps.filter((gap) => gap.dtypes.length > 0).map((gap) => lacking(gap.op, gap.dtypes))],
+    ["Add the other gradients of its ops", gradients(gaps.filter((gap) => !isCommon(gap)))],
+    ["Work off its known failures", gaps.filter((gap) => gap.isKnown && !gap.isBroken).map(whole)],
+    ["Add the rest of the catalogue", rare.filter((gap) => !isNearlyDone(gap)).map(whole)],
+  ].filter(([, entries]) => entries.length > 0);
+}
+
+function nextSteps(results, device) {
+  const gaps = gapsOf(results, device);
+  const steps = rankedSteps(gaps);
+  const readiness = [...WORKLOADS].map(([workload, names]) => {
+    const needed = gaps.filter(({op}) => names.includes(op.name));
+    return needed.length > 0 && `${needed.filter((gap) => !gap.isAbsent).length} of ${needed.length} ${workload} ops`;
+  });
+  const claimedDtypes = distinct(results.claimedBy(device).map((cell) => cell.dtype));
+  const newDtypes = inDtypeOrder(results.catalogue.flatMap((op) => op.dtypes)).filter((dtype) => !claimedDtypes.includes(dtype));
+  const chip = ({op, remark, cell}) =>
+    element("a", {class: "chip", href: cellAddress(cell ?? {device, op: op.name})}, op.name, remark && muted(remark));
+  return [
+    readiness.some(Boolean) && element("p", {}, `${device} claims `, separated(readiness, ", "), "."),
+    steps.length === 0
+      ? note("It has every op, with gradients, in each dtype that it supports.")
+      : element("ol", {class: "steps"}, steps.map(([title, entries]) => element("li", {},
+        element("strong", {}, title), muted(` ${counted(entries.length, "op")}`), longList(entries, 12, chip, "chips")))),
+    newDtypes.length > 0 && note(`Not ranked, since they may need other hardware: it claims nothing in ${newDtypes.join(", ")}.`),
+  ];
+}
+
+function nextStepsSection(results) {
+  if (results.available.length === 0) return note("No device was available.");
+  return [
+    note("A wrong op does more harm than a missing one, so repairs come first. Next is what lets common CNN and " +
+      "transformer models run and train, then what is cheap because the device has something like it. " +
+      "Within a step, ops that more kinds of model need come first, and so do families with fewer ops left."),
+    panel(switcher(results.available.map((device) => device.name), (name) => name, (name) => nextSteps(results, name))),
+  ];
+}
