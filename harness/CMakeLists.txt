@@ -30,6 +30,12 @@ list(FILTER sources EXCLUDE REGEX "/command_line.cpp$")
 add_executable(opconform ${sources})
 add_executable(opconform::opconform ALIAS opconform)
 target_link_libraries(opconform PRIVATE opconform_harness opconform_command_line)
+# Cases are many small vectors, so a faster allocator saves a tenth of a run. Workers keep the C
+# library's, which is what plugins and memory checkers expect.
+find_package(mimalloc QUIET)
+if(mimalloc_FOUND AND NOT OPCONFORM_SANITIZE)
+  target_link_libraries(opconform PRIVATE mimalloc)
+endif()
 set_target_properties(opconform PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(opconform opconform-worker opconform-worker-library)
 

@@ -30,14 +30,14 @@ bool Admission::within(Ball want, double got) const {
                                : std::abs(got) < tiny && want.is_exactly(0));
 }
 
-bool Admission::admits(int64_t position, Ball stored) const {
+bool Admission::admits_in_general(int64_t position, Ball stored) const {
   if (result_.judged_by_rule || within(result_.reals[position], stored.value)) return true;
   const auto [first, last] = result_.other_reals.equal_range(position);
   return std::any_of(first, last,
                      [&](const auto& other) { return within(other.second, stored.value); });
 }
 
-bool Admission::admits(int64_t position, Integer stored) const {
+bool Admission::admits_in_general(int64_t position, Integer stored) const {
   if (result_.judged_by_rule || result_.integers[position].value == stored.value) return true;
   if (result_.free_integers.contains(position)) return true;
   const auto [first, last] = result_.other_integers.equal_range(position);

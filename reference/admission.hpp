@@ -10,8 +10,20 @@ class Admission {
   /// Borrows `result`. With `signed_zeros`, the sign of a zero counts.
   Admission(const Result& result, bool signed_zeros, Relaxations relaxations);
 
-  [[nodiscard]] bool admits(int64_t position, Ball stored) const;
-  [[nodiscard]] bool admits(int64_t position, Integer stored) const;
+  [[nodiscard]] bool admits(int64_t position, Ball stored) const {
+    const Ball want = result_.reals[position];
+    const double got = stored.value;
+    const bool is_near =
+        (got >= want.low() && got <= want.high()) || got == format_->round(want.value);
+    const bool has_the_sign = std::signbit(got) == std::signbit(want.value);
+    return (is_near && (has_the_sign || got != 0)) || admits_in_general(position, stored);
+  }
+  [[nodiscard]] bool admits(int64_t position, Integer stored) const {
+    return result_.integers[position].value == stored.value || admits_in_general(position, stored);
+  }
+  /// The whole rule, which `admits` cuts short for the usual right answers.
+  [[nodiscard]] bool admits_in_general(int64_t position, Ball stored) const;
+  [[nodiscard]] bool admits_in_general(int64_t position, Integer stored) const;
 
  private:
   [[nodiscard]] bool within(Ball want, double got) const;

@@ -21,9 +21,17 @@ const AttributeValue& Attributes::at(std::string_view name) const {
   throw std::runtime_error("the reference needs the attribute \"" + std::string(name) + "\"");
 }
 
-const Tensor& Call::input(size_t index) const {
-  if (!has(index)) throw InvalidCall("input " + std::to_string(index) + " is missing");
-  return *inputs[index];
+bool Attributes::operator==(const Attributes& other) const {
+  return std::ranges::equal(entries_, other.entries_, [](const Entry& a, const Entry& b) {
+    const auto is_nan = [](const AttributeValue& value) {
+      return std::holds_alternative<double>(value) && std::isnan(std::get<double>(value));
+    };
+    return a == b || (a.first == b.first && is_nan(a.second) && is_nan(b.second));
+  });
+}
+
+void Call::throw_missing(size_t index) {
+  throw InvalidCall("input " + std::to_string(index) + " is missing");
 }
 
 }  // namespace opconform

@@ -35,7 +35,8 @@ class Attributes {
   [[nodiscard]] const Shape& integers(std::string_view name) const { return get<Shape>(name); }
   [[nodiscard]] DType dtype(std::string_view name) const { return get<DType>(name); }
 
-  bool operator==(const Attributes&) const = default;
+  /// NaN equals NaN here, so that a call equals itself.
+  bool operator==(const Attributes& other) const;
 
  private:
   [[nodiscard]] const AttributeValue& at(std::string_view name) const;
@@ -59,7 +60,13 @@ struct Call {
 
   [[nodiscard]] bool has(size_t index) const { return index < inputs.size() && inputs[index]; }
   /// Throws InvalidCall if the input is absent.
-  [[nodiscard]] const Tensor& input(size_t index) const;
+  [[nodiscard]] const Tensor& input(size_t index) const {
+    if (!has(index)) throw_missing(index);
+    return *inputs[index];
+  }
+
+ private:
+  [[noreturn]] static void throw_missing(size_t index);
 };
 
 }  // namespace opconform

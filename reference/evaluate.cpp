@@ -1,5 +1,7 @@
 #include "reference/evaluate.hpp"
 
+#include <algorithm>
+
 #include "reference/influence.hpp"
 
 namespace opconform {
@@ -9,16 +11,29 @@ bool is_non_finite(const Tensor& tensor, int64_t position) {
   return is_float(tensor.dtype) && !std::isfinite(tensor.reals[position].value);
 }
 
-// No framework promises anything about a gradient that has met NaN or an infinity.
-void free_non_finite_gradients(const Op& op, const Call& call, const Answer& forward,
-                               Answer& gradients) {
-  const Influence influence(op, call, total_count(forward.results));
-  Marks outputs = influence.outputs_reached_by(is_non_finite);
-  auto mark = outputs.begin();
-  for (const Result& output : forward.results) {
-    for (int64_t i = 0, count = output.count(); i < count; ++i)
-      *mark++ |= is_non_finite(output, i) ? 1 : 0;
+bool is_all_finite(const Tensor& tensor) {
+  return std::ranges::all_of(tensor.reals, [](Ball x) { return std::isfinite(x.value); });
+}
+
+/// The outputs that are, or depend on, NaN or an infinity.
+Marks non_finite_outputs(const Influence& influence, const Call& call,
+                         const std::vector<Tensor>& outputs) {
+  const bool has_finite_inputs = std::ranges::all_of(
+      call.inputs, [](const auto& input) { return !input || is_all_finite(*input); });
+  Marks marks =
+      has_finite_inputs ? Marks(total_count(outputs)) : influence.outputs_reached_by(is_non_finite);
+  for (size_t output = 0; output < outputs.size(); ++output) {
+    uint8_t* mark = marks.data() + flat_position(outputs, {output, 0});
+    for (const Ball y : outputs[output].reals) *mark++ |= std::isfinite(y.value) ? 0 : 1;
   }
+  return marks;
+}
+
+// No framework promises anything about a gradient that has met NaN or an infinity.
+void free_non_finite_gradients(const Op& op, const Call& call, const std::vector<Tensor>& forward,
+                               Answer& gradients) {
+  const Influence influence(op, call, total_count(forward));
+  const Marks outputs = non_finite_outputs(influence, call, forward);
   for (size_t input = 0; input < gradients.results.size(); ++input) {
     std::vector<Ball>& gradient = gradients.results[input].reals;
     if (gradient.empty()) continue;
@@ -41,21 +56,27 @@ Answer evaluate(const Op& op, const Call& call, const Precision& precision) {
   const ArithmeticScope scope(precision, op.single_step);
   op.forward(call, answer);
   for (Result& result : answer.results) {
-    for (Integer& element : result.integers) element = wrap(element.value, result.dtype);
+    for (const DType dtype = result.dtype; Integer & element : result.integers)
+      element = wrap(element.value, dtype);
   }
   return answer;
 }
 
 Answer differentiate(const Op& op, const Call& call, const std::vector<Tensor>& cotangents,
                      Precision precision) {
-  const Answer forward = evaluate(op, call, precision);
+  return differentiate(op, call, evaluate(op, call, precision), cotangents, precision);
+}
+
+Answer differentiate(const Op& op, const Call& call, Answer forward,
+                     const std::vector<Tensor>& cotangents, Precision precision) {
   precision.whole_range = false;
   const ArithmeticScope scope(precision);
 
   Upstream upstream{.cotangents = cotangents};
-  for (const Result& result : forward.results) {
-    Tensor& output = upstream.outputs.emplace_back(result);
-    for (Ball& element : output.reals) element = through_storage(element, output.dtype);
+  for (Tensor& result : forward.results) {
+    Tensor& output = upstream.outputs.emplace_back(std::move(result));
+    for (const DType dtype = output.dtype; Ball & element : output.reals)
+      element = through_storage(element, dtype);
   }
   Answer gradients;
   for (const auto& input : call.inputs) {
@@ -63,7 +84,7 @@ Answer differentiate(const Op& op, const Call& call, const std::vector<Tensor>& 
     gradients.results.push_back({real ? Tensor::zeros(*input) : Tensor{}});
   }
   op.backward(call, upstream, gradients);
-  free_non_finite_gradients(op, call, forward, gradients);
+  free_non_finite_gradients(op, call, upstream.outputs, gradients);
   return gradients;
 }
 

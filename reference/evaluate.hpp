@@ -11,4 +11,8 @@ Answer evaluate(const Op& op, const Call& call, const Precision& precision);
 Answer differentiate(const Op& op, const Call& call, const std::vector<Tensor>& cotangents,
                      Precision precision);
 
+/// The same, given what `evaluate` returned.
+Answer differentiate(const Op& op, const Call& call, Answer forward,
+                     const std::vector<Tensor>& cotangents, Precision precision);
+
 }  // namespace opconform

@@ -1,9 +1,13 @@
 #include "reference/influence.hpp"
 
+#include <cstring>
+
 namespace opconform {
 namespace {
 
-bool any(const Marks& marks) { return std::ranges::find(marks, 1) != marks.end(); }
+bool any(const Marks& marks) {
+  return !marks.empty() && std::memchr(marks.data(), 1, marks.size()) != nullptr;
+}
 
 Marks spread_through_lanes(const Marks& marks, const IndexMap& from, const IndexMap& to,
                            int64_t lane_count) {

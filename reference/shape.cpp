@@ -64,10 +64,16 @@ IndexMap strided_positions(const Shape& shape, const Shape& strides, int64_t off
   // Each axis, from the last on, repeats the block that the axes after it made.
   int64_t block = 1;
   for (size_t axis = shape.size(); axis-- > 0;) {
-    for (int64_t i = block; i < block * shape[axis]; ++i) {
-      positions[i] = positions[i - block] + strides[axis];
+    const int64_t extent = shape[axis];
+    const int64_t stride = strides[axis];
+    if (block == 1) {
+      for (int64_t i = 0; i < extent; ++i) positions[i] = offset + i * stride;
     }
-    block *= shape[axis];
+    for (int64_t copy = 1; copy < extent && block > 1; ++copy) {
+      for (int64_t i = 0; i < block; ++i)
+        positions[copy * block + i] = positions[i] + copy * stride;
+    }
+    block *= extent;
   }
   return positions;
 }

@@ -3,64 +3,64 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <utility>
 
 namespace opconform {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+/// Calls body(word, format) with a format whose width the compiler knows, so that the loops in
+/// `body` lose their branches. For an integer dtype the format is of no use.
 template <class Body>
-void with_word_type(DType dtype, Body&& body) {
-  switch (bytes_of(dtype)) {
-    case 1:
-      return body(uint8_t{});
-    case 2:
-      return body(uint16_t{});
-    case 4:
-      return body(uint32_t{});
-    default:
-      return body(uint64_t{});
-  }
+void with_format(DType dtype, Body&& body) {
+  with_word_type(dtype, [&]<class Word>(Word word) {
+    FloatFormat format = format_of(is_float(dtype) ? dtype : DType::float64);
+    format.bits = 8 * sizeof word;
+    body(word, format);
+  });
 }
 
 }  // namespace
 
 Tensor Tensor::zeros(const TensorType& type) {
   Tensor tensor{type};
-  with_number_type(type.dtype,
-                   [&]<class Number>(Number) { tensor.elements<Number>().resize(tensor.count()); });
+  with_number_type(type.dtype, [&]<class Number>(Number) {
+    tensor.elements<Number>().assign(tensor.count(), Number{});
+  });
   return tensor;
 }
 
 Bytes encode(const Tensor& tensor) {
   Bytes bytes(tensor.count() * bytes_of(tensor.dtype));
-  with_word_type(tensor.dtype, [&]<class Word>(Word) {
-    const FloatFormat* format = is_float(tensor.dtype) ? &format_of(tensor.dtype) : nullptr;
-    for (size_t i = 0; i < bytes.size() / sizeof(Word); ++i) {
-      const auto word = static_cast<Word>(format != nullptr ? format->encode(tensor.reals[i].value)
-                                                            : tensor.integers[i].value);
-      std::memcpy(&bytes[i * sizeof(Word)], &word, sizeof(Word));
-    }
+  with_format(tensor.dtype, [&]<class Word>(Word, const auto& format) {
+    uint8_t* next = bytes.data();
+    const auto put = [&](uint64_t bits) {
+      const auto word = static_cast<Word>(bits);
+      std::memcpy(std::exchange(next, next + sizeof word), &word, sizeof word);
+    };
+    for (const Ball element : tensor.reals) put(format.encode(element.value));
+    for (const Integer element : tensor.integers) put(element.value);
   });
   return bytes;
 }
 
 Tensor decode(const TensorType& type, std::span<const uint8_t> bytes) {
-  Tensor tensor = Tensor::zeros(type);
-  if (std::ssize(bytes) != tensor.count() * bytes_of(type.dtype)) {
+  if (std::ssize(bytes) != element_count(type.shape) * bytes_of(type.dtype)) {
     throw std::runtime_error(fmt::format("{} bytes cannot be a {} tensor of shape {}", bytes.size(),
                                          name_of(type.dtype), describe(type.shape)));
   }
-  with_word_type(type.dtype, [&]<class Word>(Word word) {
-    const FloatFormat* format = is_float(type.dtype) ? &format_of(type.dtype) : nullptr;
-    for (size_t i = 0; i < bytes.size() / sizeof(Word); ++i) {
-      std::memcpy(&word, &bytes[i * sizeof(Word)], sizeof(Word));
-      if (format != nullptr) {
-        tensor.reals[i] = format->decode(word);
-      } else {
-        tensor.integers[i] = wrap(static_cast<int64_t>(word), type.dtype);
-      }
-    }
+  Tensor tensor = Tensor::zeros(type);
+  with_format(type.dtype, [&]<class Word>(Word, const auto& format) {
+    const uint8_t* next = bytes.data();
+    const auto take = [&] {
+      Word word;
+      std::memcpy(&word, std::exchange(next, next + sizeof word), sizeof word);
+      return word;
+    };
+    for (Ball& element : tensor.reals) element.value = format.decode(take());
+    for (const DType dtype = type.dtype; Integer & element : tensor.integers)
+      element = wrap(static_cast<int64_t>(take()), dtype);
   });
   return tensor;
 }

@@ -59,6 +59,21 @@ void with_number_type(DType dtype, Body&& body) {
   is_float(dtype) ? body(Ball{}) : body(Integer{});
 }
 
+/// Calls `body` with an unsigned integer as wide as the dtype.
+template <class Body>
+void with_word_type(DType dtype, Body&& body) {
+  switch (bytes_of(dtype)) {
+    case 1:
+      return body(uint8_t{});
+    case 2:
+      return body(uint16_t{});
+    case 4:
+      return body(uint32_t{});
+    default:
+      return body(uint64_t{});
+  }
+}
+
 using Bytes = std::vector<uint8_t>;
 
 /// The tensor's values as its dtype stores them, correctly rounded, row-major and little-endian.

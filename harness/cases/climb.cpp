@@ -112,6 +112,8 @@ CallCase Climb::with_few_terms(CallCase call, int64_t length) const {
 }
 
 bool Climb::zero_absorbs() const {
+  if (zero_absorbs_) return *zero_absorbs_;
+  zero_absorbs_ = false;
   constexpr int64_t kLength = 1025;
   const std::optional<CallCase> call = ladder_.at(kLength);
   if (!call || !ladder_.is_folded()) return false;
@@ -123,7 +125,8 @@ bool Climb::zero_absorbs() const {
     for (int64_t i = 0; i < output.count(); ++i) zeros += output.number(i) == 0 ? 1 : 0;
     return 8 * zeros > 7 * output.count();
   };
-  return output_is_zero({"rare", {0}}) && !output_is_zero({"units"});
+  zero_absorbs_ = output_is_zero({"rare", {0}}) && !output_is_zero({"units"});
+  return *zero_absorbs_;
 }
 
 void Climb::add_telling(const CallCase& call, int64_t length) {

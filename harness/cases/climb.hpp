@@ -52,6 +52,7 @@ class Climb {
   Generation& generation_;
   const Spec& spec_;
   RandomKey key_;
+  mutable std::optional<bool> zero_absorbs_;
 };
 
 }  // namespace opconform

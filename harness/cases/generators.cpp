@@ -32,8 +32,8 @@ std::vector<Layout> layouts_for(const Shape& shape, bool is_result, RandomKey ke
                               {Layout::reversed}};
   if (shape.size() > 2) layouts.push_back({Layout::channels_last});
   if (!is_result && !shape.empty()) layouts.push_back({Layout::expanded, key.below(shape.size())});
-  std::erase_if(layouts,
-                [&](const Layout& layout) { return place(layout, shape) == place({}, shape); });
+  const Placement dense = place({}, shape);
+  std::erase_if(layouts, [&](const Layout& layout) { return place(layout, shape) == dense; });
   return layouts;
 }
 

@@ -20,27 +20,35 @@ uint64_t integer_poison(const Result& result, const Admission& admission, int64_
   return bits;
 }
 
-}  // namespace
-
-Bytes poison_for(const Result& result) {
-  const size_t width = bytes_of(result.dtype);
+template <class Word>
+void write_poison(const Result& result, uint8_t* poison) {
   const Admission admission(result, false, {});
-  Bytes poison(result.count() * width);
   const auto put = [&](size_t position, uint64_t bits) {
-    std::memcpy(&poison[position * width], &bits, width);
+    std::memcpy(poison + position * sizeof(Word), &bits, sizeof(Word));
   };
-  for (size_t i = 0; i < result.integers.size(); ++i) put(i, integer_poison(result, admission, i));
-  if (result.reals.empty()) return poison;
+  for (size_t i = 0, count = result.integers.size(); i < count; ++i)
+    put(i, integer_poison(result, admission, i));
+  if (result.reals.empty()) return;
 
   // NaN with a payload that no arithmetic makes, or where NaN would be right, some number.
   const FloatFormat& format = format_of(result.dtype);
   const uint64_t nan =
       format.encode(kNaN) | (kPoisonBits & ((uint64_t{1} << (format.precision - 1)) - 1));
   const uint64_t number = format.encode(-0x1.a5p5);
-  for (size_t i = 0; i < result.reals.size(); ++i) {
-    const bool is_plain = result.reals[i].reach() < format.largest && result.other_reals.empty();
-    put(i, is_plain || !admission.admits(i, Ball(kNaN)) ? nan : number);
+  const double plain_below = result.other_reals.empty() ? format.largest : 0;
+  size_t i = 0;
+  for (const Ball want : result.reals) {
+    put(i, want.reach() < plain_below || !admission.admits(i, Ball(kNaN)) ? nan : number);
+    ++i;
   }
+}
+
+}  // namespace
+
+Bytes poison_for(const Result& result) {
+  Bytes poison(result.count() * bytes_of(result.dtype));
+  with_word_type(result.dtype,
+                 [&]<class Word>(Word) { write_poison<Word>(result, poison.data()); });
   return poison;
 }
 

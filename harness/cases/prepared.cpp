@@ -39,6 +39,7 @@ bool constrains(const PreparedCall& prepared) {
 
 void check_against_numeric_gradient(const Subject& subject, size_t input, PreparedCall& prepared) {
   const Spec& spec = *subject.spec;
+  if (prepared.call.input(input).count() > kNumericGradientBudget) return;
   const std::vector<Ball> numeric = numeric_gradient(*spec.op, prepared.call, prepared.cotangents,
                                                      input, spec.figures, kNumericGradientBudget);
   std::vector<Ball>& analytic = prepared.answer.results[input].reals;
@@ -54,15 +55,16 @@ void check_against_numeric_gradient(const Subject& subject, size_t input, Prepar
 
 void prepare_backward(const Subject& subject, const CallCase& description, uint64_t seed,
                       PreparedCall& prepared) {
-  const Answer forward =
-      evaluate(*subject.spec->op, prepared.call, subject.spec->precision(subject.dtype));
+  const Precision precision = subject.spec->precision(subject.dtype);
+  Answer forward = evaluate(*subject.spec->op, prepared.call, precision);
   prepared.cotangents = make_cotangents(subject, description, forward.results, seed);
   for (const Result& output : forward.results) prepared.stored_outputs.emplace_back(stored(output));
   for (const Tensor& cotangent : prepared.cotangents) {
     prepared.stored_cotangents.push_back(
         is_float(cotangent.dtype) ? std::optional(stored(cotangent)) : std::nullopt);
   }
-  prepared.answer = answer_for(subject, prepared.call, prepared.cotangents, {});
+  prepared.answer = differentiate(*subject.spec->op, prepared.call, std::move(forward),
+                                  prepared.cotangents, precision);
   prepared.poison.resize(description.inputs.size());
   for (size_t input = 0; input < description.inputs.size(); ++input) {
     if (!description.inputs[input] || !description.inputs[input]->wanted) continue;
@@ -71,8 +73,8 @@ void prepare_backward(const Subject& subject, const CallCase& description, uint6
   }
 }
 
-PreparedCall prepare_call(const Case& test, const CallCase& description, uint64_t seed) {
-  PreparedCall prepared{.call = make_call(test.subject, description, seed)};
+PreparedCall prepare_call(const Case& test, const CallCase& description, Call call, uint64_t seed) {
+  PreparedCall prepared{.call = std::move(call)};
   for (const auto& input : prepared.call.inputs)
     prepared.stored_inputs.push_back(input ? std::optional(stored(*input)) : std::nullopt);
   if (test.invalid) return prepared;
@@ -101,12 +103,21 @@ PreparedCase prepare(Case test, uint64_t seed) {
   try {
     for (const CallCase& call : prepared.test.calls) {
       const bool is_repeat = !prepared.calls.empty() && call == prepared.test.calls.front();
-      prepared.calls.push_back(is_repeat ? prepared.calls.front()
-                                         : prepare_call(prepared.test, call, seed));
+      prepared.calls.push_back(
+          is_repeat ? prepared.calls.front()
+                    : prepare_call(prepared.test, call,
+                                   make_call(prepared.test.subject, call, seed), seed));
     }
   } catch (const std::exception& error) {
     prepared.error = error.what();
   }
+  return prepared;
+}
+
+PreparedCase prepare_with(Case test, Call call) {
+  PreparedCase prepared{std::move(test)};
+  prepared.calls.push_back(
+      prepare_call(prepared.test, prepared.test.calls.front(), std::move(call), 0));
   return prepared;
 }
 

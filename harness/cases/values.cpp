@@ -14,7 +14,45 @@ int64_t longest_axis(const Shape& shape) {
   return shape.empty() ? 0 : shape.rend() - std::max_element(shape.rbegin(), shape.rend()) - 1;
 }
 
-/// Fills one tensor. Each public function is a pattern, and gives element i before it is stored.
+/// The nearest integer towards zero that the dtype holds.
+template <class Number>
+int64_t held(Number x, DType dtype) {
+  if (x >= static_cast<Number>(highest_integer(dtype))) return highest_integer(dtype);
+  if (x <= static_cast<Number>(lowest_integer(dtype))) return lowest_integer(dtype);
+  return std::isnan(x) ? 0 : static_cast<int64_t>(x);
+}
+
+class Uniform {
+ public:
+  Uniform(DType dtype, Literal low, Literal high)
+      : is_real_(is_float(dtype)),
+        low_(static_cast<double>(low)),
+        width_(static_cast<double>(high - low)),
+        first_(is_real_ ? 0 : held(low, dtype)),
+        last_(is_real_ ? 0 : held(high, dtype)) {}
+
+  template <class Number>
+  [[nodiscard]] Number at(RandomKey draw) const {
+    return is_real_ ? Number{low_ + width_ * draw.unit()}
+                    : static_cast<Number>(draw.between(first_, last_));
+  }
+
+ private:
+  bool is_real_;
+  double low_;
+  double width_;
+  int64_t first_;
+  int64_t last_;
+};
+
+Uniform typical_range(const ValueSpace& space) {
+  const double reach = is_float(space.type.dtype) ? 4 : 50;
+  const double low = std::max(space.lowest, std::min(-reach, space.highest - reach));
+  return {space.type.dtype, low, std::min(space.highest, std::max(reach, low + reach))};
+}
+
+/// Fills one tensor. Patterns that may give an int64 too long for a double return a Literal.
+/// Each public function is a pattern, and gives element i before it is stored.
 /// Only exactly rounded arithmetic is used, so that every platform makes the same data.
 class Filler {
  public:
@@ -25,65 +63,72 @@ class Filler {
         count_(element_count(space.type.shape)),
         key_(key),
         specials_(special_values(dtype_, space.whole_range)),
-        line_(space.type.shape, longest_axis(space.type.shape)) {}
+        line_(space.type.shape, longest_axis(space.type.shape)),
+        background_(arguments_.empty() ? 0 : static_cast<double>(arguments_[0])),
+        marked_(static_cast<int64_t>(
+            arguments_.empty() ? 0 : std::clamp<Literal>(arguments_[0], -2, 2) * (count_ - 1))),
+        typical_(typical_range(space)),
+        range_(dtype_, values.pattern == "range" ? arguments_[0] : 0,
+               values.pattern == "range" ? arguments_[1] : 0) {}
 
-  Literal ordinary(int64_t i) const { return space_.sparse ? sparse(i) : typical(i); }
-  Literal range(int64_t i) const { return uniform(i, arguments_[0], arguments_[1]); }
-  Literal positive(int64_t i) const { return std::abs(typical(i)); }
-  Literal negative(int64_t i) const {
+  double ordinary(int64_t i) const { return space_.sparse ? sparse(i) : typical(i); }
+  Literal range(int64_t i) const { return range_.at<Literal>(draw(i)); }
+  double positive(int64_t i) const { return std::abs(typical(i)); }
+  double negative(int64_t i) const {
     return space_.lowest < 0 ? -std::abs(typical(i)) : typical(i);
   }
-  Literal constant(int64_t) const { return typical(0); }
-  Literal few(int64_t i) const { return typical(draw(i, 1).below(3)); }
-  Literal sparse(int64_t i) const { return draw(i, 1).below(2) == 0 ? 0 : typical(i); }
-  Literal whole(int64_t i) const { return draw(i).between(space_.lowest < 0 ? -4 : 0, 4); }
-  Literal spike(int64_t i) const { return i == marked() ? 100 : typical(i) / 64; }
-  Literal spot(int64_t i) const { return i == marked() ? arguments_[1] : ordinary(i); }
+  double constant(int64_t) const { return typical(0); }
+  double few(int64_t i) const { return typical(draw(i, 1).below(3)); }
+  double sparse(int64_t i) const { return std::array{0.0, typical(i)}[draw(i, 1).below(2)]; }
+  double whole(int64_t i) const { return draw(i).between(space_.lowest < 0 ? -4 : 0, 4); }
+  double spike(int64_t i) const { return i == marked_ ? 100 : typical(i) / 64; }
+  Literal spot(int64_t i) const { return i == marked_ ? arguments_[1] : ordinary(i); }
   Literal sprinkled(int64_t i) const {
     return draw(i, 1).below(12) == 0 ? draw(i, 2).pick(specials_) : ordinary(i);
   }
 
-  Literal nans(int64_t i) const {
+  double nans(int64_t i) const {
     return i == count_ - 1 || draw(i, 1).below(8) == 0 ? kNaN : ordinary(i);
   }
 
   /// Factors whose long product neither overflows nor, for integers, wraps to zero.
-  Literal units(int64_t i) const {
-    const Literal magnitude =
+  double units(int64_t i) const {
+    const double magnitude =
         is_float(dtype_) ? 1 + (draw(i).unit() - 0.5) / 32 : 2 * draw(i).below(4) + 1;
     return space_.lowest < 0 ? sign(i) * magnitude : magnitude;
   }
 
   /// A long sum of few terms has a tight bound. Those at its end stand out, above and below.
-  Literal rare(int64_t i) const {
+  double rare(int64_t i) const {
     const int64_t left = line_.length - 1 - along(i);
     const bool has_room = space_.lowest < -10 && space_.highest > 13;
-    if (left < 2 && has_room) return (left == 0 ? 12 : -9) + typical(i) / 8;
+    if (left < 2 && has_room)
+      return static_cast<double>((left == 0 ? 12.0L : -9.0L) + typical(i) / 8);
     const bool is_set = left < 2 || along(i) == 0 || draw(i, 1).below(line_.length) < 16;
-    return is_set ? typical(i) : arguments_[0];
+    return is_set ? typical(i) : background_;
   }
 
-  Literal lone(int64_t i) const {
-    return along(i) == line_.length - 1 ? 1 - arguments_[0] : arguments_[0];
+  double lone(int64_t i) const {
+    return along(i) == line_.length - 1 ? 1 - background_ : background_;
   }
 
   /// Whole numbers that read the same from both ends of the longest axis.
-  Literal mirrored(int64_t i) const {
+  double mirrored(int64_t i) const {
     const int64_t folded = std::min(along(i), line_.length - 1 - along(i));
     return draw(i + (folded - along(i)) * line_.inner).between(1, 3);
   }
 
   /// Large partial sums and a small total, so that any dtype shows one lost term.
-  Literal cancelling(int64_t i) const {
+  double cancelling(int64_t i) const {
     const bool is_late = 2 * along(i) >= line_.length && space_.lowest < 0;
     return is_late ? -mirrored(i) : mirrored(i) + (along(i) == 0 ? 1 : 0);
   }
 
   /// A large mean with a small spread, above zero and below.
-  Literal shifted(int64_t i) const {
-    return is_float(dtype_) ? 1000 + typical(i) / 4 : 100 + whole(i);
+  double shifted(int64_t i) const {
+    return is_float(dtype_) ? static_cast<double>(1000.0L + typical(i) / 4) : 100 + whole(i);
   }
-  Literal sunken(int64_t i) const { return space_.lowest < 0 ? -shifted(i) : shifted(i); }
+  double sunken(int64_t i) const { return space_.lowest < 0 ? -shifted(i) : shifted(i); }
 
   Literal special(int64_t i) const {
     for (size_t before = 0; before < space_.ordinal; ++before) i /= std::ssize(specials_);
@@ -142,30 +187,13 @@ class Filler {
   [[nodiscard]] RandomKey draw(int64_t i, uint64_t stream = 0) const {
     return key_.with(i * 8 + stream);
   }
-  [[nodiscard]] double sign(int64_t i) const { return draw(i, 3).below(2) == 0 ? 1 : -1; }
+  [[nodiscard]] double sign(int64_t i) const { return 1 - 2 * draw(i, 3).below(2); }
 
-  [[nodiscard]] int64_t along(int64_t i) const { return i / line_.inner % line_.length; }
-
-  /// The element that the first argument names: 0 is the first, 0.5 the middle and 1 the last.
-  [[nodiscard]] int64_t marked() const {
-    return static_cast<int64_t>(arguments_[0] * (count_ - 1));
+  [[nodiscard]] int64_t along(int64_t i) const {
+    return line_.length == count_ ? i : i / line_.inner % line_.length;
   }
 
-  [[nodiscard]] Literal uniform(int64_t i, Literal low, Literal high) const {
-    if (is_float(dtype_))
-      return static_cast<double>(low) + static_cast<double>(high - low) * draw(i).unit();
-    const auto held = [&](Literal x) {
-      return static_cast<int64_t>(
-          std::clamp<Literal>(x, lowest_integer(dtype_), highest_integer(dtype_)));
-    };
-    return draw(i).between(held(low), held(high));
-  }
-
-  [[nodiscard]] Literal typical(int64_t i) const {
-    const double reach = is_float(dtype_) ? 4 : 50;
-    const double low = std::max(space_.lowest, std::min(-reach, space_.highest - reach));
-    return uniform(i, low, std::min(space_.highest, std::max(reach, low + reach)));
-  }
+  [[nodiscard]] double typical(int64_t i) const { return typical_.at<double>(draw(i)); }
 
   const std::vector<Literal>& arguments_;
   const ValueSpace& space_;
@@ -174,44 +202,49 @@ class Filler {
   RandomKey key_;
   std::vector<Literal> specials_;
   AxisSplit line_;
+  double background_;
+  /// The element that the first argument names: 0 is the first, 0.5 the middle and 1 the last.
+  int64_t marked_;
+  Uniform typical_;
+  Uniform range_;
 };
+
+template <class Element>
+[[gnu::flatten]] Tensor fill(const TensorType& type, Element&& element) {
+  Tensor tensor = Tensor::zeros(type);
+  const DType dtype = type.dtype;
+  int64_t i = 0;
+  for (Ball& x : tensor.reals) x.value = as_stored(static_cast<double>(element(i++)), dtype);
+  for (Integer& x : tensor.integers) x = held(element(i++), dtype);
+  return tensor;
+}
+
+template <auto kElement>
+Tensor fill_with(const TensorType& type, const Filler& filler) {
+  return fill(type, [&](int64_t i) { return (filler.*kElement)(i); });
+}
 
 struct Pattern {
   std::string name;
-  Literal (Filler::*element)(int64_t) const;
+  Tensor (*fill)(const TensorType&, const Filler&);
   size_t arguments = 0;
 };
 
 const std::vector<Pattern> kPatterns{
-    {"ordinary", &Filler::ordinary},   {"range", &Filler::range, 2},
-    {"positive", &Filler::positive},   {"negative", &Filler::negative},
-    {"constant", &Filler::constant},   {"few", &Filler::few},
-    {"sparse", &Filler::sparse},       {"whole", &Filler::whole},
-    {"spike", &Filler::spike, 1},      {"spot", &Filler::spot, 2},
-    {"sprinkled", &Filler::sprinkled}, {"shifted", &Filler::shifted},
-    {"sunken", &Filler::sunken},       {"special", &Filler::special},
-    {"bits", &Filler::bits},           {"wide", &Filler::wide},
-    {"hard", &Filler::hard},           {"midpoints", &Filler::midpoints},
-    {"nans", &Filler::nans},           {"units", &Filler::units},
-    {"rare", &Filler::rare, 1},        {"lone", &Filler::lone, 1},
-    {"mirrored", &Filler::mirrored},   {"cancelling", &Filler::cancelling}};
+    {"ordinary", fill_with<&Filler::ordinary>},   {"range", fill_with<&Filler::range>, 2},
+    {"positive", fill_with<&Filler::positive>},   {"negative", fill_with<&Filler::negative>},
+    {"constant", fill_with<&Filler::constant>},   {"few", fill_with<&Filler::few>},
+    {"sparse", fill_with<&Filler::sparse>},       {"whole", fill_with<&Filler::whole>},
+    {"spike", fill_with<&Filler::spike>, 1},      {"spot", fill_with<&Filler::spot>, 2},
+    {"sprinkled", fill_with<&Filler::sprinkled>}, {"shifted", fill_with<&Filler::shifted>},
+    {"sunken", fill_with<&Filler::sunken>},       {"special", fill_with<&Filler::special>},
+    {"bits", fill_with<&Filler::bits>},           {"wide", fill_with<&Filler::wide>},
+    {"hard", fill_with<&Filler::hard>},           {"midpoints", fill_with<&Filler::midpoints>},
+    {"nans", fill_with<&Filler::nans>},           {"units", fill_with<&Filler::units>},
+    {"rare", fill_with<&Filler::rare>, 1},        {"lone", fill_with<&Filler::lone>, 1},
+    {"mirrored", fill_with<&Filler::mirrored>},   {"cancelling", fill_with<&Filler::cancelling>}};
 
 constexpr std::string_view kLiteralData = "data";
-
-template <class Element>
-Tensor fill(const TensorType& type, Element&& element) {
-  Tensor tensor = Tensor::zeros(type);
-  for (size_t i = 0; i < tensor.reals.size(); ++i)
-    tensor.reals[i] = as_stored(static_cast<double>(element(i)), type.dtype);
-  for (size_t i = 0; i < tensor.integers.size(); ++i) {
-    const Literal value = element(i);
-    tensor.integers[i] = std::isnan(value)
-                             ? 0
-                             : static_cast<int64_t>(std::clamp<Literal>(
-                                   value, lowest_integer(type.dtype), highest_integer(type.dtype)));
-  }
-  return tensor;
-}
 
 }  // namespace
 
@@ -231,9 +264,8 @@ void check_values(const Values& values) {
 
 Tensor make_values(const Values& values, const ValueSpace& space, RandomKey key) {
   if (values.pattern == kLiteralData) return literal_tensor(space.type, values.arguments);
-  const Filler filler(values, space, key);
-  const auto element = std::ranges::find(kPatterns, values.pattern, &Pattern::name)->element;
-  return fill(space.type, [&](int64_t i) { return (filler.*element)(i); });
+  return std::ranges::find(kPatterns, values.pattern, &Pattern::name)
+      ->fill(space.type, Filler(values, space, key));
 }
 
 Tensor make_indices(const Values& values, const TensorType& type, const Shape& extents,
@@ -245,19 +277,22 @@ Tensor make_indices(const Values& values, const TensorType& type, const Shape& e
   const bool from_zero = values.pattern == "positive" || !negative;
   return fill(type, [&](int64_t i) {
     const int64_t extent = std::max<int64_t>(extents[i % extents.size()], 1);
-    return key.with(key.with(i).bits() % distinct).between(from_zero ? 0 : -extent, extent - 1);
+    return static_cast<double>(
+        key.with(key.with(i).bits() % distinct).between(from_zero ? 0 : -extent, extent - 1));
   });
 }
 
 Tensor make_cotangent(const Values& values, const TensorType& type, RandomKey key) {
   if (!values.arguments.empty() || values.pattern == "cancelling" || values.pattern == "positive")
     return make_values(values, {type}, key);
+  const bool is_whole = values.pattern == "whole";
+  const bool is_sparse = values.pattern == "sparse";
   return fill(type, [&](int64_t i) {
     const RandomKey draw = key.with(i);
-    const double magnitude = values.pattern == "whole" ? static_cast<double>(draw.between(1, 3))
-                                                       : 0.5 + 1.5 * draw.unit();
-    const bool is_zero = values.pattern == "sparse" && i > 0 && draw.with(1).below(8) != 0;
-    return is_zero ? 0 : draw.with(2).below(2) == 0 ? magnitude : -magnitude;
+    const double magnitude =
+        is_whole ? static_cast<double>(draw.between(1, 3)) : 0.5 + 1.5 * draw.unit();
+    const bool is_zero = is_sparse && i > 0 && draw.with(1).below(8) != 0;
+    return is_zero ? 0 : magnitude * static_cast<double>(1 - 2 * draw.with(2).below(2));
   });
 }
 

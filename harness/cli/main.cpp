@@ -1,8 +1,10 @@
 #include <malloc.h>
+#include <sched.h>
 
 #include <csignal>
 
 #include "harness/cli/command_line.hpp"
+#include "harness/run/strays.hpp"
 #include "reports/wording.hpp"
 
 namespace {
@@ -22,6 +24,10 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   // A limit on file size then gives an error, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
+  // A reply then wakes the harness without stopping the worker that is about to send the next.
+  const sched_param no_priority{};
+  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &no_priority);
+  const opconform::Strays strays;
   try {
     return opconform::run_command_line(argc, argv);
   } catch (const opconform::InputError& error) {
@@ -32,6 +38,8 @@ int main(int argc, char** argv) {
     // As in `opconform list cases | head`.
     return error.code() == std::errc::broken_pipe ? opconform::kNoVerdict
                                                   : report_error(error, opconform::kNoVerdict);
+  } catch (const std::bad_alloc&) {
+    return report_error(std::runtime_error("out of memory"), opconform::kNoVerdict);
   } catch (const std::exception& error) {
     return report_error(error, opconform::kNoVerdict);
   }

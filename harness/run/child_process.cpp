@@ -47,6 +47,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
   sigset_t defaults;
   sigemptyset(&defaults);
   sigaddset(&defaults, SIGPIPE);
+  sigaddset(&defaults, SIGXFSZ);
   posix_spawnattr_setsigdefault(&attributes, &defaults);
 
   std::vector<char*> arguments(command.size() + 1);
@@ -62,7 +63,9 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
 ChildProcess::~ChildProcess() {
   kill(-pid_, SIGKILL);
   kill(pid_, SIGKILL);
-  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
+  for (const pid_t whom : {pid_, -pid_}) {
+    while (waitpid(whom, nullptr, 0) > 0 || errno == EINTR) {
+    }
   }
 }
 

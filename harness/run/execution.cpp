@@ -5,6 +5,7 @@
 
 #include "harness/run/request.hpp"
 #include "harness/run/stacks.hpp"
+#include "harness/run/strays.hpp"
 
 namespace opconform {
 namespace {
@@ -17,6 +18,9 @@ constexpr double kPatienceWithHugeCalls = 10;
 std::vector<Execution> run_batch(Worker& worker, const Device& device,
                                  const std::vector<Job>& jobs) {
   wire::Bytes frames;
+  size_t bytes = 0;
+  for (const Job& job : jobs) bytes += request_bytes(*job.prepared);
+  frames.reserve(bytes);
   size_t calls = 0;
   for (const Job& job : jobs) {
     append_requests(*job.prepared, *job.claim, job.mode, device.description().layouts, frames);
@@ -56,8 +60,8 @@ void recover(Device& device, WorkerPool::Lease& lease, const HealthCheck& is_hea
   const std::string& reset = device.workers().settings().reset_command;
   if (problem && !reset.empty()) {
     lease.discard();
-    problem = std::system(reset.c_str()) == 0 ? restart(lease, is_healthy)
-                                              : *problem + ", and the reset command failed";
+    problem = run_shell_command(reset) ? restart(lease, is_healthy)
+                                       : *problem + ", and the reset command failed";
   }
   if (problem) device.lose(*problem);
 }

@@ -111,4 +111,17 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
   }
 }
 
+size_t request_bytes(const PreparedCase& prepared) {
+  constexpr size_t kBytesOfDescription = 256;
+  size_t bytes = 0;
+  for (const PreparedCall& call : prepared.calls) {
+    for (const auto* tensors :
+         {&call.stored_inputs, &call.stored_outputs, &call.stored_cotangents, &call.poison}) {
+      for (const auto& tensor : *tensors)
+        bytes += kBytesOfDescription + (tensor ? tensor->bytes.size() : 0);
+    }
+  }
+  return bytes;
+}
+
 }  // namespace opconform

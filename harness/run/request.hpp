@@ -18,4 +18,7 @@ bool accepts(uint32_t layouts, const Layout& layout);
 void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,
                      wire::Bytes& frames);
 
+/// About how many bytes that appends.
+size_t request_bytes(const PreparedCase& prepared);
+
 }  // namespace opconform

@@ -18,22 +18,8 @@ constexpr int kPollMilliseconds = 100;
 constexpr size_t kReadBytes = 1 << 16;
 /// Enough to empty a pipe, but not to follow a flood for ever.
 constexpr int kMostReads = 32;
-
-/// Passes what is waiting in a pipe to `take`, and closes the pipe at its end.
-template <class Take>
-bool drain(Descriptor& pipe, Take&& take) {
-  std::array<char, kReadBytes> block;
-  bool any = false;
-  for (int reads = 0; reads < kMostReads && pipe.get() >= 0; ++reads) {
-    const ssize_t size = read(pipe.get(), block.data(), block.size());
-    if (size == 0) pipe.close();
-    if (size <= 0) break;
-    take(std::string_view(block.data(), size));
-    any = true;
-    if (size < std::ssize(block)) break;
-  }
-  return any;
-}
+/// Each renews the time limit. A call has two for each compilation: its own, and its forward's.
+constexpr size_t kMostAnnouncements = 4;
 
 }  // namespace
 
@@ -63,7 +49,14 @@ Worker::~Worker() {
 }
 
 void Worker::read_printed_output() {
-  drain(process_.errors, [&](std::string_view text) { printed_.append(text); });
+  Descriptor& pipe = process_.errors;
+  std::array<char, kReadBytes> block;
+  for (int reads = 0; reads < kMostReads && pipe.get() >= 0; ++reads) {
+    const ssize_t size = read(pipe.get(), block.data(), block.size());
+    if (size == 0) pipe.close();
+    if (size > 0) printed_.append({block.data(), static_cast<size_t>(size)});
+    if (size < std::ssize(block)) break;
+  }
 }
 
 bool Worker::pump(std::span<const uint8_t>& outgoing) {
@@ -76,23 +69,14 @@ bool Worker::pump(std::span<const uint8_t>& outgoing) {
     if (written >= 0 || errno == EPIPE)
       outgoing = outgoing.subspan(written >= 0 ? written : outgoing.size());
   }
-  incoming_.erase(incoming_.begin(), incoming_.begin() + std::exchange(consumed_, 0));
-  const bool any = drain(process_.output, [&](std::string_view bytes) {
-    incoming_.insert(incoming_.end(), bytes.begin(), bytes.end());
-  });
+  const std::span<uint8_t> room = incoming_.room();
+  const ssize_t count =
+      waits[1].revents != 0 ? read(process_.output.get(), room.data(), room.size()) : -1;
+  if (count == 0) process_.output.close();
+  const bool any = count > 0;
+  if (any) incoming_.add(count);
   read_printed_output();
   return any;
-}
-
-std::optional<std::span<const uint8_t>> Worker::next_frame() {
-  const std::span<const uint8_t> waiting = std::span(incoming_).subspan(consumed_);
-  wire::FrameLength length = 0;
-  if (waiting.size() < sizeof length) return std::nullopt;
-  std::memcpy(&length, waiting.data(), sizeof length);
-  if (length > wire::kLongestFrame) throw wire::Malformed();
-  if (waiting.size() - sizeof length < length) return std::nullopt;
-  consumed_ += sizeof length + length;
-  return waiting.subspan(sizeof length, length);
 }
 
 std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double seconds,
@@ -103,7 +87,7 @@ std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double 
     for (;;) {
       throw_if_interrupted();
       const bool any = pump(outgoing);
-      while (const auto frame = next_frame()) {
+      while (const auto frame = incoming_.next()) {
         const std::optional<double> next = receive(*frame);
         if (!next) return std::nullopt;
         seconds = *next;
@@ -128,10 +112,14 @@ std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double 
 std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count, double patience) {
   const double seconds = patience * timeouts_.call_seconds;
   std::vector<Outcome> outcomes;
+  outcomes.reserve(count);
+  size_t announcements = 0;
   usable_ = false;
   const auto death =
       exchange(frames, seconds, [&](std::span<const uint8_t> frame) -> std::optional<double> {
         auto reply = wire::parse<wire::Reply>(frame);
+        if (reply.stage != wire::Reply::Stage::done && ++announcements > kMostAnnouncements * count)
+          throw wire::Malformed();
         if (reply.stage == wire::Reply::Stage::compiling) return timeouts_.compile_seconds;
         if (reply.stage == wire::Reply::Stage::running) return seconds;
         outcomes.push_back({std::move(reply), std::nullopt, printed_.take()});

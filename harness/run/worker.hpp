@@ -4,6 +4,7 @@
 
 #include "harness/run/child_process.hpp"
 #include "harness/run/printed_output.hpp"
+#include "harness/worker/frame_buffer.hpp"
 #include "harness/worker/protocol.hpp"
 
 namespace opconform {
@@ -51,13 +52,11 @@ class Worker {
   /// Moves what can be moved within a moment. False if nothing came.
   bool pump(std::span<const uint8_t>& outgoing);
   void read_printed_output();
-  std::optional<std::span<const uint8_t>> next_frame();
 
   ChildProcess process_;
   Timeouts timeouts_;
   wire::Loaded loaded_;
-  wire::Bytes incoming_;
-  size_t consumed_ = 0;
+  FrameBuffer incoming_;
   PrintedOutput printed_;
   bool usable_ = false;
 };

@@ -1,5 +1,5 @@
 add_library(opconform_worker_loop STATIC
-  buffer.cpp channel.cpp device_memory.cpp executor.cpp host_call.cpp plugin.cpp serve.cpp stack.cpp)
+  buffer.cpp channel.cpp device_memory.cpp executor.cpp host_call.cpp leak_watch.cpp plugin.cpp serve.cpp stack.cpp)
 target_link_libraries(opconform_worker_loop PUBLIC opconform::sdk Threads::Threads ${CMAKE_DL_LIBS})
 opconform_expose_folder(opconform_worker_loop harness/worker)
 

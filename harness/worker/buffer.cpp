@@ -120,8 +120,21 @@ wire::Bytes Buffer::download() const {
 }
 
 wire::Bytes Buffer::inspect(wire::Reply& reply) const {
-  wire::Bytes now = download();
-  if (!writable_ && now == image_) return {};
+  const uint8_t* const on_host = memory_ ? memory_->on_host() : nullptr;
+  const wire::Bytes downloaded = on_host == nullptr ? download() : wire::Bytes();
+  const std::span<const uint8_t> in_memory(on_host == nullptr ? downloaded.data() : on_host,
+                                           image_.size());
+  const auto is_intact = [&](int64_t first, int64_t end) {
+    return first == end || std::memcmp(&in_memory[first], &image_[first], end - first) == 0;
+  };
+  const int64_t size = std::ssize(image_);
+  if (!writable_ && is_intact(0, size)) return {};
+  if (writable_ && strides_ == dense_operand(type_).strides && is_intact(0, first_) &&
+      is_intact(end_, size))
+    return {in_memory.begin() + first_, in_memory.begin() + end_};
+
+  wire::Bytes now(in_memory.begin(), in_memory.end());
+
   const auto note = [&](bool in_elements, int64_t at) {
     reply.damage.push_back({role_, index_, in_elements, at - first_, end_ - first_});
   };

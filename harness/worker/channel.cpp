@@ -18,19 +18,19 @@ namespace {
 /// Well above the descriptors that a careless plugin would close.
 constexpr int kFirstPrivateDescriptor = 200;
 
-template <class Transfer, class Byte>
-bool transfer_all(Transfer transfer, int descriptor, Byte* data, size_t size) {
-  while (size > 0) {
-    const ssize_t done = transfer(descriptor, data, size);
+bool write_all(int descriptor, const void* data, size_t size) {
+  for (const auto* next = static_cast<const char*>(data); size > 0;) {
+    const ssize_t done = write(descriptor, next, size);
     if (done < 0 && errno == EINTR) continue;
     if (done <= 0) return false;
-    data += done;
+    next += done;
     size -= done;
   }
   return true;
 }
 
-/// A worker that hangs in a plugin must not outlive a harness that was killed.
+/// A worker that hangs in a plugin must not outlive a harness that was killed, nor must its
+/// children.
 void exit_when_unread(int descriptor) {
   std::thread([descriptor] {
     sigset_t all;
@@ -39,6 +39,7 @@ void exit_when_unread(int descriptor) {
     pollfd reader{descriptor, 0, 0};
     while (poll(&reader, 1, -1) < 0) {
     }
+    if (reader.revents != POLLNVAL && getpgrp() == getpid()) kill(0, SIGKILL);
     _exit(EXIT_FAILURE);
   }).detach();
 }
@@ -47,7 +48,8 @@ void exit_when_unread(int descriptor) {
 
 Channel::Channel()
     : in_(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, kFirstPrivateDescriptor)),
-      out_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, kFirstPrivateDescriptor)) {
+      out_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, kFirstPrivateDescriptor)),
+      errors_(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, kFirstPrivateDescriptor)) {
   const int nothing = open("/dev/null", O_RDONLY);
   dup2(nothing, STDIN_FILENO);
   close(nothing);
@@ -57,22 +59,24 @@ Channel::Channel()
   exit_when_unread(out_);
 }
 
-bool Channel::read_frame() {
-  wire::FrameLength length = 0;
-  if (!transfer_all(read, in_, reinterpret_cast<uint8_t*>(&length), sizeof length)) return false;
-  if (length > wire::kLongestFrame) throw wire::Malformed();
-  frame_.resize(length);
-  return transfer_all(read, in_, frame_.data(), frame_.size());
+std::optional<std::span<const uint8_t>> Channel::read_frame() {
+  for (;;) {
+    if (const auto frame = incoming_.next()) return frame;
+    const std::span<uint8_t> room = incoming_.room();
+    const ssize_t count = read(in_, room.data(), room.size());
+    if (count == 0 || (count < 0 && errno != EINTR)) return std::nullopt;
+    incoming_.add(std::max<ssize_t>(count, 0));
+  }
 }
 
 void Channel::write_frame() {
-  if (!transfer_all(write, out_, frame_.data(), frame_.size())) _exit(EXIT_FAILURE);
+  if (!write_all(out_, frame_.data(), frame_.size())) _exit(EXIT_FAILURE);
 }
 
-void Channel::end_output() {
+void Channel::end_output() const {
   std::fflush(stdout);
   std::fflush(stderr);
-  transfer_all(write, STDERR_FILENO, wire::kOutputSeparator.data(), wire::kOutputSeparator.size());
+  write_all(errors_, wire::kOutputSeparator.data(), wire::kOutputSeparator.size());
 }
 
 }  // namespace opconform::worker

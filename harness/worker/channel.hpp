@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/worker/wire.hpp"
+#include "harness/worker/frame_buffer.hpp"
 
 namespace opconform::worker {
 
@@ -13,8 +13,8 @@ class Channel {
   /// Empty when the harness has finished.
   template <class Message>
   std::optional<Message> receive() {
-    if (!read_frame()) return std::nullopt;
-    return wire::parse<Message>(frame_);
+    const auto frame = read_frame();
+    return frame ? std::optional(wire::parse<Message>(*frame)) : std::nullopt;
   }
 
   template <class Message>
@@ -25,14 +25,16 @@ class Channel {
   }
 
   /// Flushes what the plugin printed, and marks its end.
-  static void end_output();
+  void end_output() const;
 
  private:
-  bool read_frame();
+  std::optional<std::span<const uint8_t>> read_frame();
   void write_frame();
 
   int in_;
   int out_;
+  int errors_;
+  FrameBuffer incoming_;
   wire::Bytes frame_;
 };
 

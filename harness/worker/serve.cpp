@@ -1,5 +1,6 @@
 #include "harness/worker/serve.hpp"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cfenv>
@@ -8,6 +9,7 @@
 
 #include "harness/worker/channel.hpp"
 #include "harness/worker/executor.hpp"
+#include "harness/worker/leak_watch.hpp"
 
 namespace opconform::worker {
 namespace {
@@ -15,7 +17,7 @@ namespace {
 void serve_requests(const OpenPlugin& open) {
   Channel channel;
   const auto answer = [&](const auto& message) {
-    Channel::end_output();
+    channel.end_output();
     channel.send(message);
   };
   const auto load = channel.receive<wire::Load>();
@@ -33,9 +35,14 @@ void serve_requests(const OpenPlugin& open) {
   std::fegetenv(&environment);
   Executor executor(*plugin,
                     [&](wire::Reply::Stage stage) { channel.send(wire::Reply{.stage = stage}); });
+  LeakWatch leaks;
   while (const auto request = channel.receive<wire::Request>()) {
-    const wire::Reply reply = executor.run(*request);
+    wire::Reply reply = executor.run(*request);
     std::fesetenv(&environment);
+    if (leaks.has_leaked_too_much()) {
+      std::fputs("opconform: this worker's memory keeps growing, so it is replaced\n", stderr);
+      reply.is_last = true;
+    }
     answer(reply);
     if (reply.is_last) _exit(0);
   }
@@ -44,6 +51,9 @@ void serve_requests(const OpenPlugin& open) {
 }  // namespace
 
 int serve(const OpenPlugin& open) {
+  // Tensors come and go by the megabyte, and fresh pages cost more than most kernels do.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   try {
     serve_requests(open);
     return EXIT_SUCCESS;

@@ -112,8 +112,13 @@ class Reader {
       const auto count = next<uint64_t>();
       if constexpr (Plain<Item>) {
         if (count > in_.size() / sizeof(Item)) throw Malformed();
-        value.resize(count);
-        take(value.data(), count * sizeof(Item));
+        if constexpr (sizeof(Item) == 1) {
+          value.assign(in_.begin(), in_.begin() + count);
+          in_ = in_.subspan(count);
+        } else {
+          value.resize(count);
+          take(value.data(), count * sizeof(Item));
+        }
       } else {
         for (uint64_t i = 0; i < count; ++i) get(value.emplace_back());
       }

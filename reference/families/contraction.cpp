@@ -1,6 +1,7 @@
 #include "reference/families/contraction.hpp"
 
 #include "reference/families/elementwise.hpp"
+#include "reference/families/exact_products.hpp"
 #include "reference/numbers/accumulators.hpp"
 
 namespace opconform {
@@ -62,15 +63,28 @@ void contract(const Contraction& definition, const Call& call, Tensor& output) {
   const Scales scales(definition, call);
   const IndexMap bias =
       call.has(definition.bias) ? definition.bias_positions(call, output.shape) : IndexMap{};
-  const auto add_up = [&](int64_t position, Term origin, const std::vector<Term>& terms) {
-    Sum<Number> sum;
-    for (const Term& term : terms)
-      sum.add_product(term.x == kPadding ? Number{} : x[origin.x + term.x], y[origin.y + term.y]);
+  const auto finish = [&](int64_t position, const Sum<Number>& sum) {
     output.elements<Number>()[position] = scales.total(
         sum,
         bias.empty() ? Number{} : call.input(definition.bias).elements<Number>()[bias[position]]);
   };
-  definition.terms(call, output.shape, add_up);
+  if constexpr (std::is_same_v<Number, Ball>) {
+    if (ExactProducts::apply_to(x) && ExactProducts::apply_to(y) && definition.depth(call) > 0) {
+      ExactProducts products(x, y, finish);
+      definition.terms(call, output.shape, [&](const SumRow& row) { products.add(row); });
+      return products.flush();
+    }
+  }
+  definition.terms(call, output.shape, [&](const SumRow& row) {
+    for (int64_t j = 0; j < row.sums; ++j) {
+      const int64_t column = row.origin.y + j * row.y_step;
+      Sum<Number> sum;
+      for (const Term& term : row.terms)
+        sum.add_product(term.x == kPadding ? Number{} : x[row.origin.x + term.x],
+                        y[column + term.y]);
+      finish(row.output + j * row.output_step, sum);
+    }
+  });
 }
 
 void transpose(const Contraction& definition, const Call& call, const Tensor& cotangent,
@@ -80,12 +94,15 @@ void transpose(const Contraction& definition, const Call& call, const Tensor& co
   std::vector<Ball> g = as_factor(cotangent.reals);
   std::vector<Sum<>> dx(x.size());
   std::vector<Sum<>> dy(y.size());
-  const auto spread = [&](int64_t position, Term origin, const std::vector<Term>& terms) {
-    const Ball share = g[position];
-    for (const Term& term : terms) {
-      if (term.x == kPadding) continue;
-      dx[origin.x + term.x].add_product(share, y[origin.y + term.y]);
-      dy[origin.y + term.y].add_product(share, x[origin.x + term.x]);
+  const auto spread = [&](const SumRow& row) {
+    for (int64_t j = 0; j < row.sums; ++j) {
+      const Ball share = g[row.output + j * row.output_step];
+      const Term origin{row.origin.x, row.origin.y + j * row.y_step};
+      for (const Term& term : row.terms) {
+        if (term.x == kPadding) continue;
+        dx[origin.x + term.x].add_product(share, y[origin.y + term.y]);
+        dy[origin.y + term.y].add_product(share, x[origin.x + term.x]);
+      }
     }
   };
   definition.terms(call, cotangent.shape, spread);

@@ -13,10 +13,19 @@ struct Term {
   int64_t y;
 };
 
-/// Receives the terms that add up to one output element. They count from `origin`, so that many
-/// outputs can share one list.
-using TermVisitor =
-    std::function<void(int64_t output, Term origin, const std::vector<Term>& terms)>;
+/// Sums that multiply the same elements of x: a row of a matrix product, or all filters at one
+/// place of a convolution. Sum j goes to output + j * output_step, and its terms count from
+/// {origin.x, origin.y + j * y_step}. Their y is the same in all rows of a call.
+struct SumRow {
+  int64_t output;
+  int64_t output_step;
+  Term origin;
+  int64_t y_step;
+  int64_t sums;
+  const std::vector<Term>& terms;
+};
+
+using TermVisitor = std::function<void(const SumRow&)>;
 
 /// An op whose outputs are sums of products of two inputs, plus an optional bias.
 struct Contraction {

@@ -31,7 +31,7 @@ void for_each_triple(const Call& call, Body&& body) {
 
 /// A kernel may multiply the cotangent into an operand or the output first, and overflow there.
 /// Or it may do so last, when the rest of the product has underflowed.
-Ball chain_rule(Ball cotangent, Ball slope, std::initializer_list<Ball> factors) {
+inline Ball chain_rule(Ball cotangent, Ball slope, std::initializer_list<Ball> factors) {
   const StepLoss& step = current_arithmetic.step;
   Ball term = cotangent * slope;
   double largest = 0;
@@ -72,6 +72,15 @@ IndexMap operand_positions(const Call& call, size_t input) {
 }
 
 void scatter_add(const std::vector<Ball>& terms, const IndexMap& positions, Tensor& gradient) {
+  if (terms.size() == gradient.reals.size() &&
+      std::ranges::adjacent_find(positions, std::greater_equal()) == positions.end()) {
+    std::ranges::transform(terms, gradient.reals.begin(), [](Ball term) {
+      Sum<> alone;
+      alone.add(term);
+      return alone.total();
+    });
+    return;
+  }
   std::vector<Sum<>> sums(gradient.reals.size());
   for (size_t i = 0; i < terms.size(); ++i) sums[positions[i]].add(terms[i]);
   std::ranges::transform(sums, gradient.reals.begin(), &Sum<>::total);

@@ -58,10 +58,14 @@ IndexMap operand_positions(const Call& call, size_t input);
 /// Calls body(output position, x, y) for each pair of broadcast elements.
 template <class Number, class Body>
 void for_each_pair(const Call& call, Body&& body) {
-  const IndexMap from_x = operand_positions(call, 0);
-  const IndexMap from_y = operand_positions(call, 1);
   const std::vector<Number>& x = call.input(0).elements<Number>();
   const std::vector<Number>& y = call.input(1).elements<Number>();
+  if (call.inputs.size() == 2 && call.input(0).shape == call.input(1).shape) {
+    for (size_t i = 0; i < x.size(); ++i) body(i, x[i], y[i]);
+    return;
+  }
+  const IndexMap from_x = operand_positions(call, 0);
+  const IndexMap from_y = operand_positions(call, 1);
   for (size_t i = 0; i < from_x.size(); ++i) body(i, x[from_x[i]], y[from_y[i]]);
 }
 

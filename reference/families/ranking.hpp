@@ -13,6 +13,7 @@ class Ranking {
   Ranking(const std::vector<Number>& x, bool descending) : order_(x.size()), ahead_{descending} {
     std::iota(order_.begin(), order_.end(), 0);
     std::ranges::stable_sort(order_, ahead_, [&](int64_t i) { return x[i]; });
+    for (std::vector<Number>* list : {&sorted_, &earliest_, &latest_}) list->reserve(x.size());
     for (const int64_t i : order_) {
       sorted_.push_back(x[i]);
       earliest_.push_back(earliest(x[i]));

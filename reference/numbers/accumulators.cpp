@@ -23,8 +23,6 @@ Ball Sum<Ball>::bounded(bool integers_are_exact) const {
   return {value_, radius};
 }
 
-Ball Sum<Ball>::total() const { return bounded(true); }
-
 Ball Sum<Ball>::mean(int64_t count) const {
   Ball mean = bounded(false) / constant(static_cast<double>(count));
   // Terms that are scaled first underflow one by one.

@@ -12,6 +12,18 @@ class Sum;
 template <>
 class Sum<Ball> {
  public:
+  /// What add_product gives for finite, exact factors: `terms` counts the products that are not
+  /// zero, and `integral` says that those all have whole factors.
+  static Sum of_products(double value, double magnitude, int64_t terms, bool integral) {
+    Sum sum;
+    sum.value_ = value;
+    sum.magnitude_ = magnitude;
+    sum.terms_ = terms;
+    sum.integral_ = integral;
+    sum.has_products_ = true;
+    return sum;
+  }
+
   void add(Ball term) {
     value_ += term.value;
     if (!term.is_finite()) {
@@ -38,7 +50,11 @@ class Sum<Ball> {
     }
   }
 
-  [[nodiscard]] Ball total() const;
+  [[nodiscard]] Ball total() const {
+    const bool is_one_number =
+        terms_ <= 1 && !has_products_ && !unconstrained_ && std::isfinite(value_);
+    return is_one_number ? Ball(value_, radius_) : bounded(true);
+  }
   /// The sum divided by `count`, whether the terms are scaled before or after they are added.
   [[nodiscard]] Ball mean(int64_t count) const;
 

@@ -6,8 +6,6 @@
 namespace opconform {
 namespace {
 
-constexpr double kNoFigure = -1;
-
 std::vector<std::string_view>& enrolled() {
   static std::vector<std::string_view> names;
   return names;
@@ -44,11 +42,8 @@ bool UlpFigures::set(std::string_view function, double ulps) {
   return true;
 }
 
-double UlpFigures::at(size_t slot) const {
-  if (slot >= ulps_.size() || ulps_[slot] == kNoFigure) {
-    throw std::runtime_error("no spec gives a ULP figure for " + std::string(enrolled()[slot]));
-  }
-  return ulps_[slot];
+void UlpFigures::throw_missing(size_t slot) {
+  throw std::runtime_error("no spec gives a ULP figure for " + std::string(enrolled()[slot]));
 }
 
 ArithmeticScope::ArithmeticScope(const Precision& precision, bool single_step) {

@@ -18,9 +18,14 @@ class UlpFigures {
   /// False if no function has this name.
   bool set(std::string_view function, double ulps);
   /// Throws std::runtime_error if no spec gave the figure.
-  [[nodiscard]] double at(size_t slot) const;
+  [[nodiscard]] double at(size_t slot) const {
+    if (slot >= ulps_.size() || ulps_[slot] == kNoFigure) throw_missing(slot);
+    return ulps_[slot];
+  }
 
  private:
+  static constexpr double kNoFigure = -1;
+  [[noreturn]] static void throw_missing(size_t slot);
   std::vector<double> ulps_;
 };
 
@@ -50,7 +55,8 @@ struct Arithmetic {
   double reference_ulps = 0;  ///< The reference's own error, where the device is as exact.
 };
 
-inline constinit thread_local Arithmetic current_arithmetic;
+// The default model of thread storage would cost every step a function call's spills.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local Arithmetic current_arithmetic;
 
 /// Makes balls on this thread model `precision` until the end of the scope.
 class ArithmeticScope {

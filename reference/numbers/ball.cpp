@@ -9,8 +9,6 @@ bool is_exact_nan(Ball x) { return std::isnan(x.value) && x.is_exact(); }
 
 bool has_uncertain_sign(Ball x) { return !x.is_exact() && x.reaches_zero(); }
 
-bool scales_exactly(Ball x) { return x.is_exactly(0) || abs(x).is_exactly(1); }
-
 }  // namespace
 
 Ball non_finite_step(double value, Ball x, Ball y) {
@@ -18,7 +16,13 @@ Ball non_finite_step(double value, Ball x, Ball y) {
   return x.is_unconstrained() || y.is_unconstrained() ? unconstrained(value) : Ball(value);
 }
 
-Ball operator*(Ball x, Ball y) {
+Ball general_sum(Ball x, Ball y) {
+  const Ball sum(x.value + y.value, x.radius + y.radius);
+  if (!x.is_finite() || !y.is_finite()) return non_finite_step(sum.value, x, y);
+  return x.is_exactly(0) || y.is_exactly(0) ? sum : rounded(sum);
+}
+
+Ball general_product(Ball x, Ball y) {
   const Ball product = exact_product(x, y);
   if (x.is_finite() && y.is_finite()) {
     return scales_exactly(x) || scales_exactly(y) ? product : rounded(product);
@@ -46,7 +50,7 @@ Ball operator/(Ball x, Ball y) {
   return result.reach() <= arithmetic.step.overflow_at ? result : unconstrained(quotient);
 }
 
-Ball max(Ball x, Ball y) {
+Ball general_max(Ball x, Ball y) {
   if (std::isnan(x.value) || std::isnan(y.value)) return non_finite_step(kNaN, x, y);
   if (x.value < y.value) std::swap(x, y);
   if (x.is_unconstrained() || y.is_unconstrained()) return unconstrained(x.value);
@@ -70,19 +74,6 @@ Ball between(Ball x, Ball y) {
   // The margin keeps both ends inside although the middle is rounded.
   const double margin = 0x1p-51 * std::max(std::abs(low), std::abs(high));
   return low == high ? x : Ball(low / 2 + high / 2, high / 2 - low / 2 + margin);
-}
-
-Ball through_storage(Ball x, DType dtype) {
-  if (!x.is_finite()) return x;
-  const FloatFormat& format = format_of(dtype);
-  const Relaxations& relaxations = current_arithmetic.precision.relaxations;
-  if (x.reach() > format.largest) return unconstrained(x.value);
-  if (!x.is_exact() || format.round(x.value) != x.value) {
-    x.radius += format.ulp(x.reach()) / (relaxations.has(Relaxation::stochastic_rounding) ? 1 : 2);
-  }
-  const bool may_flush = relaxations.has(Relaxation::flush_subnormals) &&
-                         std::abs(x.value) - x.radius < format.smallest_normal;
-  return may_flush ? hull(x, 0) : x;
 }
 
 }  // namespace opconform

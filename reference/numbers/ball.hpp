@@ -32,12 +32,21 @@ inline Ball overflowed(double infinity) {
   return current_arithmetic.step.overflow_at == kInfinity ? infinity : unconstrained(infinity);
 }
 
+/// `x` with the error of one rounding, if nothing overflows.
+inline Ball widened(Ball x) {
+  const StepLoss& loss = current_arithmetic.step;
+  return {x.value, x.radius + (loss.relative * std::abs(x.value) + loss.relative * x.radius +
+                               loss.underflow)};
+}
+
+/// Finite, and so far inside the range that the step which gave it needs no further care.
+inline bool is_in_range(Ball x) { return x.reach() < current_arithmetic.step.overflow_at; }
+
 /// `x` after one rounding of the current arithmetic.
 inline Ball rounded(Ball x) {
   if (std::isinf(x.value)) return overflowed(x.value);
-  const StepLoss& loss = current_arithmetic.step;
-  x.radius += loss.relative * std::abs(x.value) + loss.relative * x.radius + loss.underflow;
-  return x.reach() <= loss.overflow_at ? x : unconstrained(x.value);
+  x = widened(x);
+  return x.reach() <= current_arithmetic.step.overflow_at ? x : unconstrained(x.value);
 }
 
 /// A number that a device has to round before it can use it, such as an attribute or pi.
@@ -57,21 +66,42 @@ inline Ball exact_product(Ball x, Ball y) {
 
 inline Ball operator-(Ball x) { return {-x.value, x.radius}; }
 
+/// These hold for any operands. The operators take a short cut where the result is in range.
+Ball general_sum(Ball x, Ball y);
+Ball general_product(Ball x, Ball y);
+Ball general_max(Ball x, Ball y);
+
 inline Ball operator+(Ball x, Ball y) {
   const Ball sum(x.value + y.value, x.radius + y.radius);
-  if (!x.is_finite() || !y.is_finite()) return non_finite_step(sum.value, x, y);
-  return x.is_exactly(0) || y.is_exactly(0) ? sum : rounded(sum);
+  const Ball inexact = widened(sum);
+  if (!is_in_range(inexact)) [[unlikely]]
+    return general_sum(x, y);
+  return std::min(x.reach(), y.reach()) == 0 ? sum : inexact;
 }
 
 inline Ball operator-(Ball x, Ball y) { return x + -y; }
 
-Ball operator*(Ball x, Ball y);
+/// Multiplying by 0, 1 or -1 does not round.
+inline bool scales_exactly(Ball x) {
+  return std::abs(x.value * x.value - std::abs(x.value)) + x.radius == 0;
+}
+
+inline Ball operator*(Ball x, Ball y) {
+  const Ball product = exact_product(x, y);
+  const Ball inexact = widened(product);
+  if (!is_in_range(inexact)) [[unlikely]]
+    return general_product(x, y);
+  return scales_exactly(x) || scales_exactly(y) ? product : inexact;
+}
 Ball operator/(Ball x, Ball y);
 
 inline Ball abs(Ball x) { return {std::abs(x.value), x.radius}; }
 
 /// NaN propagates.
-Ball max(Ball x, Ball y);
+inline Ball max(Ball x, Ball y) {
+  if (x.radius + y.radius != 0 || std::isunordered(x.value, y.value)) return general_max(x, y);
+  return std::max(x.value, y.value);
+}
 inline Ball min(Ball x, Ball y) { return -max(-x, -y); }
 
 /// Accepts what either of two formulas for one value can give.
@@ -81,6 +111,18 @@ Ball hull(Ball x, Ball other_formula);
 Ball between(Ball x, Ball y);
 
 /// `x` after it has been through a tensor of this dtype.
-Ball through_storage(Ball x, DType dtype);
+inline Ball through_storage(Ball x, DType dtype) {
+  if (!x.is_finite()) return x;
+  const FloatFormat& format = format_of(dtype);
+  const Relaxations& relaxations = current_arithmetic.precision.relaxations;
+  if (x.reach() > format.largest) return unconstrained(x.value);
+  if (!x.is_exact() || format.round(x.value) != x.value) {
+    x.radius +=
+        format.ulp(x.reach()) * (relaxations.has(Relaxation::stochastic_rounding) ? 1 : 0.5);
+  }
+  const bool may_flush = relaxations.has(Relaxation::flush_subnormals) &&
+                         std::abs(x.value) - x.radius < format.smallest_normal;
+  return may_flush ? hull(x, 0) : x;
+}
 
 }  // namespace opconform

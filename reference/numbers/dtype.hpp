@@ -29,7 +29,9 @@ inline constexpr std::array kAllDTypes{DType::boolean,       DType::int8,       
 
 std::string_view name_of(DType dtype);
 std::optional<DType> dtype_named(std::string_view name);
-int bytes_of(DType dtype);
+inline constexpr std::array<uint8_t, kAllDTypes.size()> kDTypeBytes{1, 1, 1, 2, 4, 8,
+                                                                    1, 1, 2, 2, 4, 8};
+constexpr int bytes_of(DType dtype) { return kDTypeBytes[static_cast<size_t>(dtype)]; }
 
 constexpr bool is_float(DType dtype) { return dtype >= DType::float8_e4m3fn; }
 constexpr bool has_gradient(DType dtype) { return dtype >= DType::float16; }
@@ -39,10 +41,22 @@ constexpr DType compute_type(DType storage) {
   return storage == DType::float64 ? DType::float64 : DType::float32;
 }
 
-int64_t lowest_integer(DType dtype);
-int64_t highest_integer(DType dtype);
+constexpr bool is_unsigned(DType dtype) { return dtype == DType::boolean || dtype == DType::uint8; }
+
+constexpr int64_t highest_integer(DType dtype) {
+  if (is_unsigned(dtype)) return dtype == DType::boolean ? 1 : 255;
+  return INT64_MAX >> (64 - 8 * bytes_of(dtype));
+}
+
+constexpr int64_t lowest_integer(DType dtype) {
+  return is_unsigned(dtype) ? 0 : -highest_integer(dtype) - 1;
+}
 
 /// `value` modulo the width of an integer dtype. For bool, the low byte.
-int64_t wrap(int64_t value, DType dtype);
+constexpr int64_t wrap(int64_t value, DType dtype) {
+  if (is_unsigned(dtype)) return value & 0xff;
+  const int unused = 64 - 8 * bytes_of(dtype);
+  return static_cast<int64_t>(static_cast<uint64_t>(value) << unused) >> unused;
+}
 
 }  // namespace opconform

@@ -25,15 +25,15 @@ void extend_to(Ball& y, double point) {
 }
 
 /// Adds what the device's own version of a function may lose to `y`, the image of its arguments.
-Ball approximated(Ball y, size_t slot, bool finite_arguments, double cancelling_terms = 0) {
+inline Ball approximated(Ball y, size_t slot, bool finite_arguments, double cancelling_terms = 0) {
   if (y.is_unconstrained()) return y;
   if (std::isinf(y.value) && finite_arguments) return overflowed(y.value);
   if (!std::isfinite(y.value)) return y.value;
 
   const Arithmetic& arithmetic = current_arithmetic;
   const double ulps = arithmetic.precision.figures->at(slot) + arithmetic.reference_ulps;
-  y.radius += std::max({ulps * arithmetic.step.format->ulp(std::max(y.reach(), cancelling_terms)),
-                        arithmetic.step.underflow, arithmetic.function_floor});
+  y.radius += std::max(ulps * arithmetic.step.format->ulp(std::max(y.reach(), cancelling_terms)),
+                       std::max(arithmetic.step.underflow, arithmetic.function_floor));
   return y.reach() <= arithmetic.step.overflow_at ? y : unconstrained(y.value);
 }
 

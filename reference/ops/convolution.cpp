@@ -65,10 +65,7 @@ class Convolution {
       }
       for (int64_t block = 0; block < images_ * groups_; ++block) {
         const Term group{block * channels_ * plane, block % groups_ * filters_ * depth()};
-        for (int64_t filter = 0; filter < filters_; ++filter) {
-          visit((block * filters_ + filter) * places + place,
-                {group.x, group.y + filter * filter_stride}, terms);
-        }
+        visit({block * filters_ * places + place, places, group, filter_stride, filters_, terms});
       }
     });
   }

@@ -54,10 +54,13 @@ struct MatrixProduct {
     for (int64_t k = 0; k < x.inner; ++k) terms[k] = {k * x.inner_stride, k * y.inner_stride};
     int64_t output = 0;
     for (size_t b = 0; b < x_matrix.size(); ++b) {
-      for (int64_t i = 0; i < x.outer; ++i) {
-        for (int64_t j = 0; j < y.outer; ++j)
-          visit(output++, {x.start(x_matrix[b], i), y.start(y_matrix[b], j)}, terms);
-      }
+      for (int64_t i = 0; i < x.outer; ++i, output += y.outer)
+        visit({output,
+               1,
+               {x.start(x_matrix[b], i), y.start(y_matrix[b], 0)},
+               y.outer_stride,
+               y.outer,
+               terms});
     }
   }
 
@@ -72,8 +75,10 @@ struct MatrixProduct {
       for (int64_t k = 0; k < factor.inner; ++k)
         parts.of_input[start + k * factor.inner_stride] = lane;
     }
-    visit_terms([&](int64_t position, Term origin, const std::vector<Term>&) {
-      parts.of_output[position] = parts.of_input[of_x ? origin.x : origin.y];
+    visit_terms([&](const SumRow& row) {
+      for (int64_t j = 0; j < row.sums; ++j)
+        parts.of_output[row.output + j] =
+            parts.of_input[of_x ? row.origin.x : row.origin.y + j * row.y_step];
     });
     return parts;
   }

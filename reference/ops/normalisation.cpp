@@ -67,7 +67,7 @@ Norm batch_norm(const Call& call) {
   return norm;
 }
 
-Ball centred(Ball x, Ball mean) {
+inline Ball centred(Ball x, Ball mean) {
   Ball difference = x - mean;
   // Kernels fold the subtraction into x * scale + shift.
   if (difference.is_finite())

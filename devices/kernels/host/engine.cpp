@@ -17,20 +17,39 @@ void load_block(const Elements<T>& source, int64_t first, int64_t count, T* bloc
   for (int64_t i = 0; i < count; ++i) block[i] = source[first + i];
 }
 
+template <class Stored, class T>
+void store_dense(void* target, int64_t first, int64_t count, const T* block) {
+  Stored* next = static_cast<Stored*>(target) + first;
+  for (int64_t i = 0; i < count; ++i) next[i] = static_cast<Stored>(block[i]);
+}
+
 // Stores blocks of values to an array, by way of the processor's rounding.
 template <class T>
 class BlockStore {
  public:
-  explicit BlockStore(const Array& array) : elements_(array), dtype_(array.dtype) {}
+  explicit BlockStore(const Array& array)
+      : elements_(array), dtype_(array.dtype), dense_(array.is_dense() ? array.data() : nullptr) {}
 
   void operator()(Processor& processor, int64_t first, int64_t count, T* block) const {
     if constexpr (std::is_same_v<T, float>) processor.before_store(dtype_, {block, block + count});
-    for (int64_t i = 0; i < count; ++i) elements_.store(first + i, block[i]);
+    if (dense_ != nullptr && OC_DTYPE_BYTES(dtype_) == sizeof(T))
+      return store_dense<T>(dense_, first, count, block);
+    if constexpr (std::is_integral_v<T>) {
+      if (dense_ != nullptr && OC_DTYPE_BYTES(dtype_) == 4)
+        return store_dense<uint32_t>(dense_, first, count, block);
+      if (dense_ != nullptr && OC_DTYPE_BYTES(dtype_) == 2)
+        return store_dense<uint16_t>(dense_, first, count, block);
+      if (dense_ != nullptr) return store_dense<uint8_t>(dense_, first, count, block);
+    }
+    // A copy that no store can alias lets the compiler take the dtype's branches out of the loop.
+    const Elements<T> elements = elements_;
+    for (int64_t i = 0; i < count; ++i) elements.store(first + i, block[i]);
   }
 
  private:
   Elements<T> elements_;
   oc_dtype dtype_;
+  void* dense_;
 };
 
 template <class F>
@@ -151,11 +170,13 @@ void HostEngine::scan(Fold fold, const Array& result, const Array& terms, int64_
 
 void HostEngine::sort(const Array& order, const Array& keys, int64_t length) {
   submit([=](Processor&) {
+    std::vector<std::pair<int64_t, int64_t>> ranked(length);
     for (int64_t start = 0, size = keys.size(); start < size; start += length) {
       const int64_t* key = static_cast<const int64_t*>(keys.data()) + start;
       int64_t* row = static_cast<int64_t*>(order.data()) + start;
-      std::iota(row, row + length, int64_t{0});
-      std::stable_sort(row, row + length, [key](int64_t a, int64_t b) { return key[a] < key[b]; });
+      for (int64_t i = 0; i < length; ++i) ranked[i] = {key[i], i};
+      std::sort(ranked.begin(), ranked.end());
+      for (int64_t i = 0; i < length; ++i) row[i] = ranked[i].second;
     }
   });
 }

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+
+#include "reference/families/contraction.hpp"
+#include "reference/numbers/accumulators.hpp"
+
+namespace opconform {
+
+/// Sums of products of exact, finite factors, many at a time. Each comes out bit for bit as
+/// Sum::add_product gives it, since its terms are added in the same order.
+class ExactProducts {
+ public:
+  using Finish = std::function<void(int64_t output, const Sum<>&)>;
+
+  static bool apply_to(const std::vector<Ball>& factors);
+
+  /// Borrows `x` and `y`.
+  ExactProducts(const std::vector<Ball>& x, const std::vector<Ball>& y, Finish finish);
+
+  /// The row has at least one term. Its sums are finished by the next flush at the latest.
+  void add(const SumRow& row);
+  void flush();
+
+ private:
+  void add_one_by_one(const SumRow& row) const;
+  const std::vector<double>& packed_columns(const SumRow& row);
+  /// factors(k) gives those of term k.
+  template <class Factors>
+  void finish(int64_t output, double value, double magnitude, int64_t terms, int64_t depth,
+              const Factors& factors) const;
+
+  const std::vector<Ball>& x_;
+  const std::vector<Ball>& y_;
+  Finish finish_;
+  bool all_whole_;
+  /// By origin: the columns of y, in panels of [depth][kTile].
+  std::map<int64_t, std::vector<double>> columns_;
+
+  /// Rows that wait for a flush. They share their columns, and their factors are packed likewise.
+  std::vector<int64_t> outputs_;
+  std::vector<double> rows_;
+  const std::vector<double>* their_columns_ = nullptr;
+  int64_t output_step_ = 0;
+  int64_t sums_ = 0;
+  int64_t depth_ = 0;
+};
+
+}  // namespace opconform
