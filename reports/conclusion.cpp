@@ -9,12 +9,6 @@
 namespace opconform {
 namespace {
 
-Conclusion concluded(bool failed, std::vector<std::string> reasons) {
-  if (failed) return {kFailed, "fails", std::move(reasons)};
-  if (reasons.empty()) return {kConforms, "conforms"};
-  return {kNoVerdict, "no verdict", std::move(reasons)};
-}
-
 /// As in "nothing was verified in 3 claimed cells, such as atan float32 forward eager".
 template <class Cells, class Predicate>
 void add_count(std::string_view lead, std::string_view noun, const Cells& cells,
@@ -35,6 +29,12 @@ bool add_missing(const Report& report, const std::string& device,
 }
 
 }  // namespace
+
+Conclusion concluded(bool failed, std::vector<std::string> reasons) {
+  if (failed) return {kFailed, "fails", std::move(reasons)};
+  if (reasons.empty()) return {kConforms, "conforms"};
+  return {kNoVerdict, "no verdict", std::move(reasons)};
+}
 
 Conclusion conclude(const Report& report, const DeviceReport& device) {
   std::vector<std::string> reasons;

@@ -13,6 +13,8 @@ struct Conclusion {
   std::vector<std::string> reasons;
 };
 
+/// Without a failure, any reason means that there is no verdict.
+Conclusion concluded(bool failed, std::vector<std::string> reasons);
 Conclusion conclude(const Report& report);
 Conclusion conclude(const Report& report, const DeviceReport& device);
 

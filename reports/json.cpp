@@ -5,12 +5,7 @@
 namespace opconform {
 namespace {
 
-Json json_of(const Counts& counts) {
-  Json json = Json::object();
-  for (size_t i = 0; i < kVerdictNames.size(); ++i)
-    json[std::string(kVerdictNames[i])] = counts[static_cast<Verdict>(i)];
-  return json;
-}
+using opconform::json_of;
 
 Json json_of(const Cell& cell) {
   Json errors = Json::array();
@@ -82,32 +77,6 @@ Json json_of(const DeviceReport& device, const Report& report) {
           {"claims", device.claims}};
 }
 
-Json json_of(const std::optional<Shards>& shards) {
-  if (!shards) return nullptr;
-  return {{"count", shards->count}, {"indices", shards->indices}, {"plan", shards->plan}};
-}
-
-Json json_of_run(const Report& report) {
-  const RunReport& run = report.run;
-  const Conclusion conclusion = conclude(report);
-  return {{"seed", run.seed},
-          {"tier", run.tier},
-          {"complete", run.complete},
-          {"seconds", figure(run.seconds)},
-          {"strict", run.strict},
-          {"opconform", run.opconform_version},
-          {"replaced_specs", run.replaced_specs},
-          {"selection", run.selection},
-          {"specs", run.specs},
-          {"known", run.known},
-          {"shards", json_of(run.shards)},
-          {"problems", run.problems},
-          {"requirements", run.requirements},
-          {"conclusion", conclusion.word},
-          {"reasons", conclusion.reasons},
-          {"exit_code", static_cast<int>(conclusion.code)}};
-}
-
 template <class Items, class... Context>
 std::string array_of(const Items& items, const Context&... context) {
   return json_lines(items, [&](const auto& item) { return json_of(item, context...); });
@@ -118,7 +87,7 @@ std::string array_of(const Items& items, const Context&... context) {
 std::string to_json(const Report& report) {
   return json_document(
       "opconform-report",
-      {{"run", one_line(json_of_run(report))},
+      {{"run", one_line(json_of(report.run, conclude(report)))},
        {"devices", array_of(report.devices, report)},
        {"totals", one_line(json_of(report.totals()))},
        {"findings", array_of(report.findings)},

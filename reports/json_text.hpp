@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "reports/model.hpp"
+#include "reports/conclusion.hpp"
 
 namespace opconform {
 
@@ -27,6 +27,10 @@ std::string json_document(std::string_view format,
 
 /// The fields that name a cell, and then `more`.
 Json json_of_key(const CellKey& key, const Json& more = Json::object());
+
+Json json_of(const Counts& counts);
+Json json_of(const std::optional<Shards>& shards);
+Json json_of(const RunReport& run, const Conclusion& conclusion);
 
 /// Three decimals, and finite, since JSON has no infinity.
 double figure(double value);

@@ -42,6 +42,13 @@ struct ErrorBin {
   int to = 0;
   double error = 0;
   double bound = 0;
+
+  [[nodiscard]] bool is_graver_than(const ErrorBin& other) const {
+    const auto gravity = [](const ErrorBin& bin) {
+      return std::pair(bin.error > 0 ? bin.error / bin.bound : 0, bin.error);
+    };
+    return gravity(*this) > gravity(other);
+  }
 };
 
 struct Cell : CellKey {

@@ -13,14 +13,11 @@ void add_up(std::map<std::string, int64_t>& counts, const std::map<std::string, 
 }
 
 void add_up(std::vector<ErrorBin>& bins, const std::vector<ErrorBin>& more) {
-  const auto gravity = [](const ErrorBin& bin) {
-    return std::pair(bin.error / bin.bound, bin.error);
-  };
   for (const ErrorBin& bin : more) {
     const auto place = std::ranges::lower_bound(bins, bin.from, {}, &ErrorBin::from);
     if (place == bins.end() || place->from != bin.from) {
       bins.insert(place, bin);
-    } else if (gravity(bin) > gravity(*place)) {
+    } else if (bin.is_graver_than(*place)) {
       *place = bin;
     }
   }

@@ -11,11 +11,6 @@ namespace {
 
 constexpr int64_t kFindingsShown = 12;
 
-std::string upper(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  return text;
-}
-
 std::string findings_text(const Report& report) {
   std::string text;
   int64_t count = 0;

@@ -51,4 +51,9 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string upper(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return text;
+}
+
 }  // namespace opconform

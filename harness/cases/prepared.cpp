@@ -73,17 +73,22 @@ void prepare_backward(const Subject& subject, const CallCase& description, uint6
   }
 }
 
-PreparedCall prepare_call(const Case& test, const CallCase& description, Call call, uint64_t seed) {
-  PreparedCall prepared{.call = std::move(call)};
+void prepare_forward(const Subject& subject, PreparedCall& prepared) {
+  prepared.answer = answer_for(subject, prepared.call, {}, {});
+  for (const Result& result : prepared.answer.results)
+    prepared.poison.emplace_back(poisoned(result));
+}
+
+PreparedCall prepare_call(const Case& test, const CallCase& description, uint64_t seed) {
+  PreparedCall prepared{.call = make_call(test.subject, description, seed)};
   for (const auto& input : prepared.call.inputs)
     prepared.stored_inputs.push_back(input ? std::optional(stored(*input)) : std::nullopt);
   if (test.invalid) return prepared;
+
   if (test.subject.direction == Direction::backward) {
     prepare_backward(test.subject, description, seed, prepared);
   } else {
-    prepared.answer = answer_for(test.subject, prepared.call, {}, {});
-    for (const Result& result : prepared.answer.results)
-      prepared.poison.emplace_back(poisoned(result));
+    prepare_forward(test.subject, prepared);
   }
   prepared.constrains = constrains(prepared);
   return prepared;
@@ -103,10 +108,8 @@ PreparedCase prepare(Case test, uint64_t seed) {
   try {
     for (const CallCase& call : prepared.test.calls) {
       const bool is_repeat = !prepared.calls.empty() && call == prepared.test.calls.front();
-      prepared.calls.push_back(
-          is_repeat ? prepared.calls.front()
-                    : prepare_call(prepared.test, call,
-                                   make_call(prepared.test.subject, call, seed), seed));
+      prepared.calls.push_back(is_repeat ? prepared.calls.front()
+                                         : prepare_call(prepared.test, call, seed));
     }
   } catch (const std::exception& error) {
     prepared.error = error.what();
@@ -114,10 +117,11 @@ PreparedCase prepare(Case test, uint64_t seed) {
   return prepared;
 }
 
-PreparedCase prepare_with(Case test, Call call) {
+PreparedCase prepare_with(Case test, Call call, StoredTensor input) {
   PreparedCase prepared{std::move(test)};
-  prepared.calls.push_back(
-      prepare_call(prepared.test, prepared.test.calls.front(), std::move(call), 0));
+  PreparedCall& only = prepared.calls.emplace_back(PreparedCall{.call = std::move(call)});
+  only.stored_inputs.emplace_back(std::move(input));
+  prepare_forward(prepared.test.subject, only);
   return prepared;
 }
 

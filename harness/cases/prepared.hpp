@@ -38,8 +38,8 @@ struct PreparedCase {
 
 PreparedCase prepare(Case test, uint64_t seed);
 
-/// A forward case of one call, on this data in place of what it describes.
-PreparedCase prepare_with(Case test, Call call);
+/// A forward case of one call and one input, on these very bytes in place of what it describes.
+PreparedCase prepare_with(Case test, Call call, StoredTensor input);
 
 /// A forward call whose results are computed elsewhere, and so start with no poison.
 PreparedCall prepare_unpoisoned(const Subject& subject, Call call);

@@ -17,24 +17,6 @@ JsonNode attribute_json(const std::string& name, const std::string& value) {
   return JsonNode::parse(is_word && !is_keyword ? '"' + value + '"' : value, "--attr " + name);
 }
 
-Attributes read_attributes(const Spec& spec, const std::vector<std::string>& assignments) {
-  Attributes given;
-  for (const std::string& assignment : assignments) {
-    const auto [name, value] = split_once(assignment, '=');
-    const AttributeSpec* attribute = spec.attribute(name);
-    if (attribute == nullptr)
-      throw InputError(unknown_name("attribute of " + spec.name, name, names_of(spec.attributes)));
-    if (value.empty()) throw InputError(fmt::format("--attr {0}: expected {0}=VALUE", name));
-    if (given.find(name) != nullptr)
-      throw InputError(fmt::format("--attr {} is given twice", name));
-    const bool is_bare_list =
-        value.find(',') != std::string::npos && value.find('[') == std::string::npos;
-    given.set(name, read_attribute(*attribute,
-                                   attribute_json(name, is_bare_list ? '[' + value + ']' : value)));
-  }
-  return with_defaults(spec.attributes, given);
-}
-
 void check_dtypes(const Spec& spec, const Call& call, const std::vector<std::string>& files) {
   const DType cell = spec.cell_of(call);
   if (spec.inputs.empty() && !spec.has_cell(cell, Direction::forward))
@@ -77,6 +59,24 @@ Call call_from_files(const Spec& spec, const Arguments& arguments) {
 }
 
 }  // namespace
+
+Attributes read_attributes(const Spec& spec, const std::vector<std::string>& assignments) {
+  Attributes given;
+  for (const std::string& assignment : assignments) {
+    const auto [name, value] = split_once(assignment, '=');
+    const AttributeSpec* attribute = spec.attribute(name);
+    if (attribute == nullptr)
+      throw InputError(unknown_name("attribute of " + spec.name, name, names_of(spec.attributes)));
+    if (value.empty()) throw InputError(fmt::format("--attr {0}: expected {0}=VALUE", name));
+    if (given.find(name) != nullptr)
+      throw InputError(fmt::format("--attr {} is given twice", name));
+    const bool is_bare_list =
+        value.find(',') != std::string::npos && value.find('[') == std::string::npos;
+    given.set(name, read_attribute(*attribute,
+                                   attribute_json(name, is_bare_list ? '[' + value + ']' : value)));
+  }
+  return with_defaults(spec.attributes, given);
+}
 
 PreparedCall prepare_from_files(const Spec& spec, const Arguments& arguments) {
   Call call = call_from_files(spec, arguments);

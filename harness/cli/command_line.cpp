@@ -259,6 +259,20 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
   power.count("--jobs", "How many faults to try at once (the core count)", arguments.jobs, 1, 4096);
   power->add_flag("--json", arguments.json, "As JSON, with every fault");
 
+  Command sweep(app, arguments, "sweep",
+                "Try every bit pattern of a unary op's input: worst error, and error by magnitude");
+  sweep.subject("OP", "A unary op, or a glob of them");
+  sweep.devices();
+  sweep.dtypes("These dtypes (float32); 64-bit ones are sampled");
+  sweep.mode();
+  sweep.several("--attr", "K=JSON", "Attributes (each choice in turn, and else the defaults)",
+                arguments.attributes);
+  sweep.judging();
+  sweep.shard();
+  sweep.count("--jobs", "How many blocks to run at once (the core count)", arguments.jobs, 1, 4096);
+  sweep.folder("--out", "Where to write sweep.json and sweep.html (opconform-report)",
+               arguments.out);
+
   Command eval(app, arguments, "eval", "Compute the reference's outputs for inputs in .npy files");
   eval.call_from_files();
   eval.folder("--out", "Where to write 0.npy, 1.npy, ...", arguments.out)->required();
@@ -299,8 +313,8 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
           {"describe", describe_command}, {"explain", explain_command},
           {"power", power_command},       {"eval", eval_command},
           {"check", check_command},       {"new-device", new_device_command},
-          {"validate", validate_command}, {"report", report_command},
-          {"diff", diff_command}};
+          {"validate", validate_command}, {"sweep", sweep_command},
+          {"report", report_command},     {"diff", diff_command}};
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ ExitCode list_command(const Arguments& arguments);
 ExitCode describe_command(const Arguments& arguments);
 ExitCode explain_command(const Arguments& arguments);
 ExitCode power_command(const Arguments& arguments);
+ExitCode sweep_command(const Arguments& arguments);
 ExitCode report_command(const Arguments& arguments);
 ExitCode diff_command(const Arguments& arguments);
 ExitCode eval_command(const Arguments& arguments);

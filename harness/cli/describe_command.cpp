@@ -2,6 +2,7 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/sample_calls.hpp"
+#include "harness/explain/evidence.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {

@@ -46,4 +46,11 @@ ExitCode Publication::publish(Report report) {
   return conclude(report).code;
 }
 
+ExitCode publish(const SweepReport& report, OutputFolder& folder) {
+  std::fputs(to_text(report).c_str(), stdout);
+  folder.finish(sweep_files(report));
+  fmt::print("Report: {}\n", printable((folder.path() / "sweep.html").string()));
+  return conclude(report).code;
+}
+
 }  // namespace opconform

@@ -3,6 +3,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/session/known_draft.hpp"
 #include "harness/session/output_folder.hpp"
+#include "reports/sweep.hpp"
 
 namespace opconform {
 
@@ -23,5 +24,8 @@ class Publication {
   std::filesystem::path draft_file_;
   std::optional<KnownDraft> draft_;
 };
+
+/// The same for a sweep.
+ExitCode publish(const SweepReport& report, OutputFolder& folder);
 
 }  // namespace opconform

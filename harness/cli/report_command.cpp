@@ -31,9 +31,22 @@ void join_journals(std::vector<std::ifstream>& journals, OutputFolder& folder) {
   }
 }
 
+ExitCode merge_sweep_files(const Arguments& arguments) {
+  std::vector<std::pair<std::string, SweepReport>> parts;
+  parts.reserve(arguments.paths.size());
+  for (const fs::path& path : arguments.paths)
+    parts.emplace_back(report_file(path), read_sweep_report(JsonNode::read(
+                                              report_file(path), kLargestReportMebibytes)));
+  OutputFolder folder(arguments.out);
+  return publish(merge_sweeps(parts), folder);
+}
+
 }  // namespace
 
 ExitCode report_command(const Arguments& arguments) {
+  const JsonNode first =
+      JsonNode::read(report_file(arguments.paths.front()), kLargestReportMebibytes);
+  if (first.at("format").text() == "opconform-sweep") return merge_sweep_files(arguments);
   std::vector<NamedReport> parts;
   parts.reserve(arguments.paths.size());
   for (const fs::path& path : arguments.paths)

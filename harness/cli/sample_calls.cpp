@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/cases/instance.hpp"
+#include "harness/explain/evidence.hpp"
 
 namespace opconform {
 namespace {
@@ -74,11 +75,6 @@ std::string call_text(const Spec& spec, const Call& call) {
 }
 
 }  // namespace
-
-std::string value_text(const AttributeValue& value) {
-  return std::holds_alternative<Shape>(value) ? describe(std::get<Shape>(value))
-                                              : attribute_text(value);
-}
 
 std::string output_dtype_text(const Spec& spec, size_t output) {
   std::vector<Sample> samples = samples_of(spec);

@@ -11,7 +11,4 @@ std::string output_dtype_text(const Spec& spec, size_t output);
 /// A call of each form with its outputs' shapes, as in "x [3, 5], k=2 -> [3, 2], [3, 2]".
 std::vector<std::string> sample_call_texts(const Spec& spec);
 
-/// A list is in brackets.
-std::string value_text(const AttributeValue& value);
-
 }  // namespace opconform

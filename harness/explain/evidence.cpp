@@ -27,8 +27,7 @@ std::string describe_arguments(const Subject& subject, const CallCase& descripti
                        describe_tensor(prepared.call.input(i), description.inputs[i]->layout));
   }
   for (const auto& [name, value] : description.attributes.entries()) {
-    text += labelled(name, std::holds_alternative<Shape>(value) ? describe(std::get<Shape>(value))
-                                                                : attribute_text(value));
+    text += labelled(name, value_text(value));
   }
   for (const Tensor& cotangent : prepared.cotangents) {
     if (is_float(cotangent.dtype))
@@ -105,6 +104,11 @@ void save_evidence(const Job& job, const Execution& execution,
         write_npy(own / file_name("actual " + result_name(subject, i)), attempt.actual[i]);
     }
   }
+}
+
+std::string value_text(const AttributeValue& value) {
+  return std::holds_alternative<Shape>(value) ? describe(std::get<Shape>(value))
+                                              : attribute_text(value);
 }
 
 }  // namespace opconform

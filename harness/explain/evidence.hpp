@@ -11,4 +11,7 @@ std::string describe_evidence(const Job& job, const Execution& execution);
 /// of several calls gets a folder per call.
 void save_evidence(const Job& job, const Execution& execution, const std::filesystem::path& folder);
 
+/// An attribute for people to read: a list is in brackets.
+std::string value_text(const AttributeValue& value);
+
 }  // namespace opconform

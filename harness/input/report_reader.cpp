@@ -24,6 +24,8 @@ void read(const JsonNode& node, Finding& finding);
 void read(const JsonNode& node, DeviceReport& device);
 void read(const JsonNode& node, KnownFailureReport& known);
 void read(const JsonNode& node, OpReport& op);
+void read(const JsonNode& node, SweepFailure& failure);
+void read(const JsonNode& node, Sweep& sweep);
 template <class Value>
 void read(const JsonNode& node, std::map<std::string, Value>& values);
 
@@ -74,11 +76,16 @@ Verdict verdict_of(const JsonNode& node) {
   return static_cast<Verdict>(node.choice("verdict", {kVerdictNames.begin(), kVerdictNames.end()}));
 }
 
+Counts counts_of(const JsonNode& node) {
+  Counts counts;
+  for (size_t i = 0; i < kVerdictNames.size(); ++i)
+    read_fields(node, kVerdictNames[i].data(), counts[static_cast<Verdict>(i)]);
+  return counts;
+}
+
 void read(const JsonNode& node, Cell& cell) {
   read(node, static_cast<CellKey&>(cell));
-  const JsonNode counts = node.at("counts");
-  for (size_t i = 0; i < kVerdictNames.size(); ++i)
-    read_fields(counts, kVerdictNames[i].data(), cell.counts[static_cast<Verdict>(i)]);
+  cell.counts = counts_of(node.at("counts"));
   read_fields(node, "invalid_calls", cell.invalid_calls, "refused_calls", cell.refused_calls,
               "implementations", cell.implementations, "relaxations", cell.relaxations, "declined",
               cell.declined, "numeric_gradient_cases", cell.numeric_gradient_cases, "checks_off",
@@ -120,6 +127,40 @@ void read(const JsonNode& node, KnownFailureReport& known) {
 void read(const JsonNode& node, OpReport& op) {
   read_fields(node, "name", op.name, "family", op.family, "dtypes", op.dtypes, "backward",
               op.backward);
+}
+
+void read(const JsonNode& node, SweepFailure& failure) {
+  failure.verdict = verdict_of(node.at("verdict"));
+  read_fields(node, "kind", failure.kind, "inputs", failure.inputs, "message", failure.message,
+              "case", failure.case_id, "replay", failure.replay, "block", failure.block);
+}
+
+SweptInput swept_input(const JsonNode& node) {
+  SweptInput input;
+  read_fields(node, "x", input.x, "got", input.got, "want", input.want, "case", input.case_id,
+              "replay", input.replay);
+  return input;
+}
+
+void read(const JsonNode& node, Sweep& sweep) {
+  read(node, static_cast<CellKey&>(sweep));
+  sweep.counts = counts_of(node.at("counts"));
+  read_fields(node, "attributes", sweep.attributes, "build", sweep.build, "sampled",
+              sweep.is_sampled, "implementations", sweep.implementations, "bound_used",
+              sweep.bound_used, "failures", sweep.failures);
+  if (const auto worst = given(node, "worst")) {
+    read(worst->at("ulp"), sweep.worst_ulp);
+    sweep.worst = swept_input(*worst);
+  }
+  for (const JsonNode& special : node.items_of("specials"))
+    sweep.specials.emplace_back(swept_input(special), verdict_of(special.at("verdict")));
+  for (const JsonNode& saved : node.items_of("binades")) {
+    Binade binade{.worst = {static_cast<int>(saved.at("from").integer()),
+                            static_cast<int>(saved.at("to").integer())}};
+    read_fields(saved, "inputs", binade.inputs, "wrong", binade.wrong, "error", binade.worst.error,
+                "bound", binade.worst.bound);
+    sweep.binades[{saved.at("negative").flag(), binade.worst.from}] = binade;
+  }
 }
 
 Shards read_shards(const JsonNode& node) {
@@ -176,6 +217,14 @@ Report read_report(const JsonNode& root) {
 
 Report read_report(const std::filesystem::path& file) {
   return read_report(JsonNode::read(file, kLargestReportMebibytes));
+}
+
+SweepReport read_sweep_report(const JsonNode& root) {
+  static_cast<void>(root.at("format").choice("format", {"opconform-sweep"}));
+  root.allow_version(kReportVersion);
+  SweepReport report{read_run(root.at("run"))};
+  read(root.at("sweeps"), report.sweeps);
+  return report;
 }
 
 }  // namespace opconform

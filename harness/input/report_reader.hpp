@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/input/json_node.hpp"
-#include "reports/model.hpp"
+#include "reports/sweep.hpp"
 
 namespace opconform {
 
@@ -11,10 +11,13 @@ inline constexpr size_t kLargestReportMebibytes = 256;
 /// its release lacked is left empty. Throws InputError.
 Report read_report(const JsonNode& root);
 Report read_report(const std::filesystem::path& file);
+SweepReport read_sweep_report(const JsonNode& root);
 
 /// A run's folder stands for its report.
 inline std::filesystem::path report_file(const std::filesystem::path& path) {
-  return std::filesystem::is_directory(path) ? path / "report.json" : path;
+  if (!std::filesystem::is_directory(path)) return path;
+  return path / (!exists(path / "report.json") && exists(path / "sweep.json") ? "sweep.json"
+                                                                              : "report.json");
 }
 
 }  // namespace opconform

@@ -13,6 +13,9 @@ struct Failure {
   /// Of the first call and result that are wrong.
   ErrorMap map;
   Footprint footprint;
+  /// Where the elements of that call are wrong.
+  std::optional<Place> first;
+  int64_t elements = 0;
 };
 
 /// Each takes discrepancies of one kind in one call, of which there is at least one.

@@ -32,8 +32,10 @@ class Trial {
            Attempt(test_.subject, job_.prepared->calls[call], silence));
     }
     judgement_.verdict = verdict();
-    for (auto& [kind, failure] : failures_.empty() ? known_failures_ : failures_)
-      judgement_.failures.push_back(std::move(failure));
+    for (auto& [kind, failure] : failures_) judgement_.failures.push_back(std::move(failure));
+    for (auto& [kind, failure] : known_failures_)
+      (failures_.empty() ? judgement_.failures : judgement_.also_known)
+          .push_back(std::move(failure));
     judgement_.has_numeric_gradient &=
         conforms(judgement_.verdict) || judgement_.verdict == Verdict::fail;
     return std::move(judgement_);
@@ -135,6 +137,8 @@ class Trial {
       failure.message += message_of(symptoms, attempt);
       failure.map = map_of(symptoms, attempt);
       failure.map.case_id = test_.id;
+      failure.first = symptoms.front()->place;
+      failure.elements = failure.first ? std::ssize(symptoms) : 0;
     }
   }
 

@@ -11,6 +11,8 @@ struct Judgement {
   Verdict verdict = Verdict::pass;
   /// One per kind, the gravest first. For a `known` case, the known ones.
   std::vector<Failure> failures;
+  /// The known failures of a case that has new ones too.
+  std::vector<Failure> also_known;
   /// Why the case was declined or skipped, or the harness failed.
   std::string reason;
   Relaxations relaxations;
@@ -23,6 +25,13 @@ struct Judgement {
     return failures.empty() ? reason : failures.front().message;
   }
 };
+
+/// Of a failure that is not known.
+inline Verdict verdict_of(Kind kind) {
+  return kind == Kind::crash     ? Verdict::crash
+         : kind == Kind::timeout ? Verdict::timeout
+                                 : Verdict::fail;
+}
 
 struct Leniency {
   /// Relaxations are ignored.

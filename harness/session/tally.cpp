@@ -7,12 +7,6 @@
 namespace opconform {
 namespace {
 
-Verdict verdict_of(Kind kind) {
-  return kind == Kind::crash     ? Verdict::crash
-         : kind == Kind::timeout ? Verdict::timeout
-                                 : Verdict::fail;
-}
-
 std::string known_reasons(const Judgement& judgement) {
   std::set<std::string> reasons;
   for (const KnownFailure* entry : judgement.known) reasons.insert(entry->reason());

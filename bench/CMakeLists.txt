@@ -1,0 +1,2 @@
+add_executable(bare_loops EXCLUDE_FROM_ALL bare_loops.cpp)
+target_link_libraries(bare_loops PRIVATE opconform_harness)

@@ -1,0 +1,58 @@
+// Prints the seconds that a piece of work takes with nothing around it.
+//   bare_loops atan THREADS         float32 atan and its reference function, on every input
+//   bare_loops reference SPECS ID   the reference's answer to a case, with bounds
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "harness/cases/case_id.hpp"
+#include "harness/cases/inputs.hpp"
+#include "harness/cases/prepared.hpp"
+
+namespace {
+
+template <class Work>
+double seconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void sweep_atan(uint64_t threads) {
+  constexpr uint64_t kBlock = 1 << 14;
+  std::vector<std::jthread> running;
+  for (uint64_t thread = 0; thread < threads; ++thread) {
+    running.emplace_back([=] {
+      [[maybe_unused]] volatile double kept = 0;
+      for (uint64_t first = thread * kBlock; first < uint64_t{1} << 32; first += threads * kBlock) {
+        for (uint64_t pattern = first; pattern < first + kBlock; ++pattern) {
+          const auto x = std::bit_cast<float>(static_cast<uint32_t>(pattern));
+          kept = std::atan(x) - std::atan(double{x});
+        }
+      }
+    });
+  }
+}
+
+double best_reference_time(const std::string& specs, const std::string& id) {
+  using namespace opconform;
+  const Catalogue catalogue(specs, {});
+  const Case test = parse_case_id(catalogue, id);
+  const Call call = make_call(test.subject, test.calls.front(), 0);
+  std::array<double, 7> times{};
+  for (double& time : times) time = seconds_of([&] { answer_for(test.subject, call, {}, {}); });
+  return std::ranges::min(times);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  fmt::print("{}\n", words.at(0) == "atan" ? seconds_of([&] { sweep_atan(std::stoi(words.at(1))); })
+                                           : best_reference_time(words.at(1), words.at(2)));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
+}
