@@ -26,7 +26,7 @@ void with_format(DType dtype, Body&& body) {
 Tensor Tensor::zeros(const TensorType& type) {
   Tensor tensor{type};
   with_number_type(type.dtype, [&]<class Number>(Number) {
-    tensor.elements<Number>().assign(tensor.count(), Number{});
+    tensor.elements<Number>() = std::vector<Number>(tensor.count());
   });
   return tensor;
 }

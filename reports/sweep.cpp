@@ -64,6 +64,13 @@ Conclusion conclude(const SweepReport& report) {
     failed |= counts.failures() > 0;
     if (counts.failures() > 0)
       reasons.push_back(name + ": " + counted(counts.failures(), "input") + " failed");
+    // The blocks need not hold these inputs, and may take another path through the kernel.
+    for (const auto& [input, verdict] : sweep.specials) {
+      if (!is_failure(verdict) || counts.failures() > 0) continue;
+      failed = true;
+      reasons.push_back(fmt::format("{}: on its own, {} gives {}, want {}", name, input.x,
+                                    input.got, input.want));
+    }
     const int64_t untried =
         counts[Verdict::skipped] + counts[Verdict::error] + counts[Verdict::unsupported];
     if (untried > 0)

@@ -16,7 +16,8 @@ std::vector<std::ifstream> journals_of(const std::vector<NamedReport>& parts) {
   for (const NamedReport& part : parts) {
     const fs::path file = part.name;
     if (file.filename() != "report.json" ||
-        !journals.emplace_back(file.parent_path() / "cases.jsonl", std::ios::binary))
+        !journals.emplace_back(OutputFolder::journal_of_report_in(file.parent_path()),
+                               std::ios::binary))
       return {};
   }
   return journals;
@@ -62,9 +63,11 @@ ExitCode report_command(const Arguments& arguments) {
   std::error_code absent;
   const bool is_in_place =
       parts.size() == 1 && fs::equivalent(parts[0].name, arguments.out / "report.json", absent);
-  if (!is_in_place && (!journals.empty() || fs::exists(publication.folder().journal())))
-    join_journals(journals, publication.folder());
-  return publication.publish(std::move(report));
+  if (!is_in_place && !journals.empty()) join_journals(journals, publication.folder());
+  const ExitCode code = publication.publish(std::move(report));
+  // It belonged to the report that has been replaced.
+  if (!is_in_place && journals.empty()) fs::remove(publication.folder().journal());
+  return code;
 }
 
 }  // namespace opconform

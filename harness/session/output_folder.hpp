@@ -19,6 +19,10 @@ class OutputFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return folder_; }
   [[nodiscard]] std::filesystem::path journal() const { return folder_ / "cases.jsonl"; }
+  /// For a folder that is only read, in which a later run may be going on, or have been killed.
+  static std::filesystem::path journal_of_report_in(const std::filesystem::path& folder) {
+    return folder / (exists(folder / kEarlierJournal) ? kEarlierJournal : "cases.jsonl");
+  }
   /// Where a run keeps what --resume needs.
   [[nodiscard]] std::filesystem::path checkpoint() const { return folder_ / ".progress.json"; }
 
@@ -34,10 +38,11 @@ class OutputFolder {
   void finish(const Files& files);
 
  private:
+  static constexpr const char* kEarlierJournal = ".cases.earlier";
   void open_journal(uint64_t bytes);
   void sync_journal() const;
   void restore_earlier_journal() const;
-  [[nodiscard]] std::filesystem::path earlier_journal() const { return folder_ / ".cases.earlier"; }
+  [[nodiscard]] std::filesystem::path earlier_journal() const { return folder_ / kEarlierJournal; }
   [[nodiscard]] std::filesystem::path unfinished_journal() const {
     return folder_ / ".cases.unfinished";
   }

@@ -40,18 +40,29 @@ struct Stretch {
       return;
     }
     const FloatFormat format = format_of(want.dtype);
-    for (int64_t i = first; i < end; ++i) {
+    for (int64_t i = first;
+         (i = next_notable(want.reals.data(), got.reals.data(), format, i, end)) < end; ++i) {
       if (!admission.admits(i, got.reals[i])) ++wrong;
       if (want.reals[i].is_unconstrained()) ++unconstrained;
       const Miss miss(want.reals[i], got.reals[i].value, format);
-      if (miss.error <= std::min(share * miss.bound, worst_ulp * miss.ulp) || !miss.counts() ||
-          want.other_reals.contains(i))
-        continue;
-      note(miss, i);
+      if (miss.counts() && !want.other_reals.contains(i)) note(miss, i);
     }
   }
 
  private:
+  /// Skips the inputs that are well inside their balls and set no record.
+  [[nodiscard]] int64_t next_notable(const Ball* want, const Ball* got, const FloatFormat& format,
+                                     int64_t i, int64_t end) const {
+    for (; i < end; ++i) {
+      const double error = std::abs(got[i].value - want[i].value);
+      const double ulp = format.ulp(want[i].value);
+      const double limit =
+          std::min({share * (want[i].radius + ulp / 2), worst_ulp * ulp, 0.99 * want[i].radius});
+      if (!(error <= limit) || got[i].value == 0 || want[i].is_unconstrained()) break;
+    }
+    return i;
+  }
+
   void note(const Miss& miss, int64_t i) {
     if (miss.error / miss.bound > share) {
       share = miss.error / miss.bound;
@@ -66,11 +77,14 @@ struct Stretch {
 
 /// Where the inputs from `first` on leave its sign and exponent.
 int64_t end_of_binade(const Tensor& x, int64_t first) {
-  const auto top = [&](int64_t i) { return std::bit_cast<uint64_t>(x.number(i)) >> 52; };
-  const uint64_t own = top(first);
-  int64_t end = first + 1;
-  for (const int64_t count = x.count(); end < count && top(end) == own;) ++end;
-  return end;
+  const auto top = [](double value) { return std::bit_cast<uint64_t>(value) >> 52; };
+  const auto end_among = [&, own = top(x.number(first))](const auto& elements) {
+    const auto differs = [&](auto element) {
+      return top(static_cast<double>(element.value)) != own;
+    };
+    return std::find_if(elements.begin() + first, elements.end(), differs) - elements.begin();
+  };
+  return is_float(x.dtype) ? end_among(x.reals) : end_among(x.integers);
 }
 
 /// One block's results. Its parts fill in a sweep that starts empty.
@@ -193,9 +207,6 @@ void BlockJudge::add_specials(Sweep& sweep) const {
                           execution.replies.empty() ? silence : execution.replies[0]);
     const Verdict verdict = judge(job, execution, leniency).verdict;
     sweep.specials.emplace_back(input_at(attempt, 0), verdict);
-    // The blocks need not hold this input, and may take another path through the kernel.
-    if (is_failure(verdict) && sweep.counts.failures() == 0)
-      sweep.add(BlockResults(*this, job, 0).of(execution));
     if (execution.death) return;
   }
 }

@@ -17,9 +17,11 @@ namespace opconform {
 namespace {
 
 constexpr int64_t kDeathsBeforeSkipping = 3;
-/// Blocks are taken this far apart, so that cheap and dear ranges of input mix from the start and
-/// the time left can be told. It is odd, and the number of blocks is a power of two.
-constexpr int64_t kStride = 40'503;
+/// Blocks are taken a golden section apart, so that any stretch of turns spreads over all inputs:
+/// shards cost the same, and the time left can be told. An odd step reaches all 2^n blocks.
+int64_t block_at(int64_t turn, int64_t count) {
+  return turn * (count * 618'034 / 1'000'000 | 1) % count;
+}
 
 /// One subject and choice of attributes. The reference is computed once for all its devices.
 struct Course {
@@ -66,7 +68,7 @@ class Sweeper {
     TaskQueue queue;
     for (size_t job = 0; job < settings_.jobs; ++job) {
       queue.push_back([&] {
-        for (int64_t turn = 0; (turn = next++) < end;) run_block(course, turn * kStride % count);
+        for (int64_t turn = 0; (turn = next++) < end;) run_block(course, block_at(turn, count));
       });
     }
     queue.run(settings_.jobs);

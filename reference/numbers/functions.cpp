@@ -25,7 +25,8 @@ void extend_to(Ball& y, double point) {
 }
 
 /// Adds what the device's own version of a function may lose to `y`, the image of its arguments.
-inline Ball approximated(Ball y, size_t slot, bool finite_arguments, double cancelling_terms = 0) {
+[[gnu::always_inline]] inline Ball approximated(Ball y, size_t slot, bool finite_arguments,
+                                                double cancelling_terms = 0) {
   if (y.is_unconstrained()) return y;
   if (std::isinf(y.value) && finite_arguments) return overflowed(y.value);
   if (!std::isfinite(y.value)) return y.value;
@@ -69,6 +70,8 @@ const BinaryFunction power("pow", std::pow);
 
 Ball Function::operator()(Ball x) const {
   Ball y(evaluate_(x.value));
+  if (x.is_exact() && irregularities_.cancelling_terms == nullptr) [[likely]]
+    return approximated(y, slot_, std::isfinite(x.value));
   if (x.is_unconstrained()) return unconstrained(y.value);
   const auto [overshoot, cancelling_terms] = irregularities_;
   if (!x.is_exact()) {

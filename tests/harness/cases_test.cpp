@@ -46,9 +46,9 @@ TEST(CaseIds, EveryGeneratedIdNeedsNoQuotingAndRebuildsItsCase) {
     const bool is_float32 = subject.dtype == DType::float32;
     for (const Case& test : generate_cases(subject, is_float32 ? Tier::standard : Tier::smoke)) {
       const Case rebuilt = parse_case_id(builtin_specs(), test.id);
-      const bool has_nan_attribute = test.id.find("/value=nan") != std::string::npos;
-      ASSERT_TRUE((rebuilt.calls == test.calls || has_nan_attribute) &&
-                  rebuilt.invalid == test.invalid && rebuilt.id == test.id)
+
+      ASSERT_TRUE(rebuilt.calls == test.calls && rebuilt.invalid == test.invalid &&
+                  rebuilt.id == test.id)
           << test.id;
       ASSERT_EQ(shell_word(test.id), test.id);
       ++count;
