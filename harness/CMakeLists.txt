@@ -35,6 +35,7 @@ target_link_libraries(opconform PRIVATE opconform_harness opconform_command_line
 find_package(mimalloc QUIET)
 if(mimalloc_FOUND AND NOT OPCONFORM_SANITIZE)
   target_link_libraries(opconform PRIVATE mimalloc)
+  set_property(SOURCE cli/main.cpp PROPERTY COMPILE_DEFINITIONS OPCONFORM_MIMALLOC)
 endif()
 set_target_properties(opconform PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(opconform opconform-worker opconform-worker-library)

@@ -32,7 +32,7 @@ function errorMap(map) {
   });
   const isCoarse = grid.length < rows || grid[0].length < columns;
   return element("figure", {},
-    element("figcaption", {}, "Where ", code(`${map.result}[${map.shape.join(", ")}]`), " is wrong"),
+    element("figcaption", {}, "Where ", code(map.result), `, of shape [${map.shape.join(", ")}], is wrong`),
     drawn("svg", {"class": "map", "width": size.width, "viewBox": `0 0 ${size.width} ${size.height}`, "role": "img", "aria-label": summary},
       grid.map((digits, row) => digits.map((digit, column) => square(digit, row, column)))),
     element("div", {class: "readout"},

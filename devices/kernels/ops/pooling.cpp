@@ -17,13 +17,24 @@ OC_HOST_DEVICE int64_t find_maximum(const Elements<T>& x, const Window& window, 
   const int64_t plane = output / window.outputs * window.inputs;
   int64_t winner = -1;
   T best = 0;
-  for (int64_t tap = 0; tap < window.taps; ++tap) {
-    const int64_t source = window.source(output % window.outputs, tap);
-    if (source < 0) continue;
-    const T value = x[plane + source];
-    if (winner >= 0 && !exceeds(value, best)) continue;
-    best = value;
-    winner = plane + source;
+  const auto& [outer, middle, inner] = window.axes;
+  const int64_t place = output % window.outputs;
+  const int64_t first[3] = {outer.start(place / inner.output / middle.output),
+                            middle.start(place / inner.output % middle.output),
+                            inner.start(place % inner.output)};
+  for (int64_t a = first[0]; a < first[0] + outer.span() && a < outer.input; a += outer.dilation) {
+    for (int64_t b = first[1]; b < first[1] + middle.span() && b < middle.input;
+         b += middle.dilation) {
+      for (int64_t c = first[2]; c < first[2] + inner.span() && c < inner.input;
+           c += inner.dilation) {
+        if (a < 0 || b < 0 || c < 0) continue;
+        const int64_t source = plane + (a * middle.input + b) * inner.input + c;
+        const T value = x[source];
+        if (winner >= 0 && !exceeds(value, best)) continue;
+        best = value;
+        winner = source;
+      }
+    }
   }
   return winner;
 }
