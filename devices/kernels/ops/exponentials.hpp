@@ -16,8 +16,9 @@ struct Exponentials {
   OC_HOST_DEVICE T log_softmax(int64_t i) const { return x[i] - largest[i] - std::log(total[i]); }
 };
 
+// These two are static because nvcc keeps the copier of an extended lambda per file.
 template <class T>
-Exponentials<T> exponentiate(const Rows<T>& rows, const Array& logits) {
+static Exponentials<T> exponentiate(const Rows<T>& rows, const Array& logits) {
   const Elements<T> x(logits);
   const Elements<T> largest = rows.folded(Fold::kMax, logits);
   const Array weights =
@@ -27,8 +28,8 @@ Exponentials<T> exponentiate(const Rows<T>& rows, const Array& logits) {
 
 // Sets `gradient` to that of a softmax's input.
 template <class T>
-void softmax_gradient(const Rows<T>& rows, const Array& gradient, const Array& output,
-                      const Array& cotangent) {
+static void softmax_gradient(const Rows<T>& rows, const Array& gradient, const Array& output,
+                             const Array& cotangent) {
   const Elements<T> y(output);
   const Elements<T> g(cotangent);
   const Elements<T> dot = rows.summed([=] OC_HOST_DEVICE(int64_t i) { return g[i] * y[i]; });

@@ -14,8 +14,9 @@ Array multiplied(const Job& job, const Array& left, const Array& right) {
   return product;
 }
 
+// Static because nvcc keeps the copier of an extended lambda per file.
 template <class T>
-void scale_into(const Job& job, const Array& result, const Array& source, T factor) {
+static void scale_into(const Job& job, const Array& result, const Array& source, T factor) {
   const Elements<T> values(source);
   map(job.engine, result, [=] OC_HOST_DEVICE(int64_t i) { return factor * values[i]; });
 }

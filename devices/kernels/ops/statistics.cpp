@@ -39,11 +39,11 @@ struct Passes {
 
 // Exponentials are taken relative to the largest element, unless that would give NaN.
 template <class T>
-struct Exponentials {
+struct ShiftedExponentials {
   Elements<T> x, largest;
   int64_t length;
 
-  static Exponentials of(const Passes<T>& passes) {
+  static ShiftedExponentials of(const Passes<T>& passes) {
     return {Elements<T>(passes.input), passes.folded(Fold::kMax, passes.input),
             passes.reduction.length};
   }
@@ -58,7 +58,7 @@ struct LogSumExp {
   template <class T>
   static void forward(const Job& job) {
     const Passes<T> passes(job);
-    const auto weight = Exponentials<T>::of(passes);
+    const auto weight = ShiftedExponentials<T>::of(passes);
     const Elements<T> total = passes.folded(Fold::kSum, passes.terms(weight));
     map(job.engine, passes.result(),
         [=] OC_HOST_DEVICE(int64_t row) -> T { return weight.shift(row) + std::log(total[row]); });
@@ -67,7 +67,7 @@ struct LogSumExp {
   template <class T>
   static void backward(const Job& job) {
     const Passes<T> passes(job);
-    const auto weight = Exponentials<T>::of(passes);
+    const auto weight = ShiftedExponentials<T>::of(passes);
     const Elements<T> total = passes.folded(Fold::kSum, passes.terms(weight));
     const Elements<T> g(job.cotangent());
     map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {

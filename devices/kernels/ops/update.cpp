@@ -2,7 +2,7 @@
 #include <string_view>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/gather.hpp"
+#include "devices/kernels/ops/lookup.hpp"
 #include "devices/kernels/ops/scatter.hpp"
 #include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
