@@ -46,6 +46,22 @@ def test_a_device_that_torch_cannot_use(run_device, options, status):
     assert options.removeprefix("device=") in run.output
 
 
+def test_a_missing_kernel_is_declined_even_without_a_message(run_source):
+    source = """
+        import opconform.torch
+        from opconform.probing import Prober
+
+        def absolute(x):
+            raise NotImplementedError
+
+        device = opconform.torch.Device("mine")
+        prober = Prober(device, lambda _: True, lambda *_: {}, [], graph=False, probe=False)
+        prober.offer({"abs": absolute})
+    """
+    (cell,) = run_source(source, "--case", "abs/float32/forward/x=5").report["cells"]
+    assert cell["declined"] == {"NotImplementedError": 1}
+
+
 def test_the_helper_tests_a_custom_function_and_its_gradient(run_source):
     run = run_source("""
         import torch

@@ -88,7 +88,8 @@ class Prober:
                 result = function(*arguments, **keywords)
             except Exception as error:
                 if self.lacks_kernel(error):
-                    raise Unsupported(str(error).strip().splitlines()[0]) from None
+                    reason = str(error).strip().partition("\n")[0]
+                    raise Unsupported(reason or type(error).__name__) from None
                 raise
             return self._declining(result) if callable(result) else result
 

@@ -71,7 +71,8 @@ def _open(name: str) -> torch.device:
     try:
         torch.empty(1, device=device).cpu()
     except Exception as error:
-        raise Unavailable(f"torch cannot use {name}: {str(error).splitlines()[0]}") from None
+        reason = str(error).partition("\n")[0] or type(error).__name__
+        raise Unavailable(f"torch cannot use {name}: {reason}") from None
     return device
 
 
