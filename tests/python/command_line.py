@@ -1,4 +1,4 @@
-"""Runs the program under test, and other commands, for the test_cli_* files."""
+"""Runs the program under test, and other commands."""
 
 import os
 import subprocess
@@ -9,16 +9,21 @@ BUILD = PROGRAM.parent.parent
 SOURCE = Path(__file__).resolve().parents[2]
 
 
-def command(*words, cwd, status=0):
-    """Returns both streams, after checking the exit status."""
-    result = subprocess.run(
+def execute(*words, **settings):
+    """Both streams of the finished command are in its `stdout`."""
+    return subprocess.run(
         [str(word) for word in words],
-        cwd=cwd,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         check=False,
+        **settings,
     )
+
+
+def command(*words, cwd, status=0):
+    """Returns both streams, after checking the exit status."""
+    result = execute(*words, cwd=cwd)
     assert result.returncode == status, result.stdout
     return result.stdout
 

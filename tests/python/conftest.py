@@ -1,14 +1,13 @@
 """Runs the program under test on devices that the tests write."""
 
 import json
-import os
-import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from command_line import PROGRAM, execute
 
 PREAMBLE = "import numpy as np\nimport opconform\n"
 
@@ -68,18 +67,10 @@ def run_device(tmp_path):
 
     def run(device, *arguments, python=sys.executable):
         folder = tmp_path / "report"
-        program = Path(os.environ["OPCONFORM"]).resolve()
-        command = [program, "run", "--device", device, "--python", python, "--out", folder]
+        command = [PROGRAM, "run", "--device", device, "--python", python, "--out", folder]
         if "--tier" not in arguments:
             command += ["--tier", "smoke"]
-        result = subprocess.run(
-            [*command, *arguments],
-            cwd=tmp_path,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
-        )
+        result = execute(*command, *arguments, cwd=tmp_path)
         return Run(result.returncode, result.stdout, folder)
 
     return run

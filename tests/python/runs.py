@@ -1,10 +1,9 @@
 """Runs and merges in the current folder, for the tests of gates, shards and interruptions."""
 
 import json
-import subprocess
 from pathlib import Path
 
-from command_line import PROGRAM, flawed
+from command_line import PROGRAM, execute, flawed
 from conftest import Run
 
 ATAN = ("--op", "atan", "--direction", "forward", "--mode", "eager")
@@ -13,14 +12,7 @@ REPORT_FILES = ("report.json", "report.html", "junit.xml", "summary.md", "cases.
 
 def call(*words, out, before=(), **settings):
     """Runs a command that writes reports into `out`."""
-    result = subprocess.run(
-        [str(word) for word in (*before, PROGRAM, *words, "--out", out)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        check=False,
-        **settings,
-    )
+    result = execute(*before, PROGRAM, *words, "--out", out, **settings)
     return Run(result.returncode, result.stdout, Path(out))
 
 

@@ -6,6 +6,7 @@ import re
 import pytest
 from browser import Browser
 from command_line import flawed, opconform
+from runs import write_entries
 
 SEED = 2**64 - 59
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -13,10 +14,6 @@ DATA = re.compile(r'(?<=<script type="application/json" id="report">).*?(?=</scr
 DIALOG_IS_OPEN = "document.querySelector('dialog').open"
 FOCUSED = "document.activeElement.getAttribute('aria-label')"
 OPS = ".matrix th[scope=row]"
-
-
-def write_entries(file, kind, *entries):
-    file.write_text(json.dumps({"format": f"opconform-{kind}", "version": 1, "entries": entries}))
 
 
 @pytest.fixture(scope="module", name="report")
