@@ -39,5 +39,6 @@ function(opconform_ship_folder source destination)
   cmake_path(GET destination PARENT_PATH parent)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${parent})
   file(CREATE_LINK ${source} ${PROJECT_BINARY_DIR}/${destination} SYMBOLIC)
-  install(DIRECTORY ${source}/ DESTINATION ${destination} PATTERN __pycache__ EXCLUDE)
+  install(DIRECTORY ${source}/ DESTINATION ${destination} USE_SOURCE_PERMISSIONS
+    PATTERN __pycache__ EXCLUDE)
 endfunction()

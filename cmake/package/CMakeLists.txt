@@ -12,6 +12,7 @@ install(DIRECTORY ${folder}/ DESTINATION ${destination})
 
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/devices/sdk/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 opconform_ship_folder(${PROJECT_SOURCE_DIR}/docs ${OPCONFORM_DATA_DIR}/docs)
+opconform_ship_folder(${PROJECT_SOURCE_DIR}/examples ${OPCONFORM_DATA_DIR}/examples)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${OPCONFORM_DATA_DIR})
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,7 @@
 """A vendor's path, from an installation that was moved after it was made."""
 
 import json
+import os
 import re
 import sys
 import tarfile
@@ -42,6 +43,10 @@ def test_the_installed_program_uses_only_its_own_parts(prefix, tmp_path):
     devices = json.loads(command(program, "list", "devices", "--json", cwd=tmp_path))
     assert all(device["plugin"].startswith(str(prefix)) for device in devices)
     assert "CONFORMS" in command(program, "run", "--op", "sum", "--tier", "smoke", cwd=tmp_path)
+
+
+def test_the_installed_manual_has_the_examples_that_it_links_to(prefix):
+    assert os.access(prefix / "share/opconform/examples/ci/slurm/submit.sh", os.X_OK)
 
 
 def with_backward_from_readme(language, source, readme):
