@@ -30,6 +30,10 @@ bool add_missing(const Report& report, const std::string& device,
 
 }  // namespace
 
+bool failed_to_end(const DeviceReport& device) {
+  return device.available && !device.lost && !device.reason.empty();
+}
+
 Conclusion concluded(bool failed, std::vector<std::string> reasons) {
   if (failed) return {kFailed, "fails", std::move(reasons)};
   if (reasons.empty()) return {kConforms, "conforms"};
@@ -48,6 +52,7 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
   if (totals.failures() > 0) reasons.push_back(counted(totals.failures(), "case") + " failed");
   const bool lacks = add_missing(report, device.name, reasons);
   if (device.lost) reasons.push_back("lost: " + device.reason);
+  if (failed_to_end(device)) reasons.push_back(device.reason);
   if (totals[Verdict::error] > 0)
     reasons.push_back("the harness itself failed on " + counted(totals[Verdict::error], "case"));
   // Another shard may hold the cases that verify a cell.
@@ -64,7 +69,7 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
             "not run",
             {report.run.shards ? "this shard has none of its cases"
                                : "it claims none of the selected cases"}};
-  return concluded(totals.failures() > 0 || lacks, std::move(reasons));
+  return concluded(totals.failures() > 0 || lacks || failed_to_end(device), std::move(reasons));
 }
 
 Conclusion conclude(const Report& report) {
@@ -81,7 +86,9 @@ Conclusion conclude(const Report& report) {
   for (const std::string& name : absent)
     reasons.push_back(name + " is required, but is not in the run");
   if (report.totals().total() == 0 && !report.run.shards) reasons.emplace_back("no case ran");
-  return concluded(report.totals().failures() > 0 || !report.missing.empty(), std::move(reasons));
+  return concluded(report.totals().failures() > 0 || !report.missing.empty() ||
+                       std::ranges::any_of(report.devices, failed_to_end),
+                   std::move(reasons));
 }
 
 std::string run_summary(const Report& report) {

@@ -23,4 +23,7 @@ std::string run_summary(const Report& report);
 /// What a reader should know although it changes no verdict.
 std::vector<std::string> notices(const Report& report);
 
+/// It crashed or hung while it was destroyed, as its reason says.
+bool failed_to_end(const DeviceReport& device);
+
 }  // namespace opconform

@@ -102,6 +102,8 @@ class Comparison {
                 now == after_.devices.end() ? "it is not in the newer run" : now->reason);
         continue;
       }
+      if (failed_to_end(*now) && !failed_to_end(device))
+        regress("new failure", {device.name}, now->reason);
       compare_names("new relaxation", "relaxation dropped", {device.name}, "it declares ",
                     device.relaxations, now->relaxations);
     }

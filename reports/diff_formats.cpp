@@ -2,6 +2,7 @@
 
 #include "reports/diff.hpp"
 #include "reports/json_text.hpp"
+#include "reports/plain_text.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
@@ -13,7 +14,7 @@ std::string lines_of(std::string_view heading, const std::vector<Change>& change
   std::string text;
   for (int64_t i = 0; i < std::min(std::ssize(changes), kChangesShown); ++i) {
     const Change& change = changes[i];
-    text += fmt::format("{}  {}  {}\n", heading, change.cell.device,
+    text += fmt::format("{}  {}  {}\n", heading, single_line(change.cell.device),
                         change.cell.op.empty() ? "" : change.cell.text()) +
             labelled(change.kind, change.detail) + labelled("replay", change.replay);
   }
@@ -35,7 +36,7 @@ std::string array_of(const std::vector<Change>& changes) {
 
 std::string to_text(const Diff& diff) {
   std::string text = lines_of("REGRESSION", diff.regressions) + lines_of("FIX", diff.fixes);
-  for (const std::string& note : diff.notes) text += "note: " + note + "\n";
+  for (const std::string& note : diff.notes) text += "note: " + hanging(note) + "\n";
   return printable(text + fmt::format("{}{}, {} {}\n",
                                       diff.code() == kNoVerdict ? "NO VERDICT: " : "",
                                       counted(std::ssize(diff.regressions), "regression"),

@@ -15,6 +15,7 @@ std::string escaped(std::string_view text) {
            : c == '>'  ? "&gt;"
            : c == '"'  ? "&quot;"
            : c == '\n' ? "&#10;"
+           : c == '\t' ? "&#9;"
                        : std::string(1, c);
   }
   return xml;
@@ -78,6 +79,7 @@ Suite suite_of(const Report& report, const DeviceReport& device,
               fmt::format("{} {} {}", cell.dtype, cell.direction, cell.mode),
               outcome_of(cell, report), cell.counts.summary(), detail);
   }
+  if (failed_to_end(device)) suite.add(device.name, "destroy", "failure", device.reason);
   // A CI server must not show green where the exit code says that there is no verdict.
   const Conclusion conclusion = conclude(report, device);
   if (!device.available || device.lost || !device.unknown_claims.empty() || !report.run.complete) {

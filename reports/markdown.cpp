@@ -32,6 +32,17 @@ std::string escaped(std::string_view text, size_t limit = kLongestText) {
   return text.size() > limit ? markdown + "…" : markdown;
 }
 
+/// At the start of a line, more characters are markup: those that begin a list, a rule or code.
+std::string escaped_line(std::string_view text) {
+  std::string line = escaped(text);
+  line.erase(0, line.find_first_not_of(" \t"));
+  const size_t marker = line.find_first_not_of("0123456789");
+  if (marker != std::string::npos &&
+      std::strchr(marker == 0 ? "-+" : ".)", line[marker]) != nullptr)
+    line.insert(marker, "\\");
+  return line;
+}
+
 /// The first items, and how many are left.
 template <class Items, class LineOf>
 std::string first_lines(const Items& items, size_t most, const LineOf& line_of) {
@@ -44,7 +55,7 @@ std::string first_lines(const Items& items, size_t most, const LineOf& line_of) 
 
 std::string bullets(const std::vector<std::string>& lines) {
   return first_lines(lines, kMostLines,
-                     [](const std::string& line) { return "- " + escaped(line); });
+                     [](const std::string& line) { return "- " + escaped_line(line); });
 }
 
 std::string devices_table(const Report& report) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/conclusion.hpp"
 #include "reports/results.hpp"
 
 namespace opconform {
@@ -68,6 +69,7 @@ void add_devices(const Report& part, Report& sum) {
     }
     const DeviceReport before = *same;
     if ((device.available && !before.available) || (device.lost && !before.lost)) *same = device;
+    if (same->reason.empty() && failed_to_end(device)) same->reason = device.reason;
     same->requested = before.requested || device.requested;
     same->unknown_claims = before.unknown_claims;
     for (const std::string& claim : device.unknown_claims) {

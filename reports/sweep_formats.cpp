@@ -2,6 +2,7 @@
 
 #include "reports/html.hpp"
 #include "reports/json_text.hpp"
+#include "reports/plain_text.hpp"
 #include "reports/sweep.hpp"
 #include "reports/wording.hpp"
 
@@ -55,8 +56,9 @@ Json json_of(const Sweep& sweep, const RunReport& run) {
 }
 
 std::string text_of(const Sweep& sweep) {
-  std::string text = fmt::format("{}  {}  {}\n", sweep.device, sweep.text(), sweep.attributes) +
-                     labelled("inputs", sweep.counts.summary());
+  std::string text =
+      fmt::format("{}  {}  {}\n", single_line(sweep.device), sweep.text(), sweep.attributes) +
+      labelled("inputs", sweep.counts.summary());
   const SweptInput& worst = sweep.worst;
   text +=
       labelled("worst error", sweep.worst_ulp == 0
@@ -86,7 +88,7 @@ std::string to_text(const SweepReport& report) {
   const Conclusion conclusion = conclude(report);
   text += fmt::format("{}: {} in {}, {:.1f} s\n", upper(conclusion.word), counted(inputs, "input"),
                       counted(std::ssize(report.sweeps), "sweep"), report.run.seconds);
-  for (const std::string& reason : conclusion.reasons) text += "  " + reason + "\n";
+  for (const std::string& reason : conclusion.reasons) text += "  " + hanging(reason) + "\n";
   return printable(text);
 }
 

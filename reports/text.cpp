@@ -4,6 +4,7 @@
 
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
+#include "reports/plain_text.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
@@ -31,8 +32,8 @@ std::string findings_text(const Report& report) {
 std::string to_text(const Finding& finding, int64_t cases_in_cell) {
   return printable(
       fmt::format("{}  {}  {}  {}  {}  {}   {} of {}\n", upper(name_of(finding.verdict)),
-                  finding.device, finding.op, finding.dtype, finding.direction, finding.mode,
-                  grouped(finding.cases), counted(cases_in_cell, "case")) +
+                  single_line(finding.device), finding.op, finding.dtype, finding.direction,
+                  finding.mode, grouped(finding.cases), counted(cases_in_cell, "case")) +
       labelled("smallest case", finding.case_id) + labelled(finding.kind_name(), finding.message) +
       labelled("diagnosis", finding.diagnosis) + labelled("plugin printed", finding.output) +
       labelled("replay", finding.replay));
@@ -48,14 +49,15 @@ std::string to_text(const Report& report) {
     const std::string detail = totals.total() > 0 || conclusion.reasons.empty()
                                    ? totals.summary()
                                    : conclusion.reasons.front();
-    text += fmt::format("{:<{}}  {:<11}  {}\n", device.name, width, conclusion.word, detail);
+    text += fmt::format("{:<{}}  {:<11}  {}\n", single_line(device.name), width, conclusion.word,
+                        hanging(detail));
   }
-  for (const std::string& notice : notices(report)) text += notice + "\n";
+  for (const std::string& notice : notices(report)) text += hanging(notice) + "\n";
 
   const Conclusion conclusion = conclude(report);
   text += fmt::format("\n{}: {}, {:.1f} s\n", upper(conclusion.word), run_summary(report),
                       report.run.seconds);
-  for (const std::string& reason : conclusion.reasons) text += "  " + reason + "\n";
+  for (const std::string& reason : conclusion.reasons) text += "  " + hanging(reason) + "\n";
   return printable(text);
 }
 

@@ -2,20 +2,20 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
+#include "reports/plain_text.hpp"
 
 namespace opconform {
 namespace {
 
-/// The length of the character that valid UTF-8 starts with, if it is a control, turns the text
-/// around, or is one that XML forbids. Otherwise 0.
+/// The length of the character that valid UTF-8 starts with, if it is a control, breaks or turns
+/// the line, or is one that XML forbids. Otherwise 0.
 size_t bytes_of_control(std::string_view text) {
   const auto byte = [&](size_t i) { return static_cast<unsigned char>(text[i]); };
   if ((byte(0) < ' ' && byte(0) != '\n' && byte(0) != '\t') || byte(0) == 0x7f) return 1;
   if (byte(0) == 0xc2) return byte(1) < 0xa0 ? 2 : 0;
   if ((byte(0) & 0xf0) != 0xe0) return 0;
   const int code = (byte(0) & 0xf) << 12 | (byte(1) & 0x3f) << 6 | (byte(2) & 0x3f);
-  return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) || code >= 0xfffe
+  return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) || code >= 0xfffe
              ? 3
              : 0;
 }
@@ -37,9 +37,7 @@ std::string labelled(std::string_view label, std::string_view value) {
 }
 
 std::string printable(std::string_view text) {
-  using nlohmann::json;
-  const auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
-                         .get<std::string>();
+  const std::string valid = valid_utf8(text);
   std::string result;
   for (size_t i = 0; i < valid.size(); ++i) {
     const size_t hidden = bytes_of_control(std::string_view(valid).substr(i));

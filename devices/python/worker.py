@@ -36,7 +36,7 @@ def main() -> int:
 
             plugins.append(Plugin(Path(os.fsdecode(path))))
         except Exception as failure:
-            text = why_not_loaded(failure).encode()[1 - ERROR_BYTES :]
+            text = why_not_loaded(failure).encode(errors="replace")[1 - ERROR_BYTES :]
             ctypes.memmove(error, text, len(text) + 1)
             return None
         return ctypes.addressof(plugins[-1].table)

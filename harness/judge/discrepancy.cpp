@@ -90,9 +90,13 @@ Attempt::Attempt(const Subject& subject, const PreparedCall& prepared, const wir
       continue;
     const TensorType type{prepared.poison[i]->dtype, reply.results[i]->type.shape};
     double bytes = bytes_of(type.dtype);
-    for (const int64_t extent : type.shape)
-      bytes *= extent < 0 || extent > INT32_MAX ? kNaN : static_cast<double>(extent);
-    if (bytes == static_cast<double>(reply.results[i]->data.size()))
+    double span = 1;
+    for (const int64_t extent : type.shape) {
+      bytes *= extent < 0 ? kNaN : static_cast<double>(extent);
+      span *= static_cast<double>(std::max<int64_t>(extent, 1));
+    }
+    // The other extents of an empty tensor must not overflow its strides.
+    if (span < 0x1p62 && bytes == static_cast<double>(reply.results[i]->data.size()))
       actual[i] = decode(type, reply.results[i]->data);
   }
 }

@@ -12,6 +12,8 @@
 #include <system_error>
 #include <thread>
 
+#include "harness/run/strays.hpp"
+
 namespace opconform {
 namespace {
 
@@ -63,10 +65,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
 ChildProcess::~ChildProcess() {
   kill(-pid_, SIGKILL);
   kill(pid_, SIGKILL);
-  for (const pid_t whom : {pid_, -pid_}) {
-    while (waitpid(whom, nullptr, 0) > 0 || errno == EINTR) {
-    }
-  }
+  if (reap(pid_)) reap(-pid_);
 }
 
 std::optional<std::string> ChildProcess::ending(std::chrono::milliseconds patience) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/run/interruption.hpp"
+#include "reports/plain_text.hpp"
 
 namespace opconform {
 
@@ -25,7 +26,7 @@ Device::Device(DeviceChoice choice, const Catalogue& catalogue, const WorkerSett
   const std::string& plain = !choice_.name.empty()        ? choice_.name
                              : !description_.name.empty() ? description_.name
                                                           : choice_.plugin.stem().string();
-  name_ = choice_.label.empty() ? plain + choice_.options_text() : choice_.label;
+  name_ = single_line(choice_.label.empty() ? plain + choice_.options_text() : choice_.label);
   if (description_.status == OC_INVALID && !choice_.options.empty())
     throw InputError(fmt::format("--device {}: {}", name_, description_.message));
   if (!is_available()) return;
@@ -79,15 +80,16 @@ DeviceReport Device::report() const {
     for (const Claim& claim : claims) relaxations = relaxations.with(claim.relaxations());
   }
   const std::lock_guard lock(mutex_);
-  return {.name = name_,
-          .available = is_available(),
-          .reason = lost_.value_or(description_.message),
-          .requested = choice_.requested,
-          .lost = lost_.has_value(),
-          .version = description_.version,
-          .libraries = description_.libraries,
-          .instruction_set = description_.instruction_set,
-          .relaxations = relaxations.names()};
+  return {
+      .name = name_,
+      .available = is_available(),
+      .reason = lost_.value_or(is_available() ? workers_.destroy_failure() : description_.message),
+      .requested = choice_.requested,
+      .lost = lost_.has_value(),
+      .version = description_.version,
+      .libraries = description_.libraries,
+      .instruction_set = description_.instruction_set,
+      .relaxations = relaxations.names()};
 }
 
 Devices load_devices(const std::vector<DeviceChoice>& choices, const Catalogue& catalogue,

@@ -57,11 +57,12 @@ std::optional<std::string> restart(WorkerPool::Lease& lease, const HealthCheck& 
 
 void recover(Device& device, WorkerPool::Lease& lease, const HealthCheck& is_healthy) {
   auto problem = restart(lease, is_healthy);
-  const std::string& reset = device.workers().settings().reset_command;
-  if (problem && !reset.empty()) {
+  const WorkerSettings& settings = device.workers().settings();
+  if (problem && !settings.reset_command.empty()) {
     lease.discard();
-    problem = run_shell_command(reset) ? restart(lease, is_healthy)
-                                       : *problem + ", and the reset command failed";
+    problem = run_shell_command(settings.reset_command, settings.timeouts.compile_seconds)
+                  ? restart(lease, is_healthy)
+                  : *problem + ", and the reset command failed";
   }
   if (problem) device.lose(*problem);
 }

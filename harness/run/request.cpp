@@ -90,7 +90,8 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
                                            : uint32_t{OC_BACKWARD},
                           .mode = static_cast<uint32_t>(mode),
                           .dtype = abi_dtype(subject.dtype),
-                          .claim = claim.index()};
+                          .claim = claim.index(),
+                          .has_sequel = &call != &prepared.calls.back()};
     for (const auto& [name, value] : description.attributes.entries())
       request.attributes.push_back(wire_attribute(name, value));
     for (size_t input = 0; input < description.inputs.size(); ++input) {

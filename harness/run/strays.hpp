@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 
 namespace opconform {
@@ -15,6 +17,11 @@ class Strays {
 };
 
 /// Runs a user's shell command. What that leaves running, such as a restarted simulator, stays.
-bool run_shell_command(const std::string& command);
+/// False if it fails or takes longer than `seconds`. Throws Interrupted.
+bool run_shell_command(const std::string& command, double seconds);
+
+/// Collects a killed child, or with a negative id those of a group. It gives up on one that is
+/// stuck in a driver, where no signal reaches it, and then returns false.
+bool reap(pid_t whom);
 
 }  // namespace opconform

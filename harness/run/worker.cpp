@@ -7,6 +7,8 @@
 #include <array>
 
 #include "harness/run/interruption.hpp"
+#include "harness/run/received.hpp"
+#include "reports/plain_text.hpp"
 
 namespace opconform {
 namespace {
@@ -20,6 +22,19 @@ constexpr size_t kReadBytes = 1 << 16;
 constexpr int kMostReads = 32;
 /// Each renews the time limit. A call has two for each compilation: its own, and its forward's.
 constexpr size_t kMostAnnouncements = 4;
+constexpr size_t kLongestDescription = 64 << 20;
+/// What a reply may hold beyond the results that its request staged.
+constexpr size_t kReplyAllowance = 8 * wire::kMostUnexpectedBytes;
+constexpr double kMostSecondsToExit = 10;
+constexpr double kSecondsToEndWhenInterrupted = 3;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+bool is_out_of_grace(Clock::time_point start) {
+  return is_interrupted() && seconds_since(start) > kSecondsToEndWhenInterrupted;
+}
 
 }  // namespace
 
@@ -27,25 +42,48 @@ Worker::Worker(const std::vector<std::string>& command, const wire::Load& load, 
     : process_(command), timeouts_(timeouts) {
   wire::Bytes frame;
   wire::append_frame(load, frame);
-  const auto death =
-      exchange(frame, timeouts_.compile_seconds, [&](std::span<const uint8_t> reply) {
-        loaded_ = wire::parse<wire::Loaded>(reply);
-        return std::nullopt;
-      });
-  const std::string output = printed_.take();
-  if (death)
+  const auto death = exchange(frame, timeouts_.compile_seconds, kLongestDescription,
+                              [&](std::span<const uint8_t> reply) {
+                                loaded_ = received_loaded(reply);
+                                return std::nullopt;
+                              });
+  if (death) {
     loaded_ = {.status = OC_ERROR,
-               .message = "while loading the plugin, " + death->message +
-                          (output.empty() ? "" : ": " + output)};
+               .message = "while loading the plugin, " + with_last_words(*death).message};
+  } else {
+    printed_.take();
+  }
   usable_ = loaded_.status == OC_OK;
 }
 
-// A healthy worker gets the time to destroy its device.
-Worker::~Worker() {
+Death Worker::with_last_words(Death death) {
+  std::string output = valid_utf8(printed_.take());
+  while (output.ends_with('\n')) output.pop_back();
+  if (!output.empty()) death.message += ": " + output;
+  return death;
+}
+
+std::optional<Death> Worker::destroy_device() {
+  usable_ = false;
+  is_ending_ = true;
   process_.input.close();
-  for (const auto deadline = Clock::now() + 10s;
-       usable_ && Clock::now() < deadline && !process_.ending(5ms);)
+  const auto death = exchange({}, timeouts_.call_seconds, kReplyAllowance,
+                              [](std::span<const uint8_t>) { return std::nullopt; });
+  if (death) return with_last_words(*death);
+  printed_.take();
+  return std::nullopt;
+}
+
+std::optional<Death> Worker::await_exit() {
+  const double seconds = std::min(timeouts_.call_seconds, kMostSecondsToExit);
+  for (const auto start = Clock::now(); seconds_since(start) < seconds;) {
+    if (is_out_of_grace(start)) throw Interrupted{};
+    const auto ending = process_.ending(5ms);
     read_printed_output();
+    if (ending == "exited with status 0") return std::nullopt;
+    if (ending) return with_last_words({false, "the worker " + *ending});
+  }
+  return with_last_words({true, fmt::format("the worker did not exit within {:g} s", seconds)});
 }
 
 void Worker::read_printed_output() {
@@ -80,14 +118,14 @@ bool Worker::pump(std::span<const uint8_t>& outgoing) {
 }
 
 std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double seconds,
-                                      const Receiver& receive) {
+                                      size_t longest_frame, const Receiver& receive) {
   auto since = Clock::now();
   std::optional<std::string> ending;
   try {
     for (;;) {
-      throw_if_interrupted();
+      if (!is_ending_ || is_out_of_grace(since)) throw_if_interrupted();
       const bool any = pump(outgoing);
-      while (const auto frame = incoming_.next()) {
+      while (const auto frame = incoming_.next(longest_frame)) {
         const std::optional<double> next = receive(*frame);
         if (!next) return std::nullopt;
         seconds = *next;
@@ -100,7 +138,7 @@ std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double 
       } else if (!any) {
         ending = process_.ending();
       }
-      if (!ending && std::chrono::duration<double>(Clock::now() - since).count() > seconds) {
+      if (!ending && seconds_since(since) > seconds) {
         return Death{true, fmt::format("the worker gave no answer within {:g} s", seconds)};
       }
     }
@@ -115,13 +153,17 @@ std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count
   outcomes.reserve(count);
   size_t announcements = 0;
   usable_ = false;
-  const auto death =
-      exchange(frames, seconds, [&](std::span<const uint8_t> frame) -> std::optional<double> {
-        auto reply = wire::parse<wire::Reply>(frame);
-        if (reply.stage != wire::Reply::Stage::done && ++announcements > kMostAnnouncements * count)
+  // A request holds each result as poison. Of a stack, two copies may come back.
+  const size_t longest = 2 * frames.size() + kReplyAllowance;
+  const auto death = exchange(
+      frames, seconds, longest, [&](std::span<const uint8_t> frame) -> std::optional<double> {
+        wire::Reply reply = received_reply(frame);
+        if (reply.stage != wire::Reply::Stage::done && ++announcements > kMostAnnouncements)
           throw wire::Malformed();
         if (reply.stage == wire::Reply::Stage::compiling) return timeouts_.compile_seconds;
         if (reply.stage == wire::Reply::Stage::running) return seconds;
+        if (reply.number != answered_++) throw wire::Malformed();
+        announcements = 0;
         outcomes.push_back({std::move(reply), std::nullopt, printed_.take()});
         if (outcomes.size() == count || outcomes.back().reply.is_last) return std::nullopt;
         return seconds;

@@ -21,7 +21,7 @@ struct Death {
   std::string message;
 };
 
-/// The harness's end of one worker process.
+/// The harness's end of one worker process, which is killed with this object.
 class Worker {
  public:
   struct Outcome {
@@ -34,7 +34,6 @@ class Worker {
   Worker(const std::vector<std::string>& command, const wire::Load& load, Timeouts timeouts);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
-  ~Worker();
 
   [[nodiscard]] const wire::Loaded& loaded() const { return loaded_; }
   [[nodiscard]] bool is_usable() const { return usable_; }
@@ -43,22 +42,30 @@ class Worker {
   /// The time limit of a call is multiplied by `patience`.
   std::vector<Outcome> run(const wire::Bytes& frames, size_t count, double patience = 1);
 
+  /// Has a usable worker destroy its device. Any death comes with the last words in its message.
+  std::optional<Death> destroy_device();
+  /// Lets it then run its exit handlers, which may be writing a profile.
+  std::optional<Death> await_exit();
+
  private:
   /// Takes a frame, and returns the seconds allowed for the next, or nothing if it was the last.
   using Receiver = std::function<std::optional<double>(std::span<const uint8_t>)>;
 
   std::optional<Death> exchange(std::span<const uint8_t> outgoing, double seconds,
-                                const Receiver& receive);
+                                size_t longest_frame, const Receiver& receive);
   /// Moves what can be moved within a moment. False if nothing came.
   bool pump(std::span<const uint8_t>& outgoing);
   void read_printed_output();
+  Death with_last_words(Death death);
 
   ChildProcess process_;
   Timeouts timeouts_;
   wire::Loaded loaded_;
   FrameBuffer incoming_;
   PrintedOutput printed_;
+  uint64_t answered_ = 0;
   bool usable_ = false;
+  bool is_ending_ = false;
 };
 
 }  // namespace opconform

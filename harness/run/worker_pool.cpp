@@ -1,6 +1,20 @@
 #include "harness/run/worker_pool.hpp"
 
+#include <cstdio>
+
+#include "harness/run/interruption.hpp"
+#include "reports/plain_text.hpp"
+#include "reports/wording.hpp"
+
 namespace opconform {
+namespace {
+
+/// Every command ends workers, and only some of them write a report.
+void warn(const std::string& plugin, const std::string& trouble) {
+  std::fputs(printable(single_line(plugin) + ": " + hanging(trouble) + "\n").c_str(), stderr);
+}
+
+}  // namespace
 
 WorkerPool::Lease::Lease(WorkerPool& pool) : pool_(pool) {
   std::unique_lock lock(pool.mutex_);
@@ -29,8 +43,34 @@ Worker& WorkerPool::Lease::worker() {
 }
 
 void WorkerPool::retire() {
+  std::unique_lock lock(mutex_);
+  auto idle = std::exchange(idle_, {});
+  lock.unlock();
+  for (auto& worker : idle) dismiss(std::move(worker));
+}
+
+void WorkerPool::dismiss(std::unique_ptr<Worker> worker) {
+  if (!worker || !worker->is_usable() || destroy_hangs_) return;
+  try {
+    if (const auto death = worker->destroy_device()) {
+      if (death->timed_out) destroy_hangs_ = true;
+      const std::lock_guard lock(mutex_);
+      if (!destroy_failure_.empty()) return;
+      destroy_failure_ = "while destroying the device, " + death->message;
+      warn(load_.plugin, destroy_failure_);
+    } else if (const auto late = exit_hangs_ ? std::nullopt : worker->await_exit()) {
+      if (late->timed_out) exit_hangs_ = true;
+      if (!has_noted_exit_.exchange(true))
+        warn(load_.plugin, "after destroying the device, " + late->message);
+    }
+  } catch (const Interrupted&) {
+    destroy_hangs_ = true;
+  }
+}
+
+std::string WorkerPool::destroy_failure() const {
   const std::lock_guard lock(mutex_);
-  idle_.clear();
+  return destroy_failure_;
 }
 
 }  // namespace opconform

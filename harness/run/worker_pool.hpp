@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -30,7 +31,7 @@ class WorkerPool {
 
     /// Starts a process if there is none yet. It may have failed to load.
     Worker& worker();
-    void discard() { worker_.reset(); }
+    void discard() { pool_.dismiss(std::move(worker_)); }
 
    private:
     WorkerPool& pool_;
@@ -39,6 +40,9 @@ class WorkerPool {
 
   WorkerPool(WorkerSettings settings, wire::Load load)
       : settings_(std::move(settings)), load_(std::move(load)) {}
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool() { retire(); }
 
   [[nodiscard]] const WorkerSettings& settings() const { return settings_; }
   void set_capacity(size_t workers) { capacity_ = workers; }
@@ -46,14 +50,24 @@ class WorkerPool {
   /// Ends the idle workers, so that the next lease gets a fresh one.
   void retire();
 
+  /// How a worker first crashed or hung while destroying the device. Empty if none has.
+  [[nodiscard]] std::string destroy_failure() const;
+
  private:
+  void dismiss(std::unique_ptr<Worker> worker);
+
   WorkerSettings settings_;
   wire::Load load_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable freed_;
   size_t capacity_ = 1;
   size_t leased_ = 0;
   std::vector<std::unique_ptr<Worker>> idle_;
+  std::string destroy_failure_;
+  /// What has hung once is not waited for again.
+  std::atomic<bool> destroy_hangs_ = false;
+  std::atomic<bool> exit_hangs_ = false;
+  std::atomic<bool> has_noted_exit_ = false;
 };
 
 }  // namespace opconform

@@ -56,6 +56,7 @@ Report run_session(const Bench& bench, const Plan& plan, const SessionSettings& 
   report.run.seconds +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   for (size_t i = 0; i < report.devices.size(); ++i) {
+    bench.devices()[i]->workers().retire();
     const DeviceReport now = bench.devices()[i]->report();
     report.devices[i].lost = now.lost;
     report.devices[i].reason = now.reason;

@@ -23,6 +23,9 @@ const AttributeSpec* Spec::attribute(std::string_view attribute_name) const {
 }
 
 std::string Spec::input_name(size_t position) const {
+  // A device may name any index.
+  if (position >= inputs.size() && (inputs.empty() || !inputs.back().variadic))
+    return fmt::format("input {}", position);
   const InputSpec& input = input_at(position);
   return input.variadic ? fmt::format("{}[{}]", input.name, position + 1 - inputs.size())
                         : input.name;

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -29,6 +30,19 @@ bool write_all(int descriptor, const void* data, size_t size) {
   return true;
 }
 
+[[noreturn]] void exit_disconnected() {
+  constexpr std::string_view kCause = "opconform: the plugin closed the worker's descriptors\n";
+  write_all(STDERR_FILENO, kCause.data(), kCause.size());
+  _exit(EXIT_FAILURE);
+}
+
+void point_input_at_nothing() {
+  const int nothing = open("/dev/null", O_RDONLY);
+  if (nothing == STDIN_FILENO) return;
+  dup2(nothing, STDIN_FILENO);
+  close(nothing);
+}
+
 /// A worker that hangs in a plugin must not outlive a harness that was killed, nor must its
 /// children.
 void exit_when_unread(int descriptor) {
@@ -39,7 +53,8 @@ void exit_when_unread(int descriptor) {
     pollfd reader{descriptor, 0, 0};
     while (poll(&reader, 1, -1) < 0) {
     }
-    if (reader.revents != POLLNVAL && getpgrp() == getpid()) kill(0, SIGKILL);
+    if (reader.revents == POLLNVAL) exit_disconnected();
+    if (getpgrp() == getpid()) kill(0, SIGKILL);
     _exit(EXIT_FAILURE);
   }).detach();
 }
@@ -47,12 +62,11 @@ void exit_when_unread(int descriptor) {
 }  // namespace
 
 Channel::Channel()
-    : in_(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, kFirstPrivateDescriptor)),
+    : process_(getpid()),
+      in_(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, kFirstPrivateDescriptor)),
       out_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, kFirstPrivateDescriptor)),
       errors_(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, kFirstPrivateDescriptor)) {
-  const int nothing = open("/dev/null", O_RDONLY);
-  dup2(nothing, STDIN_FILENO);
-  close(nothing);
+  point_input_at_nothing();
   dup2(STDERR_FILENO, STDOUT_FILENO);
   // Unbuffered, so that the last words before a crash get out.
   setvbuf(stdout, nullptr, _IONBF, 0);
@@ -69,11 +83,30 @@ std::optional<std::span<const uint8_t>> Channel::read_frame() {
   }
 }
 
+// A child that the plugin forked and let return must not answer as a second worker.
+void Channel::exit_if_forked() const {
+  if (getpid() != process_) _exit(EXIT_SUCCESS);
+}
+
 void Channel::write_frame() {
-  if (!write_all(out_, frame_.data(), frame_.size())) _exit(EXIT_FAILURE);
+  exit_if_forked();
+  if (write_all(out_, frame_.data(), frame_.size())) return;
+  if (errno == EBADF) exit_disconnected();
+  _exit(EXIT_FAILURE);
 }
 
 void Channel::end_output() const {
+  exit_if_forked();
+  std::array<pollfd, 3> streams{{{STDIN_FILENO}, {STDOUT_FILENO}, {STDERR_FILENO}}};
+  poll(streams.data(), streams.size(), 0);
+  for (const pollfd& stream : streams) {
+    if ((stream.revents & POLLNVAL) == 0) continue;
+    if (stream.fd == STDIN_FILENO) {
+      point_input_at_nothing();
+    } else {
+      dup2(errors_, stream.fd);
+    }
+  }
   std::fflush(stdout);
   std::fflush(stderr);
   write_all(errors_, wire::kOutputSeparator.data(), wire::kOutputSeparator.size());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "harness/worker/frame_buffer.hpp"
 
 namespace opconform::worker {
@@ -24,13 +26,15 @@ class Channel {
     write_frame();
   }
 
-  /// Flushes what the plugin printed, and marks its end.
+  /// Flushes what the plugin printed, marks its end, and reopens standard streams that it closed.
   void end_output() const;
 
  private:
   std::optional<std::span<const uint8_t>> read_frame();
   void write_frame();
+  void exit_if_forked() const;
 
+  pid_t process_;
   int in_;
   int out_;
   int errors_;

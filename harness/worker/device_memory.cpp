@@ -8,6 +8,7 @@ namespace opconform::worker {
 DeviceMemory::DeviceMemory(const Plugin& plugin, uint64_t bytes) : plugin_(plugin) {
   if (plugin.api().allocate != nullptr) {
     checked(plugin.api().allocate, plugin.device(), bytes, &memory_);
+    if (memory_ == nullptr) throw PluginError(OC_ERROR, "allocate succeeded, but gave NULL");
   } else if (posix_memalign(&memory_, std::max(plugin.alignment(), alignof(std::max_align_t)),
                             bytes) != 0) {
     throw PluginError(OC_UNSUPPORTED, "the host has too little memory");

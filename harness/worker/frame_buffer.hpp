@@ -22,12 +22,12 @@ class FrameBuffer {
   }
   void add(size_t count) { end_ += count; }
 
-  /// Throws wire::Malformed.
-  std::optional<std::span<const uint8_t>> next() {
+  /// Throws wire::Malformed, as soon as a frame announces more than `longest` bytes.
+  std::optional<std::span<const uint8_t>> next(wire::FrameLength longest = wire::kLongestFrame) {
     wire::FrameLength length = 0;
     if (end_ - first_ < sizeof length) return std::nullopt;
     std::memcpy(&length, &bytes_[first_], sizeof length);
-    if (length > wire::kLongestFrame) throw wire::Malformed();
+    if (length > longest) throw wire::Malformed();
     if (end_ - first_ - sizeof length < length) return std::nullopt;
     first_ += sizeof length + length;
     return std::span(bytes_).subspan(first_ - length, length);

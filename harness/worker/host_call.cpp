@@ -6,16 +6,19 @@ namespace opconform::worker {
 namespace {
 
 /// Beyond these, a request for a result or for scratch memory is taken for garbage.
-constexpr size_t kMostResults = 4096;
 constexpr double kMostResultBytes = 1 << 28;
+constexpr double kMostCompiledBytes = 0x1p62;
 constexpr uint64_t kMostScratchBytes = uint64_t{1} << 32;
 
-bool is_plausible(const wire::Type& type) {
+bool is_plausible(const wire::Type& type, HostCall::Phase phase) {
+  const bool compiling = phase == HostCall::Phase::compile;
   const uint32_t width = OC_DTYPE_BYTES(type.dtype);
   double bytes = width;
-  for (const int64_t extent : type.shape)
-    bytes *= extent < 0 ? 0 : static_cast<double>(std::max<int64_t>(extent, 1));
-  return bytes > 0 && bytes <= kMostResultBytes;
+  for (const int64_t extent : type.shape) {
+    if (extent < 0 && !(compiling && extent == OC_DYNAMIC)) return false;
+    bytes *= static_cast<double>(std::max<int64_t>(extent, 1));
+  }
+  return bytes > 0 && bytes <= (compiling ? kMostCompiledBytes : kMostResultBytes);
 }
 
 }  // namespace
@@ -62,7 +65,8 @@ HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase pha
           },
       .name_implementation =
           [](const oc_call* call, const char* name) {
-            of(call).implementation_ = name == nullptr ? "" : name;
+            of(call).implementation_ =
+                name == nullptr ? "" : std::string(name, strnlen(name, wire::kLongestText));
           },
       .host = this,
       .variadic_count = request.variadic_count};
@@ -104,7 +108,8 @@ const oc_tensor* HostCall::improvise(wire::Type type, wire::Role role, size_t in
 
 const oc_tensor* HostCall::result(size_t index, oc_dtype dtype, int32_t rank,
                                   const int64_t* shape) noexcept {
-  if (index >= kMostResults || rank < 0 || rank > OC_MAX_RANK || (rank > 0 && shape == nullptr))
+  if (index >= wire::kMostResults || rank < 0 || rank > OC_MAX_RANK ||
+      (rank > 0 && shape == nullptr))
     return nullptr;
   reported_.resize(std::max(reported_.size(), index + 1));
   handed_over_.resize(reported_.size());
@@ -115,9 +120,8 @@ const oc_tensor* HostCall::result(size_t index, oc_dtype dtype, int32_t rank,
   // A device that is wrong about a type still gets a tensor, so that it can finish its call.
   const bool expected =
       index < staged_.size() && staged_[index] != nullptr && request_.results[index]->type == type;
-  const bool dynamic = phase_ == Phase::compile && std::ranges::count(type.shape, OC_DYNAMIC) != 0;
   return handed_over_[index] = expected ? staged_[index]
-                               : dynamic || is_plausible(type)
+                               : is_plausible(type, phase_)
                                    ? improvise(type, wire::Role::result, index)
                                    : nullptr;
 }
@@ -131,17 +135,25 @@ const oc_tensor* HostCall::staged_result(size_t index) noexcept {
 
 void HostCall::collect(wire::Reply& reply) const {
   reply.implementation = implementation_;
+  // If a download fails, the reply has no results, rather than results without their data.
   reply.results.clear();
+  std::vector<std::optional<wire::Returned>> results;
+  results.reserve(reported_.size());
   for (const auto& type : reported_)
-    reply.results.push_back(type ? std::optional(wire::Returned{*type}) : std::nullopt);
+    results.push_back(type ? std::optional(wire::Returned{*type}) : std::nullopt);
+  size_t unexpected_bytes = 0;
   const auto inspect = [&](const auto& buffer) {
     wire::Bytes elements = buffer.inspect(reply);
     const auto handed = std::ranges::find(handed_over_, buffer.tensor());
-    if (handed != handed_over_.end())
-      reply.results[handed - handed_over_.begin()]->data = std::move(elements);
+    if (handed == handed_over_.end()) return;
+    const bool expected = std::ranges::count(staged_, buffer.tensor()) != 0;
+    if (!expected) unexpected_bytes += elements.size();
+    if (expected || unexpected_bytes <= wire::kMostUnexpectedBytes)
+      results[handed - handed_over_.begin()]->data = std::move(elements);
   };
   std::ranges::for_each(buffers_, inspect);
   std::ranges::for_each(stacks_, inspect);
+  reply.results = std::move(results);
 }
 
 }  // namespace opconform::worker

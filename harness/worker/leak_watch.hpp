@@ -9,12 +9,16 @@ namespace opconform::worker {
 /// case runs out of memory. Only growth that keeps coming counts: libraries load in a jump or two.
 class LeakWatch {
  public:
-  /// Call after each request.
+  LeakWatch();
+
+  /// Call after each case.
   bool has_leaked_too_much();
 
  private:
+  /// On the address space, in bytes. 0 if there is none.
+  int64_t cap_ = 0;
   std::chrono::steady_clock::time_point next_look_;
-  /// In bytes: what was in use after the first request, and the most since.
+  /// In bytes: what was in use after the first case, and the most since.
   int64_t first_ = 0;
   int64_t most_ = 0;
   int rises_ = 0;

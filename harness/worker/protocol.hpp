@@ -6,7 +6,8 @@
 
 #include "harness/worker/wire.hpp"
 
-/// A worker reads one Load and answers Loaded. Then it answers each Request with one Reply.
+/// A worker reads one Load and answers Loaded. Then it answers each Request with one Reply, and the
+/// end of its input with an empty one, once the device is destroyed.
 namespace opconform::wire {
 
 /// Written to the worker's standard error after each message, to tell whose printing is whose.
@@ -14,6 +15,13 @@ inline constexpr std::string_view kOutputSeparator =
     "\x1e"
     "opconform"
     "\x1e";
+
+/// Beyond this, a result's index is taken for garbage.
+inline constexpr size_t kMostResults = 4096;
+/// Of a plugin's names and messages, in bytes. What is longer is cut.
+inline constexpr size_t kLongestText = sizeof(oc_error);
+/// How much a reply holds of results whose type is wrong anyway.
+inline constexpr size_t kMostUnexpectedBytes = 1 << 20;
 
 struct Option {
   std::string key;
@@ -120,16 +128,18 @@ struct Request {
   Operands cotangents;
   /// Those that the device should ask for. None for an invalid call.
   Operands results;
+  /// The next request belongs to the same case, and must meet the same device.
+  bool has_sequel = false;
 
   void fields(auto& archive) {
     archive(op, direction, mode, dtype, claim, attributes, inputs, variadic_count, outputs,
-            cotangents, results);
+            cotangents, results, has_sequel);
   }
 };
 
 struct Returned {
   Type type;
-  /// Dense and row-major. Empty if the type was absurd.
+  /// Dense and row-major. May be empty if the type is not the expected one.
   Bytes data;
 
   void fields(auto& archive) { archive(type, data); }
@@ -164,9 +174,11 @@ struct Reply {
   std::vector<Damage> damage;
   /// The worker cannot be trusted any more, and ends after this reply.
   bool is_last = false;
+  /// How many requests the worker answered before this one.
+  uint64_t number = 0;
 
   void fields(auto& archive) {
-    archive(stage, status, message, implementation, results, compiled, damage, is_last);
+    archive(stage, status, message, implementation, results, compiled, damage, is_last, number);
   }
 };
 

@@ -14,38 +14,46 @@
 namespace opconform::worker {
 namespace {
 
-void serve_requests(const OpenPlugin& open) {
+void answer(Channel& channel, const auto& message) {
+  channel.end_output();
+  channel.send(message);
+}
+
+void serve_requests(const Plugin& plugin, Channel& channel) {
+  // A kernel that leaves the rounding mode changed must not spoil the cases after it.
+  std::fenv_t environment;
+  std::fegetenv(&environment);
+  Executor executor(plugin,
+                    [&](wire::Reply::Stage stage) { channel.send(wire::Reply{.stage = stage}); });
+  LeakWatch leaks;
+  uint64_t answered = 0;
+  while (const auto request = channel.receive<wire::Request>()) {
+    wire::Reply reply = executor.run(*request);
+    reply.number = answered++;
+    std::fesetenv(&environment);
+    if (!request->has_sequel && leaks.has_leaked_too_much()) {
+      std::fputs("opconform: this worker's memory keeps growing, so it is replaced\n", stderr);
+      reply.is_last = true;
+    }
+    answer(channel, reply);
+    if (reply.is_last) _exit(0);
+  }
+}
+
+void serve_device(const OpenPlugin& open) {
   Channel channel;
-  const auto answer = [&](const auto& message) {
-    channel.end_output();
-    channel.send(message);
-  };
   const auto load = channel.receive<wire::Load>();
   if (!load) return;
   std::optional<Plugin> plugin;
   try {
     plugin.emplace(open(load->plugin), load->options);
   } catch (const PluginError& error) {
-    return answer(wire::Loaded{.status = error.status(), .message = error.what()});
+    return answer(channel, wire::Loaded{.status = error.status(), .message = error.what()});
   }
-  answer(plugin->description());
-
-  // A kernel that leaves the rounding mode changed must not spoil the cases after it.
-  std::fenv_t environment;
-  std::fegetenv(&environment);
-  Executor executor(*plugin,
-                    [&](wire::Reply::Stage stage) { channel.send(wire::Reply{.stage = stage}); });
-  LeakWatch leaks;
-  while (const auto request = channel.receive<wire::Request>()) {
-    wire::Reply reply = executor.run(*request);
-    std::fesetenv(&environment);
-    if (leaks.has_leaked_too_much()) {
-      std::fputs("opconform: this worker's memory keeps growing, so it is replaced\n", stderr);
-      reply.is_last = true;
-    }
-    answer(reply);
-    if (reply.is_last) _exit(0);
-  }
+  answer(channel, plugin->description());
+  serve_requests(*plugin, channel);
+  plugin.reset();
+  answer(channel, wire::Reply{});
 }
 
 }  // namespace
@@ -55,7 +63,7 @@ int serve(const OpenPlugin& open) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   try {
-    serve_requests(open);
+    serve_device(open);
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "opconform-worker: %s\n", error.what());

@@ -17,6 +17,8 @@ using Bytes = std::vector<uint8_t>;
 using FrameLength = uint64_t;
 
 inline constexpr FrameLength kLongestFrame = FrameLength{1} << 33;
+/// In a list of structs, each of which takes far more memory than stream.
+inline constexpr uint64_t kMostItems = 1 << 17;
 
 class Malformed : public std::runtime_error {
  public:
@@ -120,6 +122,7 @@ class Reader {
           take(value.data(), count * sizeof(Item));
         }
       } else {
+        if (count > kMostItems) throw Malformed();
         for (uint64_t i = 0; i < count; ++i) get(value.emplace_back());
       }
     } else {

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,6 +14,7 @@ import pytest
 from command_line import BUILD, PROGRAM, SOURCE
 from conftest import Run
 from runs import ATAN, assert_same_results, call, files_of, merge, run, write_entries
+from unruly_runs import is_running
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -74,8 +74,10 @@ class Held:
 
     def kill(self):
         self.stop(signal.SIGKILL)
-        with suppress(ProcessLookupError):
-            os.kill(self.worker, signal.SIGKILL)
+        deadline = time.monotonic() + 60
+        while is_running(self.worker) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert not is_running(self.worker)
 
 
 @pytest.fixture
@@ -112,6 +114,15 @@ def test_a_signal_leaves_an_incomplete_report_and_no_worker(hold, number, at):
     assert int(ElementTree.parse("out/junit.xml").getroot().get("errors")) > 0
     assert "no verdict" in Path("out/summary.md").read_text()
     assert merge(stopped).assert_exits(3).report == stopped.report
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_repeated_signal_still_leaves_a_report(hold, number):
+    held = hold(*SMOKE)
+    while held.process.poll() is None:
+        held.process.send_signal(number)
+        time.sleep(0.001)
+    assert not held.wait().assert_exits(3).report["run"]["complete"]
 
 
 def test_a_shard_that_is_interrupted_while_loading_still_says_which_it_is(hold):

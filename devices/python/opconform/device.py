@@ -123,9 +123,9 @@ class Device:
         libraries = " ".join(f"{name}={version}" for name, version in self.libraries.items())
         return abi.Description(
             struct_size=ctypes.sizeof(abi.Description),
-            version=self.version.encode(),
-            libraries=libraries.encode(),
-            instruction_set=self.instruction_set.encode(),
+            version=self.version.encode(errors="replace"),
+            libraries=libraries.encode(errors="replace"),
+            instruction_set=self.instruction_set.encode(errors="replace"),
             relaxations=" ".join(self.relaxations).encode(),
             layouts=sum({abi.LAYOUTS[layout] for layout in self.layouts}),
             features=abi.VALIDATES if self.validates else 0,

@@ -38,6 +38,13 @@ class ContractError(Exception):
 
 
 def status_and_text(error: BaseException, loading: bool) -> tuple[int, str]:
+    try:
+        return _status_and_text(error, loading)
+    except Exception:
+        return abi.ERROR, f"a {type(error).__name__} that cannot be printed"
+
+
+def _status_and_text(error: BaseException, loading: bool) -> tuple[int, str]:
     if isinstance(error, Unsupported) and not loading:
         return abi.UNSUPPORTED, str(error)
     if isinstance(error, Unavailable) and loading:

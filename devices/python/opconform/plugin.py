@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import itertools
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -28,6 +30,15 @@ def _host_bytes(address: int, size: int) -> Bytes:
     return np.frombuffer(memoryview((ctypes.c_uint8 * size).from_address(address)), np.uint8)
 
 
+def _reopen_streams() -> None:
+    """A function that closes one must not make `print` fail in the cases after it."""
+    for name, descriptor in (("stdout", 1), ("stderr", 2)):
+        if getattr(getattr(sys, name), "closed", False):
+            # A closed descriptor comes back only when the call has ended.
+            with contextlib.suppress(OSError):
+                setattr(sys, name, os.fdopen(descriptor, "w", 1, errors="replace", closefd=False))
+
+
 def _reporting(name: str, function: Callable[..., None]) -> Callable[..., int]:
     """Makes exceptions a status and a text, since none may leave a plugin's function."""
 
@@ -37,7 +48,7 @@ def _reporting(name: str, function: Callable[..., None]) -> Callable[..., int]:
         except BaseException as error:
             status, text = status_and_text(error, loading=name == "create")
             encoded = text.encode(errors="replace")[: abi.ERROR_BYTES - 1]
-            arguments[-1][0].text = encoded.decode(errors="ignore").encode()
+            arguments[-1][0].text = encoded.decode(errors="ignore").encode().replace(b"\0", b" ")
             return abi.FATAL if name == "synchronize" else status
         return abi.OK
 
@@ -66,7 +77,7 @@ class Plugin:
         for option in given[:count]:
             options[os.fsdecode(option[0].key)] = os.fsdecode(option[0].value)
         self._device = load_device(self._file)
-        self._name.value = self._device.name.encode()[: _NAME_BYTES - 1]
+        self._name.value = self._device.name.encode(errors="replace")[: _NAME_BYTES - 1]
         self._description = self._device.to_abi()
         self._claims = [claim.to_abi(index) for index, claim in enumerate(self._device.claims)]
 
@@ -113,5 +124,6 @@ class Plugin:
         self._device.memory.synchronize()
 
     def _call(self, raw: abi.Call) -> Call:
+        _reopen_streams()
         claim = self._device.claims[raw.claim[0].user]
         return Call(raw, claim, self._device.memory, self._buffers)
