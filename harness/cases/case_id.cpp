@@ -7,6 +7,7 @@
 #include "harness/input/text.hpp"
 #include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
+#include "harness/spec/output_limits.hpp"
 
 namespace opconform {
 namespace {
@@ -151,7 +152,7 @@ void finish_call(const Case& test, CallCase& call) {
   call.attributes =
       with_defaults(spec.attributes, spec.in_cell(call.attributes, test.subject.dtype));
   if (test.invalid && call.copies == 1) return;
-  spec.op->infer(call.signature());
+  check_output_limits(spec.op->infer(call.signature()));
   if (!fits_in_place(test.subject, call))
     throw InputError("the result cannot overwrite that input");
   if (call.copies > 1 && (test.calls.size() > 1 || !can_stack(test.subject, call)))

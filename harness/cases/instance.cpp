@@ -4,6 +4,7 @@
 
 #include "harness/cases/attribute_options.hpp"
 #include "harness/spec/names.hpp"
+#include "harness/spec/output_limits.hpp"
 
 namespace opconform {
 namespace {
@@ -163,16 +164,13 @@ bool is_testable(const Subject& subject, const CallCase& call) {
     for (const auto& input : call.inputs) {
       if (input) check_shape_limits(input->shape);
     }
+    OutputTypes outputs = subject.spec->op->infer(call.signature());
+    const bool fits_direction = subject.direction == Direction::forward ||
+                                std::ranges::any_of(outputs, has_gradient, &TensorType::dtype);
+    check_output_limits(std::move(outputs));
+    return fits_direction;
   } catch (const InputError&) {
     return false;
-  }
-  try {
-    const OutputTypes outputs = subject.spec->op->infer(call.signature());
-    if (std::ranges::any_of(
-            outputs, [](const TensorType& output) { return std::ssize(output.shape) > kMaxRank; }))
-      return false;
-    return subject.direction == Direction::forward ||
-           std::ranges::any_of(outputs, has_gradient, &TensorType::dtype);
   } catch (const InvalidCall&) {
     return false;
   }

@@ -205,7 +205,8 @@ void check_generates_cases(const Spec& spec) {
     for (size_t i = 0; i < spec.forms.size(); ++i) {
       if (!working.contains(&spec.forms[i]))
         fail(fmt::format("/shapes/{}", i),
-             "these inputs, shapes and attributes give no valid call");
+             "these inputs, shapes and attributes give no valid call within the limits on rank and "
+             "elements");
     }
   }
 }

@@ -5,6 +5,7 @@
 #include "harness/input/npy.hpp"
 #include "harness/input/text.hpp"
 #include "harness/spec/names.hpp"
+#include "harness/spec/output_limits.hpp"
 
 namespace opconform {
 namespace {
@@ -81,10 +82,7 @@ Attributes read_attributes(const Spec& spec, const std::vector<std::string>& ass
 PreparedCall prepare_from_files(const Spec& spec, const Arguments& arguments) {
   Call call = call_from_files(spec, arguments);
   try {
-    for (TensorType& output : spec.op->infer(call)) {
-      std::ranges::replace(output.shape, kDataDependent, 1);
-      check_shape_limits(output.shape);
-    }
+    check_output_limits(spec.op->infer(call));
     const Subject subject{&spec, spec.cell_of(call), Direction::forward};
     return prepare_unpoisoned(subject, std::move(call));
   } catch (const InvalidCall& refusal) {

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "harness/input/text.hpp"
+#include "reports/plain_text.hpp"
 
 namespace opconform {
 namespace {
@@ -336,7 +337,10 @@ ExitCode run_command_line(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kConforms : kBadInput;
+    if (error.get_exit_code() == 0) return static_cast<ExitCode>(app.exit(error));
+    // The message quotes the arguments.
+    app.exit(CLI::Error(error.get_name(), single_line(error.what()), error.get_exit_code()));
+    return kBadInput;
   }
   return handlers.at(app.get_subcommands().front()->get_name())(arguments);
 }

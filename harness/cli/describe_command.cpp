@@ -3,6 +3,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/sample_calls.hpp"
 #include "harness/explain/evidence.hpp"
+#include "reports/plain_text.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
@@ -81,9 +82,9 @@ std::string accuracy_text(const Spec& spec) {
 ExitCode describe_command(const Arguments& arguments) {
   const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
   const Spec& spec = catalogue.at(arguments.subject);
-  std::string text = fmt::format("{}\n{}\n\n", signature(spec), spec.summary);
+  std::string text = fmt::format("{}\n{}\n\n", signature(spec), single_line(spec.summary));
   const auto row = [&](const std::string& label, const std::string& value) {
-    text += value.empty() ? "" : fmt::format("  {:<12} {}\n", label, value);
+    text += value.empty() ? "" : fmt::format("  {:<12} {}\n", label, hanging(value));
   };
   const auto rows = [&](const std::string& label, const std::vector<std::string>& values) {
     for (size_t i = 0; i < values.size(); ++i) row(i == 0 ? label : "", values[i]);

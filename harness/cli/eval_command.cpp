@@ -2,6 +2,7 @@
 
 #include "harness/cli/call_from_files.hpp"
 #include "harness/input/npy.hpp"
+#include "reports/plain_text.hpp"
 
 namespace opconform {
 
@@ -14,8 +15,8 @@ ExitCode eval_command(const Arguments& arguments) {
     const Result& result = answer.results[i];
     const std::filesystem::path file = arguments.out / fmt::format("{}.npy", i);
     write_npy(file, result);
-    fmt::print("{}: {}, {} {}\n", file.string(), spec.output_name(i), name_of(result.dtype),
-               describe(result.shape));
+    fmt::print("{}: {}, {} {}\n", single_line(file.string()), spec.output_name(i),
+               name_of(result.dtype), describe(result.shape));
   }
   return kConforms;
 }

@@ -4,6 +4,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/explain/evidence.hpp"
 #include "harness/explain/explanation.hpp"
+#include "reports/plain_text.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
@@ -71,14 +72,14 @@ ExitCode explain_command(const Arguments& arguments) {
       verdicts.push_back(*verdict);
   }
   if (verdicts.empty()) {
-    fmt::print(
-        stderr, "{}\n",
-        printable(device.name() + (device.is_available()
-                                       ? " does not claim this case"
-                                       : " is unavailable: " + device.description().message)));
+    fmt::print(stderr, "{}\n",
+               printable(device.name() +
+                         (device.is_available()
+                              ? " does not claim this case"
+                              : " is unavailable: " + hanging(device.description().message))));
     return kNoVerdict;
   }
-  if (!arguments.save.empty()) fmt::print("Saved to {}\n", arguments.save.string());
+  if (!arguments.save.empty()) fmt::print("Saved to {}\n", single_line(arguments.save.string()));
   return std::ranges::any_of(verdicts, is_failure) ? kFailed
          : std::ranges::all_of(verdicts, conforms) ? kConforms
                                                    : kNoVerdict;

@@ -5,6 +5,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/session/tally.hpp"
 #include "harness/spec/names.hpp"
+#include "reports/plain_text.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
@@ -22,7 +23,7 @@ class Listing {
       fmt::print("{}\n  {}", empty_ ? "[" : ",",
                  item.dump(-1, ' ', false, Json::error_handler_t::replace));
     } else {
-      fmt::print("{}\n", line);
+      fmt::print("{}\n", hanging(line));
     }
     empty_ = false;
   }
@@ -45,7 +46,7 @@ Devices narrowing_devices(const Arguments& arguments, const Catalogue& catalogue
   for (const auto& device : devices) {
     if (device->choice().requested && !device->is_available())
       throw std::runtime_error(device->name() +
-                               " is unavailable: " + device->description().message);
+                               " is unavailable: " + hanging(device->description().message));
   }
   return devices;
 }

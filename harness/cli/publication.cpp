@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "harness/judge/misspelt_devices.hpp"
 #include "harness/judge/requirements.hpp"
+#include "harness/spec/names.hpp"
 #include "reports/formats.hpp"
 #include "reports/gates.hpp"
+#include "reports/plain_text.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
@@ -30,6 +33,7 @@ Publication::Publication(const Arguments& arguments, const Catalogue& catalogue)
 
 ExitCode Publication::publish(Report report) {
   for (const Patterns& requirement : requirements_) {
+    warn_of_misspelt_devices("--require", requirement, names_of(report.devices));
     if (std::ranges::count(report.run.requirements, requirement) == 0)
       report.run.requirements.push_back(requirement);
   }
@@ -40,16 +44,16 @@ ExitCode Publication::publish(Report report) {
   if (draft_) {
     const int64_t count = draft_->record(report, folder_.journal());
     fmt::print("Drafted {} in {}\n", counted(count, "known failure"),
-               printable(draft_file_.string()));
+               single_line(draft_file_.string()));
   }
-  fmt::print("Report: {}\n", printable((folder_.path() / "report.html").string()));
+  fmt::print("Report: {}\n", single_line((folder_.path() / "report.html").string()));
   return conclude(report).code;
 }
 
 ExitCode publish(const SweepReport& report, OutputFolder& folder) {
   std::fputs(to_text(report).c_str(), stdout);
   folder.finish(sweep_files(report));
-  fmt::print("Report: {}\n", printable((folder.path() / "sweep.html").string()));
+  fmt::print("Report: {}\n", single_line((folder.path() / "sweep.html").string()));
   return conclude(report).code;
 }
 

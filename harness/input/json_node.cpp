@@ -4,10 +4,10 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 
+#include "harness/input/json_check.hpp"
 #include "harness/input/text.hpp"
-#include "reports/glob.hpp"
+#include "reports/plain_text.hpp"
 
 namespace opconform {
 
@@ -20,90 +20,39 @@ struct JsonNode::Document {
 
 namespace {
 
-constexpr int kMaxNesting = 32;
+/// For JSON that is not a file: an option's value, or part of a case id.
+constexpr size_t kLargestTextMebibytes = 16;
 
-std::string pointer_step(const std::string& key) {
-  const bool needs_escapes = key.find_first_of("~/") != std::string::npos;
-  return needs_escapes ? (Json::json_pointer() / key).to_string() : '/' + key;
+Json checked_json(const std::string& text, const std::string& source, size_t most_mebibytes) {
+  check_json(text, source, most_mebibytes);
+  return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
 }
-
-/// What JavaScript and Python allow, and JSON does not.
-std::string_view likely_slip(const std::string& cause) {
-  if (matches_glob("*unexpected '[]}]'*", cause)) return " (is there a comma after the last item?)";
-  return matches_glob("*invalid literal*[NI]'*", cause) ? R"( (write "nan" and "inf", in quotes))"
-                                                        : "";
-}
-
-/// Follows the parser, which on its own would keep the last of two equal keys.
-class StructureCheck {
- public:
-  explicit StructureCheck(std::string source) : source_(std::move(source)) {}
-
-  bool operator()(int depth, Json::parse_event_t event, Json& parsed) {
-    using Event = Json::parse_event_t;
-    if (depth > kMaxNesting)
-      throw InputError(fmt::format("{}: nested more than {} deep", source_, kMaxNesting));
-    if (event == Event::object_start || event == Event::array_start) {
-      open_.emplace_back();
-    } else if (event == Event::key) {
-      open_.back().key = parsed.get<std::string>();
-      if (!open_.back().keys.insert(*open_.back().key).second) fail("duplicate key");
-    } else {
-      if (event != Event::value) open_.pop_back();
-      if (!open_.empty()) ++open_.back().finished;
-    }
-    return true;
-  }
-
- private:
-  struct Container {
-    std::set<std::string> keys;
-    std::optional<std::string> key;
-    size_t finished = 0;
-  };
-
-  [[noreturn]] void fail(std::string_view cause) const {
-    std::string pointer;
-    for (const Container& open : open_)
-      pointer += pointer_step(open.key.value_or(std::to_string(open.finished)));
-    throw InputError(fmt::format("{}: {}: {}", source_, pointer, cause));
-  }
-
-  std::string source_;
-  std::vector<Container> open_;
-};
 
 }  // namespace
 
 JsonNode JsonNode::read(const std::filesystem::path& file, size_t most_mebibytes) {
-  return parse(read_file(file, most_mebibytes), file.string());
+  const std::string source = single_line(file.string());
+  const auto document = std::make_shared<Document>(
+      Document{source, checked_json(read_file(file, most_mebibytes), source, most_mebibytes)});
+  return {document, &document->root, ""};
 }
 
 JsonNode JsonNode::parse(const std::string& text, std::string source) {
-  auto document = std::make_shared<Document>(Document{std::move(source), {}});
-  try {
-    StructureCheck check(document->source);
-    document->root =
-        Json::parse(text, std::ref(check), /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    // The library's message starts with a tag in brackets.
-    const std::string cause = split_once(error.what(), ']').second;
-    throw InputError(
-        fmt::format("{}: not valid UTF-8 JSON:{}{}", document->source, cause, likely_slip(cause)));
-  }
+  Json root = checked_json(text, source, kLargestTextMebibytes);
+  const auto document = std::make_shared<Document>(Document{std::move(source), std::move(root)});
   return {document, &document->root, ""};
 }
 
 void JsonNode::fail(const std::string& cause) const {
-  throw InputError(
-      fmt::format("{}: {}{}", document_->source, pointer_.empty() ? "" : pointer_ + ": ", cause));
+  throw InputError(fmt::format("{}: {}{}", document_->source,
+                               pointer_.empty() ? "" : excerpt(pointer_) + ": ", cause));
 }
 
 void JsonNode::expect(bool holds, std::string_view what) const {
   if (!holds)
-    fail(fmt::format(
-        "expected {}, found {}", what,
-        value_->is_structured() ? std::string("an ") + value_->type_name() : value_->dump()));
+    fail(fmt::format("expected {}, found {}", what,
+                     value_->is_structured() ? std::string("an ") + value_->type_name()
+                                             : excerpt(value_->dump())));
 }
 
 bool JsonNode::is_null() const { return value_->is_null(); }

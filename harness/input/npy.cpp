@@ -7,13 +7,14 @@
 
 #include "harness/input/input_error.hpp"
 #include "harness/input/text.hpp"
+#include "harness/spec/names.hpp"
 
 namespace opconform {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kHeaderAlignment = 64;
-constexpr size_t kLargestMebibytes = 513;
+constexpr size_t kLongestHeader = 1 << 16;
 
 /// NumPy's kind and width, as in "f4".
 std::string type_code(DType dtype) {
@@ -65,27 +66,47 @@ Shape header_shape(const std::string& header) {
   return shape;
 }
 
-Tensor parse_npy(std::string_view contents, std::optional<DType> raw_dtype) {
-  if (!contents.starts_with(kMagic) || contents.size() < 12) throw InputError("not a .npy file");
-  const int version = static_cast<unsigned char>(contents[kMagic.size()]);
+/// Fewer bytes if the file ends first. Memory follows what has arrived, not what was promised.
+std::string next_bytes(std::istream& in, size_t count) {
+  constexpr size_t kBlock = 1 << 20;
+  std::string bytes;
+  while (in && bytes.size() < count) {
+    const size_t start = bytes.size();
+    bytes.resize(std::min(start + kBlock, count));
+    in.read(&bytes[start], static_cast<std::streamsize>(bytes.size() - start));
+    bytes.resize(start + in.gcount());
+  }
+  return bytes;
+}
+
+std::string read_header(std::istream& in) {
+  const std::string start = next_bytes(in, kMagic.size() + 2);
+  if (!start.starts_with(kMagic) || !in) throw InputError("not a .npy file");
+  const int version = static_cast<unsigned char>(start[kMagic.size()]);
   if (version < 1 || version > 3)
     throw InputError(fmt::format(".npy format {} is not supported", version));
-  const size_t length_bytes = version == 1 ? 2 : 4;
-  uint32_t header_length = 0;
-  std::memcpy(&header_length, &contents[kMagic.size() + 2], length_bytes);
-  contents.remove_prefix(kMagic.size() + 2 + length_bytes);
-  if (header_length > contents.size()) throw InputError("the file ends inside its header");
-  const std::string header(contents.substr(0, header_length));
-  contents.remove_prefix(header_length);
+  uint32_t length = 0;
+  in.read(reinterpret_cast<char*>(&length), version == 1 ? 2 : 4);
+  if (length > kLongestHeader)
+    throw InputError(fmt::format("the header is above the limit of {} bytes", kLongestHeader));
+  std::string header = next_bytes(in, length);
+  if (!in) throw InputError("the file ends inside its header");
+  return header;
+}
 
+Tensor parse_npy(std::istream& in, std::optional<DType> raw_dtype) {
+  const std::string header = read_header(in);
   const std::string descr = header_value(header, "descr");
   const TensorType type{
       dtype_of_code(descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0), raw_dtype),
       header_shape(header)};
+  check_shape_limits(type.shape);
   const int64_t width = bytes_of(type.dtype);
-  if (element_count(Shape{element_count(type.shape), width}) != std::ssize(contents)) {
-    throw InputError(fmt::format("{} bytes of data do not make a {} array of shape {}",
-                                 contents.size(), name_of(type.dtype), describe(type.shape)));
+  const std::string data = next_bytes(in, element_count(type.shape) * width);
+  if (const bool is_cut = !in; is_cut || in.peek() != EOF) {
+    throw InputError(fmt::format("{}{} bytes of data do not make a {} array of shape {}",
+                                 is_cut ? "" : "more than ", data.size(), name_of(type.dtype),
+                                 describe(type.shape)));
   }
 
   Shape strides = dense_strides(type.shape);
@@ -95,7 +116,7 @@ Tensor parse_npy(std::string_view contents, std::optional<DType> raw_dtype) {
   }
   Bytes bytes;
   for (const int64_t position : strided_positions(type.shape, strides)) {
-    const std::string_view element = contents.substr(position * width, width);
+    const std::string_view element = std::string_view(data).substr(position * width, width);
     descr[0] == '>' ? bytes.insert(bytes.end(), element.rbegin(), element.rend())
                     : bytes.insert(bytes.end(), element.begin(), element.end());
   }
@@ -109,9 +130,11 @@ Tensor parse_npy(std::string_view contents, std::optional<DType> raw_dtype) {
 }  // namespace
 
 Tensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype) {
-  const std::string contents = read_file(file, kLargestMebibytes);
   try {
-    return parse_npy(contents, raw_dtype);
+    if (std::filesystem::is_directory(file)) throw InputError("is a folder, not a file");
+    std::ifstream in(file, std::ios::binary);
+    if (!in) throw InputError(std::strerror(errno));
+    return parse_npy(in, raw_dtype);
   } catch (const std::runtime_error& error) {
     throw InputError(fmt::format("{}: {}", file.string(), error.what()));
   }

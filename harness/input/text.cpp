@@ -8,8 +8,29 @@
 #include <map>
 
 #include "harness/input/input_error.hpp"
+#include "reports/plain_text.hpp"
 
 namespace opconform {
+namespace {
+
+bool is_plain(unsigned char c) {
+  return std::isalnum(c) != 0 || (c != 0 && std::strchr("_-./:,=+@%", c) != nullptr);
+}
+
+/// A shell word in printable ASCII, since reports and terminals would alter any other bytes.
+std::string spelt_out(std::string_view text) {
+  // Command substitution drops final line breaks. IFS starts as space, tab and line break.
+  std::string line_breaks;
+  for (; text.ends_with('\n'); text.remove_suffix(1)) line_breaks += "${IFS#??}";
+  std::string format;
+  for (const unsigned char c : text) {
+    const bool stays = is_plain(c) && c != '%' && (c != '-' || !format.empty());
+    format += stays ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
+  }
+  return fmt::format(R"sh("$(printf '{}'){}")sh", format, line_breaks);
+}
+
+}  // namespace
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
@@ -28,10 +49,8 @@ std::pair<std::string, std::string> split_once(std::string_view text, char separ
 }
 
 std::string shell_word(std::string_view text) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || (c != 0 && std::strchr("_-./:,=+@%", c) != nullptr);
-  };
-  if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  if (single_line(text) != text) return spelt_out(text);
   std::string quoted = "'";
   for (const char c : text) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
   return quoted + "'";
@@ -55,21 +74,30 @@ DType parse_dtype(std::string_view text) {
 }
 
 std::string read_file(const std::filesystem::path& path, size_t most_mebibytes) {
-  if (std::filesystem::is_directory(path))
-    throw InputError(path.string() + ": is a folder, not a file");
+  const auto refusal = [&](std::string_view cause) {
+    return InputError(fmt::format("{}: {}", single_line(path.string()), cause));
+  };
+  if (std::filesystem::is_directory(path)) throw refusal("is a folder, not a file");
+  if (std::filesystem::is_character_file(path) || std::filesystem::is_block_file(path))
+    throw refusal("is a device, not a file");
   std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError(fmt::format("{}: {}", path.string(), std::strerror(errno)));
+  if (!file) throw refusal(std::strerror(errno));
   const uintmax_t size =
       std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0;
-  std::string contents;
-  std::array<char, 1 << 16> block;
-  while (std::max<uintmax_t>(size, contents.size()) <= most_mebibytes << 20) {
-    if (!file) return contents;
-    file.read(block.data(), block.size());
-    contents.append(block.data(), file.gcount());
+  try {
+    std::string contents;
+    std::array<char, 1 << 16> block;
+    while (std::max<uintmax_t>(size, contents.size()) <= most_mebibytes << 20) {
+      if (file.bad()) throw refusal("cannot be read to its end");
+      if (!file) return contents;
+      if (contents.empty()) contents.reserve(size);
+      file.read(block.data(), block.size());
+      contents.append(block.data(), file.gcount());
+    }
+  } catch (const std::bad_alloc&) {
+    throw refusal("does not fit in memory");
   }
-  throw InputError(
-      fmt::format("{}: is larger than the limit of {} MiB", path.string(), most_mebibytes));
+  throw refusal(fmt::format("is larger than the limit of {} MiB", most_mebibytes));
 }
 
 }  // namespace opconform

@@ -1,6 +1,7 @@
 #include "harness/judge/bench.hpp"
 
 #include "harness/cases/suite.hpp"
+#include "harness/judge/misspelt_devices.hpp"
 
 namespace opconform {
 
@@ -37,6 +38,13 @@ Bench::Bench(Installation installation, Conditions conditions)
   for (const std::filesystem::path& file : conditions_.known_files) add_known(file, nullptr);
   devices_ = load_devices(choose_devices(installation_, conditions_.devices), catalogue_,
                           worker_settings(installation_, conditions_));
+  std::vector<std::string> names;
+  for (const auto& device : devices_)
+    names.insert(names.end(), {device->name(), device->description().name});
+  for (const KnownFailure& entry : known_failures_)
+    warn_of_misspelt_devices(
+        entry.report().file + ": /entries/" + std::to_string(entry.report().entry),
+        entry.patterns(), names);
   for (const auto& device : devices_) {
     const std::filesystem::path shipped = device->choice().known_failures_file();
     if (!conditions_.no_known && device->is_available() && std::filesystem::exists(shipped))

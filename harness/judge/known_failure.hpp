@@ -32,6 +32,7 @@ class KnownFailure {
   };
 
   [[nodiscard]] const std::string& reason() const { return report_.reason; }
+  [[nodiscard]] const Patterns& patterns() const { return patterns_; }
   [[nodiscard]] bool is_expired() const { return expired_; }
   [[nodiscard]] const KnownFailureReport& report() const { return report_; }
   [[nodiscard]] const std::string& canonical() const { return canonical_; }

@@ -7,6 +7,7 @@
 #include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/step_reader.hpp"
+#include "reports/plain_text.hpp"
 
 namespace opconform {
 namespace {
@@ -75,7 +76,7 @@ void link_steps(Entry& entry, std::map<std::string, Entry>& entries,
 }  // namespace
 
 std::vector<fs::path> json_files_in(const fs::path& path) {
-  if (!fs::exists(path)) throw InputError(path.string() + ": no such file or folder");
+  if (!fs::exists(path)) throw InputError(single_line(path.string()) + ": no such file or folder");
   std::vector<fs::path> files;
   const auto consider = [&](const fs::path& file) {
     if (file.filename() != kFamiliesFile && file.filename() != kSchemaFile) files.push_back(file);

@@ -88,10 +88,12 @@ Shape Dimension::extents(const Binding& binding) const {
     const int64_t value =
         term.symbol.empty() ? term.number : element_count(binding.at(term.symbol));
     require(term.operation != '/' || value != 0, "an extent is divided by zero");
-    extent = term.operation == '+'   ? extent + value
-             : term.operation == '-' ? extent - value
-             : term.operation == '*' ? element_count(Shape{extent, value})
-                                     : extent / value;
+    const bool overflows = term.operation == '+'   ? __builtin_add_overflow(extent, value, &extent)
+                           : term.operation == '-' ? __builtin_sub_overflow(extent, value, &extent)
+                           : term.operation == '*' ? __builtin_mul_overflow(extent, value, &extent)
+                                                   : extent == INT64_MIN;
+    require(!overflows, "an extent does not fit in 64 bits");
+    if (term.operation == '/') extent /= value;
   }
   return {extent};
 }

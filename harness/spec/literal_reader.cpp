@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/spec/names.hpp"
+#include "harness/spec/output_limits.hpp"
 #include "reference/evaluate.hpp"
 
 namespace opconform {
@@ -141,7 +142,8 @@ void check_validity(const Spec& spec, const LiteralCase& literal) {
   for (const DType dtype : literal.dtypes) {
     try {
       const Call call = call_of(spec, literal, dtype);
-      spec.op->infer(call);
+      OutputTypes outputs = spec.op->infer(call);
+      if (!literal.invalid) check_output_limits(std::move(outputs));
       if (!literal.invalid && has_all_data(literal))
         evaluate(*spec.op, call, spec.precision(dtype));
     } catch (const InvalidCall& refusal) {

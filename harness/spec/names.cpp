@@ -6,6 +6,7 @@
 #include <array>
 
 #include "reference/shape.hpp"
+#include "reports/plain_text.hpp"
 
 namespace opconform {
 
@@ -13,7 +14,7 @@ std::string checked_name(std::string name) {
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (name.empty() || !std::ranges::all_of(name, allowed)) {
     throw InputError(
-        fmt::format(R"("{}" is not a name: use letters, digits and underscores)", name));
+        fmt::format(R"("{}" is not a name: use letters, digits and underscores)", excerpt(name)));
   }
   return name;
 }

@@ -10,6 +10,8 @@ namespace opconform {
 namespace {
 
 constexpr int64_t kSpecVersion = 1;
+/// Each doubles the ways to give a form its ranks.
+constexpr int64_t kMostRuns = 8;
 
 const std::vector<std::string> kKeys{
     "$schema",    "version", "name",       "family", "summary",      "equals",      "reference",
@@ -58,13 +60,18 @@ void read_ulps(const JsonNode& node, Spec& spec) {
   }
 }
 
+void check_runs(const Form& form, const JsonNode& node) {
+  if (std::ranges::count_if(form.symbols(), is_run) > kMostRuns)
+    node.fail(fmt::format(R"(has more than the limit of {} runs such as "...a")", kMostRuns));
+}
+
 /// Shapes written on the inputs themselves make the op's only form.
 void read_forms(const SpecSource& source, Spec& spec) {
   const std::vector<JsonNode> inputs = source.at("inputs").items();
   if (std::ranges::none_of(inputs,
                            [](const JsonNode& input) { return input.find("shape").has_value(); })) {
     for (const JsonNode& node : source.at("shapes").one_or_more())
-      spec.forms.push_back(read_form(spec, node));
+      check_runs(spec.forms.emplace_back(read_form(spec, node)), node);
     return;
   }
   if (const auto shapes = source.root().find("shapes"))
@@ -72,6 +79,7 @@ void read_forms(const SpecSource& source, Spec& spec) {
   Form& form = spec.forms.emplace_back();
   for (size_t input = 0; input < inputs.size(); ++input)
     form.operands.push_back({input, read_symbolic_shape(inputs[input].at("shape"))});
+  check_runs(form, source.at("inputs"));
 }
 
 const Op* read_reference(const SpecSource& source) {
