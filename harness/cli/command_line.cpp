@@ -294,7 +294,7 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
   });
 
   Command validate(app, arguments, "validate",
-                   "Check specs, known-failures and requirements files");
+                   "Check specs, known-failures files, requirements files or reports");
   validate.paths("PATH", "Files, or folders of them");
 
   Command report(app, arguments, "report",

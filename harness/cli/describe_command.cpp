@@ -82,7 +82,8 @@ std::string accuracy_text(const Spec& spec) {
 ExitCode describe_command(const Arguments& arguments) {
   const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
   const Spec& spec = catalogue.at(arguments.subject);
-  std::string text = fmt::format("{}\n{}\n\n", signature(spec), single_line(spec.summary));
+  std::string text =
+      signature(spec) + (spec.summary.empty() ? "" : "\n" + single_line(spec.summary)) + "\n\n";
   const auto row = [&](const std::string& label, const std::string& value) {
     text += value.empty() ? "" : fmt::format("  {:<12} {}\n", label, hanging(value));
   };
