@@ -12,8 +12,10 @@ project(opconform VERSION 0.1.0 LANGUAGES C CXX)
 option(OPCONFORM_BUILD_HARNESS "Build the opconform program and its worker" ON)
 option(OPCONFORM_BUILD_DEVICES "Build the shipped device plugins" ${PROJECT_IS_TOP_LEVEL})
 option(OPCONFORM_BUILD_TESTS "Build opconform's own tests" OFF)
+option(OPCONFORM_BUILD_FUZZERS "With the tests, link the fuzz targets to libFuzzer; needs clang" OFF)
 option(OPCONFORM_WITH_ONEDNN "Build the cpu plugin if oneDNN is found" ON)
 option(OPCONFORM_WITH_CUDA "Build the cuda plugin if nvcc is found" ON)
+set(OPCONFORM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -34,6 +36,7 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-ffp-contract=off>")
 
 include(cmake/Layout.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/package/ConformanceTests.cmake)
 
 # Inside another project, opconform is built on demand, always optimised, and never installed.

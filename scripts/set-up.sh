@@ -37,12 +37,20 @@ configure() {
   cmake -S "$root" -B "$build" "${generator[@]}" "$@" >&2
 }
 
+# Warnings are sought in the output, which ccache replays: with -Werror, CI would share no cached
+# object with other builds.
 compile() {
-  cmake --build "$build" --parallel "$(nproc)" >&2
+  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" 2>&1 |
+    tee "$build/compile.log" >&2
+  if [[ -n ${OPCONFORM_FORBID_WARNINGS:-} ]] &&
+    grep -E '(^|: )warning( #[0-9A-Z-]+)?:' "$build/compile.log" >&2; then
+    echo "These warnings count as errors" >&2
+    return 1
+  fi
 }
 
-# Installs what tests and linters need, sets $python_environment, and configures the tests.
-configure_for_development() {
+# Installs what tests need and any further packages, and sets $python_environment.
+install_test_packages() {
   install_build_packages libgtest-dev libgmock-dev libmpfr-dev python3-venv chromium valgrind git "$@"
   local requirements=$root/tests/python/requirements.txt
   python_environment=${OPCONFORM_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/opconform/venv}
@@ -51,5 +59,19 @@ configure_for_development() {
     "$python_environment/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
     cp "$requirements" "$python_environment/requirements.txt"
   fi
+}
+
+# Arguments are further packages.
+configure_for_development() {
+  install_test_packages "$@"
   configure -DOPCONFORM_BUILD_TESTS=ON -DOPCONFORM_TEST_PYTHON="$python_environment/bin/python"
+}
+
+# Moves $build to clang's build with ASan, UBSan and libFuzzer. Optimising it would double its cost.
+configure_sanitized() {
+  install_test_packages clang libclang-rt-dev lld llvm
+  build=$root/build-sanitize
+  CC=clang CXX=clang++ LDFLAGS=-fuse-ld=lld configure -DCMAKE_BUILD_TYPE=None \
+    -DOPCONFORM_SANITIZE=address,undefined -DOPCONFORM_BUILD_FUZZERS=ON -DOPCONFORM_WITH_CUDA=OFF \
+    -DOPCONFORM_BUILD_TESTS=ON -DOPCONFORM_TEST_PYTHON="$python_environment/bin/python"
 }

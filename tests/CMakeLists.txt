@@ -10,6 +10,7 @@ if(NOT OPCONFORM_BUILD_HARNESS)
   return()
 endif()
 add_subdirectory(plugins)
+add_subdirectory(fuzz)
 
 # Tests spend their time in the code under test, so optimising them would only slow the build.
 function(add_test_program folder)
@@ -19,7 +20,7 @@ function(add_test_program folder)
   target_compile_options(${folder}_tests PRIVATE -O0)
   target_compile_definitions(${folder}_tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${folder}_tests PRIVATE GTest::gtest_main GTest::gmock ${ARGN})
-  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900 LABELS ${folder})
 endfunction()
 
 add_test_program(reference opconform_reference ${MPFR_LIBRARY})
@@ -36,6 +37,6 @@ if(OPCONFORM_TEST_PYTHON)
     add_test(NAME python.${name}
       COMMAND ${OPCONFORM_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
     set_tests_properties(python.${name} PROPERTIES
-      ENVIRONMENT OPCONFORM=$<TARGET_FILE:opconform> TIMEOUT 1500)
+      ENVIRONMENT OPCONFORM=$<TARGET_FILE:opconform> TIMEOUT 1500 LABELS python)
   endforeach()
 endif()

@@ -8,11 +8,23 @@ add_library(opconform-worker-library MODULE library.cpp)
 set_target_properties(opconform-worker-library PROPERTIES OUTPUT_NAME opconform-worker)
 
 foreach(target opconform-worker opconform-worker-library)
-  target_link_libraries(${target} PRIVATE opconform_worker_loop)
-  # A plugin may need a newer C++ runtime than ours, so the worker loads and exports none.
-  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+  # A plugin may need a newer C++ runtime than ours, so the worker loads and exports none. But a
+  # sanitizer's runtime wraps the C++ one, and plugins must find it.
+  if(NOT OPCONFORM_SANITIZE)
+    target_link_libraries(${target} PRIVATE opconform_worker_loop)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+  endif()
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${OPCONFORM_WORKER_DIR}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${OPCONFORM_WORKER_DIR})
   install(TARGETS ${target} DESTINATION ${OPCONFORM_WORKER_DIR})
 endforeach()
+
+if(OPCONFORM_SANITIZE)
+  target_link_libraries(opconform-worker PRIVATE opconform_worker_loop)
+  # Python cannot load a sanitizer's runtime once it has started, so it gets a plain copy of the loop.
+  target_sources(opconform-worker-library PRIVATE $<TARGET_PROPERTY:opconform_worker_loop,SOURCES>)
+  target_link_libraries(opconform-worker-library PRIVATE opconform::sdk Threads::Threads ${CMAKE_DL_LIBS})
+  opconform_expose_folder(opconform-worker-library harness/worker)
+  opconform_leave_unsanitized(opconform-worker-library)
+endif()

@@ -2,6 +2,8 @@ function(add_test_plugin name source)
   add_library(${name}_plugin MODULE ${source})
   target_link_libraries(${name}_plugin PRIVATE m ${ARGN})
   target_compile_options(${name}_plugin PRIVATE -O0)
+  # Their bugs are for the harness to find.
+  opconform_leave_unsanitized(${name}_plugin)
   set_target_properties(${name}_plugin PROPERTIES PREFIX "" OUTPUT_NAME ${name})
 endfunction()
 
