@@ -17,7 +17,7 @@ const std::vector<Case>& cases_of(const Spec& spec) {
 }  // namespace
 
 void fuzz(const std::string& input) {
-  for (const wire::Loaded& loaded : messages_in<wire::Loaded>(input)) {
+  for (const wire::Loaded& loaded : messages_in(input, received_loaded)) {
     for (const wire::Claim& given : loaded.claims) {
       const Spec* spec = builtin_specs().find(given.op);
       if (spec == nullptr) continue;

@@ -18,7 +18,7 @@ void opconform::test::fuzz(const std::string& input) {
   const PreparedCase& prepared = cases[id];
   if (!prepared.error.empty()) return;
 
-  Execution execution{messages_in<wire::Reply>(stream)};
+  Execution execution{messages_in(stream, received_reply)};
   std::erase_if(execution.replies,
                 [](const wire::Reply& reply) { return reply.stage != wire::Reply::Stage::done; });
   if (execution.replies.size() < prepared.calls.size()) {

@@ -71,6 +71,9 @@ TEST(CaseIds, ABadOneIsExplained) {
   EXPECT_THAT(parsed("add/float32/forward/x=3"), HasSubstr(R"("y" is missing)"));
   EXPECT_THAT(parsed("add/float32/forward/x=3/y=4"), HasSubstr("do not broadcast"));
   EXPECT_THAT(parsed("add/float32/forward/x=3/y=1/out=in_place1"), HasSubstr("cannot overwrite"));
+  EXPECT_THAT(
+      parsed("interpolate/float32/forward/x=1x2x4x4/size=9223372036854775807,1/mode=bilinear"),
+      HasSubstr("above the limit"));
 }
 
 TEST(CaseData, DependsOnIdAndSeedOnly) {
