@@ -35,7 +35,7 @@ std::string device_names(const Report& report, bool only_available) {
 std::string selection_text(const Report& report) {
   Texts words;
   for (const auto& [option, values] : report.run.selection) {
-    for (const std::string& value : values) words.push_back("--" + option + " " + value);
+    for (const std::string& value : values) words.push_back(fmt::format("--{} {}", option, value));
   }
   return words.empty() ? "everything" : fmt::format("{}", fmt::join(words, " "));
 }
