@@ -4,6 +4,7 @@
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
+#include <bit>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -17,7 +18,7 @@ dim3 next_block;
 
 // Turns a host address into a device one, which lies outside the process, and back.
 void* across(const void* address) {
-  return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(address) ^ (uintptr_t{1} << 54));
+  return std::bit_cast<void*>(std::bit_cast<uintptr_t>(address) ^ (uintptr_t{1} << 54));
 }
 
 cudaError_t launch(dim3 grid, dim3 block) {
