@@ -82,7 +82,7 @@ static void commit(const char* what) {
   if (is(what, "exit")) exit(0);
   while (is(what, "hang")) pause();
   while (is(what, "endless_flood")) {
-    printf("%60000s\n", "flood");
+    printf("%-60000s\n", "flood"); /* Only the start of a cut-off flood is sure to be kept. */
     usleep(1000);
   }
   for (int i = 0; i < 64 && is(what, "flood"); ++i)
