@@ -42,12 +42,7 @@ std::string selection_text(const Report& report) {
 
 /// What any reports must share to be merged.
 Texts differences_in_judging(const Report& first, const Report& later) {
-  Texts differences;
-  note("seed", first.run.seed, later.run.seed, differences);
-  note("tier", first.run.tier, later.run.tier, differences);
-  note("--strict", first.run.strict, later.run.strict, differences);
-  note("opconform", first.run.opconform_version, later.run.opconform_version, differences);
-  note_digest("a different spec set", first.run.specs, later.run.specs, differences);
+  Texts differences = differences_between(first.run, later.run);
   for (const DeviceReport& device : later.devices) {
     const auto same = std::ranges::find(first.devices, device.name, &DeviceReport::name);
     if (same == first.devices.end() || !same->available || !device.available) continue;
@@ -115,21 +110,6 @@ void unite(std::vector<OpReport>& ops, const std::vector<OpReport>& more) {
       unite(place->backward, op.backward);
     }
   }
-}
-
-/// As in "shards 1/3, 2/3 are missing".
-std::string absence_text(const Shards& shards) {
-  Texts absent;
-  for (int64_t index = 0; index < shards.count; ++index) {
-    if (!shards.indices.contains(index))
-      absent.push_back(fmt::format("{}/{}", index, shards.count));
-  }
-  const size_t count = absent.size();
-  absent.resize(std::min(count, kMostShardsNamed));
-  return fmt::format(
-      "{} {}{} {} missing", count == 1 ? "shard" : "shards", fmt::join(absent, ", "),
-      count > absent.size() ? fmt::format(" and {} more", count - absent.size()) : "",
-      count == 1 ? "is" : "are");
 }
 
 bool has_device(const Report& report, const std::string& name) {
@@ -264,6 +244,30 @@ class Merge {
 };
 
 }  // namespace
+
+std::string absence_text(const Shards& shards) {
+  Texts absent;
+  for (int64_t index = 0; index < shards.count; ++index) {
+    if (!shards.indices.contains(index))
+      absent.push_back(fmt::format("{}/{}", index, shards.count));
+  }
+  const size_t count = absent.size();
+  absent.resize(std::min(count, kMostShardsNamed));
+  return fmt::format(
+      "{} {}{} {} missing", count == 1 ? "shard" : "shards", fmt::join(absent, ", "),
+      count > absent.size() ? fmt::format(" and {} more", count - absent.size()) : "",
+      count == 1 ? "is" : "are");
+}
+
+Texts differences_between(const RunReport& first, const RunReport& later) {
+  Texts differences;
+  note("seed", first.seed, later.seed, differences);
+  note("tier", first.tier, later.tier, differences);
+  note("--strict", first.strict, later.strict, differences);
+  note("opconform", first.opconform_version, later.opconform_version, differences);
+  note_digest("a different spec set", first.specs, later.specs, differences);
+  return differences;
+}
 
 Texts differences_in_setup(const Report& first, const Report& later) {
   Texts differences = differences_in_judging(first, later);

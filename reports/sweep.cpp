@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "reports/merge.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
@@ -24,15 +25,30 @@ void add_failure(const SweepFailure& failure, std::vector<SweepFailure>& failure
   place->inputs = inputs;
 }
 
-bool has_same_setup(const SweepReport& a, const SweepReport& b) {
-  const auto setup = [](const RunReport& run) {
-    return std::tuple(run.seed, run.strict, run.specs, run.known, run.opconform_version,
-                      run.shards.value_or(Shards{}).count);
+Shards shards_of(const SweepReport& report) { return report.run.shards.value_or(Shards{1, {0}}); }
+
+std::vector<std::string> differences_in_sweeps(const SweepReport& first, const SweepReport& later) {
+  std::vector<std::string> differences = differences_between(first.run, later.run);
+  if (first.run.known != later.run.known) differences.emplace_back("different known failures");
+  if (shards_of(first).count != shards_of(later).count)
+    differences.push_back(
+        fmt::format("{} shards, not {}", shards_of(later).count, shards_of(first).count));
+  const auto sweeps_alike = [](const Sweep& x, const Sweep& y) {
+    return CellKey(x) == y && x.attributes == y.attributes;
   };
-  return setup(a.run) == setup(b.run) &&
-         std::ranges::equal(a.sweeps, b.sweeps, [](const Sweep& x, const Sweep& y) {
-           return CellKey(x) == y && x.attributes == y.attributes && x.build == y.build;
-         });
+  if (!std::ranges::equal(first.sweeps, later.sweeps, sweeps_alike)) {
+    differences.emplace_back("other devices, ops, dtypes or attributes");
+  } else if (!std::ranges::equal(first.sweeps, later.sweeps, {}, &Sweep::build, &Sweep::build)) {
+    differences.emplace_back("a different plugin build");
+  }
+  return differences;
+}
+
+/// The shards that an earlier merge lacked may come in this one.
+std::vector<std::string> lasting_problems(const SweepReport& report) {
+  std::vector<std::string> problems = report.run.problems;
+  std::erase(problems, absence_text(shards_of(report)));
+  return problems;
 }
 
 }  // namespace
@@ -83,33 +99,30 @@ Conclusion conclude(const SweepReport& report) {
 
 SweepReport merge_sweeps(const std::vector<std::pair<std::string, SweepReport>>& parts) {
   SweepReport sum = parts.front().second;
-  Shards shards = sum.run.shards.value_or(Shards{1, {0}});
+  sum.run.problems = lasting_problems(sum);
+  Shards shards = shards_of(sum);
   for (const auto& [name, part] : std::span(parts).subspan(1)) {
-    const std::set<int64_t> indices = part.run.shards.value_or(Shards{1, {0}}).indices;
+    const std::set<int64_t> indices = shards_of(part).indices;
     const bool repeats =
         std::ranges::any_of(indices, [&](int64_t index) { return shards.indices.contains(index); });
-    if (!has_same_setup(sum, part)) {
-      sum.run.problems.push_back(
-          fmt::format("{} differs from {} in its ops, seed, specs, plugin build or number of "
-                      "shards, and was left out",
-                      name, parts.front().first));
+    if (const auto differences = differences_in_sweeps(sum, part); !differences.empty()) {
+      sum.run.problems.push_back(fmt::format("{} does not fit {}, and was left out: {}", name,
+                                             parts.front().first, fmt::join(differences, "; ")));
     } else if (repeats) {
       sum.run.problems.push_back(name + " duplicates a shard, and was left out");
     } else {
       shards.indices.insert(indices.begin(), indices.end());
       sum.run.complete &= part.run.complete;
       sum.run.seconds += part.run.seconds;
-      sum.run.problems.insert(sum.run.problems.end(), part.run.problems.begin(),
-                              part.run.problems.end());
+      std::ranges::move(lasting_problems(part), std::back_inserter(sum.run.problems));
       for (size_t i = 0; i < sum.sweeps.size(); ++i) sum.sweeps[i].add(part.sweeps[i]);
     }
   }
-  for (int64_t index = 0; index < shards.count; ++index) {
-    if (!shards.indices.contains(index))
-      sum.run.problems.push_back(fmt::format("shard {}/{} is missing", index, shards.count));
+  sum.run.shards.reset();
+  if (std::ssize(shards.indices) < shards.count) {
+    sum.run.problems.push_back(absence_text(shards));
+    sum.run.shards = shards;
   }
-  sum.run.shards =
-      std::ssize(shards.indices) == shards.count ? std::nullopt : std::optional(shards);
   return sum;
 }
 

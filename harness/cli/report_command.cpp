@@ -32,26 +32,32 @@ void join_journals(std::vector<std::ifstream>& journals, OutputFolder& folder) {
   }
 }
 
-ExitCode merge_sweep_files(const Arguments& arguments) {
-  std::vector<std::pair<std::string, SweepReport>> parts;
-  parts.reserve(arguments.paths.size());
-  for (const fs::path& path : arguments.paths)
-    parts.emplace_back(report_file(path), read_sweep_report(JsonNode::read(
-                                              report_file(path), kLargestReportMebibytes)));
-  OutputFolder folder(arguments.out);
-  return publish(merge_sweeps(parts), folder);
+JsonNode json_in(const fs::path& path) {
+  return JsonNode::read(report_file(path), kLargestReportMebibytes);
+}
+
+/// Each file by name, as `read` takes it. The first has been parsed already.
+template <class Part, class Read>
+std::vector<Part> parts_of(const std::vector<fs::path>& paths, JsonNode first, Read read) {
+  std::vector<Part> parts;
+  parts.push_back({report_file(paths.front()), read(JsonNode(std::move(first)))});
+  for (const fs::path& path : std::span(paths).subspan(1))
+    parts.push_back({report_file(path), read(json_in(path))});
+  return parts;
 }
 
 }  // namespace
 
 ExitCode report_command(const Arguments& arguments) {
-  const JsonNode first =
-      JsonNode::read(report_file(arguments.paths.front()), kLargestReportMebibytes);
-  if (first.at("format").text() == "opconform-sweep") return merge_sweep_files(arguments);
-  std::vector<NamedReport> parts;
-  parts.reserve(arguments.paths.size());
-  for (const fs::path& path : arguments.paths)
-    parts.push_back({report_file(path), read_report(report_file(path))});
+  JsonNode first = json_in(arguments.paths.front());
+  if (first.at("format").text() == "opconform-sweep") {
+    const SweepReport sum = merge_sweeps(parts_of<std::pair<std::string, SweepReport>>(
+        arguments.paths, std::move(first), read_sweep_report));
+    OutputFolder folder(arguments.out);
+    return publish(sum, folder);
+  }
+  auto parts = parts_of<NamedReport>(arguments.paths, std::move(first),
+                                     [](const JsonNode& root) { return read_report(root); });
   Report report = merge_reports(parts);
   std::vector<std::ifstream> journals = journals_of(parts);
   if (journals.empty() && !arguments.record_known.empty())

@@ -100,10 +100,16 @@ def test_shards_merge_to_the_whole_and_a_missing_one_is_named():
     assert merge(*reversed(parts)).status == 1
     assert json.loads(Path("merged/sweep.json").read_text())["sweeps"] == whole["sweeps"]
 
+    assert "shard 2/3 is missing" in merge(*parts[:2]).output
+    Path("merged").rename("half")
+    staged = merge("half", parts[2], out="staged")
+    assert "missing" not in staged.output
+    assert json.loads(Path("staged/sweep.json").read_text())["sweeps"] == whole["sweeps"]
+
     sound = sweep_mine("", "--shard", "1/3", out="sound")[0]
     lacking = merge(sound, sound, parts[0])
     assert lacking.status == 3
-    for problem in ("shard 0/3 is missing", "duplicates a shard", "plugin build"):
+    for problem in ("shards 0/3, 2/3 are missing", "duplicates a shard", "plugin build"):
         assert problem in lacking.output
 
 
