@@ -31,7 +31,8 @@ std::vector<Execution> run_batch(Worker& worker, const Device& device,
   const bool is_huge = std::ranges::any_of(jobs, [](const Job& job) { return copies_of(job) > 1; });
   const auto lock = is_huge ? std::unique_lock(turn) : std::unique_lock<std::mutex>();
   std::vector<Execution> executions(1);
-  for (Worker::Outcome& outcome : worker.run(frames, calls, is_huge ? kPatienceWithHugeCalls : 1)) {
+  for (Worker::Outcome& outcome :
+       worker.run(frames, calls, bytes, is_huge ? kPatienceWithHugeCalls : 1)) {
     if (executions.back().replies.size() == jobs[executions.size() - 1].prepared->calls.size())
       executions.emplace_back();
     Execution& execution = executions.back();

@@ -47,6 +47,14 @@ std::optional<wire::Operand> wire_operand(const std::optional<StoredTensor>& ten
   return operand;
 }
 
+/// Poison is nearly always one value, and need not cross the stream more than once.
+void shorten_if_uniform(wire::Operand& operand) {
+  const size_t width = OC_DTYPE_BYTES(operand.type.dtype);
+  const wire::BorrowedBytes data = operand.data;
+  if (data.size() > width && std::memcmp(data.data(), &data[width], data.size() - width) == 0)
+    operand.data = data.first(width);
+}
+
 void stack(const Spec& spec, const CallCase& call, wire::Request& request) {
   const auto stack_one = [&](wire::Operand& operand) {
     operand.type.shape[0] *= call.copies;
@@ -92,6 +100,8 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
                           .dtype = abi_dtype(subject.dtype),
                           .claim = claim.index(),
                           .has_sequel = &call != &prepared.calls.back()};
+    request.attributes.reserve(description.attributes.entries().size());
+    request.inputs.reserve(description.inputs.size());
     for (const auto& [name, value] : description.attributes.entries())
       request.attributes.push_back(wire_attribute(name, value));
     for (size_t input = 0; input < description.inputs.size(); ++input) {
@@ -108,6 +118,9 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
     for (const auto& poison : call.poison)
       request.results.push_back(wire_operand(poison, description.result_layout, layouts));
     if (description.copies > 1) stack(*subject.spec, description, request);
+    for (auto& result : request.results) {
+      if (result && result->copies == 1) shorten_if_uniform(*result);
+    }
     wire::append_frame(request, frames);
   }
 }

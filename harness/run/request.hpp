@@ -18,7 +18,7 @@ bool accepts(uint32_t layouts, const Layout& layout);
 void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,
                      wire::Bytes& frames);
 
-/// About how many bytes that appends.
+/// About how many bytes that appends at most, and no fewer than its results hold.
 size_t request_bytes(const PreparedCase& prepared);
 
 }  // namespace opconform

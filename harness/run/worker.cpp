@@ -147,14 +147,15 @@ std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double 
   }
 }
 
-std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count, double patience) {
+std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count,
+                                         size_t staged_bytes, double patience) {
   const double seconds = patience * timeouts_.call_seconds;
   std::vector<Outcome> outcomes;
   outcomes.reserve(count);
   size_t announcements = 0;
   usable_ = false;
-  // A request holds each result as poison. Of a stack, two copies may come back.
-  const size_t longest = 2 * frames.size() + kReplyAllowance;
+  // Of a stack, two copies may come back.
+  const size_t longest = 2 * staged_bytes + kReplyAllowance;
   const auto death = exchange(
       frames, seconds, longest, [&](std::span<const uint8_t> frame) -> std::optional<double> {
         wire::Reply reply = received_reply(frame);

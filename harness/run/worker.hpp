@@ -39,8 +39,10 @@ class Worker {
   [[nodiscard]] bool is_usable() const { return usable_; }
 
   /// Sends `count` request frames. Returns fewer outcomes only if the worker became unusable.
+  /// `staged_bytes` is at least the size of their results, which limits that of a reply.
   /// The time limit of a call is multiplied by `patience`.
-  std::vector<Outcome> run(const wire::Bytes& frames, size_t count, double patience = 1);
+  std::vector<Outcome> run(const wire::Bytes& frames, size_t count, size_t staged_bytes,
+                           double patience = 1);
 
   /// Has a usable worker destroy its device. Any death comes with the last words in its message.
   std::optional<Death> destroy_device();

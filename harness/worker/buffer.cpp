@@ -11,6 +11,32 @@ bool is_writable(wire::Role role) {
   return role == wire::Role::result || role == wire::Role::scratch;
 }
 
+/// A strided view is copied by the element, for which a call of memcpy costs too much.
+void copy_run(uint8_t* to, const uint8_t* from, int64_t bytes) {
+  switch (bytes) {
+    case 1:
+      *to = *from;
+      break;
+    case 2:
+      std::memcpy(to, from, 2);
+      break;
+    case 4:
+      std::memcpy(to, from, 4);
+      break;
+    case 8:
+      std::memcpy(to, from, 8);
+      break;
+    default:
+      std::memcpy(to, from, bytes);
+  }
+}
+
+void repeat_over(uint8_t* to, int64_t bytes, wire::BorrowedBytes element) {
+  copy_run(to, element.data(), std::ssize(element));
+  for (int64_t done = std::ssize(element); done < bytes; done *= 2)
+    std::memcpy(to + done, to, std::min(done, bytes - done));
+}
+
 }  // namespace
 
 int64_t guard_bytes(const Plugin& plugin) {
@@ -57,8 +83,6 @@ Buffer::Buffer(const Plugin& plugin, const wire::Operand& operand, wire::Role ro
       width_(OC_DTYPE_BYTES(operand.type.dtype)),
       guard_(guard_bytes(plugin)),
       tensor_(signature_of(plugin, operand)) {
-  tensor_.shape = type_.shape.data();
-  tensor_.strides = strides_.data();
   first_ = end_ = origin_ = guard_ + operand.offset * width_;
   if (oc_element_count(&tensor_) > 0) {
     end_ += width_;
@@ -67,10 +91,12 @@ Buffer::Buffer(const Plugin& plugin, const wire::Operand& operand, wire::Role ro
     }
   }
   image_.assign(end_ + guard_, poison_byte(role, type_.dtype));
-  if (!operand.data.empty()) {
-    for_each_run([&](int64_t at, int64_t from, int64_t bytes) {
-      std::memcpy(&image_[at], &operand.data[from], bytes);
-    });
+  uint8_t* const image = image_.data();
+  if (const wire::BorrowedBytes data = operand.data; std::ssize(data) == width_) {
+    for_each_run([=](int64_t at, int64_t, int64_t bytes) { repeat_over(image + at, bytes, data); });
+  } else if (!data.empty()) {
+    for_each_run(
+        [=](int64_t at, int64_t from, int64_t bytes) { copy_run(image + at, &data[from], bytes); });
   }
   upload();
 }
@@ -85,10 +111,14 @@ void Buffer::for_each_run(Body&& body) const {
   size_t outer = strides_.size();
   int64_t run = width_;
   while (outer > 0 && strides_[outer - 1] * width_ == run) run *= type_.shape[--outer];
+  if (total == 0) return;
+  if (outer == 0) return body(origin_, 0, run);
+  const int64_t runs_in_row = type_.shape[--outer];
+  const int64_t step = strides_[outer] * width_;
   std::vector<int64_t> index(outer);
   int64_t at = origin_;
-  for (int64_t dense = 0; dense < total; dense += run) {
-    body(at, dense, run);
+  for (int64_t dense = 0; dense < total;) {
+    for (int64_t i = 0; i < runs_in_row; ++i, dense += run) body(at + i * step, dense, run);
     for (size_t axis = outer; axis-- > 0;) {
       at += strides_[axis] * width_;
       if (++index[axis] < type_.shape[axis]) break;
@@ -96,6 +126,14 @@ void Buffer::for_each_run(Body&& body) const {
       index[axis] = 0;
     }
   }
+}
+
+bool Buffer::is_dense() const {
+  int64_t stride = 1;
+  for (size_t axis = strides_.size(); axis-- > 0; stride *= type_.shape[axis]) {
+    if (strides_[axis] != stride && type_.shape[axis] != 1) return false;
+  }
+  return true;
 }
 
 void Buffer::upload() {
@@ -129,8 +167,7 @@ wire::Bytes Buffer::inspect(wire::Reply& reply) const {
   };
   const int64_t size = std::ssize(image_);
   if (!writable_ && is_intact(0, size)) return {};
-  if (writable_ && strides_ == dense_operand(type_).strides && is_intact(0, first_) &&
-      is_intact(end_, size))
+  if (writable_ && is_dense() && is_intact(0, first_) && is_intact(end_, size))
     return {in_memory.begin() + first_, in_memory.begin() + end_};
 
   wire::Bytes now(in_memory.begin(), in_memory.end());
@@ -144,11 +181,11 @@ wire::Bytes Buffer::inspect(wire::Reply& reply) const {
   std::optional<int64_t> modified;
   for_each_run([&](int64_t at, int64_t dense, int64_t bytes) {
     if (writable_) {
-      std::memcpy(&elements[dense], &now[at], bytes);
+      copy_run(&elements[dense], &now[at], bytes);
     } else if (!modified && std::memcmp(&now[at], &image_[at], bytes) != 0) {
       modified = std::mismatch(&now[at], &now[at] + bytes, &image_[at]).first - now.data();
     }
-    std::memcpy(&now[at], &image_[at], bytes);
+    copy_run(&now[at], &image_[at], bytes);
   });
   if (modified) note(true, *modified);
   if (now != image_) {

@@ -7,7 +7,7 @@ namespace opconform::worker {
 /// A tensor in device memory, between guards, with poison in the gaps of its view.
 class Buffer {
  public:
-  /// Borrows `plugin`. An operand without data is filled with poison. Throws PluginError.
+  /// Borrows `plugin` and `operand`. One without data is filled with poison. Throws PluginError.
   Buffer(const Plugin& plugin, const wire::Operand& operand, wire::Role role, size_t index);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -27,12 +27,13 @@ class Buffer {
   /// Calls body(offset in the image, offset in dense data, bytes) for each run of elements.
   template <class Body>
   void for_each_run(Body&& body) const;
+  [[nodiscard]] bool is_dense() const;
   void upload();
   [[nodiscard]] wire::Bytes download() const;
 
   const Plugin& plugin_;
-  wire::Type type_;
-  std::vector<int64_t> strides_;
+  const wire::Type& type_;
+  const std::vector<int64_t>& strides_;
   wire::Role role_;
   uint32_t index_;
   bool writable_;

@@ -89,14 +89,12 @@ void Channel::exit_if_forked() const {
 }
 
 void Channel::write_frame() {
-  exit_if_forked();
   if (write_all(out_, frame_.data(), frame_.size())) return;
   if (errno == EBADF) exit_disconnected();
   _exit(EXIT_FAILURE);
 }
 
 void Channel::end_output() const {
-  exit_if_forked();
   std::array<pollfd, 3> streams{{{STDIN_FILENO}, {STDOUT_FILENO}, {STDERR_FILENO}}};
   poll(streams.data(), streams.size(), 0);
   for (const pollfd& stream : streams) {

@@ -12,13 +12,28 @@ class Channel {
  public:
   Channel();
 
-  /// Empty when the harness has finished.
+  /// Empty when the harness has finished. What it borrows is valid until the next.
   template <class Message>
   std::optional<Message> receive() {
     const auto frame = read_frame();
     return frame ? std::optional(wire::parse<Message>(*frame)) : std::nullopt;
   }
 
+  /// A message that does not end what the plugin prints.
+  template <class Message>
+  void announce(const Message& message) {
+    exit_if_forked();
+    send(message);
+  }
+
+  template <class Message>
+  void answer(const Message& message) {
+    exit_if_forked();
+    end_output();
+    send(message);
+  }
+
+ private:
   template <class Message>
   void send(const Message& message) {
     frame_.clear();
@@ -28,8 +43,6 @@ class Channel {
 
   /// Flushes what the plugin printed, marks its end, and reopens standard streams that it closed.
   void end_output() const;
-
- private:
   std::optional<std::span<const uint8_t>> read_frame();
   void write_frame();
   void exit_if_forked() const;

@@ -1,7 +1,6 @@
 #include "harness/worker/device_memory.hpp"
 
-#include <algorithm>
-#include <cstdlib>
+#include <new>
 
 namespace opconform::worker {
 
@@ -9,18 +8,18 @@ DeviceMemory::DeviceMemory(const Plugin& plugin, uint64_t bytes) : plugin_(plugi
   if (plugin.api().allocate != nullptr) {
     checked(plugin.api().allocate, plugin.device(), bytes, &memory_);
     if (memory_ == nullptr) throw PluginError(OC_ERROR, "allocate succeeded, but gave NULL");
-  } else if (posix_memalign(&memory_, std::max(plugin.alignment(), alignof(std::max_align_t)),
-                            bytes) != 0) {
-    throw PluginError(OC_UNSUPPORTED, "the host has too little memory");
+    return;
   }
+  // Aligned by hand, since an aligned allocation costs several plain ones.
+  size_t room = bytes + plugin.alignment();
+  host_block_.reset(new (std::nothrow) std::byte[room]);
+  if (!host_block_) throw PluginError(OC_UNSUPPORTED, "the host has too little memory");
+  memory_ = host_block_.get();
+  std::align(plugin.alignment(), bytes, memory_, room);
 }
 
 DeviceMemory::~DeviceMemory() {
-  if (plugin_.api().free != nullptr) {
-    plugin_.api().free(plugin_.device(), memory_);
-  } else {
-    std::free(memory_);
-  }
+  if (!host_block_) plugin_.api().free(plugin_.device(), memory_);
 }
 
 void* DeviceMemory::tensor_data(int64_t guard) const {

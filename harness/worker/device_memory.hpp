@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "harness/worker/plugin.hpp"
@@ -27,6 +28,7 @@ class DeviceMemory {
 
  private:
   const Plugin& plugin_;
+  std::unique_ptr<std::byte[]> host_block_;
   void* memory_ = nullptr;
 };
 

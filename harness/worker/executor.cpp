@@ -7,9 +7,11 @@ namespace {
 
 /// Enough for calls A, B, A to reuse A, each with a forward of its own.
 constexpr size_t kKeptCompilations = 4;
+constexpr size_t kUsualKeyBytes = 512;
 
 wire::Bytes compilation_key(const wire::Request& request) {
   wire::Bytes key;
+  key.reserve(kUsualKeyBytes);
   wire::Writer write(key);
   write(request.op, request.direction, request.claim, request.attributes);
   for (const wire::Operands* operands :

@@ -35,6 +35,7 @@ HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase pha
                            a.text.c_str(), a.integers.data(), a.integers.size()});
     attribute_pointers_.push_back(&attributes_.back());
   }
+  wanted_.reserve(request.results.size());
   for (const auto& result : request.results) wanted_.push_back(result ? 1 : 0);
 
   call_ = {
@@ -80,6 +81,7 @@ const oc_tensor* HostCall::stage(const wire::Operand& operand, wire::Role role, 
 
 std::vector<const oc_tensor*> HostCall::stage_all(const wire::Operands& operands, wire::Role role) {
   std::vector<const oc_tensor*> tensors;
+  tensors.reserve(operands.size());
   for (const auto& operand : operands)
     tensors.push_back(operand ? stage(*operand, role, tensors.size()) : nullptr);
   return tensors;

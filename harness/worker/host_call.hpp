@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <list>
 
 #include "harness/worker/buffer.hpp"
 #include "harness/worker/stack.hpp"
@@ -40,10 +40,10 @@ class HostCall {
   const wire::Request& request_;
   Phase phase_;
 
-  std::deque<Buffer> buffers_;
-  std::deque<Stack> stacks_;
-  std::deque<wire::Operand> improvised_;
-  std::deque<oc_tensor> signatures_;
+  std::list<Buffer> buffers_;
+  std::list<Stack> stacks_;
+  std::list<wire::Operand> improvised_;
+  std::list<oc_tensor> signatures_;
   std::vector<const oc_tensor*> inputs_;
   std::vector<const oc_tensor*> outputs_;
   std::vector<const oc_tensor*> cotangents_;

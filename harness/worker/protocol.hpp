@@ -92,8 +92,8 @@ struct Operand {
   std::vector<int64_t> strides;
   /// In elements, from the start of the buffer to index zero.
   int64_t offset = 0;
-  /// Dense and row-major. For a result, the poison.
-  Bytes data;
+  /// Dense and row-major. For a result, the poison. One element alone stands for them all.
+  BorrowedBytes data;
   /// The input that a result overwrites.
   std::optional<uint32_t> in_place_of;
   /// The tensor is dense, and holds `data` this many times.

@@ -14,17 +14,12 @@
 namespace opconform::worker {
 namespace {
 
-void answer(Channel& channel, const auto& message) {
-  channel.end_output();
-  channel.send(message);
-}
-
 void serve_requests(const Plugin& plugin, Channel& channel) {
   // A kernel that leaves the rounding mode changed must not spoil the cases after it.
   std::fenv_t environment;
   std::fegetenv(&environment);
-  Executor executor(plugin,
-                    [&](wire::Reply::Stage stage) { channel.send(wire::Reply{.stage = stage}); });
+  Executor executor(
+      plugin, [&](wire::Reply::Stage stage) { channel.announce(wire::Reply{.stage = stage}); });
   LeakWatch leaks;
   uint64_t answered = 0;
   while (const auto request = channel.receive<wire::Request>()) {
@@ -35,7 +30,7 @@ void serve_requests(const Plugin& plugin, Channel& channel) {
       std::fputs("opconform: this worker's memory keeps growing, so it is replaced\n", stderr);
       reply.is_last = true;
     }
-    answer(channel, reply);
+    channel.answer(reply);
     if (reply.is_last) _exit(0);
   }
 }
@@ -48,12 +43,12 @@ void serve_device(const OpenPlugin& open) {
   try {
     plugin.emplace(open(load->plugin), load->options);
   } catch (const PluginError& error) {
-    return answer(channel, wire::Loaded{.status = error.status(), .message = error.what()});
+    return channel.answer(wire::Loaded{.status = error.status(), .message = error.what()});
   }
-  answer(channel, plugin->description());
+  channel.answer(plugin->description());
   serve_requests(*plugin, channel);
   plugin.reset();
-  answer(channel, wire::Reply{});
+  channel.answer(wire::Reply{});
 }
 
 }  // namespace

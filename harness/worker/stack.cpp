@@ -57,7 +57,7 @@ wire::Bytes Stack::inspect(wire::Reply& reply) const {
   }
 
   const int64_t copy = std::ssize(operand_.data);
-  wire::Bytes copies = operand_.data;
+  wire::Bytes copies(operand_.data.begin(), operand_.data.end());
   if (role_ == wire::Role::result) memory_.read(guard, copies);
   std::optional<int64_t> odd;
   for_each_slice([&](int64_t first, int64_t bytes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 /// The byte stream between the harness and a worker: frames of a 64-bit length and a message.
@@ -14,11 +16,14 @@
 namespace opconform::wire {
 
 using Bytes = std::vector<uint8_t>;
+/// Bytes that stay where they are: the sender's, or those of the frame that was parsed.
+using BorrowedBytes = std::span<const uint8_t>;
 using FrameLength = uint64_t;
 
 inline constexpr FrameLength kLongestFrame = FrameLength{1} << 33;
 /// In a list of structs, each of which takes far more memory than stream.
 inline constexpr uint64_t kMostItems = 1 << 17;
+inline constexpr size_t kUsualItems = 8;
 
 class Malformed : public std::runtime_error {
  public:
@@ -60,7 +65,7 @@ class Writer {
     } else if constexpr (Optional<T>) {
       put(value.has_value());
       if (value) put(*value);
-    } else if constexpr (Sequence<T>) {
+    } else if constexpr (Sequence<T> || std::is_same_v<T, BorrowedBytes>) {
       put(uint64_t{value.size()});
       if constexpr (Plain<typename T::value_type>) {
         append(value.data(), value.size() * sizeof(typename T::value_type));
@@ -88,10 +93,13 @@ class Reader {
   [[nodiscard]] bool at_end() const { return in_.empty(); }
 
  private:
-  void take(void* data, size_t size) {
+  BorrowedBytes borrow(size_t size) {
     if (size > in_.size()) throw Malformed();
-    if (size > 0) std::memcpy(data, in_.data(), size);
-    in_ = in_.subspan(size);
+    return std::exchange(in_, in_.subspan(size)).first(size);
+  }
+
+  void take(void* data, size_t size) {
+    if (size > 0) std::memcpy(data, borrow(size).data(), size);
   }
 
   template <class T>
@@ -109,20 +117,23 @@ class Reader {
       take(&value, sizeof value);
     } else if constexpr (Optional<T>) {
       if (next<bool>()) get(value.emplace());
+    } else if constexpr (std::is_same_v<T, BorrowedBytes>) {
+      value = borrow(next<uint64_t>());
     } else if constexpr (Sequence<T>) {
       using Item = typename T::value_type;
       const auto count = next<uint64_t>();
       if constexpr (Plain<Item>) {
         if (count > in_.size() / sizeof(Item)) throw Malformed();
         if constexpr (sizeof(Item) == 1) {
-          value.assign(in_.begin(), in_.begin() + count);
-          in_ = in_.subspan(count);
+          const BorrowedBytes bytes = borrow(count);
+          value.assign(bytes.begin(), bytes.end());
         } else {
           value.resize(count);
           take(value.data(), count * sizeof(Item));
         }
       } else {
         if (count > kMostItems) throw Malformed();
+        value.reserve(std::min<size_t>(count, kUsualItems));
         for (uint64_t i = 0; i < count; ++i) get(value.emplace_back());
       }
     } else {
