@@ -35,6 +35,13 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-ffp-contract=off>")
 
+# For sources whose loops must be vectorised. Neither option changes a result: the second lets a
+# loop compute both sides of a choice.
+function(opconform_vectorise)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY
+    COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-trapping-math)
+endfunction()
+
 include(cmake/Layout.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/package/ConformanceTests.cmake)

@@ -17,6 +17,7 @@ target_compile_definitions(opconform_harness PUBLIC
   OPCONFORM_DEVICE_DIR="${OPCONFORM_DEVICE_DIR}"
   OPCONFORM_WORKER_DIR="${OPCONFORM_WORKER_DIR}"
   OPCONFORM_DATA_DIR="${OPCONFORM_DATA_DIR}")
+opconform_vectorise(cases/poison.cpp cases/values.cpp judge/misses.cpp sweep/blocks.cpp sweep/stretch.cpp)
 opconform_expose_folder(opconform_harness harness)
 
 # Parsing a command line is never hot, and optimising CLI11 takes long. This library is linked
@@ -32,10 +33,9 @@ add_executable(opconform::opconform ALIAS opconform)
 target_link_libraries(opconform PRIVATE opconform_harness opconform_command_line)
 # Cases are many small vectors, so a faster allocator saves a tenth of a run. Workers keep the C
 # library's, which is what plugins and memory checkers expect.
-find_package(mimalloc QUIET)
-if(mimalloc_FOUND AND NOT OPCONFORM_SANITIZE)
-  target_link_libraries(opconform PRIVATE mimalloc)
-  set_property(SOURCE cli/main.cpp PROPERTY COMPILE_DEFINITIONS OPCONFORM_MIMALLOC)
+find_library(TCMALLOC_LIBRARY NAMES tcmalloc_minimal libtcmalloc_minimal.so.4)
+if(TCMALLOC_LIBRARY AND NOT OPCONFORM_SANITIZE)
+  target_link_libraries(opconform PRIVATE ${TCMALLOC_LIBRARY})
 endif()
 set_target_properties(opconform PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(opconform opconform-worker opconform-worker-library)

@@ -6,6 +6,7 @@ add_library(opconform_reference_objects STATIC ${sources})
 target_link_libraries(opconform_reference_objects PUBLIC fmt::fmt PRIVATE Boost::headers)
 # GCC packs a ball's two halves into one vector by way of memory, which stalls at every step.
 target_compile_options(opconform_reference_objects PUBLIC $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize> PRIVATE -fno-math-errno)
+opconform_vectorise(admission.cpp numbers/functions.cpp tensor.cpp)
 opconform_expose_folder(opconform_reference_objects reference)
 
 # Ops register themselves, so nothing refers to their files by name.

@@ -1,6 +1,16 @@
 #include "reference/admission.hpp"
 
+#include <cstring>
+
+#include "reference/numbers/vectorised.hpp"
+
 namespace opconform {
+namespace {
+
+/// Masks join conditions where && and || would branch.
+uint64_t mask(bool holds) { return holds ? UINT64_MAX : 0; }
+
+}  // namespace
 
 Admission::Admission(const Result& result, bool signed_zeros, Relaxations relaxations)
     : result_(result),
@@ -28,6 +38,29 @@ bool Admission::within(Ball want, double got) const {
   const double tiny = format_->smallest_normal;
   return flushes_ && (got == 0 ? std::abs(want.value) - want.radius < tiny
                                : std::abs(got) < tiny && want.is_exactly(0));
+}
+
+bool Admission::plainly_admits(int64_t first, std::span<const Ball> stored) const {
+  const uint64_t fixed_sign = signed_zeros_ ? uint64_t{1} << 63 : 0;
+  return vectorised([=, wanted = result_.reals.data() + first, format = *format_] {
+    uint64_t doubts = 0;
+    for (size_t i = 0; i < stored.size(); ++i) {
+      const Ball want = wanted[i];
+      const double got = stored[i].value;
+      const double nearest = format.round(std::min(std::max(got, want.low()), want.high()));
+      const uint64_t signs = std::bit_cast<uint64_t>(got) ^ std::bit_cast<uint64_t>(want.value);
+      const uint64_t is_right = (mask(nearest == got) & ~mask(std::isnan(want.value))) |
+                                (mask(std::isnan(got)) & mask(std::isnan(want.value)));
+      doubts |=
+          (~is_right | (mask(got == 0) & signs & fixed_sign)) & ~mask(want.is_unconstrained());
+    }
+    return doubts == 0;
+  });
+}
+
+bool Admission::plainly_admits(int64_t first, std::span<const Integer> stored) const {
+  return stored.empty() ||
+         std::memcmp(&result_.integers[first], stored.data(), stored.size_bytes()) == 0;
 }
 
 bool Admission::admits_in_general(int64_t position, Ball stored) const {

@@ -3,22 +3,38 @@
 #include <fmt/format.h>
 
 #include <cstring>
-#include <utility>
+#include <functional>
+
+#include "reference/numbers/vectorised.hpp"
 
 namespace opconform {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// Calls body(word, format) with a format whose width the compiler knows, so that the loops in
-/// `body` lose their branches. For an integer dtype the format is of no use.
-template <class Body>
-void with_format(DType dtype, Body&& body) {
-  with_word_type(dtype, [&]<class Word>(Word word) {
-    FloatFormat format = format_of(is_float(dtype) ? dtype : DType::float64);
-    format.bits = 8 * sizeof word;
-    body(word, format);
-  });
+/// With a width that the compiler knows, so that loops lose their branches.
+template <class Word>
+FloatFormat format_in(DType dtype) {
+  FloatFormat format = format_of(dtype);
+  format.bits = 8 * sizeof(Word);
+  return format;
+}
+
+template <class Word, class Number, class ToBits>
+void write_words(std::span<const Number> elements, uint8_t* __restrict bytes, ToBits to_bits) {
+  for (size_t i = 0; i < elements.size(); ++i) {
+    const auto word = static_cast<Word>(to_bits(elements[i].value));
+    std::memcpy(bytes + i * sizeof word, &word, sizeof word);
+  }
+}
+
+template <class Word, class Number, class FromBits>
+void read_words(const uint8_t* __restrict bytes, std::span<Number> elements, FromBits from_bits) {
+  for (size_t i = 0; i < elements.size(); ++i) {
+    Word word;
+    std::memcpy(&word, bytes + i * sizeof word, sizeof word);
+    elements[i] = from_bits(word);
+  }
 }
 
 }  // namespace
@@ -26,21 +42,30 @@ void with_format(DType dtype, Body&& body) {
 Tensor Tensor::zeros(const TensorType& type) {
   Tensor tensor{type};
   with_number_type(type.dtype, [&]<class Number>(Number) {
-    tensor.elements<Number>() = std::vector<Number>(tensor.count());
+    tensor.elements<Number>() =
+        vectorised([count = tensor.count()] { return std::vector<Number>(count); });
   });
   return tensor;
 }
 
+void round_to_dtype(Tensor& tensor) {
+  if (!is_float(tensor.dtype)) return;
+  vectorised([elements = std::span(tensor.reals), format = format_of(tensor.dtype)] {
+    if (format.bits == 64) return;
+    for (Ball& x : elements) x = {format.stored(x.value), x.radius};
+  });
+}
+
 Bytes encode(const Tensor& tensor) {
   Bytes bytes(tensor.count() * bytes_of(tensor.dtype));
-  with_format(tensor.dtype, [&]<class Word>(Word, const auto& format) {
-    uint8_t* next = bytes.data();
-    const auto put = [&](uint64_t bits) {
-      const auto word = static_cast<Word>(bits);
-      std::memcpy(std::exchange(next, next + sizeof word), &word, sizeof word);
-    };
-    for (const Ball element : tensor.reals) put(format.encode(element.value));
-    for (const Integer element : tensor.integers) put(element.value);
+  with_word_type(tensor.dtype, [&]<class Word>(Word) {
+    vectorised([&tensor, first = bytes.data()] {
+      if (!is_float(tensor.dtype))
+        return write_words<Word, Integer>(tensor.integers, first, std::identity());
+      write_words<Word, Ball>(
+          tensor.reals, first,
+          [format = format_in<Word>(tensor.dtype)](double x) { return format.encode(x); });
+    });
   });
   return bytes;
 }
@@ -51,16 +76,17 @@ Tensor decode(const TensorType& type, std::span<const uint8_t> bytes) {
                                          name_of(type.dtype), describe(type.shape)));
   }
   Tensor tensor = Tensor::zeros(type);
-  with_format(type.dtype, [&]<class Word>(Word, const auto& format) {
-    const uint8_t* next = bytes.data();
-    const auto take = [&] {
-      Word word;
-      std::memcpy(&word, std::exchange(next, next + sizeof word), sizeof word);
-      return word;
-    };
-    for (Ball& element : tensor.reals) element.value = format.decode(take());
-    for (const DType dtype = type.dtype; Integer & element : tensor.integers)
-      element = wrap(static_cast<int64_t>(take()), dtype);
+  with_word_type(type.dtype, [&]<class Word>(Word) {
+    vectorised([&tensor, first = bytes.data()] {
+      if (is_unsigned(tensor.dtype))
+        return read_words<uint8_t, Integer>(first, tensor.integers, std::identity());
+      if (!is_float(tensor.dtype))
+        return read_words<std::make_signed_t<Word>, Integer>(first, tensor.integers,
+                                                             std::identity());
+      read_words<Word, Ball>(
+          first, tensor.reals,
+          [format = format_in<Word>(tensor.dtype)](Word word) { return format.decode(word); });
+    });
   });
   return tensor;
 }

@@ -74,6 +74,9 @@ void with_word_type(DType dtype, Body&& body) {
   }
 }
 
+/// Sets each value to what the dtype holds after storing it.
+void round_to_dtype(Tensor& tensor);
+
 using Bytes = std::vector<uint8_t>;
 
 /// The tensor's values as its dtype stores them, correctly rounded, row-major and little-endian.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -32,7 +33,9 @@ class RandomKey {
   }
   /// In [0, 1).
   [[nodiscard]] constexpr double unit() const {
-    return static_cast<double>(state_ >> 11) * 0x1p-53;
+    // The top 53 bits as a fraction, in a way that is vectorised.
+    const double last = (state_ & 1 << 11) != 0 ? 0x1p-53 : 0;
+    return std::bit_cast<double>(state_ >> 12 | std::bit_cast<uint64_t>(1.0)) - 1 + last;
   }
 
   template <class Items>

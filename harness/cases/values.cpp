@@ -5,9 +5,13 @@
 #include "harness/cases/special_values.hpp"
 #include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
+#include "reference/numbers/vectorised.hpp"
 
 namespace opconform {
 namespace {
+
+/// Of draws for each element.
+constexpr int64_t kStreams = 8;
 
 /// The last of the longest.
 int64_t longest_axis(const Shape& shape) {
@@ -33,9 +37,9 @@ class Uniform {
 
   template <class Number>
   [[nodiscard]] Number at(RandomKey draw) const {
-    return is_real_ ? Number{low_ + width_ * draw.unit()}
-                    : static_cast<Number>(draw.between(first_, last_));
+    return is_real_ ? Number{real_at(draw)} : static_cast<Number>(draw.between(first_, last_));
   }
+  [[nodiscard]] double real_at(RandomKey draw) const { return low_ + width_ * draw.unit(); }
 
  private:
   bool is_real_;
@@ -183,9 +187,12 @@ class Filler {
                 : significand);
   }
 
+  /// Most data is ordinary, and for floats that is one vectorised loop.
+  [[nodiscard]] Tensor all_ordinary() const;
+
  private:
   [[nodiscard]] RandomKey draw(int64_t i, uint64_t stream = 0) const {
-    return key_.with(i * 8 + stream);
+    return key_.with(i * kStreams + stream);
   }
   [[nodiscard]] double sign(int64_t i) const { return 1 - 2 * draw(i, 3).below(2); }
 
@@ -214,14 +221,32 @@ template <class Element>
   Tensor tensor = Tensor::zeros(type);
   const DType dtype = type.dtype;
   int64_t i = 0;
-  for (Ball& x : tensor.reals) x.value = as_stored(static_cast<double>(element(i++)), dtype);
+  for (Ball& x : tensor.reals) x.value = static_cast<double>(element(i++));
   for (Integer& x : tensor.integers) x = held(element(i++), dtype);
+  round_to_dtype(tensor);
   return tensor;
 }
 
 template <auto kElement>
 Tensor fill_with(const TensorType& type, const Filler& filler) {
   return fill(type, [&](int64_t i) { return (filler.*kElement)(i); });
+}
+
+template <class Element>
+Tensor fill_floats(const TensorType& type, Element element) {
+  Tensor tensor = Tensor::zeros(type);
+  vectorised([=, elements = std::span(tensor.reals)] {
+    for (size_t i = 0; i < elements.size(); ++i) elements[i] = element(i);
+  });
+  round_to_dtype(tensor);
+  return tensor;
+}
+
+Tensor Filler::all_ordinary() const {
+  if (!is_float(dtype_) || space_.sparse) return fill_with<&Filler::ordinary>(space_.type, *this);
+  return fill_floats(space_.type, [key = key_, range = typical_](int64_t i) {
+    return range.real_at(key.with(i * kStreams));
+  });
 }
 
 struct Pattern {
@@ -231,18 +256,30 @@ struct Pattern {
 };
 
 const std::vector<Pattern> kPatterns{
-    {"ordinary", fill_with<&Filler::ordinary>},   {"range", fill_with<&Filler::range>, 2},
-    {"positive", fill_with<&Filler::positive>},   {"negative", fill_with<&Filler::negative>},
-    {"constant", fill_with<&Filler::constant>},   {"few", fill_with<&Filler::few>},
-    {"sparse", fill_with<&Filler::sparse>},       {"whole", fill_with<&Filler::whole>},
-    {"spike", fill_with<&Filler::spike>, 1},      {"spot", fill_with<&Filler::spot>, 2},
-    {"sprinkled", fill_with<&Filler::sprinkled>}, {"shifted", fill_with<&Filler::shifted>},
-    {"sunken", fill_with<&Filler::sunken>},       {"special", fill_with<&Filler::special>},
-    {"bits", fill_with<&Filler::bits>},           {"wide", fill_with<&Filler::wide>},
-    {"hard", fill_with<&Filler::hard>},           {"midpoints", fill_with<&Filler::midpoints>},
-    {"nans", fill_with<&Filler::nans>},           {"units", fill_with<&Filler::units>},
-    {"rare", fill_with<&Filler::rare>, 1},        {"lone", fill_with<&Filler::lone>, 1},
-    {"mirrored", fill_with<&Filler::mirrored>},   {"cancelling", fill_with<&Filler::cancelling>}};
+    {"ordinary", [](const TensorType&, const Filler& filler) { return filler.all_ordinary(); }},
+    {"range", fill_with<&Filler::range>, 2},
+    {"positive", fill_with<&Filler::positive>},
+    {"negative", fill_with<&Filler::negative>},
+    {"constant", fill_with<&Filler::constant>},
+    {"few", fill_with<&Filler::few>},
+    {"sparse", fill_with<&Filler::sparse>},
+    {"whole", fill_with<&Filler::whole>},
+    {"spike", fill_with<&Filler::spike>, 1},
+    {"spot", fill_with<&Filler::spot>, 2},
+    {"sprinkled", fill_with<&Filler::sprinkled>},
+    {"shifted", fill_with<&Filler::shifted>},
+    {"sunken", fill_with<&Filler::sunken>},
+    {"special", fill_with<&Filler::special>},
+    {"bits", fill_with<&Filler::bits>},
+    {"wide", fill_with<&Filler::wide>},
+    {"hard", fill_with<&Filler::hard>},
+    {"midpoints", fill_with<&Filler::midpoints>},
+    {"nans", fill_with<&Filler::nans>},
+    {"units", fill_with<&Filler::units>},
+    {"rare", fill_with<&Filler::rare>, 1},
+    {"lone", fill_with<&Filler::lone>, 1},
+    {"mirrored", fill_with<&Filler::mirrored>},
+    {"cancelling", fill_with<&Filler::cancelling>}};
 
 constexpr std::string_view kLiteralData = "data";
 
@@ -287,12 +324,13 @@ Tensor make_cotangent(const Values& values, const TensorType& type, RandomKey ke
     return make_values(values, {type}, key);
   const bool is_whole = values.pattern == "whole";
   const bool is_sparse = values.pattern == "sparse";
+  const auto sign = [=](int64_t i) { return key.with(i).with(2).below(2) == 0 ? 1.0 : -1.0; };
+  const auto ordinary = [=](int64_t i) { return sign(i) * (0.5 + 1.5 * key.with(i).unit()); };
+  if (!is_whole && !is_sparse) return fill_floats(type, ordinary);
   return fill(type, [&](int64_t i) {
     const RandomKey draw = key.with(i);
-    const double magnitude =
-        is_whole ? static_cast<double>(draw.between(1, 3)) : 0.5 + 1.5 * draw.unit();
-    const bool is_zero = is_sparse && i > 0 && draw.with(1).below(8) != 0;
-    return is_zero ? 0 : magnitude * static_cast<double>(1 - 2 * draw.with(2).below(2));
+    if (is_whole) return sign(i) * static_cast<double>(draw.between(1, 3));
+    return i > 0 && draw.with(1).below(8) != 0 ? 0 : ordinary(i);
   });
 }
 

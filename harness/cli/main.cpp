@@ -1,8 +1,5 @@
 #include <malloc.h>
 #include <sched.h>
-#ifdef OPCONFORM_MIMALLOC
-#include <mimalloc.h>
-#endif
 
 #include <csignal>
 
@@ -23,9 +20,6 @@ int main(int argc, char** argv) {
   // Tensors come and go by the megabyte, and fresh pages cost more than computing them does.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
-#if defined(MI_MALLOC_VERSION) && MI_MALLOC_VERSION >= 200 && MI_MALLOC_VERSION < 210
-  mi_option_disable(mi_option_allow_decommit);
-#endif
   // A worker that dies must not take the harness with it.
   std::signal(SIGPIPE, SIG_IGN);
   // A limit on file size then gives an error, as a full disk does.

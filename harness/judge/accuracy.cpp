@@ -33,15 +33,6 @@ constexpr auto kBins = [] {
 
 size_t bin_of(double x) { return kBins[std::bit_cast<uint64_t>(x) >> 52 & 0x7ff]; }
 
-double largest_finite(const std::vector<Ball>& elements) {
-  double largest = 0;
-  for (const Ball x : elements) {
-    const double magnitude = std::abs(x.value);
-    largest = magnitude > largest && magnitude < kInfinity ? magnitude : largest;
-  }
-  return largest;
-}
-
 double three_digits(double x) {
   return *parse_number<double>(fmt::format("{:.2e}", std::clamp(x, 1e-300, 1e300)));
 }
@@ -64,21 +55,20 @@ void Accuracy::measure(const Attempt& attempt) {
     const Result& want = answer.results[result];
     const std::vector<Ball>& got = attempt.actual[result].reals;
     if (got.empty() || got.size() != want.reals.size()) continue;
-    const FloatFormat format = format_of(want.dtype);
     const std::vector<Ball>& inputs =
         call.has(spec.cell_input) ? call.input(spec.cell_input).reals : want.reals;
     const bool is_one_to_one = spec.op->elementwise && inputs.size() == got.size();
     const size_t shared_bin =
         is_one_to_one || spec.op->moves_data ? 0 : bin_of(largest_finite(inputs));
-    for (size_t i = 0; i < got.size(); ++i) {
-      const Miss miss(want.reals[i], got[i].value, format);
-      Worst& worst = bins_[is_one_to_one ? bin_of(inputs[i].value) : shared_bin];
-      if (miss.error <= std::min(worst.share * miss.bound, worst_ulp_ * miss.ulp) ||
-          !miss.counts() || want.other_reals.contains(i))
-        continue;
-      worst_ulp_ = std::max(worst_ulp_, miss.error / miss.ulp);
-      if (miss.error / miss.bound > worst.share)
-        worst = {miss.error / miss.bound, miss.error / miss.ulp};
+    for (int64_t first = 0; first < std::ssize(got); first += Misses::kLongest) {
+      const Misses misses(want, attempt.actual[result], first, std::ssize(got));
+      worst_ulp_ = std::max(worst_ulp_, misses.worst_ulps);
+      if (!is_one_to_one) {
+        bins_[shared_bin].add(misses);
+      } else if (misses.worst_share > 0) {
+        for (int64_t i = 0; i < misses.count; ++i)
+          bins_[bin_of(inputs[first + i].value)].add({misses.shares[i], misses.ulps[i]});
+      }
     }
   }
 }
@@ -86,17 +76,15 @@ void Accuracy::measure(const Attempt& attempt) {
 void Accuracy::add(const Accuracy& more) {
   if (more.worst_ulp_ == 0) return;
   worst_ulp_ = std::max(worst_ulp_, more.worst_ulp_);
-  for (size_t bin = 0; bin < bins_.size(); ++bin) {
-    if (more.bins_[bin].share > bins_[bin].share) bins_[bin] = more.bins_[bin];
-  }
+  for (size_t bin = 0; bin < bins_.size(); ++bin) bins_[bin].add(more.bins_[bin]);
 }
 
-double Accuracy::bound_used() const { return std::ranges::max(bins_, {}, &Worst::share).share; }
+double Accuracy::bound_used() const { return std::ranges::max(bins_, {}, &WorstMiss::share).share; }
 
 std::vector<ErrorBin> Accuracy::by_magnitude() const {
   std::vector<ErrorBin> filled;
   int edge = kLowestEdge;
-  for (const Worst& worst : std::span(bins_).subspan(1)) {
+  for (const WorstMiss& worst : std::span(bins_).subspan(1)) {
     if (worst.share > 0)
       filled.push_back(error_bin(edge, next_edge(edge), worst.ulps, worst.share));
     edge = next_edge(edge);

@@ -1,23 +1,10 @@
 #pragma once
 
 #include "harness/judge/discrepancy.hpp"
+#include "harness/judge/misses.hpp"
 #include "reports/model.hpp"
 
 namespace opconform {
-
-/// How far one element is from its true value, and how far it may be, both as distances.
-struct Miss {
-  double error;
-  double bound;
-  double ulp;
-
-  Miss(Ball want, double got, const FloatFormat& format)
-      : error(want.reaches_zero() ? 0 : std::abs(got - want.value)),
-        bound(want.radius + format.ulp(want.reach()) / 2),
-        ulp(format.ulp(want.value)) {}
-  /// False where there is no error, or none that ULPs can express.
-  [[nodiscard]] bool counts() const { return error > 0 && error < kInfinity; }
-};
 
 /// A bin with its figures cut to three digits, so that it is the same after a report is read back.
 ErrorBin error_bin(int from, int to, double error_ulps, double share_of_bound);
@@ -35,14 +22,9 @@ class Accuracy {
   [[nodiscard]] std::vector<ErrorBin> by_magnitude() const;
 
  private:
-  struct Worst {
-    double share = 0;
-    double ulps = 0;
-  };
-
   double worst_ulp_ = 0;
   /// By the input's magnitude. The first is for an input of zero, or one that is not finite.
-  std::array<Worst, 48> bins_;
+  std::array<WorstMiss, 48> bins_;
 };
 
 }  // namespace opconform

@@ -113,6 +113,7 @@ Discrepancies compare(const Attempt& attempt, const Answer& answer, Relaxations 
     const Admission admission(answer.results[result], signed_zeros, relaxations);
     with_number_type(attempt.actual[result].dtype, [&]<class Number>(Number) {
       const std::vector<Number>& elements = attempt.actual[result].elements<Number>();
+      if (admission.plainly_admits(0, elements)) return;
       for (int64_t i = 0; i < std::ssize(elements); ++i) {
         if (!admission.admits(i, elements[i]))
           found.push_back({kind_of(attempt, answer, {result, i}), Place{result, i}});

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/spec/literal_reader.hpp"
+
 namespace opconform {
 namespace {
 
@@ -22,9 +24,7 @@ std::optional<ValueRanges> values_behind(const Symptoms& symptoms, const Attempt
       if (broadcast(input.shape, shape) != shape) return std::nullopt;
       sources = broadcast_positions(input.shape, shape);
     }
-    const int64_t source = sources[symptom->place->position];
-    const Literal x = is_float(input.dtype) ? Literal{input.reals[source].value}
-                                            : static_cast<Literal>(input.integers[source].value);
+    const Literal x = literal_at(input, sources[symptom->place->position]);
     values.add(x, x);
   }
   return values;

@@ -191,4 +191,9 @@ std::vector<LiteralCase> read_literal_cases(const SpecSource& source, const Spec
   return literals;
 }
 
+Literal literal_at(const Tensor& tensor, int64_t position) {
+  return is_float(tensor.dtype) ? Literal{tensor.reals[position].value}
+                                : static_cast<Literal>(tensor.integers[position].value);
+}
+
 }  // namespace opconform

@@ -11,4 +11,6 @@ std::vector<LiteralCase> read_literal_cases(const SpecSource& source, const Spec
 /// Literal values as a tensor holds them. Throws InputError if an integer does not fit.
 Tensor literal_tensor(const TensorType& type, const std::vector<Literal>& data);
 
+Literal literal_at(const Tensor& tensor, int64_t position);
+
 }  // namespace opconform

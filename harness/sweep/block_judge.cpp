@@ -3,15 +3,11 @@
 #include <algorithm>
 
 #include "harness/cases/special_values.hpp"
-#include "reference/admission.hpp"
+#include "harness/spec/literal_reader.hpp"
+#include "harness/sweep/stretch.hpp"
 
 namespace opconform {
 namespace {
-
-Literal literal_at(const Tensor& tensor, int64_t i) {
-  return is_float(tensor.dtype) ? Literal{tensor.reals[i].value}
-                                : static_cast<Literal>(tensor.integers[i].value);
-}
 
 SweptInput input_at(const Attempt& attempt, int64_t i) {
   const Result& want = attempt.prepared.answer.results[0];
@@ -22,69 +18,15 @@ SweptInput input_at(const Attempt& attempt, int64_t i) {
                            : describe_element(want, i)};
 }
 
-/// A stretch of a block, held against the strict bound.
-struct Stretch {
-  int64_t wrong = 0;
-  int64_t unconstrained = 0;
-  double share = 0;
-  double ulps_at_share = 0;
-  double worst_ulp = 0;
-  int64_t worst_at = 0;
-
-  Stretch(const Attempt& attempt, int64_t first, int64_t end) {
-    const Result& want = attempt.prepared.answer.results[0];
-    const Tensor& got = attempt.actual[0];
-    const Admission admission(want, attempt.subject.spec->op->signed_zeros, {});
-    if (!is_float(want.dtype)) {
-      for (int64_t i = first; i < end; ++i) wrong += admission.admits(i, got.integers[i]) ? 0 : 1;
-      return;
-    }
-    const FloatFormat format = format_of(want.dtype);
-    for (int64_t i = first;
-         (i = next_notable(want.reals.data(), got.reals.data(), format, i, end)) < end; ++i) {
-      if (!admission.admits(i, got.reals[i])) ++wrong;
-      if (want.reals[i].is_unconstrained()) ++unconstrained;
-      const Miss miss(want.reals[i], got.reals[i].value, format);
-      if (miss.counts() && !want.other_reals.contains(i)) note(miss, i);
-    }
-  }
-
- private:
-  /// Skips the inputs that are well inside their balls and set no record.
-  [[nodiscard]] int64_t next_notable(const Ball* want, const Ball* got, const FloatFormat& format,
-                                     int64_t i, int64_t end) const {
-    for (; i < end; ++i) {
-      const double error = std::abs(got[i].value - want[i].value);
-      const double ulp = format.ulp(want[i].value);
-      const double limit =
-          std::min({share * (want[i].radius + ulp / 2), worst_ulp * ulp, 0.99 * want[i].radius});
-      if (!(error <= limit) || got[i].value == 0 || want[i].is_unconstrained()) break;
-    }
-    return i;
-  }
-
-  void note(const Miss& miss, int64_t i) {
-    if (miss.error / miss.bound > share) {
-      share = miss.error / miss.bound;
-      ulps_at_share = miss.error / miss.ulp;
-    }
-    if (miss.error / miss.ulp > worst_ulp) {
-      worst_ulp = miss.error / miss.ulp;
-      worst_at = i;
-    }
-  }
-};
-
 /// Where the inputs from `first` on leave its sign and exponent.
-int64_t end_of_binade(const Tensor& x, int64_t first) {
-  const auto top = [](double value) { return std::bit_cast<uint64_t>(value) >> 52; };
-  const auto end_among = [&, own = top(x.number(first))](const auto& elements) {
-    const auto differs = [&](auto element) {
-      return top(static_cast<double>(element.value)) != own;
-    };
-    return std::find_if(elements.begin() + first, elements.end(), differs) - elements.begin();
-  };
-  return is_float(x.dtype) ? end_among(x.reals) : end_among(x.integers);
+int64_t end_of_binade(const Tensor& x, int64_t first, bool are_in_order) {
+  const auto top = [&](int64_t i) { return std::bit_cast<uint64_t>(x.number(i)) >> 52; };
+  const auto is_inside = [&, own = top(first)](int64_t i) { return top(i) == own; };
+  int64_t end = first;
+  for (int64_t step = are_in_order ? x.count() : 1, count = x.count(); step > 0; step /= 2) {
+    while (end + step <= count && is_inside(end + step - 1)) end += step;
+  }
+  return end;
 }
 
 /// One block's results. Its parts fill in a sweep that starts empty.
@@ -112,8 +54,10 @@ class BlockResults {
         attempt.reply.results.size() != 1)
       return false;
     for (int64_t first = 0, end = 0; first < x_.count(); first = end) {
-      end = end_of_binade(x_, first);
-      add(Stretch(attempt, first, end), attempt, x_.number(first), end - first);
+      end = end_of_binade(x_, first, judge_.blocks.are_in_order());
+      const Admission admission(call.answer.results[0], attempt.subject.spec->op->signed_zeros, {});
+      add(Stretch(call.answer.results[0], attempt.actual[0], admission, first, end), attempt,
+          x_.number(first), end - first);
     }
     return true;
   }
@@ -122,7 +66,7 @@ class BlockResults {
     wrong_ += stretch.wrong;
     Sweep one;
     one.counts[Verdict::unconstrained] = stretch.unconstrained;
-    one.bound_used = stretch.share;
+    one.bound_used = stretch.worst.share;
     if (stretch.worst_ulp > 0) {
       one.worst_ulp = stretch.worst_ulp;
       one.worst = input_at(attempt, stretch.worst_at);
@@ -132,8 +76,8 @@ class BlockResults {
       const int exponent = std::max(std::ilogb(x), -1023);
       one.binades[{std::signbit(x), exponent}] = {
           inputs, stretch.wrong,
-          stretch.share > 0
-              ? error_bin(exponent, exponent + 1, stretch.ulps_at_share, stretch.share)
+          stretch.worst.share > 0
+              ? error_bin(exponent, exponent + 1, stretch.worst.ulps, stretch.worst.share)
               : ErrorBin{exponent, exponent + 1}};
     }
     part_.add(one);

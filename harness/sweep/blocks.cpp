@@ -39,8 +39,8 @@ Case Blocks::case_of(Literal x) const { return case_with(1, {"data", {x}}); }
 
 PreparedCase Blocks::prepare(int64_t block) const {
   StoredTensor stored{{subject_.dtype, {length_}}, Bytes(length_ * bytes_of(subject_.dtype))};
-  with_word_type(subject_.dtype, [&, length = length_]<class Word>(Word) {
-    uint8_t* const bytes = stored.bytes.data();
+  with_word_type(subject_.dtype, [&, block, length = length_]<class Word>(Word) {
+    uint8_t* __restrict const bytes = stored.bytes.data();
     const RandomKey key = RandomKey(seed_).with(block);
     for (int64_t i = 0; i < length; ++i) {
       auto pattern = static_cast<Word>(block * length + i);
@@ -54,9 +54,8 @@ PreparedCase Blocks::prepare(int64_t block) const {
   });
   Call call{.attributes = attributes_};
   Tensor& x = call.inputs.emplace_back(decode(stored, stored.bytes)).value();
-  const InputSpec& declared = subject_.spec->inputs.front();
-  if (!declared.avoid.empty()) {
-    avoid_undefined(declared, call, x);
+  if (!are_in_order()) {
+    avoid_undefined(subject_.spec->inputs.front(), call, x);
     stored.bytes = encode(x);
   }
   return prepare_with(description_, std::move(call), std::move(stored));

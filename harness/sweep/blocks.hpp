@@ -13,6 +13,8 @@ class Blocks {
 
   [[nodiscard]] const Subject& subject() const { return subject_; }
   [[nodiscard]] bool is_sampled() const { return bytes_of(subject_.dtype) == 8; }
+  /// False if inputs that the spec leaves undefined are replaced.
+  [[nodiscard]] bool are_in_order() const { return subject_.spec->inputs.front().avoid.empty(); }
   [[nodiscard]] int64_t count() const { return count_; }
   /// What claims and known failures see of every block.
   [[nodiscard]] const Case& description() const { return description_; }

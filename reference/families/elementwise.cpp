@@ -31,7 +31,8 @@ void for_each_triple(const Call& call, Body&& body) {
 
 /// A kernel may multiply the cotangent into an operand or the output first, and overflow there.
 /// Or it may do so last, when the rest of the product has underflowed.
-inline Ball chain_rule(Ball cotangent, Ball slope, std::initializer_list<Ball> factors) {
+[[gnu::always_inline]] inline Ball chain_rule(Ball cotangent, Ball slope,
+                                              std::initializer_list<Ball> factors) {
   const StepLoss& step = current_arithmetic.step;
   Ball term = cotangent * slope;
   double largest = 0;
@@ -42,6 +43,14 @@ inline Ball chain_rule(Ball cotangent, Ball slope, std::initializer_list<Ball> f
   if (!term.is_exact() && term.reach() < step.format->smallest_normal * largest)
     term.radius += step.underflow * largest;
   return term;
+}
+
+void sum_each_alone(const std::vector<Ball>& terms, Tensor& gradient) {
+  std::ranges::transform(terms, gradient.reals.begin(), [](Ball term) {
+    Sum<> alone;
+    alone.add(term);
+    return alone.total();
+  });
 }
 
 /// Gathers each output element's slopes, and sums them back over the broadcast axes.
@@ -57,8 +66,14 @@ class Backpropagation {
   }
 
   void sum_into(const Call& call, Answer& gradients) const {
-    for (size_t input = 0; input < kInputs; ++input)
-      scatter_add(terms_[input], operand_positions(call, input), gradients.results[input]);
+    for (size_t input = 0; input < kInputs; ++input) {
+      Tensor& gradient = gradients.results[input];
+      if (gradient.reals.size() == terms_[input].size()) {
+        sum_each_alone(terms_[input], gradient);
+      } else {
+        scatter_add(terms_[input], operand_positions(call, input), gradient);
+      }
+    }
   }
 
  private:
@@ -73,14 +88,8 @@ IndexMap operand_positions(const Call& call, size_t input) {
 
 void scatter_add(const std::vector<Ball>& terms, const IndexMap& positions, Tensor& gradient) {
   if (terms.size() == gradient.reals.size() &&
-      std::ranges::adjacent_find(positions, std::greater_equal()) == positions.end()) {
-    std::ranges::transform(terms, gradient.reals.begin(), [](Ball term) {
-      Sum<> alone;
-      alone.add(term);
-      return alone.total();
-    });
-    return;
-  }
+      std::ranges::adjacent_find(positions, std::greater_equal()) == positions.end())
+    return sum_each_alone(terms, gradient);
   std::vector<Sum<>> sums(gradient.reals.size());
   for (size_t i = 0; i < terms.size(); ++i) sums[positions[i]].add(terms[i]);
   std::ranges::transform(sums, gradient.reals.begin(), &Sum<>::total);
@@ -109,7 +118,11 @@ Op unary_with_attributes(std::string name,
     const UnaryFormula f = formula(call.attributes);
     const Tensor& x = call.input(0);
     require(is_float(x.dtype) || f.integer, "the input must be a float");
-    std::ranges::transform(x.reals, answer.results[0].reals.begin(), f.value);
+    if (f.values) {
+      f.values(x.reals, answer.results[0].reals);
+    } else {
+      std::ranges::transform(x.reals, answer.results[0].reals.begin(), std::cref(f.value));
+    }
     std::ranges::transform(x.integers, answer.results[0].integers.begin(), f.integer);
   };
   op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {

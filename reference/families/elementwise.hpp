@@ -8,6 +8,8 @@ namespace opconform {
 
 struct UnaryFormula {
   std::function<Ball(Ball x)> value;
+  /// In place of `value`, gives a whole tensor at once.
+  std::function<void(std::span<const Ball> x, std::span<Ball> y)> values;
   /// dy/dx, given x and the stored output y.
   std::function<Ball(Ball x, Ball y)> slope;
   std::function<Integer(Integer x)> integer;
@@ -60,7 +62,9 @@ template <class Number, class Body>
 void for_each_pair(const Call& call, Body&& body) {
   const std::vector<Number>& x = call.input(0).elements<Number>();
   const std::vector<Number>& y = call.input(1).elements<Number>();
-  if (call.inputs.size() == 2 && call.input(0).shape == call.input(1).shape) {
+  if (std::ranges::all_of(call.inputs, [&](const auto& input) {
+        return input && input->shape == call.input(0).shape;
+      })) {
     for (size_t i = 0; i < x.size(); ++i) body(i, x[i], y[i]);
     return;
   }

@@ -3,13 +3,12 @@
 #include <cmath>
 
 namespace opconform {
-double FloatFormat::round_any(double x, Rounding rounding) const {
-  if (bits == 64 || !std::isfinite(x)) return x;
+double FloatFormat::round(double x, Rounding rounding) const {
+  if (rounding == Rounding::nearest_even || bits == 64 || !(std::abs(x) <= 2 * largest))
+    return round(x);
   const double step = ulp(x);
-  const double rounded = std::abs(x) > 2 * largest            ? x
-                         : rounding == Rounding::nearest_even ? nearest(x)
-                         : rounding == Rounding::down         ? std::floor(x / step) * step
-                                                              : std::ceil(x / step) * step;
+  const double rounded =
+      (rounding == Rounding::down ? std::floor(x / step) : std::ceil(x / step)) * step;
   return std::abs(rounded) > largest ? std::copysign(kInfinity, x) : rounded;
 }
 

@@ -34,10 +34,19 @@ struct FloatFormat {
   }
 
   /// Rounds once. Overflow gives an infinity, even in a format that has to store NaN for it.
-  [[nodiscard]] double round(double x, Rounding rounding = Rounding::nearest_even) const {
+  [[nodiscard]] double round(double x) const {
     if (bits == 64) return x;
-    return rounding == Rounding::nearest_even && std::abs(x) <= largest ? nearest(x)
-                                                                        : round_any(x, rounding);
+    const double magnitude = std::min(std::abs(x), 2 * largest);
+    // Doubles near this one are a step apart, so adding it rounds to nearest.
+    const double shift = ulp(magnitude) * 0x1.8p52;
+    const double nearest = magnitude + shift - shift;
+    return std::copysign(nearest > largest ? kInfinity : nearest, x);
+  }
+  [[nodiscard]] double round(double x, Rounding rounding) const;
+  /// What this format holds after storing `x`.
+  [[nodiscard]] double stored(double x) const {
+    const double rounded = round(x);
+    return std::abs(rounded) > (has_infinity ? kInfinity : largest) ? kNaN : rounded;
   }
 
   /// The bits of `x`, rounded to nearest.
@@ -45,50 +54,43 @@ struct FloatFormat {
   [[nodiscard]] double decode(uint64_t pattern) const;
 
  private:
-  static constexpr int kDoubleFractionBits = 52;
-
-  [[nodiscard]] double nearest(double x) const {
-    // Doubles near this one are a step apart, so adding it rounds to nearest.
-    const double shift = ulp(x) * 0x1.8p52;
-    return std::copysign(x + shift - shift, x);
-  }
-  [[nodiscard]] double round_any(double x, Rounding rounding) const;
+  static constexpr int kDoublePrecision = 53;
 };
 
-// A normal value's bits are its double's bits with the exponent rebased and the fraction cut.
+// A normal value's bits are its double's bits with the exponent rebased and the fraction cut. A
+// subnormal one is lifted into the lowest binade for that. Both choose between values rather than
+// branch, so that loops over them are vectorised.
 inline uint64_t FloatFormat::encode(double x) const {
   if (bits == 64) return std::bit_cast<uint64_t>(x);
-  if (bits == 32 && std::abs(x) <= largest) return std::bit_cast<uint32_t>(static_cast<float>(x));
-  const int fraction_bits = precision - 1;
+  if (bits == 32)
+    return std::bit_cast<uint32_t>(static_cast<float>(std::isnan(x) ? std::copysign(kNaN, x) : x));
   const uint64_t sign_bit = uint64_t{1} << (bits - 1);
-  const uint64_t sign = std::bit_cast<uint64_t>(x) >> 63 << (bits - 1);
-  const uint64_t hidden_bit = uint64_t{1} << fraction_bits;
+  const uint64_t hidden_bit = uint64_t{1} << (precision - 1);
   const double magnitude = std::abs(round(x));
-  if (!std::isfinite(magnitude)) {
-    if (!has_infinity) return sign | (sign_bit - 1);
-    return sign | (sign_bit - hidden_bit) | (std::isnan(magnitude) ? hidden_bit / 2 : 0);
-  }
-  if (magnitude < smallest_normal) return sign | static_cast<uint64_t>(magnitude / smallest());
-  const uint64_t above =
-      std::bit_cast<uint64_t>(magnitude) - std::bit_cast<uint64_t>(smallest_normal);
-  return sign | ((above >> (kDoubleFractionBits - fraction_bits)) + hidden_bit);
+  const bool is_subnormal = magnitude < smallest_normal;
+  const uint64_t above = std::bit_cast<uint64_t>(magnitude + (is_subnormal ? smallest_normal : 0)) -
+                         std::bit_cast<uint64_t>(smallest_normal);
+  const uint64_t finite =
+      (above >> (kDoublePrecision - precision)) + (is_subnormal ? 0 : hidden_bit);
+  const uint64_t infinity = has_infinity ? sign_bit - hidden_bit : sign_bit - 1;
+  const uint64_t rest = magnitude <= largest  ? finite
+                        : magnitude > largest ? infinity
+                                              : infinity | hidden_bit / 2;
+  return std::bit_cast<uint64_t>(x) >> 63 << (bits - 1) | rest;
 }
 
 inline double FloatFormat::decode(uint64_t pattern) const {
   if (bits == 64) return std::bit_cast<double>(pattern);
   if (bits == 32) return std::bit_cast<float>(static_cast<uint32_t>(pattern));
-  const int fraction_bits = precision - 1;
   const uint64_t sign_bit = uint64_t{1} << (bits - 1);
-  const uint64_t hidden_bit = uint64_t{1} << fraction_bits;
+  const uint64_t hidden_bit = uint64_t{1} << (precision - 1);
   const uint64_t rest = pattern & (sign_bit - 1);
-  double magnitude = static_cast<double>(rest) * smallest();
-  if (rest >= hidden_bit) {
-    const uint64_t above = (rest - hidden_bit) << (kDoubleFractionBits - fraction_bits);
-    magnitude = std::bit_cast<double>(std::bit_cast<uint64_t>(smallest_normal) + above);
-  }
-  if (magnitude > largest) {
-    magnitude = has_infinity && rest == sign_bit - hidden_bit ? kInfinity : kNaN;
-  }
+  const bool is_subnormal = rest < hidden_bit;
+  const uint64_t above = (rest - (is_subnormal ? 0 : hidden_bit)) << (kDoublePrecision - precision);
+  const double finite = std::bit_cast<double>(std::bit_cast<uint64_t>(smallest_normal) + above) -
+                        (is_subnormal ? smallest_normal : 0);
+  const double beyond = rest == (has_infinity ? sign_bit - hidden_bit : 0) ? kInfinity : kNaN;
+  const double magnitude = finite > largest ? beyond : finite;
   return std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) | (pattern & sign_bit)
                                                                         << (64 - bits));
 }
@@ -108,11 +110,7 @@ inline const FloatFormat& format_of(DType dtype) {
 }
 
 /// The value that a tensor of this float dtype holds after storing `x`.
-inline double as_stored(double x, DType dtype) {
-  const FloatFormat& format = format_of(dtype);
-  const double rounded = format.round(x);
-  return !format.has_infinity && std::isinf(rounded) ? kNaN : rounded;
-}
+inline double as_stored(double x, DType dtype) { return format_of(dtype).stored(x); }
 
 /// A double that rounds to the float dtype as `integer` itself would, with no double rounding.
 double to_real(int64_t integer, DType dtype);

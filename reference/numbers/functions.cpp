@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "reference/numbers/special_functions.hpp"
+#include "reference/numbers/vectorised.hpp"
 
 namespace opconform {
 namespace {
@@ -24,19 +25,43 @@ void extend_to(Ball& y, double point) {
   y.radius = std::isnan(distance) ? kInfinity : std::max(y.radius, distance);
 }
 
-/// Adds what the device's own version of a function may lose to `y`, the image of its arguments.
-[[gnu::always_inline]] inline Ball approximated(Ball y, size_t slot, bool finite_arguments,
-                                                double cancelling_terms = 0) {
-  if (y.is_unconstrained()) return y;
-  if (std::isinf(y.value) && finite_arguments) return overflowed(y.value);
-  if (!std::isfinite(y.value)) return y.value;
+/// What the device's own version of a function may lose, in the current arithmetic.
+class Approximation {
+ public:
+  explicit Approximation(size_t slot)
+      : format_(*current_arithmetic.step.format),
+        ulps_(current_arithmetic.precision.figures->at(slot) + current_arithmetic.reference_ulps),
+        floor_(std::max(current_arithmetic.step.underflow, current_arithmetic.function_floor)),
+        overflow_at_(current_arithmetic.step.overflow_at) {}
 
-  const Arithmetic& arithmetic = current_arithmetic;
-  const double ulps = arithmetic.precision.figures->at(slot) + arithmetic.reference_ulps;
-  y.radius += std::max(ulps * arithmetic.step.format->ulp(std::max(y.reach(), cancelling_terms)),
-                       std::max(arithmetic.step.underflow, arithmetic.function_floor));
-  return y.reach() <= arithmetic.step.overflow_at ? y : unconstrained(y.value);
-}
+  /// Adds it to `y`, the image of the arguments.
+  [[nodiscard, gnu::always_inline]] Ball of(Ball y, bool finite_arguments,
+                                            double cancelling_terms = 0) const {
+    if (y.is_unconstrained()) return y;
+    if (std::isinf(y.value) && finite_arguments) return overflowed(y.value);
+    return std::isfinite(y.value) ? of_finite(y, cancelling_terms) : y.value;
+  }
+
+  /// The same for the image of one exact argument, with no branch.
+  [[nodiscard]] Ball of_exact(double y, double x) const {
+    const double if_overflowed = overflow_at_ == kInfinity ? 0 : kInfinity;
+    const double if_infinite = std::abs(x) < kInfinity ? if_overflowed : 0;
+    const double if_not_finite = std::isnan(y) ? 0 : if_infinite;
+    const double if_finite = of_finite(y, 0).radius;
+    return {y, std::abs(y) < kInfinity ? if_finite : if_not_finite};
+  }
+
+ private:
+  [[nodiscard]] Ball of_finite(Ball y, double cancelling_terms) const {
+    y.radius += std::max(ulps_ * format_.ulp(std::max(y.reach(), cancelling_terms)), floor_);
+    return {y.value, y.reach() <= overflow_at_ ? y.radius : kInfinity};
+  }
+
+  FloatFormat format_;
+  double ulps_;
+  double floor_;
+  double overflow_at_;
+};
 
 /// Between the centre and an end, a function whose second derivative is at most 1 stays this close
 /// to its chord.
@@ -71,15 +96,37 @@ const BinaryFunction power("pow", std::pow);
 Ball Function::operator()(Ball x) const {
   Ball y(evaluate_(x.value));
   if (x.is_exact() && irregularities_.cancelling_terms == nullptr) [[likely]]
-    return approximated(y, slot_, std::isfinite(x.value));
+    return Approximation(slot_).of(y, std::isfinite(x.value));
   if (x.is_unconstrained()) return unconstrained(y.value);
   const auto [overshoot, cancelling_terms] = irregularities_;
   if (!x.is_exact()) {
     for_each_landmark(x, [&](double point) { extend_to(y, evaluate_(point)); });
     if (overshoot != nullptr) y.radius += overshoot(x);
   }
-  return approximated(y, slot_, std::isfinite(x.value),
-                      cancelling_terms != nullptr ? cancelling_terms(x.value) : 0);
+  return Approximation(slot_).of(y, std::isfinite(x.value),
+                                 cancelling_terms != nullptr ? cancelling_terms(x.value) : 0);
+}
+
+void Function::operator()(std::span<const Ball> x, std::span<Ball> y) const {
+  // Short enough to stay in the first cache between the two loops.
+  constexpr size_t kStrip = 256;
+  for (size_t first = 0; first < x.size(); first += kStrip) {
+    const size_t end = std::min(first + kStrip, x.size());
+    std::array<double, kStrip> values;
+    bool is_plain = irregularities_.cancelling_terms == nullptr;
+    for (size_t i = first; i < end && is_plain; ++i) {
+      values[i - first] = evaluate_(x[i].value);
+      is_plain = x[i].is_exact();
+    }
+    if (!is_plain) {
+      for (size_t i = first; i < end; ++i) y[i] = (*this)(x[i]);
+      continue;
+    }
+    vectorised([=, &values, approximation = Approximation(slot_)] {
+      for (size_t i = first; i < end; ++i)
+        y[i] = approximation.of_exact(values[i - first], x[i].value);
+    });
+  }
 }
 
 Ball BinaryFunction::operator()(Ball x, Ball y) const {
@@ -90,7 +137,7 @@ Ball BinaryFunction::operator()(Ball x, Ball y) const {
       for_each_landmark(y, [&](double second) { extend_to(z, evaluate_(first, second)); });
     });
   }
-  return approximated(z, slot_, std::isfinite(x.value) && std::isfinite(y.value));
+  return Approximation(slot_).of(z, std::isfinite(x.value) && std::isfinite(y.value));
 }
 
 // Extended precision stands in where the C library's double is more than 2 ULP off.

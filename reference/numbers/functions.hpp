@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "reference/numbers/ball.hpp"
 
 namespace opconform {
@@ -20,6 +22,8 @@ class Function {
       : slot_(UlpFigures::enrol(name)), evaluate_(evaluate), irregularities_(irregularities) {}
 
   Ball operator()(Ball x) const;
+  /// Sets each y to the function of its x.
+  void operator()(std::span<const Ball> x, std::span<Ball> y) const;
 
  private:
   size_t slot_;

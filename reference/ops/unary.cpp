@@ -14,7 +14,7 @@ using std::numbers::ln2;
 /// An op that is one call of a C function, which fixes the sign of a zero.
 Op function(std::string name, const Function& f, std::function<Ball(Ball x, Ball y)> slope) {
   return unary(std::move(name),
-               {.value = std::cref(f), .slope = std::move(slope), .signed_zeros = true});
+               {.values = std::cref(f), .slope = std::move(slope), .signed_zeros = true});
 }
 
 Ball flat(Ball, Ball) { return 0; }
