@@ -10,7 +10,8 @@ if(NOT OneDNN_FOUND)
 endif()
 
 opconform_add_device(cpu
-  onednn_api.cpp plan.cpp planner.cpp plugin.cpp portable.cpp runtime.cpp
+  onednn_api.cpp plan.cpp plan_cache.cpp planner.cpp plugin.cpp portable.cpp runtime.cpp
+  signature.cpp
   recipes/binary.cpp recipes/conversion.cpp recipes/convolution.cpp recipes/eltwise.cpp
   recipes/matmul.cpp recipes/movement.cpp recipes/normalization.cpp recipes/pooling.cpp
   recipes/recipes.cpp recipes/rows.cpp)

@@ -3,6 +3,7 @@
 #include <oneapi/dnnl/dnnl_debug.h>
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <opconform/errors.hpp>
 #include <stdexcept>
@@ -80,8 +81,8 @@ Arguments PostOps::with(Arguments arguments) const {
 std::optional<Plan> make_plan(const Runtime& runtime, const Recipe& recipe, const Call& call,
                               const std::vector<Operand>& results) {
   for (const bool dense_only : {false, true}) {
+    Planner planner(runtime, call, results, dense_only);
     try {
-      Planner planner(runtime, call, results, dense_only);
       recipe(planner);
       return planner.finish();
     } catch (const NoPrimitive&) {
@@ -90,6 +91,7 @@ std::optional<Plan> make_plan(const Runtime& runtime, const Recipe& recipe, cons
       if (error.status == dnnl_out_of_memory) throw Unsupported("oneDNN has too little memory");
       // oneDNN reports some valid calls that it does not cover as invalid arguments.
       if (error.status != dnnl_unimplemented && error.status != dnnl_invalid_arguments) throw;
+      if (!planner.has_offered_strides()) break;
     }
   }
   return std::nullopt;
@@ -112,7 +114,9 @@ Value Planner::result(size_t index) const {
 
 api::Layout Planner::layout_for(const Value& value) const {
   const Array& array = value.array;
-  return dense_only_ ? dense_layout(array.dtype, array.shape) : strided_layout(array);
+  if (dense_only_) return dense_layout(array.dtype, array.shape);
+  has_offered_strides_ = has_offered_strides_ || !array.is_dense();
+  return strided_layout(array);
 }
 
 Buffer Planner::in_place(const Value& value) const {
@@ -124,15 +128,15 @@ Buffer Planner::temporary(const api::Layout& layout) const {
   return {layout, std::nullopt, 0, dnnl::memory(layout, plan_.runtime.engine)};
 }
 
-Plan::Stage Planner::reorder(const Buffer& source, const Buffer& target) const {
-  return {dnnl::primitive(describe.reorder(source.layout, target.layout).get()),
+Planner::Stage Planner::reorder(const Buffer& source, const Buffer& target) const {
+  return {describe.reorder(source.layout, target.layout),
           {{DNNL_ARG_FROM, source}, {DNNL_ARG_TO, target}}};
 }
 
 Buffer Planner::converted_from(const Buffer& source, const api::Layout& layout) {
   if (source.layout == layout) return source.as(layout);
   Buffer converted = temporary(layout);
-  plan_.stages.push_back(reorder(source, converted));
+  stages_.push_back(reorder(source, converted));
   return converted;
 }
 
@@ -176,7 +180,7 @@ Buffer Planner::computed(api::Eltwise function, const Buffer& source) {
 }
 
 void Planner::add(const api::Primitive& primitive, Arguments arguments) {
-  plan_.stages.push_back({dnnl::primitive(primitive.get()), std::move(arguments)});
+  stages_.push_back({primitive, std::move(arguments)});
   const auto kind = static_cast<dnnl_primitive_kind_t>(primitive.get_kind());
   plan_.implementation =
       std::string("onednn:") + dnnl_prim_kind2str(kind) + ":" + primitive.impl_info_str();
@@ -188,8 +192,11 @@ void Planner::add_reorder(const Buffer& source, const Buffer& target) {
 }
 
 Plan Planner::finish() {
-  if (plan_.stages.empty()) throw NoPrimitive();
-  plan_.stages.insert(plan_.stages.end(), write_backs_.rbegin(), write_backs_.rend());
+  if (stages_.empty()) throw NoPrimitive();
+  std::move(write_backs_.rbegin(), write_backs_.rend(), std::back_inserter(stages_));
+  for (Stage& stage : stages_) {
+    plan_.stages.push_back({dnnl::primitive(stage.description.get()), std::move(stage.arguments)});
+  }
   return std::move(plan_);
 }
 

@@ -93,17 +93,27 @@ class Planner {
   void add(const api::Primitive& primitive, Arguments arguments);
   void add_reorder(const Buffer& source, const Buffer& target);
 
+  // Whether a planner for dense copies would have asked for other layouts so far.
+  bool has_offered_strides() const { return has_offered_strides_; }
   Plan finish();
 
  private:
-  Plan::Stage reorder(const Buffer& source, const Buffer& target) const;
+  // Creating a primitive generates its code, so that waits until all stages have been described.
+  struct Stage {
+    api::Primitive description;
+    Arguments arguments;
+  };
+
+  Stage reorder(const Buffer& source, const Buffer& target) const;
   Buffer converted_from(const Buffer& source, const api::Layout& layout);
   Buffer converted_to(const Buffer& target, const api::Layout& layout);
 
   const std::vector<kernels::Operand>& results_;
   bool dense_only_;
+  mutable bool has_offered_strides_ = false;
   Plan plan_;
-  std::vector<Plan::Stage> write_backs_;  // The last to run comes first.
+  std::vector<Stage> stages_;
+  std::vector<Stage> write_backs_;  // The last to run comes first.
 };
 
 }  // namespace opconform::cpu

@@ -1,9 +1,9 @@
 // cpu: oneDNN's primitives where it has one for the call, and the portable ops for the rest.
+#include <memory>
 #include <opconform/device.hpp>
-#include <optional>
 #include <utility>
-#include <vector>
 
+#include "devices/cpu/plan_cache.hpp"
 #include "devices/cpu/portable.hpp"
 #include "devices/cpu/recipes/recipes.hpp"
 #include "devices/cpu/runtime.hpp"
@@ -12,25 +12,24 @@
 namespace opconform::cpu {
 namespace {
 
+// Only a call with data shows whether it is in place.
+void execute(const kernels::Op& op, Plan* plan, const Call& call) {
+  if (plan == nullptr || !plan->suits(call)) return run_portable(op, call);
+  plan->execute(call);
+}
+
 // The portable op validates the call and infers its shapes for both implementations.
-Kernel compile(const Runtime& runtime, const kernels::Op& op, const Recipe& recipe,
-               const Call& call) {
-  const std::vector<kernels::Operand> results = infer_results(op, call);
-  if (std::optional<Plan> plan =
-          recipe ? make_plan(runtime, recipe, call, results) : std::nullopt) {
-    // Only a call with data shows whether it is in place.
-    return [&op, plan = std::move(*plan)](const Call& with_data) mutable {
-      if (!plan.suits(with_data)) return run_portable(op, with_data);
-      plan.execute(with_data);
-    };
-  }
-  return [&op](const Call& with_data) { run_portable(op, with_data); };
+Kernel compile(PlanCache& plans, const kernels::Op& op, const Recipe& recipe, const Call& call) {
+  if (!recipe) infer_results(op, call);
+  return [&op, plan = recipe ? plans.plan_for(op, recipe, call) : nullptr](const Call& with_data) {
+    execute(op, plan.get(), with_data);
+  };
 }
 
 void set_up(Device& device) {
   configure_onednn(device.options);
   const bool uses_onednn = device.options.flag("onednn", true);
-  const Runtime runtime;
+  const auto plans = std::make_shared<PlanCache>();
   device.version = OPCONFORM_VERSION;
   device.libraries = "onednn=" + onednn_version();
   device.instruction_set = effective_instruction_set();
@@ -42,12 +41,12 @@ void set_up(Device& device) {
     const Recipe recipe =
         uses_onednn ? recipe_for(cell.op->name, cell.direction, cell.dtype) : Recipe();
     for (Claim& claim : cell.claims_with_mixed_precision()) {
-      claim.compile = [runtime, recipe, op = cell.op](const Call& call) {
-        return compile(runtime, *op, recipe, call);
+      claim.compile = [plans, recipe, op = cell.op](const Call& call) {
+        return compile(*plans, *op, recipe, call);
       };
-      claim.run = [runtime, recipe, op = cell.op](const Call& call) {
+      claim.run = [plans, recipe, op = cell.op](const Call& call) {
         if (!recipe) return run_portable(*op, call);
-        compile(runtime, *op, recipe, call)(call);
+        execute(*op, plans->plan_for(*op, recipe, call).get(), call);
       };
       device.add(std::move(claim));
     }

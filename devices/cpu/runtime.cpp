@@ -12,6 +12,8 @@
 namespace opconform::cpu {
 namespace {
 
+constexpr int kCachedPrimitives = 192;
+
 void limit_instruction_set(Options& options) {
   std::vector<std::string> names;
   for (const api::Isa& isa : api::instruction_sets()) names.push_back(isa.name);
@@ -43,6 +45,9 @@ void configure_onednn(Options& options) {
   set_threads(options);
   // Otherwise ONEDNN_DEFAULT_FPMATH_MODE could narrow float32, with no relaxation declared.
   dnnl::set_default_fpmath_mode(dnnl::fpmath_mode::strict);
+  // oneDNN searches its whole cache for each primitive that it evicts, and a suite's shapes come
+  // back soon or never.
+  dnnl::set_primitive_cache_capacity(kCachedPrimitives);
 }
 
 std::string onednn_version() {
