@@ -12,11 +12,12 @@ file(GLOB op_sources CONFIGURE_DEPENDS ops/*.cpp)
 list(APPEND op_sources ${CMAKE_CURRENT_SOURCE_DIR}/catalogue.cpp)
 set(OPCONFORM_OP_SOURCES ${op_sources} PARENT_SCOPE)
 
-add_library(opconform_host_ops STATIC ${op_sources} host/engine.cpp host/processor.cpp)
+set(host_sources host/blocks.cpp host/engine.cpp host/processor.cpp host/sorter.cpp)
+add_library(opconform_host_ops STATIC ${op_sources} ${host_sources})
 target_link_libraries(opconform_host_ops PUBLIC opconform_kernel_base)
 # Ops register themselves, so nothing refers to their files by name.
 add_library(opconform_host_kernels INTERFACE)
 target_link_libraries(opconform_host_kernels INTERFACE
   "$<LINK_LIBRARY:WHOLE_ARCHIVE,opconform_host_ops>")
-# The inner loops of matrix products are only vectorised at this level.
-set_source_files_properties(host/engine.cpp host/processor.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# The inner loops of conversions and matrix products are only vectorised at this level.
+set_source_files_properties(${host_sources} PROPERTIES COMPILE_OPTIONS -O3)

@@ -59,6 +59,7 @@ Array Array::permuted(const Axes& order) const {
 
 Array Array::with_last(const Axes& axes) const {
   Axes order;
+  order.reserve(shape.size());
   for (int axis = 0; axis < rank(); ++axis) {
     if (std::find(axes.begin(), axes.end(), axis) == axes.end()) order.push_back(axis);
   }
@@ -76,9 +77,12 @@ Array Array::unsqueezed(int axis) const {
 }
 
 Array Array::padded_to(int new_rank) const {
-  Array view = *this;
-  while (view.rank() < new_rank) view = view.unsqueezed(0);
-  return view;
+  const auto padded = [&](const Shape& values) {
+    Shape longer(std::max(new_rank, rank()), 1);
+    std::ranges::copy_backward(values, longer.end());
+    return longer;
+  };
+  return {memory, offset, dtype, padded(shape), padded(strides), flushes_subnormals};
 }
 
 Array Array::broadcast_to(const Shape& target) const {
@@ -105,10 +109,7 @@ Array Array::flipped(int axis) const {
 }
 
 Array Array::reshaped(const Shape& target) const {
-  Array view = *this;
-  view.shape = target;
-  view.strides = row_major_strides(target);
-  return view;
+  return {memory, offset, dtype, target, row_major_strides(target), flushes_subnormals};
 }
 
 }  // namespace opconform::kernels

@@ -1,22 +1,23 @@
 #include "devices/kernels/elements.hpp"
 
 #include <opconform/errors.hpp>
+#include <utility>
 
 namespace opconform::kernels {
 
 Layout::Layout(const Array& array) {
   if (array.size() == 0) return;
-  int used = 0;
+  int64_t extent = 1;  // Of the outermost axis so far.
   for (int axis = array.rank() - 1; axis >= 0; --axis) {
     if (array.shape[axis] == 1) continue;
-    if (used > 0 && array.strides[axis] == extents_[used - 1] * strides_[used - 1]) {
-      extents_[used - 1] *= array.shape[axis];
-      continue;
+    if (extent > 1 && array.strides[axis] != extent * strides_[outermost_]) {
+      if (outermost_ + 1 == OC_MAX_RANK) {
+        throw Unsupported("too many axes in " + to_string(array.shape));
+      }
+      extents_[outermost_++] = Divisor(std::exchange(extent, 1));
     }
-    if (used == OC_MAX_RANK) throw Unsupported("too many axes in " + to_string(array.shape));
-    extents_[used] = array.shape[axis];
-    strides_[used] = array.strides[axis];
-    outermost_ = used++;
+    if (extent == 1) strides_[outermost_] = array.strides[axis];
+    extent *= array.shape[axis];
   }
 }
 

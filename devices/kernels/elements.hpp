@@ -1,5 +1,5 @@
 // Reading and writing an array's elements by row-major position. This is the only place where
-// kernels meet dtypes and strides, so an op is compiled once per compute type, not per dtype.
+// ops meet dtypes and strides, so an op is compiled once per compute type, not per dtype.
 #pragma once
 
 #include <cfloat>
@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "devices/kernels/array.hpp"
+#include "devices/kernels/divisor.hpp"
 #include "devices/kernels/dtypes.hpp"
 #include "devices/kernels/host_device.hpp"
 #include "devices/kernels/narrow_float.hpp"
@@ -34,9 +35,17 @@ class Layout {
     return offset + position * strides_[outermost_];
   }
 
+  // Positions come in runs whose offsets are this far apart.
+  int64_t run_stride() const { return strides_[0]; }
+  // How many positions, from this one on, are sure to be in its run.
+  int64_t rest_of_run(int64_t position) const {
+    return outermost_ == 0 ? INT64_MAX : extents_[0] - position % extents_[0];
+  }
+  bool is_dense() const { return outermost_ == 0 && strides_[0] == 1; }
+
  private:
-  // Innermost first.
-  int64_t extents_[OC_MAX_RANK] = {1};
+  // Innermost first. The outermost axis needs no extent.
+  Divisor extents_[OC_MAX_RANK - 1];
   int64_t strides_[OC_MAX_RANK] = {};
   int outermost_ = 0;
 };
@@ -50,9 +59,12 @@ class Elements {
       : layout_(array),
         data_(array.data()),
         dtype_(array.dtype),
-        flushes_subnormals_(array.flushes_subnormals) {}
+        flushes_subnormals_(array.flushes_subnormals),
+        is_plain_(layout_.is_dense() && OC_DTYPE_BYTES(dtype_) == sizeof(T) &&
+                  !flushes_subnormals_) {}
 
   OC_HOST_DEVICE T operator[](int64_t position) const {
+    if (is_plain_) return at<T>(position);
     const int64_t offset = layout_.offset(position);
     if constexpr (std::is_same_v<T, float>) {
       const float value = load_float(offset);
@@ -76,6 +88,13 @@ class Elements {
       store_bits(offset, static_cast<Bits>(value));
     }
   }
+
+  const Layout& layout() const { return layout_; }
+  void* data() const { return data_; }
+  oc_dtype dtype() const { return dtype_; }
+  bool flushes_subnormals() const { return flushes_subnormals_; }
+  // Whether data() is a C array of the very values.
+  bool is_plain() const { return is_plain_; }
 
  private:
   template <class Stored>
@@ -129,6 +148,7 @@ class Elements {
   void* data_;
   oc_dtype dtype_;
   bool flushes_subnormals_;
+  bool is_plain_;
 };
 
 }  // namespace opconform::kernels

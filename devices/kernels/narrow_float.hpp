@@ -21,14 +21,17 @@ struct NarrowFloat {
       return same_bits<float>(bits << (23 - kFractionBits));
     } else {
       const uint32_t magnitude = bits & (kSign - 1);
-      uint32_t wide = (magnitude << (23 - kFractionBits)) + ((127 - kBias) << 23);
-      if (magnitude >= kOverflow) {
-        wide = kHasInfinity && magnitude == kOverflow ? 0x7f800000 : 0x7fc00000;
-      } else if (magnitude < kSmallestNormal) {
-        constexpr float kQuantum = 1.0F / (1 << (kBias - 1 + kFractionBits));
-        wide = same_bits<uint32_t>(static_cast<float>(magnitude) * kQuantum);
-      }
-      return same_bits<float>((bits & kSign) != 0 ? wide | 0x80000000 : wide);
+      constexpr float kQuantum = 1.0F / (1 << (kBias - 1 + kFractionBits));
+      const auto subnormal =
+          same_bits<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) * kQuantum);
+      const uint32_t normal = (magnitude << (23 - kFractionBits)) + ((127 - kBias) << 23);
+      // Masks, because a branch around the multiplication would keep loops from being vectorised.
+      const uint32_t is_subnormal = 0 - ((magnitude - kSmallestNormal) >> 31);
+      const uint32_t finite = normal ^ ((normal ^ subnormal) & is_subnormal);
+      const uint32_t special = kHasInfinity && magnitude == kOverflow ? 0x7f800000 : 0x7fc00000;
+      const uint32_t is_special = 0 - ((kOverflow - 1 - magnitude) >> 31);
+      const uint32_t wide = finite ^ ((finite ^ special) & is_special);
+      return same_bits<float>((bits & kSign) << (31 - kExponentBits - kFractionBits) | wide);
     }
   }
 
@@ -49,6 +52,28 @@ struct NarrowFloat {
     const uint64_t magnitude =
         rounded + (exponent < 1 ? 0 : static_cast<uint64_t>(exponent - 1) << kFractionBits);
     return sign | (magnitude < kOverflow ? static_cast<uint32_t>(magnitude) : kOverflow);
+  }
+
+  // What `encode` gives, without branches, so that a loop over it can be vectorised.
+  static uint32_t encode_float(float value) {
+    constexpr int kDropped = 23 - kFractionBits;
+    const auto bits = same_bits<uint32_t>(value);
+    const auto magnitude = static_cast<int32_t>(bits & 0x7fffffff);
+    int32_t below_normal = 0;
+    int32_t steps_below = 0;
+    if constexpr (kExponentBits < 8) {
+      // Adding a number whose last place is the smallest subnormal rounds to a multiple of that.
+      constexpr int32_t kNormal = (128 - kBias) << 23;
+      constexpr int32_t kAnchor = kNormal + (kDropped << 23);
+      below_normal = kNormal + ((magnitude - kNormal) & ((magnitude - kNormal) >> 31));
+      steps_below =
+          same_bits<int32_t>(same_bits<float>(below_normal) + same_bits<float>(kAnchor)) - kAnchor;
+    }
+    const auto rest = static_cast<uint32_t>(magnitude - below_normal);
+    const uint32_t steps =
+        steps_below + ((rest + (1U << (kDropped - 1)) - 1 + ((rest >> kDropped) & 1)) >> kDropped);
+    const uint32_t nan = magnitude > 0x7f800000 ? kNan : 0;
+    return (bits >> 31) * kSign | nan | (steps < kOverflow ? steps : kOverflow);
   }
 
   OC_HOST_DEVICE static float round(float value) { return decode(encode(value)); }

@@ -36,11 +36,11 @@ Window read_window(const Call& call, const Shape& kernel, Complete complete) {
   for (size_t i = 0; i < rank; ++i) {
     require(x[i + 2] > 0, "an input of shape ", x, " has empty planes");
     Window::Axis& axis = window.axes[i];
-    axis = {0, 0, kernel[i], stride[i], padding[i], dilation[i]};
+    axis = {{}, {}, Divisor(kernel[i]), Divisor(stride[i]), Divisor(dilation[i]), padding[i]};
     complete(axis, x[i + 2], i);
-    window.inputs *= axis.input;
-    window.outputs *= axis.output;
-    window.taps *= axis.kernel;
+    window.inputs = Divisor(window.inputs * axis.input);
+    window.outputs = Divisor(window.outputs * axis.output);
+    window.taps = Divisor(window.taps * axis.kernel);
   }
   return window;
 }
@@ -50,8 +50,8 @@ void slide_over(int64_t extent, Window::Axis& axis, bool ceil_mode) {
   require(slack >= 0, "a window that spans ", axis.span(), " does not fit an extent of ", extent,
           " with padding ", axis.padding);
   const int64_t last = slack / axis.stride;
-  axis.input = extent;
-  axis.output = ceil_mode && axis.start(last) >= extent ? last : last + 1;
+  axis.input = Divisor(extent);
+  axis.output = Divisor(ceil_mode && axis.start(last) >= extent ? last : last + 1);
 }
 
 }  // namespace
@@ -76,8 +76,8 @@ Window Window::of_transposed_convolution(const Call& call, const Shape& kernel) 
   return read_window(call, kernel, [&](Axis& axis, int64_t extent, size_t i) {
     require(extra[i] < std::max(axis.stride, axis.dilation), "output_padding ", extra,
             " must be below the stride or the dilation");
-    axis.output = extent;
-    axis.input = axis.start(extent - 1) + axis.span() - axis.padding + extra[i];
+    axis.output = Divisor(extent);
+    axis.input = Divisor(axis.start(extent - 1) + axis.span() - axis.padding + extra[i]);
     require(axis.input > 0, "padding ", axis.padding, " leaves no result");
   });
 }

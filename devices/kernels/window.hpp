@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <opconform/call.hpp>
 
+#include "devices/kernels/divisor.hpp"
 #include "devices/kernels/host_device.hpp"
 
 namespace opconform::kernels {
@@ -18,10 +19,19 @@ struct Span {
 struct Window {
   // Those beyond the rank keep these values.
   struct Axis {
-    int64_t input = 1, output = 1, kernel = 1, stride = 1, padding = 0, dilation = 1;
+    Divisor input, output, kernel, stride, dilation;
+    int64_t padding = 0;
 
     OC_HOST_DEVICE int64_t span() const { return (kernel - 1) * dilation + 1; }
     OC_HOST_DEVICE int64_t start(int64_t place) const { return place * stride - padding; }
+
+    // The inputs under this output's window: every `dilation`-th, from the first on.
+    OC_HOST_DEVICE Span inputs_under(int64_t place) const {
+      const int64_t first = start(place);
+      const int64_t end = first + span();
+      return {first < 0 ? dilation - 1 - (-1 - first) % dilation : first,
+              end < input ? end : input};
+    }
 
     // The outputs whose windows span this input.
     OC_HOST_DEVICE Span outputs_over(int64_t at) const {
@@ -52,38 +62,48 @@ struct Window {
       if (at < 0 || at >= axis.input) return -1;
       position += at * scale;
       scale *= axis.input;
-      output /= axis.output;
-      tap /= axis.kernel;
+      output = output / axis.output;
+      tap = tap / axis.kernel;
     }
     return position;
   }
 
   // Calls visit(output, tap) for each window that has a tap on this input position.
-  template <int kAxis = 2, class Visit>
-  OC_HOST_DEVICE void for_each_target(int64_t input, const Visit& visit, int64_t output = 0,
-                                      int64_t tap = 0, int64_t output_scale = 1,
-                                      int64_t tap_scale = 1) const {
-    if constexpr (kAxis < 0) {
-      visit(output, tap);
-    } else {
-      const Axis& axis = axes[kAxis];
-      const int64_t at = input % axis.input;
-      const Span places = axis.outputs_over(at);
-      for (int64_t place = places.first; place < places.end; ++place) {
-        const int64_t offset = at - axis.start(place);
-        if (offset % axis.dilation != 0) continue;
-        for_each_target<kAxis - 1>(input / axis.input, visit, output + place * output_scale,
-                                   tap + offset / axis.dilation * tap_scale,
-                                   output_scale * axis.output, tap_scale * axis.kernel);
-      }
+  template <class Visit>
+  OC_HOST_DEVICE void for_each_target(int64_t input, const Visit& visit) const {
+    int64_t at[3] = {};
+    Span places[3] = {{0, 1}, {0, 1}, {0, 1}};
+    for (int i = 2; i >= 0; --i) {
+      if (i >= rank) continue;
+      at[i] = input % axes[i].input;
+      input = input / axes[i].input;
+      places[i] = axes[i].outputs_over(at[i]);
     }
+    visit_targets<2>(at, places, visit, 0, 0, 1, 1);
   }
 
   int rank = 0;
   Axis axes[3];
-  int64_t inputs = 1;
-  int64_t outputs = 1;
-  int64_t taps = 1;
+  Divisor inputs, outputs, taps;
+
+ private:
+  template <int kAxis, class Visit>
+  OC_HOST_DEVICE void visit_targets(const int64_t* at, const Span* places, const Visit& visit,
+                                    int64_t output, int64_t tap, int64_t output_scale,
+                                    int64_t tap_scale) const {
+    if constexpr (kAxis < 0) {
+      visit(output, tap);
+    } else {
+      const Axis& axis = axes[kAxis];
+      for (int64_t place = places[kAxis].first; place < places[kAxis].end; ++place) {
+        const int64_t offset = at[kAxis] - axis.start(place);
+        if (offset % axis.dilation != 0) continue;
+        visit_targets<kAxis - 1>(at, places, visit, output + place * output_scale,
+                                 tap + offset / axis.dilation * tap_scale,
+                                 output_scale * axis.output, tap_scale * axis.kernel);
+      }
+    }
+  }
 };
 
 }  // namespace opconform::kernels

@@ -32,6 +32,16 @@ TYPED_TEST(EveryFormat, MidpointsGoToEvenAndTheirNeighboursToNearest) {
   }
 }
 
+// Every pattern of the bits that any format keeps or rounds by, with the lower ones at their ends.
+TYPED_TEST(EveryFormat, FloatsAreEncodedAsDoublesAre) {
+  for (uint32_t high = 0; high < 1 << 20; ++high) {
+    for (const uint32_t low : {0, 1, 0xfff}) {
+      const auto value = same_bits<float>(high << 12 | low);
+      if (TypeParam::encode_float(value) != TypeParam::encode(value)) FAIL() << value;
+    }
+  }
+}
+
 TEST(NarrowFloat, RangesAreThoseOfTheFormats) {
   EXPECT_EQ(Float16::decode(1), 0x1p-24F);
   EXPECT_EQ(Float16::round(65519), 65504);

@@ -1,55 +1,34 @@
 #include "devices/kernels/host/engine.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "devices/kernels/elements.hpp"
+#include "devices/kernels/host/blocks.hpp"
 #include "devices/kernels/host/processor.hpp"
+#include "devices/kernels/host/sorter.hpp"
 
 namespace opconform::kernels {
 namespace {
 
-template <class T>
-void load_block(const Elements<T>& source, int64_t first, int64_t count, T* block) {
-  for (int64_t i = 0; i < count; ++i) block[i] = source[first + i];
-}
-
-template <class Stored, class T>
-void store_dense(void* target, int64_t first, int64_t count, const T* block) {
-  Stored* next = static_cast<Stored*>(target) + first;
-  for (int64_t i = 0; i < count; ++i) next[i] = static_cast<Stored>(block[i]);
-}
+constexpr int64_t kBlock = Processor::kBlock;
 
 // Stores blocks of values to an array, by way of the processor's rounding.
 template <class T>
 class BlockStore {
  public:
-  explicit BlockStore(const Array& array)
-      : elements_(array), dtype_(array.dtype), dense_(array.is_dense() ? array.data() : nullptr) {}
+  explicit BlockStore(const Array& array) : target_(array) {}
 
   void operator()(Processor& processor, int64_t first, int64_t count, T* block) const {
-    if constexpr (std::is_same_v<T, float>) processor.before_store(dtype_, {block, block + count});
-    if (dense_ != nullptr && OC_DTYPE_BYTES(dtype_) == sizeof(T))
-      return store_dense<T>(dense_, first, count, block);
-    if constexpr (std::is_integral_v<T>) {
-      if (dense_ != nullptr && OC_DTYPE_BYTES(dtype_) == 4)
-        return store_dense<uint32_t>(dense_, first, count, block);
-      if (dense_ != nullptr && OC_DTYPE_BYTES(dtype_) == 2)
-        return store_dense<uint16_t>(dense_, first, count, block);
-      if (dense_ != nullptr) return store_dense<uint8_t>(dense_, first, count, block);
+    if constexpr (std::is_same_v<T, float>) {
+      processor.before_store(target_.dtype(), {block, block + count});
     }
-    // A copy that no store can alias lets the compiler take the dtype's branches out of the loop.
-    const Elements<T> elements = elements_;
-    for (int64_t i = 0; i < count; ++i) elements.store(first + i, block[i]);
+    store_block(target_, first, count, block);
   }
 
  private:
-  Elements<T> elements_;
-  oc_dtype dtype_;
-  void* dense_;
+  Elements<T> target_;
 };
 
 template <class F>
@@ -61,7 +40,12 @@ typename F::Result fold_row(F fold, Processor& processor, const Elements<typenam
     });
   } else {
     auto state = F::identity();
-    for (int64_t i = 0; i < length; ++i) state = fold(state, F::lift(terms[start + i], i));
+    typename F::Term block[kBlock];
+    for (int64_t first = 0; first < length; first += kBlock) {
+      const int64_t count = std::min(kBlock, length - first);
+      const auto* term = view_block(terms, start + first, count, block);
+      for (int64_t i = 0; i < count; ++i) state = fold(state, F::lift(term[i], first + i));
+    }
     return F::finish(state);
   }
 }
@@ -70,9 +54,13 @@ template <class F>
 Step reduce_step(F fold, const Array& result, const Array& terms, int64_t length) {
   return [=, rows = result.size(), source = Elements<typename F::Term>(terms),
           store = BlockStore<typename F::Result>(result)](Processor& processor) {
-    for (int64_t row = 0; row < rows; ++row) {
-      auto value = fold_row(fold, processor, source, row * length, length);
-      store(processor, row, 1, &value);
+    typename F::Result block[kBlock];
+    for (int64_t first = 0; first < rows; first += kBlock) {
+      const int64_t count = std::min(kBlock, rows - first);
+      for (int64_t i = 0; i < count; ++i) {
+        block[i] = fold_row(fold, processor, source, (first + i) * length, length);
+      }
+      store(processor, first, count, block);
     }
   };
 }
@@ -88,9 +76,10 @@ Step scan_step(F fold, const Array& result, const Array& terms, int64_t length) 
       T carry = F::identity();
       for (int64_t first = 0; first < length; first += block_length) {
         const int64_t count = std::min(block_length, length - first);
+        const T* term = view_block(source, start + first, count, block.data());
         T partial = F::identity();
         for (int64_t i = 0; i < count; ++i) {
-          partial = fold(partial, source[start + first + i]);
+          partial = fold(partial, term[i]);
           block[i] = fold(carry, partial);
         }
         carry = block[count - 1];
@@ -122,7 +111,7 @@ Step multiply_step(const Array& result, const Array& left, const Array& right) {
       scale *= processor.load_factor(b);
     }
     const BlockStore<T> store(result);
-    for (int64_t batch = 0; batch < result.size() / (rows * columns); ++batch) {
+    for (int64_t batch = 0, batches = result.size() / (rows * columns); batch < batches; ++batch) {
       const MatrixProduct<T> product{c.data(),
                                      a.data() + batch * rows * depth,
                                      b.data() + batch * depth * columns,
@@ -131,9 +120,11 @@ Step multiply_step(const Array& result, const Array& left, const Array& right) {
                                      columns};
       if constexpr (std::is_same_v<T, float>) {
         processor.multiply(product);
-        for (float& value : c) value = static_cast<float>(value * scale);
+        if (scale != 1) {
+          for (float& value : c) value = static_cast<float>(value * scale);
+        }
       } else {
-        multiply_in_slices(product, Processor::kBlock, [](T total) { return total; });
+        multiply_in_slices(product, kBlock, [](T total) { return total; });
       }
       store(processor, batch * rows * columns, rows * columns, c.data());
     }
@@ -169,14 +160,11 @@ void HostEngine::scan(Fold fold, const Array& result, const Array& terms, int64_
 }
 
 void HostEngine::sort(const Array& order, const Array& keys, int64_t length) {
-  submit([=](Processor&) {
-    std::vector<std::pair<int64_t, int64_t>> ranked(length);
-    for (int64_t start = 0, size = keys.size(); start < size; start += length) {
-      const int64_t* key = static_cast<const int64_t*>(keys.data()) + start;
-      int64_t* row = static_cast<int64_t*>(order.data()) + start;
-      for (int64_t i = 0; i < length; ++i) ranked[i] = {key[i], i};
-      std::sort(ranked.begin(), ranked.end());
-      for (int64_t i = 0; i < length; ++i) row[i] = ranked[i].second;
+  submit([length, size = keys.size(), key = static_cast<const int64_t*>(keys.data()),
+          positions = static_cast<int64_t*>(order.data())](Processor&) {
+    Sorter sorter;
+    for (int64_t start = 0; start < size; start += length) {
+      sorter.sort({key + start, key + start + length}, positions + start);
     }
   });
 }

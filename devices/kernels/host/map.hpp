@@ -1,20 +1,40 @@
 // `map` for devices that compute on the host. Include devices/kernels/map.hpp instead.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
+#include "devices/kernels/host/blocks.hpp"
 #include "devices/kernels/host/engine.hpp"
+#include "devices/kernels/zipped.hpp"
 
 namespace opconform::kernels {
+
+template <class ValueAt, class Result>
+void produce(const ValueAt& value_at, int64_t first, int64_t count, Result* __restrict block) {
+  for (int64_t i = 0; i < count; ++i) block[i] = value_at(first + i);
+}
+
+template <class Function, class T, size_t... kIndices, class Result>
+void produce(const Zipped<Function, T, kIndices...>& zip, int64_t first, int64_t count,
+             Result* __restrict block) {
+  constexpr int64_t kAtOnce = 256;
+  T buffers[sizeof...(kIndices)][kAtOnce];
+  for (int64_t done = 0; done < count; done += kAtOnce) {
+    const int64_t length = std::min(kAtOnce, count - done);
+    const T* const values[] = {
+        view_block(zip.sources[kIndices], first + done, length, buffers[kIndices])...};
+    for (int64_t i = 0; i < length; ++i) block[done + i] = zip.function(values[kIndices][i]...);
+  }
+}
 
 template <class ValueAt>
 void map(Engine& engine, const Array& result, ValueAt value_at) {
   using T = decltype(value_at(int64_t{}));
-  static_cast<HostEngine&>(engine).map<T>(result,
-                                          [=](int64_t first, int64_t count, T* __restrict block) {
-                                            for (int64_t i = 0; i < count; ++i)
-                                              block[i] = value_at(first + i);
-                                          });
+  static_cast<HostEngine&>(engine).map<T>(result, [=](int64_t first, int64_t count, T* block) {
+    produce(value_at, first, count, block);
+  });
 }
 
 }  // namespace opconform::kernels

@@ -1,5 +1,6 @@
 #include "devices/kernels/host/processor.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace opconform::kernels {

@@ -80,16 +80,18 @@ Array attention_weights(const Job& job, const Operands<T>& operands) {
   const Mask<T> mask(job.call.has_input(kMask) ? job.input(kMask).broadcast_to(operands.scores)
                                                : Array{});
   const bool causal = job.attribute("causal").flag();
-  const int64_t length = operands.scores[2];
-  const int64_t keys = operands.scores[3];
+  const Divisor length(operands.scores[2]);
+  const Divisor keys(operands.scores[3]);
   const T scale = operands.scale;
   const Rows<T> rows(job, products, keys);
   const Array scores = rows.per_element([=] OC_HOST_DEVICE(int64_t i) {
     return causal && i % keys > i / keys % length ? bottom<T>() : product[i] * scale + mask[i];
   });
   const Exponentials<T> row = exponentiate(rows, scores);
-  const Array weights = rows.per_element(
-      [=] OC_HOST_DEVICE(int64_t i) { return row.largest[i] == bottom<T>() ? 0 : row.softmax(i); });
+  const auto softmax = [] OC_HOST_DEVICE(T largest, T weight, T total) {
+    return largest == bottom<T>() ? 0 : weight / total;
+  };
+  const Array weights = rows.per_element(zipped(softmax, row.largest, row.weight, row.total));
   return weights.reshaped(products.shape);
 }
 

@@ -16,16 +16,17 @@ enum class Border { kReflect, kEdge, kWrap };
 // A result that shows, along each axis, its input from coordinate -shift on.
 struct Continuation {
   struct Axis {
-    int64_t input, output, shift;
+    Divisor input, output;
+    int64_t shift;
   };
 
   Border border;
   int rank = 0;
   Axis axes[OC_MAX_RANK] = {};
 
-  void add(const Axis& axis) {
+  void add(int64_t input, int64_t output, int64_t shift) {
     require(rank < OC_MAX_RANK, "the result has too many axes");
-    axes[rank++] = axis;
+    axes[rank++] = {Divisor(input), Divisor(output), shift};
   }
 
   Shape result_shape() const {
@@ -37,8 +38,9 @@ struct Continuation {
   OC_HOST_DEVICE int64_t coordinate(const Axis& axis, int64_t at) const {
     at -= axis.shift;
     const int64_t last = axis.input - 1;
-    if (border == Border::kEdge || last == 0) return at < 0 ? 0 : (at < last ? at : last);
-    if (border == Border::kWrap) return (at % axis.input + axis.input) % axis.input;
+    if (at >= 0 && at <= last) return at;
+    if (border == Border::kEdge || last == 0) return at < 0 ? 0 : last;
+    if (border == Border::kWrap) return at < 0 ? last - (-1 - at) % axis.input : at % axis.input;
     at = (at < 0 ? -at : at) % (2 * last);
     return at <= last ? at : 2 * last - at;
   }
@@ -49,7 +51,7 @@ struct Continuation {
     for (int i = rank - 1; i >= 0; --i) {
       position += coordinate(axes[i], output % axes[i].output) * scale;
       scale *= axes[i].input;
-      output /= axes[i].output;
+      output = output / axes[i].output;
     }
     return position;
   }
@@ -103,7 +105,7 @@ Continuation padding(const Job& job) {
           " and after ", after, " do not suit shape ", shape);
   for (size_t i = 0; i < shape.size(); ++i) {
     require(std::min(before[i], after[i]) >= 0, "a padding of axis ", i, " is negative");
-    padded.add({shape[i], plus(shape[i], plus(before[i], after[i])), before[i]});
+    padded.add(shape[i], plus(shape[i], plus(before[i], after[i])), before[i]);
     require(shape[i] > 0 || padded.axes[i].output == 0 || pads_with_constant(job), "axis ", i,
             " of shape ", shape, " has nothing to copy");
   }
@@ -138,7 +140,7 @@ Continuation tiling(const Job& job) {
   shape.insert(shape.begin(), rank - shape.size(), 1);
   Continuation tiled{Border::kWrap};
   for (size_t i = 0; i < rank; ++i) {
-    tiled.add({shape[i], element_count(checked_shape({shape[i], repeats[i]})), 0});
+    tiled.add(shape[i], element_count(checked_shape({shape[i], repeats[i]})), 0);
   }
   return tiled;
 }
@@ -152,10 +154,10 @@ Continuation rolling(const Job& job, int64_t direction) {
   const Shape axes = job.attribute("axes").integers();
   require(shifts.size() == axes.size(), "shifts ", shifts, " do not suit axes ", axes);
   Continuation rolled{Border::kWrap};
-  for (const int64_t extent : job.call.input(0).shape()) rolled.add({extent, extent, 0});
+  for (const int64_t extent : job.call.input(0).shape()) rolled.add(extent, extent, 0);
   for (size_t i = 0; i < axes.size(); ++i) {
     Continuation::Axis& axis = rolled.axes[resolve_axis(axes[i], rolled.rank)];
-    if (axis.input > 0) axis.shift += direction * (shifts[i] % axis.input);
+    if (axis.input > 0) axis.shift += direction * (shifts[i] % int64_t{axis.input});
   }
   return rolled;
 }
@@ -172,8 +174,8 @@ void triangle(const Job& job) {
   const bool backward = job.call.is_backward();
   const Array source = backward ? job.cotangent() : job.input(0);
   require(source.rank() >= 2, "shape ", source.shape, " holds no matrix");
-  const int64_t rows = source.shape[source.rank() - 2];
-  const int64_t columns = source.shape.back();
+  const Divisor rows(source.shape[source.rank() - 2]);
+  const Divisor columns(source.shape.back());
   const int64_t k = job.attribute("k").integer();
   const Elements<Bits> x(source);
   map(job.engine, backward ? job.gradient(0) : job.result(source.shape),

@@ -64,12 +64,19 @@ Array coarse_matrices(const Job& job, const Geometry& geometry, const Array& coa
 // One row per channel and tap, one column per place of the window; zero in the padding.
 Array unfold(const Job& job, const Geometry& geometry, const Array& fine) {
   Array columns = job.engine.scratch(fine.dtype, geometry.columns());
+  if (columns.size() == 0) return columns;
   const Window window = geometry.window;
+  const Array sources = job.scratch<int64_t>({window.taps, window.outputs});
+  map(job.engine, sources, [=] OC_HOST_DEVICE(int64_t i) {
+    return window.source(i % window.outputs, i / window.outputs);
+  });
+  const Elements<int64_t> source(sources);
   const Elements<Bits> x(fine);
+  const Divisor per_plane(sources.size());
+  const int64_t inputs = window.inputs;
   map(job.engine, columns, [=] OC_HOST_DEVICE(int64_t i) {
-    const int64_t row = i / window.outputs;
-    const int64_t source = window.source(i % window.outputs, row % window.taps);
-    return source < 0 ? Bits{0} : x[row / window.taps * window.inputs + source];
+    const int64_t at = source[i % per_plane];
+    return at < 0 ? Bits{0} : x[i / per_plane * inputs + at];
   });
   return columns;
 }
@@ -103,7 +110,7 @@ void convolve(const Job& job, const Geometry& geometry, bool transposed) {
   if (!has_bias) return;
   const Elements<T> product(products);
   const Elements<T> bias(geometry.per_channel(job.input(2)).broadcast_to(result.shape));
-  map(job.engine, result, [=] OC_HOST_DEVICE(int64_t i) { return plus(product[i], bias[i]); });
+  map(job.engine, result, zipped(SumFold<T>{}, product, bias));
 }
 
 template <class T>

@@ -36,16 +36,15 @@ struct Unary {
     const Array input = job.input(0);
     const Elements<T> x(input);
     map(job.engine, job.result(input.shape),
-        [=] OC_HOST_DEVICE(int64_t i) -> T { return function.value(x[i]); });
+        zipped([=] OC_HOST_DEVICE(T value) -> T { return function.value(value); }, x));
   }
 
   template <class T>
   static void backward(const Job& job) {
     const auto function = make_function<Function>(job);
-    const Elements<T> x(job.input(0));
-    const Elements<T> g(job.cotangent());
+    const auto gradient = [=] OC_HOST_DEVICE(T g, T x) -> T { return g * function.derivative(x); };
     map(job.engine, job.gradient(0),
-        [=] OC_HOST_DEVICE(int64_t i) -> T { return g[i] * function.derivative(x[i]); });
+        zipped(gradient, Elements<T>(job.cotangent()), Elements<T>(job.input(0))));
   }
 };
 
@@ -80,7 +79,7 @@ struct Binary {
   static void forward(const Job& job) {
     const Array x = job.data_input(0);
     const Pair<T> pair(x, place(job.data_input(1), x));
-    map(job.engine, job.result(pair.shape), Forward<T>{pair.x, pair.y});
+    map(job.engine, job.result(pair.shape), zipped(Forward<T>{}, pair.x, pair.y));
   }
 
   template <class T>
@@ -92,26 +91,20 @@ struct Binary {
       if (!job.call.wanted(input)) continue;
       const Array gradient = job.gradient(input);
       map_and_sum_to<T>(job, input == 0 ? gradient : place(gradient, x), pair.shape,
-                        Backward<T>{g, pair.x, pair.y, input == 0});
+                        zipped(Backward<T>{input == 0}, g, pair.x, pair.y));
     }
   }
 
   template <class T>
   struct Forward {
-    Elements<T> x, y;
-    OC_HOST_DEVICE T operator()(int64_t i) const { return Function().value(x[i], y[i]); }
+    OC_HOST_DEVICE T operator()(T x, T y) const { return Function().value(x, y); }
   };
 
   template <class T>
   struct Backward {
-    Elements<T> g, x, y;
     bool of_x;
-    OC_HOST_DEVICE T operator()(int64_t i) const {
-      const T cotangent = g[i];
-      const T first = x[i];
-      const T second = y[i];
-      return of_x ? Function().x_gradient(cotangent, first, second)
-                  : Function().y_gradient(cotangent, first, second);
+    OC_HOST_DEVICE T operator()(T g, T x, T y) const {
+      return of_x ? Function().x_gradient(g, x, y) : Function().y_gradient(g, x, y);
     }
   };
 };
@@ -122,9 +115,8 @@ struct UnaryPredicate {
   template <class T>
   static void forward(const Job& job) {
     const Array input = job.input(0);
-    const Elements<T> x(input);
-    map(job.engine, job.result(0, OC_BOOL, input.shape),
-        [=] OC_HOST_DEVICE(int64_t i) -> int64_t { return Function().holds(x[i]) ? 1 : 0; });
+    const auto holds = [] OC_HOST_DEVICE(T x) -> int64_t { return Function().holds(x) ? 1 : 0; };
+    map(job.engine, job.result(0, OC_BOOL, input.shape), zipped(holds, Elements<T>(input)));
   }
 };
 
@@ -134,10 +126,10 @@ struct Predicate {
   template <class T>
   static void forward(const Job& job) {
     const Pair<T> pair(job);
-    const Elements<T> x = pair.x;
-    const Elements<T> y = pair.y;
-    map(job.engine, job.result(0, OC_BOOL, pair.shape),
-        [=] OC_HOST_DEVICE(int64_t i) -> int64_t { return Function().holds(x[i], y[i]) ? 1 : 0; });
+    const auto holds = [] OC_HOST_DEVICE(T x, T y) -> int64_t {
+      return Function().holds(x, y) ? 1 : 0;
+    };
+    map(job.engine, job.result(0, OC_BOOL, pair.shape), zipped(holds, pair.x, pair.y));
   }
 };
 

@@ -21,8 +21,8 @@ template <class T>
 static Exponentials<T> exponentiate(const Rows<T>& rows, const Array& logits) {
   const Elements<T> x(logits);
   const Elements<T> largest = rows.folded(Fold::kMax, logits);
-  const Array weights =
-      rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return std::exp(x[i] - largest[i]); });
+  const Array weights = rows.per_element(
+      zipped([] OC_HOST_DEVICE(T logit, T shift) { return std::exp(logit - shift); }, x, largest));
   return {x, largest, Elements<T>(weights), rows.folded(Fold::kSum, weights)};
 }
 
@@ -32,8 +32,9 @@ static void softmax_gradient(const Rows<T>& rows, const Array& gradient, const A
                              const Array& cotangent) {
   const Elements<T> y(output);
   const Elements<T> g(cotangent);
-  const Elements<T> dot = rows.summed([=] OC_HOST_DEVICE(int64_t i) { return g[i] * y[i]; });
-  map(rows.job.engine, gradient, [=] OC_HOST_DEVICE(int64_t i) { return y[i] * (g[i] - dot[i]); });
+  const Elements<T> dot = rows.summed(zipped(Multiply<T>{}, g, y));
+  const auto of_logit = [] OC_HOST_DEVICE(T y, T g, T dot) { return y * (g - dot); };
+  map(rows.job.engine, gradient, zipped(of_logit, y, g, dot));
 }
 
 }  // namespace opconform::kernels

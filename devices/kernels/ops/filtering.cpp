@@ -14,8 +14,8 @@ void nonzero(const Job& job) {
   const int64_t count = selection.count(job);
   const Array result = job.result(0, OC_INT64, {count, flags.rank()});
   for (int axis = 0; axis < flags.rank() && count != OC_DYNAMIC; ++axis) {
-    const int64_t stride = flags.strides[axis];
-    const int64_t extent = flags.shape[axis];
+    const Divisor stride(flags.strides[axis]);
+    const Divisor extent(flags.shape[axis]);
     map(job.engine, result.sliced(1, axis, 1),
         [=] OC_HOST_DEVICE(int64_t row) { return selection.position(row) / stride % extent; });
   }

@@ -39,10 +39,10 @@ struct Sampling {
     padding = outside == "zeros" ? Padding::kZeros
                                  : (outside == "border" ? Padding::kBorder : Padding::kReflection);
     images = x[0];
-    channels = x[1];
+    channels = Divisor(x[1]);
     height = x[2];
     width = x[3];
-    points = grid[1] * grid[2];
+    points = Divisor(grid[1] * grid[2]);
   }
 
   template <class T>
@@ -80,7 +80,8 @@ struct Sampling {
   bool align_corners;
   bool nearest;
   Padding padding;
-  int64_t images, channels, height, width, points;
+  int64_t images, height, width;
+  Divisor channels, points;
 };
 
 // The four pixels around a point, which is numbered across all images.
@@ -106,22 +107,45 @@ struct Corners {
   int64_t width;
 };
 
+// The pixel and the weight of each corner of each point, found once for all channels.
+struct CornerTables {
+  Array pixels, weights;
+};
+
+template <class T>
+CornerTables tabulate_corners(const Job& job, const Sampling& s) {
+  const Shape shape{s.images, s.points * kCorners};
+  CornerTables tables{job.scratch<int64_t>(shape), job.scratch<T>(shape)};
+  auto* pixels = static_cast<int64_t*>(tables.pixels.data());
+  auto* weights = static_cast<T*>(tables.weights.data());
+  const Elements<T> grid(job.input(1));
+  for_each_position(job, s.images * s.points, [=] OC_HOST_DEVICE(int64_t point) {
+    const Corners<T> corners(s, grid, point);
+    for (int corner = 0; corner < kCorners; ++corner) {
+      pixels[point * kCorners + corner] = corners.pixel(corner);
+      weights[point * kCorners + corner] = corners.weight(corner);
+    }
+  });
+  return tables;
+}
+
 struct GridSample {
   template <class T>
   static void forward(const Job& job) {
     const Sampling s(job);
     const Array positions = job.input(1);
     const Elements<T> x(job.input(0));
-    const Elements<T> grid(positions);
+    const CornerTables tables = tabulate_corners<T>(job, s);
+    const Elements<int64_t> pixel(tables.pixels);
+    const Elements<T> weight(tables.weights);
     map(job.engine, job.result({s.images, s.channels, positions.shape[1], positions.shape[2]}),
         [=] OC_HOST_DEVICE(int64_t i) {
           const int64_t plane = i / s.points;
-          const Corners<T> corners(s, grid, plane / s.channels * s.points + i % s.points);
+          const int64_t point = plane / s.channels * s.points + i % s.points;
           T total = 0;
-          for (int corner = 0; corner < kCorners; ++corner) {
-            const T weight = corners.weight(corner);
-            if (weight != 0)
-              total += weight * x[plane * s.height * s.width + corners.pixel(corner)];
+          for (int64_t corner = point * kCorners; corner < (point + 1) * kCorners; ++corner) {
+            if (weight[corner] != 0)
+              total += weight[corner] * x[plane * s.height * s.width + pixel[corner]];
           }
           return total;
         });
@@ -137,20 +161,14 @@ struct GridSample {
   // With the channels outermost, one sorted list of corners per image serves them all.
   template <class T>
   static void image_gradient(const Job& job, const Sampling& s) {
-    const Elements<T> grid(job.input(1));
-    const Array pixels = job.scratch<int64_t>({s.images, s.points * kCorners});
-    map(job.engine, pixels, [=] OC_HOST_DEVICE(int64_t i) {
-      return Corners<T>(s, grid, i / kCorners).pixel(static_cast<int>(i % kCorners));
-    });
+    const CornerTables tables = tabulate_corners<T>(job, s);
     const Axes channels_first{1, 0, 2, 3};
     const Elements<T> g(job.cotangent().permuted(channels_first));
     const Array shares = job.scratch<T>({s.channels, s.images, s.points * kCorners});
-    map(job.engine, shares, [=] OC_HOST_DEVICE(int64_t i) {
-      const Corners<T> corners(s, grid, i / kCorners % (s.images * s.points));
-      return corners.weight(static_cast<int>(i % kCorners)) * g[i / kCorners];
-    });
+    const Elements<T> weight(tables.weights.broadcast_to(shares.shape));
+    map(job.engine, shares, [=] OC_HOST_DEVICE(int64_t i) { return weight[i] * g[i / kCorners]; });
     scatter_sum(job, job.gradient(0).permuted(channels_first),
-                Scatter(job, pixels, s.points * kCorners, s.height * s.width), shares);
+                Scatter(job, tables.pixels, s.points * kCorners, s.height * s.width), shares);
   }
 
   template <class T>
@@ -164,8 +182,9 @@ struct GridSample {
       T total = 0;
       for (int64_t channel = 0; channel < s.channels; ++channel) {
         const int64_t plane = point / s.points * s.channels + channel;
+        const T cotangent = g[plane * s.points + point % s.points];
         for (int corner = 0; corner < kCorners; ++corner) {
-          total += g[plane * s.points + point % s.points] * corners.slope(corner, i % 2 == 0) *
+          total += cotangent * corners.slope(corner, i % 2 == 0) *
                    x[plane * s.height * s.width + corners.pixel(corner)];
         }
       }

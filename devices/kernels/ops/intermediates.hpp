@@ -6,6 +6,11 @@
 namespace opconform::kernels {
 
 template <class T>
+struct Multiply {
+  OC_HOST_DEVICE T operator()(T a, T b) const { return a * b; }
+};
+
+template <class T>
 Array multiplied(const Job& job, const Array& left, const Array& right) {
   Shape shape = left.shape;
   shape.back() = right.shape.back();
@@ -17,8 +22,8 @@ Array multiplied(const Job& job, const Array& left, const Array& right) {
 // Static because nvcc keeps the copier of an extended lambda per file.
 template <class T>
 static void scale_into(const Job& job, const Array& result, const Array& source, T factor) {
-  const Elements<T> values(source);
-  map(job.engine, result, [=] OC_HOST_DEVICE(int64_t i) { return factor * values[i]; });
+  map(job.engine, result,
+      zipped([=] OC_HOST_DEVICE(T x) { return factor * x; }, Elements<T>(source)));
 }
 
 // Rows of equal length.

@@ -58,8 +58,8 @@ Shape Lookup::shape() const {
 
 void Lookup::take(const Job& job, const Array& slices, const Array& table) const {
   const int64_t extent = extent_;
-  const int64_t taken = indices_.size();
-  const int64_t inner = element_count({table_.begin() + end_axis_, table_.end()});
+  const Divisor taken(indices_.size());
+  const Divisor inner(element_count({table_.begin() + end_axis_, table_.end()}));
   const Elements<Bits> x(table);
   const Elements<int64_t> index(indices_);
   map(job.engine, slices, [=] OC_HOST_DEVICE(int64_t i) {

@@ -86,33 +86,30 @@ Norm batch_norm(const Call& call) {
   return norm;
 }
 
-// An optional weight or bias.
+// A weight or a bias, which is `neutral` if it is absent.
 template <class T>
-struct Parameter {
-  Parameter(const Job& job, const Norm& norm, size_t index, T neutral)
-      : present(job.call.has_input(index)),
-        neutral(neutral),
-        values(present ? norm.parameter(job, index) : Array{}) {}
+Elements<T> parameter_or(const Job& job, const Norm& norm, size_t index, double neutral) {
+  if (job.call.has_input(index)) return Elements<T>(norm.parameter(job, index));
+  const Array constant = job.scratch<T>({});
+  fill(job.engine, constant, neutral);
+  return Elements<T>(constant.broadcast_to(norm.x));
+}
 
-  OC_HOST_DEVICE T operator[](int64_t i) const { return present ? values[i] : neutral; }
-
-  bool present;
-  T neutral;
-  Elements<T> values;
-};
-
-// Rows before weight and bias. The variance is sum_of_squares / count.
+// The standard deviation of a row, from its sum of squares.
 template <class T>
-struct Standardized {
-  Elements<T> centered;
-  Elements<T> sum_of_squares;
+struct Deviation {
   T count;
   T epsilon;
 
-  OC_HOST_DEVICE T deviation(int64_t i) const {
-    return std::sqrt(sum_of_squares[i] / count + epsilon);
-  }
-  OC_HOST_DEVICE T operator[](int64_t i) const { return centered[i] / deviation(i); }
+  OC_HOST_DEVICE T operator()(T squares) const { return std::sqrt(squares / count + epsilon); }
+};
+
+// Rows before weight and bias: centered / deviation(squares).
+template <class T>
+struct Standardized {
+  Elements<T> centered;
+  Elements<T> squares;
+  Deviation<T> deviation;
 };
 
 // By the two-pass formula.
@@ -130,43 +127,63 @@ Standardized<T> standardize(const Rows<T>& rows, const Norm& norm) {
   if (norm.statistics != Statistics::kMeanSquare) {
     const Elements<T> x(values);
     const Elements<T> total = is_given ? given[0] : rows.folded(Fold::kSum, values);
-    values = rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return x[i] - total[i] / count; });
+    const auto center = [=] OC_HOST_DEVICE(T value, T sum) { return value - sum / count; };
+    values = rows.per_element(zipped(center, x, total));
   }
   const Elements<T> centered(values);
-  if (is_given) return {centered, given[1], count, epsilon};
   return {centered,
-          rows.summed([=] OC_HOST_DEVICE(int64_t i) { return centered[i] * centered[i]; }), count,
-          epsilon};
+          is_given ? given[1] : rows.summed(zipped(Multiply<T>{}, centered, centered)),
+          {count, epsilon}};
 }
 
 template <class T>
 void normalize(const Job& job, const Norm& norm) {
   const Standardized<T> z = standardize(Rows<T>(job, job.input(0), norm.length), norm);
-  const Parameter<T> weight(job, norm, norm.weight, 1);
-  const Parameter<T> bias(job, norm, norm.weight + 1, 0);
+  const Elements<T> weights = parameter_or<T>(job, norm, norm.weight, 1);
+  const Elements<T> biases = parameter_or<T>(job, norm, norm.weight + 1, 0);
+  const Deviation<T> deviation = z.deviation;
+  const auto value = [=] OC_HOST_DEVICE(T centered, T squares, T weight, T bias) {
+    return centered / deviation(squares) * weight + bias;
+  };
   map(job.engine, norm.in_rows(job.result(norm.x)),
-      [=] OC_HOST_DEVICE(int64_t i) { return z[i] * weight[i] + bias[i]; });
+      zipped(value, z.centered, z.squares, weights, biases));
+}
+
+template <class T>
+struct TimesStandardized {
+  Deviation<T> deviation;
+
+  OC_HOST_DEVICE T operator()(T factor, T centered, T squares) const {
+    return factor * (centered / deviation(squares));
+  }
+};
+
+template <class T>
+auto times_standardized(const Elements<T>& factors, const Standardized<T>& z) {
+  return zipped(TimesStandardized<T>{z.deviation}, factors, z.centered, z.squares);
 }
 
 template <class T>
 void input_gradient(const Rows<T>& rows, const Norm& norm, const Standardized<T>& z,
                     const Elements<T>& g) {
   const Array gradient = norm.in_rows(rows.job.gradient(0));
-  const Parameter<T> weight(rows.job, norm, norm.weight, 1);
-  const Array weighted =
-      rows.per_element([=] OC_HOST_DEVICE(int64_t i) { return g[i] * weight[i]; });
-  const Elements<T> h(weighted);
+  const Elements<T> weights = parameter_or<T>(rows.job, norm, norm.weight, 1);
+  const Array products = rows.per_element(zipped(Multiply<T>{}, g, weights));
+  const Elements<T> weighted(products);
+  const Deviation<T> deviation = z.deviation;
   if (norm.statistics == Statistics::kGiven) {
-    map(rows.job.engine, gradient, [=] OC_HOST_DEVICE(int64_t i) { return h[i] / z.deviation(i); });
-    return;
+    const auto value = [=] OC_HOST_DEVICE(T h, T squares) { return h / deviation(squares); };
+    return map(rows.job.engine, gradient, zipped(value, weighted, z.squares));
   }
   const bool centers = norm.statistics == Statistics::kMeanAndVariance;
-  const Elements<T> total = centers ? rows.folded(Fold::kSum, weighted) : h;
-  const Elements<T> dot = rows.summed([=] OC_HOST_DEVICE(int64_t i) { return h[i] * z[i]; });
-  map(rows.job.engine, gradient, [=] OC_HOST_DEVICE(int64_t i) {
-    const T mean = centers ? total[i] / z.count : 0;
-    return (h[i] - mean - z[i] * (dot[i] / z.count)) / z.deviation(i);
-  });
+  const Elements<T> totals = centers ? rows.folded(Fold::kSum, products) : weighted;
+  const Elements<T> dots = rows.summed(times_standardized(weighted, z));
+  const auto value = [=] OC_HOST_DEVICE(T h, T total, T dot, T centered, T squares) {
+    const T mean = centers ? total / deviation.count : 0;
+    const T scale = deviation(squares);
+    return (h - mean - centered / scale * (dot / deviation.count)) / scale;
+  };
+  map(rows.job.engine, gradient, zipped(value, weighted, totals, dots, z.centered, z.squares));
 }
 
 template <class T>
@@ -178,7 +195,7 @@ void gradients(const Job& job, const Norm& norm) {
   if (job.call.wanted(0)) input_gradient(rows, norm, z, g);
   if (job.call.wanted(norm.weight)) {
     map_and_sum_to<T>(job, norm.aligned(job.gradient(norm.weight)), cotangent.shape,
-                      [=] OC_HOST_DEVICE(int64_t i) { return g[i] * z[i]; });
+                      times_standardized(g, z));
   }
   if (job.call.wanted(norm.weight + 1)) {
     sum_to(job.engine, norm.aligned(job.gradient(norm.weight + 1)), cotangent);

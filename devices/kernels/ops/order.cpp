@@ -27,11 +27,8 @@ OC_HOST_DEVICE int64_t sort_key(T value) {
 template <class T>
 Array sort_keys(const Job& job, const Array& values, bool descending = false) {
   Array keys = job.scratch<int64_t>(values.shape);
-  const Elements<T> x(values);
-  map(job.engine, keys, [=] OC_HOST_DEVICE(int64_t i) {
-    const int64_t key = sort_key(x[i]);
-    return descending ? ~key : key;
-  });
+  const auto key_of = [=] OC_HOST_DEVICE(T x) { return descending ? ~sort_key(x) : sort_key(x); };
+  map(job.engine, keys, zipped(key_of, Elements<T>(values)));
   return keys;
 }
 
@@ -150,9 +147,9 @@ void write_runs(const Job& job, const Array& input, const Array& keys) {
 
   const Elements<Bits> x(input);
   map(job.engine, values, [=] OC_HOST_DEVICE(int64_t run) { return x[order[runs.position(run)]]; });
-  map(job.engine, inverse, [=] OC_HOST_DEVICE(int64_t i) {
-    return runs.rank(first_where(size, [&](int64_t k) { return key[order[k]] >= key[i]; }));
-  });
+  const Elements<int64_t> run_of(inverse);
+  for_each_position(job, size,
+                    [=] OC_HOST_DEVICE(int64_t k) { run_of.store(order[k], runs.rank(k)); });
   map(job.engine, counts,
       [=] OC_HOST_DEVICE(int64_t run) { return runs.position(run + 1) - runs.position(run); });
 }

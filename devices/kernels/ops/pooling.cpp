@@ -10,53 +10,58 @@ namespace {
 
 constexpr DTypes kPooled = kFloats | DTypes{OC_INT8, OC_UINT8};
 
-// The input position of the first maximum for an output position; -1 if a dilated window misses
-// the input altogether.
 template <class T>
-OC_HOST_DEVICE int64_t find_maximum(const Elements<T>& x, const Window& window, int64_t output) {
-  const int64_t plane = output / window.outputs * window.inputs;
-  int64_t winner = -1;
-  T best = 0;
-  const auto& [outer, middle, inner] = window.axes;
-  const int64_t place = output % window.outputs;
-  const int64_t first[3] = {outer.start(place / inner.output / middle.output),
-                            middle.start(place / inner.output % middle.output),
-                            inner.start(place % inner.output)};
-  for (int64_t a = first[0]; a < first[0] + outer.span() && a < outer.input; a += outer.dilation) {
-    for (int64_t b = first[1]; b < first[1] + middle.span() && b < middle.input;
-         b += middle.dilation) {
-      for (int64_t c = first[2]; c < first[2] + inner.span() && c < inner.input;
-           c += inner.dilation) {
-        if (a < 0 || b < 0 || c < 0) continue;
-        const int64_t source = plane + (a * middle.input + b) * inner.input + c;
-        const T value = x[source];
-        if (winner >= 0 && !exceeds(value, best)) continue;
-        best = value;
-        winner = source;
-      }
+struct Maximum {
+  int64_t position = -1;
+  T value = 0;
+};
+
+// Searches the inputs in these spans, from kAxis on; `outer` is the position before that axis.
+template <int kAxis, int kRank, class T>
+OC_HOST_DEVICE Maximum<T> search(const Elements<T>& x, const Window& window, const Span* spans,
+                                 int64_t outer, Maximum<T> best) {
+  if constexpr (kAxis == kRank) {
+    const T value = x[outer];
+    return best.position < 0 || exceeds(value, best.value) ? Maximum<T>{outer, value} : best;
+  } else {
+    const Window::Axis& axis = window.axes[kAxis];
+    for (int64_t at = spans[kAxis].first; at < spans[kAxis].end; at += axis.dilation) {
+      best = search<kAxis + 1, kRank>(x, window, spans, outer * axis.input + at, best);
     }
+    return best;
   }
-  return winner;
 }
 
-template <class T>
+// The first maximum for an output position; at -1 if a dilated window misses the input altogether.
+template <int kRank, class T>
+OC_HOST_DEVICE Maximum<T> find_maximum(const Elements<T>& x, const Window& window, int64_t output) {
+  Span spans[kRank];
+  for (int i = kRank - 1; i >= 0; --i) {
+    spans[i] = window.axes[i].inputs_under(output % window.axes[i].output);
+    output = output / window.axes[i].output;
+  }
+  return search<0, kRank>(x, window, spans, output, Maximum<T>{});
+}
+
+template <class T, int kRank>
 void take_maxima(const Job& job, const Window& window) {
   const Array input = job.input(0);
-  const Elements<T> x(input);
+  const Elements<T> x(widened(job.engine, input));
   const T lowest = std::is_integral_v<T> ? (input.dtype == OC_INT8 ? INT8_MIN : 0) : bottom<T>();
   map(job.engine, job.result(window.output_shape(input.shape[0], input.shape[1])),
       [=] OC_HOST_DEVICE(int64_t i) {
-        const int64_t winner = find_maximum(x, window, i);
-        return winner < 0 ? lowest : x[winner];
+        const Maximum<T> maximum = find_maximum<kRank>(x, window, i);
+        return maximum.position < 0 ? lowest : maximum.value;
       });
 }
 
-template <class T>
+template <class T, int kRank>
 void route_to_maxima(const Job& job, const Window& window) {
   const Array cotangent = job.cotangent();
   const Array winners = job.scratch<int64_t>(cotangent.shape);
-  const Elements<T> x(job.input(0));
-  map(job.engine, winners, [=] OC_HOST_DEVICE(int64_t i) { return find_maximum(x, window, i); });
+  const Elements<T> x(widened(job.engine, job.input(0)));
+  map(job.engine, winners,
+      [=] OC_HOST_DEVICE(int64_t i) { return find_maximum<kRank>(x, window, i).position; });
 
   const Elements<int64_t> winner(winners);
   const Elements<T> g(cotangent);
@@ -74,12 +79,12 @@ template <int kSpatialRank>
 struct MaxPool {
   template <class T>
   static void forward(const Job& job) {
-    take_maxima<T>(job, Window::of_pool(job.call, kSpatialRank));
+    take_maxima<T, kSpatialRank>(job, Window::of_pool(job.call, kSpatialRank));
   }
 
   template <class T>
   static void backward(const Job& job) {
-    route_to_maxima<T>(job, Window::of_pool(job.call, kSpatialRank));
+    route_to_maxima<T, kSpatialRank>(job, Window::of_pool(job.call, kSpatialRank));
   }
 };
 

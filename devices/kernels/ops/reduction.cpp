@@ -25,7 +25,7 @@ void sum(const Job& job) {
 
 void sum_backward(const Job& job) {
   const Reduction reduction(job.call, "axes");
-  const int64_t length = reduction.length;
+  const Divisor length(reduction.length);
   const Elements<Bits> g(job.cotangent());
   map(job.engine, reduction.rows_of(job.gradient(0)),
       [=] OC_HOST_DEVICE(int64_t i) { return g[i / length]; });
@@ -46,7 +46,7 @@ struct Mean {
   template <class T>
   static void backward(const Job& job) {
     const Reduction reduction(job.call, "axes");
-    const int64_t length = reduction.length;
+    const Divisor length(reduction.length);
     const Elements<T> g(job.cotangent());
     map(job.engine, reduction.rows_of(job.gradient(0)),
         [=] OC_HOST_DEVICE(int64_t i) { return g[i / length] / static_cast<T>(length); });
@@ -64,7 +64,7 @@ struct Product {
   template <class T>
   static void backward(const Job& job) {
     const Reduction reduction(job.call, "axes");
-    const int64_t length = reduction.length;
+    const Divisor length(reduction.length);
     const Array from_start = job.scratch<T>({element_count(reduction.result_shape), length});
     const Array from_end = job.scratch<T>(from_start.shape);
     const Array factors = job.scratch<T>(from_start.shape);
@@ -94,7 +94,7 @@ void extreme_backward(const Job& job) {
   const Reduction reduction = nonempty_reduction(job, "axes");
   const Array winners = job.scratch<int64_t>(reduction.result_shape);
   reduce(job, reduction, kArgFold, winners);
-  const int64_t length = reduction.length;
+  const Divisor length(reduction.length);
   const Elements<int64_t> winner(winners);
   const Elements<Bits> g(job.cotangent());
   map(job.engine, reduction.rows_of(job.gradient(0)), [=] OC_HOST_DEVICE(int64_t i) {

@@ -26,6 +26,7 @@ struct SlidingAverage : Unweighted, Window::Axis {
     return {first < -margin ? -margin : first, end < input + margin ? end : input + margin};
   }
   OC_HOST_DEVICE Span taps(int64_t place) const { return within(0, place); }
+  OC_HOST_DEVICE Span readers(int64_t at) const { return outputs_over(at); }
   OC_HOST_DEVICE int64_t divisor(int64_t place) const {
     const Span counted = within(counts_padding ? padding : 0, place);
     return counted.end - counted.first;
@@ -33,12 +34,15 @@ struct SlidingAverage : Unweighted, Window::Axis {
 };
 
 struct Extents {
-  int64_t input, output;
+  Divisor input, output;
 };
 
 struct AdaptiveAverage : Unweighted, Extents {
   OC_HOST_DEVICE Span taps(int64_t place) const {
     return {place * input / output, ((place + 1) * input + output - 1) / output};
+  }
+  OC_HOST_DEVICE Span readers(int64_t at) const {
+    return {at * output / input, ((at + 1) * output + input - 1) / input};
   }
   OC_HOST_DEVICE int64_t divisor(int64_t place) const {
     return taps(place).end - taps(place).first;
@@ -47,12 +51,26 @@ struct AdaptiveAverage : Unweighted, Extents {
 
 // The coordinate of a place is (place * step + offset) / denominator, which integers hold exactly.
 struct Interpolation : Extents {
-  int64_t step, offset, denominator;
+  Divisor step;
+  int64_t offset;
+  Divisor denominator;
   int64_t support;  // Taps on each side: 0 for nearest, 1 for linear and 2 for cubic.
 
   OC_HOST_DEVICE Span taps(int64_t place) const {
     const int64_t below = (place * step + offset + denominator) / denominator - 1;
     return {support == 0 ? below : below + 1 - support, below + 1 + support};
+  }
+
+  // The first place whose coordinate is at least this, or `output`.
+  OC_HOST_DEVICE int64_t first_from(int64_t coordinate) const {
+    const int64_t distance = coordinate * denominator - offset;
+    const int64_t place = distance <= 0 ? 0 : (distance - 1) / step + 1;
+    return place < output ? place : output;
+  }
+
+  OC_HOST_DEVICE Span readers(int64_t at) const {
+    return {at == 0 ? 0 : first_from(at - support),
+            at + 1 == input ? output : first_from(at + (support == 0 ? 1 : support))};
   }
 
   template <class T>
@@ -84,7 +102,7 @@ Extents resized(const Call& call, int axis) {
   const Shape size = call.attribute("size").integers();
   require(x.size() == 4 && size.size() == 2 && x[2 + axis] > 0 && size[axis] > 0,
           "cannot resize an input of shape ", x, " to ", size);
-  return {x[2 + axis], size[axis]};
+  return {Divisor(x[2 + axis]), Divisor(size[axis])};
 }
 
 Separable<AdaptiveAverage, 2> adaptive_pool(const Call& call) {
@@ -101,8 +119,8 @@ Interpolation interpolation_along(const Call& call, int axis) {
   const auto [from, to] = extents;
   const int64_t support = mode == "bilinear" ? 1 : 2;
   if (mode == "nearest") return {extents, from, 0, to, 0};
-  if (align_corners) return {extents, from - 1, 0, to > 1 ? to - 1 : 1, support};
-  return {extents, 2 * from, from - to, 2 * to, support};
+  if (align_corners) return {extents, Divisor(from - 1), 0, Divisor(to > 1 ? to - 1 : 1), support};
+  return {extents, Divisor(2 * from), from - to, Divisor(2 * to), support};
 }
 
 Separable<Interpolation, 2> interpolation(const Call& call) {

@@ -1,6 +1,6 @@
 #include "devices/kernels/ops/scatter.hpp"
 
-#include "devices/kernels/map.hpp"
+#include "devices/kernels/ops/transfer.hpp"
 
 namespace opconform::kernels {
 namespace {
@@ -9,8 +9,27 @@ Array resolved_indices(const Job& job, const Array& indices, int64_t extent) {
   Array resolved = job.scratch<int64_t>(indices.shape);
   const Elements<int64_t> index(indices);
   map(job.engine, resolved,
-      [=] OC_HOST_DEVICE(int64_t i) { return resolve_index(index[i], extent); });
+      zipped([=] OC_HOST_DEVICE(int64_t given) { return resolve_index(given, extent); }, index));
   return resolved;
+}
+
+// For each key of each row, where its run begins and ends among the sorted positions of all rows.
+Array runs_of_keys(const Job& job, const Array& keys, const Array& sorted, Divisor length,
+                   int64_t rows, int64_t extent) {
+  Array runs = job.scratch<int64_t>({rows, extent, 2});
+  fill_with_zeros(job.engine, runs);
+  const auto* key = static_cast<const int64_t*>(keys.data());
+  const auto* order = static_cast<const int64_t*>(sorted.data());
+  auto* bounds = static_cast<int64_t*>(runs.data());
+  for_each_position(job, extent == 0 ? 0 : keys.size(), [=] OC_HOST_DEVICE(int64_t i) {
+    const int64_t k = i % length;
+    const int64_t* row = key + i - k;
+    const int64_t own = row[order[i]];
+    int64_t* run = bounds + 2 * (i / length * extent + own);
+    if (k == 0 || row[order[i - 1]] != own) run[0] = i;
+    if (k + 1 == length || row[order[i + 1]] != own) run[1] = i + 1;
+  });
+  return runs;
 }
 
 template <class T>
@@ -28,17 +47,20 @@ void scatter_sum_as(const Job& job, const Array& destinations, const Scatter& sc
 }  // namespace
 
 Scatter::Scatter(const Job& job, const Array& indices, int64_t length, int64_t extent)
-    : index_count_(indices.size()), length_(length), extent_(extent) {
+    : length_(length),
+      index_rows_(indices.size() == 0 ? 1 : indices.size() / length),
+      extent_(extent) {
   const Array keys = resolved_indices(job, indices, extent);
   const Array order = job.scratch<int64_t>(indices.shape);
   job.engine.sort(order, keys, length);
-  keys_ = static_cast<const int64_t*>(keys.data());
   order_ = static_cast<const int64_t*>(order.data());
+  const Array runs = runs_of_keys(job, keys, order, Divisor(length), index_rows_, extent);
+  runs_ = static_cast<const int64_t*>(runs.data());
 }
 
 void take_from_rows(Engine& engine, const Array& result, const Array& rows, const Array& indices) {
   const int64_t length = rows.shape.back();
-  const int64_t taken = indices.shape.back();
+  const Divisor taken(indices.shape.back());
   const Elements<Bits> x(rows);
   const Elements<int64_t> index(indices);
   map(engine, result, [=] OC_HOST_DEVICE(int64_t i) {

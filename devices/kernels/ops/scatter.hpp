@@ -48,22 +48,17 @@ class Scatter {
 
   OC_HOST_DEVICE Sources sources_of(int64_t destination) const {
     const int64_t row = destination / extent_;
-    const int64_t wanted = destination % extent_;
-    const int64_t start = index_count_ == 0 ? 0 : row * length_ % index_count_;
-    const int64_t* order = order_ + start;
-    const int64_t* keys = keys_ + start;
-    const int64_t first = first_where(length_, [=](int64_t k) { return keys[order[k]] >= wanted; });
-    int64_t end = first;
-    while (end < length_ && keys[order[end]] == wanted) ++end;
-    return {order + first, row * length_, end - first};
+    const int64_t index_row = row % index_rows_;
+    const int64_t* run = runs_ + 2 * (index_row * extent_ + destination % extent_);
+    return {order_ + run[0], row * length_, run[1] - run[0]};
   }
 
  private:
-  const int64_t* keys_;
   const int64_t* order_;
-  int64_t index_count_;
+  const int64_t* runs_;  // For each destination of each row of indices, a span of `order_`.
   int64_t length_;
-  int64_t extent_;
+  Divisor index_rows_;
+  Divisor extent_;
 };
 
 // The transpose of a scatter: from each row, the elements that its row of indices names.

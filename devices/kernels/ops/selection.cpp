@@ -1,6 +1,6 @@
 #include "devices/kernels/ops/selection.hpp"
 
-#include "devices/kernels/map.hpp"
+#include "devices/kernels/ops/transfer.hpp"
 
 namespace opconform::kernels {
 namespace {
@@ -8,7 +8,18 @@ namespace {
 template <class T>
 void flag_nonzero(Engine& engine, const Array& flags, const Array& array) {
   const Elements<T> x(array);
-  map(engine, flags, [=] OC_HOST_DEVICE(int64_t i) -> int64_t { return x[i] != 0 ? 1 : 0; });
+  map(engine, flags,
+      zipped([] OC_HOST_DEVICE(T value) -> int64_t { return value != 0 ? 1 : 0; }, x));
+}
+
+// A flagged element is one at which the count rises. The end of the array counts as flagged.
+int64_t* flagged_positions(const Job& job, const int64_t* counts, int64_t size) {
+  auto* positions = static_cast<int64_t*>(job.scratch<int64_t>({size + 1}).data());
+  for_each_position(job, size + 1, [=] OC_HOST_DEVICE(int64_t i) {
+    const int64_t rank = i == 0 ? 0 : counts[i - 1];
+    if (i == size || counts[i] > rank) positions[rank] = i;
+  });
+  return positions;
 }
 
 }  // namespace
@@ -17,6 +28,7 @@ Selection::Selection(const Job& job, const Array& flags) : size_(flags.size()) {
   const Array counts = job.scratch<int64_t>({size_});
   job.engine.scan(Fold::kSum, counts, flags, size_);
   counts_ = static_cast<int64_t*>(counts.data());
+  positions_ = flagged_positions(job, counts_, size_);
 }
 
 int64_t Selection::count(const Job& job) const {

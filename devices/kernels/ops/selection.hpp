@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "devices/kernels/ops/scatter.hpp"
+#include "devices/kernels/job.hpp"
 
 namespace opconform::kernels {
 
@@ -18,14 +18,13 @@ class Selection {
 
   // The row-major position of the flagged element that has this many others before it.
   // Past the last one, it is the number of elements.
-  OC_HOST_DEVICE int64_t position(int64_t rank) const {
-    return first_where(size_, [&](int64_t i) { return counts_[i] > rank; });
-  }
+  OC_HOST_DEVICE int64_t position(int64_t rank) const { return positions_[rank]; }
   // The rank of the last flagged element up to this position.
   OC_HOST_DEVICE int64_t rank(int64_t position) const { return counts_[position] - 1; }
 
  private:
   int64_t* counts_;
+  int64_t* positions_;
   int64_t size_;
 };
 

@@ -41,11 +41,11 @@ struct Passes {
 template <class T>
 struct ShiftedExponentials {
   Elements<T> x, largest;
-  int64_t length;
+  Divisor length;
 
   static ShiftedExponentials of(const Passes<T>& passes) {
     return {Elements<T>(passes.input), passes.folded(Fold::kMax, passes.input),
-            passes.reduction.length};
+            Divisor(passes.reduction.length)};
   }
   OC_HOST_DEVICE T shift(int64_t row) const {
     const T value = largest[row];
@@ -80,13 +80,13 @@ struct LogSumExp {
 template <class T>
 struct Deviations {
   Elements<T> x, total;
-  int64_t length;
+  Divisor length;
   T freedom;  // NaN if there is none.
 
   static Deviations of(const Passes<T>& passes) {
     const int64_t length = passes.reduction.length;
     const double freedom = static_cast<double>(length) - passes.job.attribute("correction").real();
-    return {Elements<T>(passes.input), passes.folded(Fold::kSum, passes.input), length,
+    return {Elements<T>(passes.input), passes.folded(Fold::kSum, passes.input), Divisor(length),
             static_cast<T>(freedom > 0 && length > 0 ? freedom : NAN)};
   }
   OC_HOST_DEVICE T operator[](int64_t i) const {
@@ -168,7 +168,7 @@ struct VectorNorm {
   static void backward(const Job& job) {
     const Passes<T> passes(job);
     const double ord = order(job, passes.reduction);
-    const int64_t length = passes.reduction.length;
+    const Divisor length(passes.reduction.length);
     const Elements<T> x(passes.input);
     const Elements<T> g(job.cotangent());
     if (ord == 1) {

@@ -7,8 +7,7 @@ namespace {
 
 template <class T>
 void copy_as(Engine& engine, const Array& target, const Array& source) {
-  const Elements<T> values(source);
-  map(engine, target, [=] OC_HOST_DEVICE(int64_t i) { return values[i]; });
+  map(engine, target, zipped([] OC_HOST_DEVICE(T value) { return value; }, Elements<T>(source)));
 }
 
 }  // namespace
@@ -31,6 +30,13 @@ Array densified(Engine& engine, const Array& array) {
   Array dense = engine.scratch(array.dtype, array.shape);
   copy(engine, dense, array);
   return dense;
+}
+
+Array widened(Engine& engine, const Array& array) {
+  if (array.dtype == compute_dtype(array.dtype)) return densified(engine, array);
+  Array wide = engine.scratch(compute_dtype(array.dtype), array.shape);
+  copy(engine, wide, array);
+  return wide;
 }
 
 void sum_to(Engine& engine, const Array& target, const Array& terms) {

@@ -20,6 +20,8 @@ void fill_with_zeros(Engine& engine, const Array& target);
 void fill(Engine& engine, const Array& target, double value);
 // The array itself if it is dense, or else a dense copy.
 Array densified(Engine& engine, const Array& array);
+// Likewise, and of its compute type: for a kernel that reads each element many times.
+Array widened(Engine& engine, const Array& array);
 
 // Undoes broadcasting: sums `terms` over the axes where `target` has extent 1 or none.
 void sum_to(Engine& engine, const Array& target, const Array& terms);
@@ -27,6 +29,21 @@ void sum_to(Engine& engine, const Array& target, const Array& terms);
 // Like Engine::multiply, followed by sum_to over the batch axes.
 void multiply_and_sum_to(Engine& engine, const Array& target, const Array& left,
                          const Array& right);
+
+template <class Action>
+struct SideEffect {
+  Action action;
+  OC_HOST_DEVICE int64_t operator()(int64_t i) const {
+    action(i);
+    return 0;
+  }
+};
+
+// Like map, for an action that stores its own results. No two may store to the same element.
+template <class Action>
+void for_each_position(const Job& job, int64_t count, Action action) {
+  map(job.engine, job.scratch<bool>({count}), SideEffect<Action>{action});
+}
 
 // Like map over `shape`, followed by sum_to. T is the compute type.
 template <class T, class ValueAt>

@@ -7,7 +7,7 @@ namespace {
 
 // Which elements of x turn together, and by which entry of cos and sin.
 struct Pairing {
-  explicit Pairing(const Job& job) : interleaved(job.attribute("interleaved").flag()) {
+  explicit Pairing(const Job& job) {
     const Shape x = job.data_input(0).shape;
     require(x.size() == 4 && x[3] % 2 == 0, "an input of shape ", x,
             " must have rank 4 and an even width");
@@ -18,17 +18,19 @@ struct Pairing {
       require(table == Shape{length, half}, "input ", index, " has shape ", table, ", not ",
               Shape{length, half});
     }
+    distance = Divisor(job.attribute("interleaved").flag() ? 1 : half);
+    angles = Divisor(length * half);
   }
 
-  OC_HOST_DEVICE int64_t distance() const { return interleaved ? 1 : half; }
-  OC_HOST_DEVICE bool is_first(int64_t i) const { return i / distance() % 2 == 0; }
-  OC_HOST_DEVICE int64_t first_of(int64_t pair) const { return 2 * pair - pair % distance(); }
+  OC_HOST_DEVICE bool is_first(int64_t i) const { return i / distance % 2 == 0; }
+  OC_HOST_DEVICE int64_t first_of(int64_t pair) const { return 2 * pair - pair % distance; }
   OC_HOST_DEVICE int64_t angle(int64_t i) const {
-    return (i / distance() / 2 * distance() + i % distance()) % (length * half);
+    return (i / distance / 2 * distance + i % distance) % angles;
   }
 
-  bool interleaved;
   int64_t length, half;
+  Divisor distance;  // Between partners.
+  Divisor angles;
 };
 
 struct Rope {
@@ -51,7 +53,7 @@ struct Rope {
       if (!job.call.wanted(table)) continue;
       map_and_sum_to<T>(job, job.gradient(table), pairs, [=] OC_HOST_DEVICE(int64_t pair) {
         const int64_t a = pairing.first_of(pair);
-        const int64_t b = a + pairing.distance();
+        const int64_t b = a + pairing.distance;
         return table == 1 ? g[a] * x[a] + g[b] * x[b] : g[b] * x[a] - g[a] * x[b];
       });
     }
@@ -60,13 +62,13 @@ struct Rope {
   template <class T>
   static void rotate(const Job& job, const Pairing& pairing, const Array& result,
                      const Array& source, T direction) {
-    const Elements<T> x(source);
-    const Elements<T> cos(job.input(1));
-    const Elements<T> sin(job.input(2));
+    const Elements<T> x(widened(job.engine, source));
+    const Elements<T> cos(widened(job.engine, job.input(1)));
+    const Elements<T> sin(widened(job.engine, job.input(2)));
     map(job.engine, result, [=] OC_HOST_DEVICE(int64_t i) {
-      const T partner =
-          pairing.is_first(i) ? -x[i + pairing.distance()] : x[i - pairing.distance()];
-      return x[i] * cos[pairing.angle(i)] + direction * partner * sin[pairing.angle(i)];
+      const T partner = pairing.is_first(i) ? -x[i + pairing.distance] : x[i - pairing.distance];
+      const int64_t angle = pairing.angle(i);
+      return x[i] * cos[angle] + direction * partner * sin[angle];
     });
   }
 };
