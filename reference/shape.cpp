@@ -5,6 +5,19 @@
 #include <algorithm>
 
 namespace opconform {
+namespace {
+
+/// Fills `copies` blocks with the first, each `stride` further on than the last.
+void repeat_block(int64_t* positions, int64_t block, int64_t copies, int64_t stride) {
+  // Doubling keeps the inner loop long, however short the block.
+  for (int64_t done = 1; done < copies; done *= 2) {
+    int64_t* next = positions + done * block;
+    for (int64_t i = 0, count = std::min(done, copies - done) * block; i < count; ++i)
+      next[i] = positions[i] + done * stride;
+  }
+}
+
+}  // namespace
 
 std::string describe(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
@@ -59,21 +72,14 @@ Shape broadcast(const Shape& x, const Shape& y) {
 }
 
 IndexMap strided_positions(const Shape& shape, const Shape& strides, int64_t offset) {
-  IndexMap positions(element_count(shape), offset);
+  IndexMap positions(element_count(shape));
   if (positions.empty()) return positions;
+  positions[0] = offset;
   // Each axis, from the last on, repeats the block that the axes after it made.
   int64_t block = 1;
   for (size_t axis = shape.size(); axis-- > 0;) {
-    const int64_t extent = shape[axis];
-    const int64_t stride = strides[axis];
-    if (block == 1) {
-      for (int64_t i = 0; i < extent; ++i) positions[i] = offset + i * stride;
-    }
-    for (int64_t copy = 1; copy < extent && block > 1; ++copy) {
-      for (int64_t i = 0; i < block; ++i)
-        positions[copy * block + i] = positions[i] + copy * stride;
-    }
-    block *= extent;
+    repeat_block(positions.data(), block, shape[axis], strides[axis]);
+    block *= shape[axis];
   }
   return positions;
 }

@@ -26,13 +26,21 @@ void quantise_to_int16(std::vector<Ball>& operand) {
   }
 }
 
-using opconform::as_factor;
-const std::vector<Integer>& as_factor(const std::vector<Integer>& operand) { return operand; }
+/// as_factor, which copies to `storage` only if a relaxation has to change the operand.
+const std::vector<Ball>& as_factor(const std::vector<Ball>& operand, std::vector<Ball>& storage) {
+  if (current_arithmetic.precision.relaxations.empty()) return operand;
+  return storage = opconform::as_factor(operand);
+}
+
+const std::vector<Integer>& as_factor(const std::vector<Integer>& operand, std::vector<Integer>&) {
+  return operand;
+}
 
 /// The factors in alpha * sum + beta * bias.
 struct Scales {
   Ball alpha = 1;
   Ball beta = 1;
+  bool are_one = true;
 
   Scales(const Contraction& definition, const Call& call) {
     if (!definition.scaled) return;
@@ -42,12 +50,20 @@ struct Scales {
     };
     alpha = scale("alpha");
     beta = scale("beta");
+    are_one = alpha.is_exactly(1) && beta.is_exactly(1);
   }
 
   [[nodiscard]] Ball of_bias(Ball bias) const { return beta.is_exactly(0) ? 0 : beta * bias; }
 
+  [[nodiscard, gnu::always_inline]] Ball total(const Sum<>& sum, Ball bias) const {
+    if (!are_one) return scaled_total(sum, bias);
+    Sum<> biased = sum;
+    biased.add(bias);
+    return biased.total();
+  }
+
   /// The bias may start the sum, and the terms may be scaled before or after they are added.
-  [[nodiscard]] Ball total(Sum<> sum, Ball bias) const {
+  [[nodiscard]] Ball scaled_total(Sum<> sum, Ball bias) const {
     if (alpha.is_exactly(0)) return sum.total().is_finite() ? of_bias(bias) : unconstrained(0);
     sum.add(alpha.is_exactly(1) ? of_bias(bias) : of_bias(bias) / alpha);
     return alpha.is_exactly(1) ? sum.total() : alpha * sum.mean(1);
@@ -58,18 +74,21 @@ struct Scales {
 
 template <class Number>
 void contract(const Contraction& definition, const Call& call, Tensor& output) {
-  const std::vector<Number>& x = as_factor(call.input(definition.x).elements<Number>());
-  const std::vector<Number>& y = as_factor(call.input(definition.y).elements<Number>());
+  std::array<std::vector<Number>, 2> narrowed;
+  const auto& x = as_factor(call.input(definition.x).elements<Number>(), narrowed[0]);
+  const auto& y = as_factor(call.input(definition.y).elements<Number>(), narrowed[1]);
   const Scales scales(definition, call);
   const IndexMap bias =
       call.has(definition.bias) ? definition.bias_positions(call, output.shape) : IndexMap{};
+  const Number* addends =
+      bias.empty() ? nullptr : call.input(definition.bias).elements<Number>().data();
   const auto finish = [&](int64_t position, const Sum<Number>& sum) {
-    output.elements<Number>()[position] = scales.total(
-        sum,
-        bias.empty() ? Number{} : call.input(definition.bias).elements<Number>()[bias[position]]);
+    output.elements<Number>()[position] =
+        scales.total(sum, addends == nullptr ? Number{} : addends[bias[position]]);
   };
   if constexpr (std::is_same_v<Number, Ball>) {
-    if (ExactProducts::apply_to(x) && ExactProducts::apply_to(y) && definition.depth(call) > 0) {
+    // Without y the sums are empty, and hold no products.
+    if (!y.empty() && ExactProducts::apply_to(x) && ExactProducts::apply_to(y)) {
       ExactProducts products(x, y, finish);
       definition.terms(call, output.shape, [&](const SumRow& row) { products.add(row); });
       return products.flush();
@@ -89,17 +108,17 @@ void contract(const Contraction& definition, const Call& call, Tensor& output) {
 
 void transpose(const Contraction& definition, const Call& call, const Tensor& cotangent,
                Answer& gradients) {
-  const std::vector<Ball> x = as_factor(call.input(definition.x).reals);
-  const std::vector<Ball> y = as_factor(call.input(definition.y).reals);
-  std::vector<Ball> g = as_factor(cotangent.reals);
+  std::array<std::vector<Ball>, 3> narrowed;
+  const std::vector<Ball>& x = as_factor(call.input(definition.x).reals, narrowed[0]);
+  const std::vector<Ball>& y = as_factor(call.input(definition.y).reals, narrowed[1]);
+  const std::vector<Ball>& g = as_factor(cotangent.reals, narrowed[2]);
   std::vector<Sum<>> dx(x.size());
   std::vector<Sum<>> dy(y.size());
   const auto spread = [&](const SumRow& row) {
     for (int64_t j = 0; j < row.sums; ++j) {
       const Ball share = g[row.output + j * row.output_step];
       const Term origin{row.origin.x, row.origin.y + j * row.y_step};
-      for (const Term& term : row.terms) {
-        if (term.x == kPadding) continue;
+      for (const Term& term : row.unpadded) {
         dx[origin.x + term.x].add_product(share, y[origin.y + term.y]);
         dy[origin.y + term.y].add_product(share, x[origin.x + term.x]);
       }
@@ -112,9 +131,11 @@ void transpose(const Contraction& definition, const Call& call, const Tensor& co
   std::ranges::transform(dx, gradients.results[definition.x].reals.begin(), total);
   std::ranges::transform(dy, gradients.results[definition.y].reals.begin(), total);
   if (!call.has(definition.bias)) return;
-  for (Ball& element : g) element = scales.of_bias(element);
-  scatter_add(g, definition.bias_positions(call, cotangent.shape),
-              gradients.results[definition.bias]);
+  const IndexMap bias = definition.bias_positions(call, cotangent.shape);
+  if (scales.are_one) return scatter_add(g, bias, gradients.results[definition.bias]);
+  std::vector<Ball> shares = g;
+  for (Ball& element : shares) element = scales.of_bias(element);
+  scatter_add(shares, bias, gradients.results[definition.bias]);
 }
 
 TensorType result_type(const Contraction& definition, const Call& call) {

@@ -23,6 +23,8 @@ struct SumRow {
   int64_t y_step;
   int64_t sums;
   const std::vector<Term>& terms;
+  /// Those whose x is not kPadding.
+  std::span<const Term> unpadded;
 };
 
 using TermVisitor = std::function<void(const SumRow&)>;

@@ -56,8 +56,6 @@ void multiply_on_this_processor(const double* rows, const double* columns, int64
   multiply(rows, columns, depth, tile);
 }
 
-bool is_whole(double x) { return x == std::trunc(x); }
-
 bool are_whole(const std::vector<Ball>& factors) {
   return std::ranges::all_of(factors, is_whole, &Ball::value);
 }
@@ -90,12 +88,11 @@ void ExactProducts::finish(int64_t output, double value, double magnitude, int64
 }
 
 void ExactProducts::add_one_by_one(const SumRow& row) const {
-  const int64_t depth = std::ssize(row.terms);
+  const int64_t depth = std::ssize(row.unpadded);
   for (int64_t j = 0; j < row.sums; ++j) {
     const auto factors = [&, column = row.origin.y + j * row.y_step](int64_t k) {
-      const Term term = row.terms[k];
-      return std::pair(term.x == kPadding ? 0 : x_[row.origin.x + term.x].value,
-                       y_[column + term.y].value);
+      const Term term = row.unpadded[k];
+      return std::pair(x_[row.origin.x + term.x].value, y_[column + term.y].value);
     };
     double value = 0;
     double magnitude = 0;

@@ -18,7 +18,7 @@ class ExactProducts {
   /// Borrows `x` and `y`.
   ExactProducts(const std::vector<Ball>& x, const std::vector<Ball>& y, Finish finish);
 
-  /// The row has at least one term. Its sums are finished by the next flush at the latest.
+  /// The row's sums are finished by the next flush at the latest.
   void add(const SumRow& row);
   void flush();
 

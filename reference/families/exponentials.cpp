@@ -1,7 +1,6 @@
 #include "reference/families/exponentials.hpp"
 
 #include "reference/families/ties.hpp"
-#include "reference/numbers/functions.hpp"
 
 namespace opconform {
 
@@ -10,7 +9,6 @@ Exponentials::Exponentials(const Row& x) : x_(x), shift_(largest_of(x)), weights
   if (shift_.is_finite()) shift_.radius = 0;
   for (size_t i = 0; i < x.size(); ++i) weights_[i] = real::exp(x[i] - shift_);
   total_ = sum_of(weights_).total();
-  log_total_ = real::log(total_);
 }
 
 Ball Exponentials::recomputed_softmax(size_t i) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reference/families/rows.hpp"
+#include "reference/numbers/functions.hpp"
 
 namespace opconform {
 
@@ -11,17 +12,22 @@ class Exponentials {
   explicit Exponentials(const Row& x);
 
   [[nodiscard]] Ball softmax(size_t i) const { return weights_[i] / total_; }
-  [[nodiscard]] Ball log_softmax(size_t i) const { return x_[i] - shift_ - log_total_; }
-  [[nodiscard]] Ball logsumexp() const { return shift_ + log_total_; }
+  [[nodiscard]] Ball log_softmax(size_t i) const { return x_[i] - shift_ - log_total(); }
+  [[nodiscard]] Ball logsumexp() const { return shift_ + log_total(); }
   /// softmax as a backward kernel may find it again: from x, log_softmax or logsumexp.
   [[nodiscard]] Ball recomputed_softmax(size_t i) const;
 
  private:
+  [[nodiscard]] Ball log_total() const {
+    if (!log_total_) log_total_ = real::log(total_);
+    return *log_total_;
+  }
+
   const Row& x_;
   Ball shift_;
   Row weights_;
   Ball total_;
-  Ball log_total_;
+  mutable std::optional<Ball> log_total_;
 };
 
 /// The gradient of a softmax's input, from its output y, the cotangent g and the sum of g * y.

@@ -34,7 +34,7 @@ void return_cotangents(const std::vector<Tensor>& cotangents, const Sources& sou
     }
   }
   for (size_t input = 0; input < sums.size(); ++input) {
-    std::ranges::transform(sums[input], gradients.results[input].reals.begin(), &Sum<>::total);
+    write_totals(sums[input], gradients.results[input].reals.data());
   }
 }
 
@@ -55,7 +55,9 @@ Op movement(std::string name, std::function<OutputTypes(const Call&)> infer,
     const Tensor& x = call.input(input);
     if (!is_float(x.dtype)) return Lanes{};
     Lanes lanes{x.count() + 1, broadcast_positions(x.shape, x.shape)};
-    for (const Source& source : sources(call, infer(call)[0].shape)) {
+    const Sources all = sources(call, infer(call)[0].shape);
+    lanes.of_output.reserve(all.size());
+    for (const Source& source : all) {
       const bool is_from_x = source.input == input && source.position != kNowhere;
       lanes.of_output.push_back(is_from_x ? source.position : lanes.count - 1);
     }
@@ -83,9 +85,8 @@ Op reshaping(std::string name, const std::function<Shape(const Call&)>& shape) {
 }
 
 Sources from_input(size_t input, const IndexMap& positions) {
-  Sources sources;
-  sources.reserve(positions.size());
-  for (const int64_t position : positions) sources.push_back({input, position});
+  Sources sources(positions.size());
+  for (size_t i = 0; i < positions.size(); ++i) sources[i] = {input, positions[i]};
   return sources;
 }
 
@@ -134,6 +135,7 @@ IndexMap addressed_positions(const Shape& tensor, const Tensor& indices) {
   const int64_t slices = element_count(std::span(indices.shape).first(indices.rank() - 1));
   const int64_t inner = element_count(std::span(tensor).subspan(depth));
   IndexMap positions;
+  positions.reserve(slices * inner);
   for (int64_t slice = 0; slice < slices; ++slice) {
     int64_t row = 0;
     for (int64_t axis = 0; axis < depth; ++axis)

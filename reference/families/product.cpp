@@ -2,9 +2,11 @@
 
 namespace opconform {
 
-bool may_leave_range(Row factors, double weight) {
-  factors.emplace_back(weight);
-  return product_of(factors).is_unconstrained();
+bool may_leave_range(const Row& factors, double weight) {
+  Product<> product;
+  for (const Ball factor : factors) product.multiply(factor);
+  product.multiply(weight);
+  return product.total().is_unconstrained();
 }
 
 Row product_gradient(const Row& factors, Ball stored_product, Ball cotangent) {

@@ -17,6 +17,6 @@ Number product_of(const std::vector<Number>& factors) {
 Row product_gradient(const Row& factors, Ball stored_product, Ball cotangent);
 
 /// Whether some of the factors, times a weight of up to this magnitude, can leave the range.
-bool may_leave_range(Row factors, double weight);
+bool may_leave_range(const Row& factors, double weight);
 
 }  // namespace opconform

@@ -16,12 +16,6 @@ Shape reduced_shape(const Call& call, bool needs_elements) {
   return shape;
 }
 
-std::vector<Place> places_in(const Rows& rows, int64_t row) {
-  std::vector<Place> places(rows.length());
-  for (int64_t i = 0; i < rows.length(); ++i) places[i] = {0, rows.position(row, i)};
-  return places;
-}
-
 }  // namespace
 
 std::vector<bool> reduced_axes(const Call& call) {
@@ -55,11 +49,14 @@ Op reduction_with_attributes(std::string name,
   op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
     const ReductionFormula f = formula(call.attributes);
     const Rows rows = reduced_rows(call);
+    Row x;
+    std::vector<Place> places(f.share ? rows.length() : 0);
     for (int64_t row = 0; row < rows.count() && rows.length() > 0; ++row) {
-      const Row x = rows.read(call.input(0).reals, row);
+      rows.read(call.input(0).reals, row, x);
       const Ball cotangent = upstream.cotangents[0].reals[row];
       if (f.share) {
-        f.share(x, places_in(rows, row), cotangent, gradients);
+        for (int64_t i = 0; i < rows.length(); ++i) places[i].position = rows.position(row, i);
+        f.share(x, places, cotangent, gradients);
       } else {
         rows.write(f.gradient(x, upstream.outputs[0].reals[row], cotangent), row,
                    gradients.results[0].reals);

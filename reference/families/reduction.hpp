@@ -37,8 +37,9 @@ auto each_row(Reduce reduce) {
     with_number_type(x.dtype, [&]<class Number>(Number) {
       if constexpr (std::is_invocable_v<Reduce, std::vector<Number>>) {
         using Output = std::invoke_result_t<Reduce, std::vector<Number>>;
+        std::vector<Number> values;
         for (int64_t row = 0; row < rows.count(); ++row) {
-          const Output y = reduce(rows.read(x.elements<Number>(), row));
+          const Output y = reduce(rows.read(x.elements<Number>(), row, values));
           if constexpr (std::is_same_v<Output, std::vector<Integer>>) {
             output.integers[row] = y.front();
             for (const Integer other : std::span(y).subspan(1)) output.also_accept(row, other);

@@ -18,20 +18,27 @@ Op row_wise(std::string name, const RowFormula& formula) {
     const Tensor& x = call.input(0);
     Tensor& y = answer.results[0];
     const Rows rows = rows_along_axis(call, x.shape);
+    Tensor values;
     for (int64_t row = 0; row < rows.count() && rows.length() > 0; ++row) {
       if (is_float(x.dtype)) {
-        rows.write(formula.value(rows.read(x.reals, row), call.attributes), row, y.reals);
+        rows.write(formula.value(rows.read(x.reals, row, values.reals), call.attributes), row,
+                   y.reals);
       } else {
-        rows.write(formula.integer(rows.read(x.integers, row), call.attributes), row, y.integers);
+        rows.write(formula.integer(rows.read(x.integers, row, values.integers), call.attributes),
+                   row, y.integers);
       }
     }
   };
   op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
     const Rows rows = rows_along_axis(call, call.input(0).shape);
+    Row x;
+    Row y;
+    Row cotangent;
     for (int64_t row = 0; row < rows.count() && rows.length() > 0; ++row) {
-      const Row gradient = formula.gradient(
-          rows.read(call.input(0).reals, row), rows.read(upstream.outputs[0].reals, row),
-          rows.read(upstream.cotangents[0].reals, row), call.attributes);
+      rows.read(call.input(0).reals, row, x);
+      rows.read(upstream.outputs[0].reals, row, y);
+      rows.read(upstream.cotangents[0].reals, row, cotangent);
+      const Row gradient = formula.gradient(x, y, cotangent, call.attributes);
       rows.write(gradient, row, gradients.results[0].reals);
     }
   };

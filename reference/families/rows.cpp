@@ -6,8 +6,9 @@ Rows::Rows(const Shape& shape, const std::vector<bool>& along) {
   Shape kept = shape;
   Shape row = shape;
   for (size_t axis = 0; axis < shape.size(); ++axis) (along[axis] ? kept : row)[axis] = 1;
-  starts_ = strided_positions(kept, dense_strides(shape));
-  steps_ = strided_positions(row, dense_strides(shape));
+  const Shape strides = dense_strides(shape);
+  starts_ = strided_positions(kept, strides);
+  steps_ = strided_positions(row, strides);
 }
 
 Rows Rows::along_axis(const Shape& shape, int64_t axis) {

@@ -19,10 +19,13 @@ class Rows {
   [[nodiscard]] int64_t length() const { return std::ssize(steps_); }
   [[nodiscard]] int64_t position(int64_t row, int64_t i) const { return starts_[row] + steps_[i]; }
 
+  /// Reads into `values`, whose memory serves row after row, and returns them.
   template <class Number>
-  [[nodiscard]] std::vector<Number> read(const std::vector<Number>& tensor, int64_t row) const {
-    std::vector<Number> values(length());
-    for (int64_t i = 0; i < length(); ++i) values[i] = tensor[position(row, i)];
+  std::vector<Number>& read(const std::vector<Number>& tensor, int64_t row,
+                            std::vector<Number>& values) const {
+    values.resize(length());
+    const Number* first = tensor.data() + (values.empty() ? 0 : starts_[row]);
+    for (size_t i = 0; i < values.size(); ++i) values[i] = first[steps_[i]];
     return values;
   }
 

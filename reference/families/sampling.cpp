@@ -20,36 +20,65 @@ double cubic_weight(double distance) {
                        : kA * (distance - 1) * (distance - 2) * (distance - 2);
 }
 
-Ball blended(const Sample& sample, const Tensor& x) {
-  Sum<> sum;
-  sample.for_each_pixel(x.shape, [&](int64_t position, const auto& row, const auto& column) {
-    sum.add_product(row.weight * column.weight, x.reals[position]);
+struct Pixel {
+  int64_t position;  ///< Within a plane.
+  Ball weight;
+};
+
+using Pixels = boost::container::static_vector<Pixel, Stencil::kMostTaps * Stencil::kMostTaps>;
+
+Pixels pixels_of(const Sample& sample, const Shape& x) {
+  Pixels pixels;
+  sample.for_each_pixel(x, [&](int64_t position, const auto& row, const auto& column) {
+    pixels.push_back({position, row.weight * column.weight});
   });
+  return pixels;
+}
+
+Ball blended(const Pixels& pixels, const Ball* plane) {
+  Sum<> sum;
+  for (const auto& [position, weight] : pixels) sum.add_product(weight, plane[position]);
   const Ball total = sum.total();
   return total.is_finite() ? total : unconstrained(total.value);
 }
 
-void choose(const Sample& sample, const Tensor& x, Result& y) {
-  bool is_first = true;
-  sample.for_each_pixel(x.shape, [&](int64_t position, const auto& row, const auto& column) {
-    Ball pixel = x.reals[position];
+void choose(const Pixels& pixels, const Ball* plane, int64_t output, Result& y) {
+  for (size_t i = 0; i < pixels.size(); ++i) {
+    Ball pixel = plane[pixels[i].position];
     // A kernel may read the edge and multiply it by zero.
-    if (row.weight.is_exactly(0) || column.weight.is_exactly(0))
-      pixel = pixel.is_finite() ? 0 : unconstrained(0);
-    if (std::exchange(is_first, false)) {
-      y.reals[sample.output] = pixel;
+    if (pixels[i].weight.is_exactly(0)) pixel = pixel.is_finite() ? 0 : unconstrained(0);
+    if (i == 0) {
+      y.reals[output] = pixel;
     } else {
-      y.also_accept(sample.output, pixel);
+      y.also_accept(output, pixel);
     }
-  });
+  }
 }
 
-void spread(const Sample& sample, Ball cotangent, const Shape& x, std::vector<Sum<>>& sums) {
-  if (sample.rows.chooses())
-    cotangent = share_of(cotangent, sample.rows.taps().size() * sample.columns.taps().size());
-  sample.for_each_pixel(x, [&](int64_t position, const auto& row, const auto& column) {
-    sums[position].add(row.weight * column.weight * cotangent);
-  });
+void gather(const Sample& sample, const Tensor& x, Result& y) {
+  const Pixels pixels = pixels_of(sample, x.shape);
+  for (int64_t plane = sample.first_plane; plane < sample.end_plane; ++plane) {
+    const int64_t output = plane * plane_size(y.shape) + sample.place;
+    const Ball* image = &x.reals[plane * plane_size(x.shape)];
+    if (sample.is_lost()) {
+      y.reals[output] = unconstrained(0);
+    } else if (sample.rows.chooses()) {
+      choose(pixels, image, output, y);
+    } else {
+      y.reals[output] = blended(pixels, image);
+    }
+  }
+}
+
+void spread(const Sample& sample, const Tensor& cotangent, const Shape& x,
+            std::vector<Sum<>>& sums) {
+  const Pixels pixels = pixels_of(sample, x);
+  for (int64_t plane = sample.first_plane; plane < sample.end_plane; ++plane) {
+    Ball g = cotangent.reals[plane * plane_size(cotangent.shape) + sample.place];
+    if (sample.rows.chooses()) g = share_of(g, pixels.size());
+    Sum<>* image = &sums[plane * plane_size(x)];
+    for (const auto& [position, weight] : pixels) image[position].add(weight * g);
+  }
 }
 
 }  // namespace
@@ -62,7 +91,7 @@ Ball coordinate(double position) {
 void Stencil::add(double index, int64_t extent, Outside outside, Ball weight, Ball slope) {
   const double nearest = std::clamp(index, 0.0, static_cast<double>(extent - 1));
   const bool is_zero = outside == Outside::zero && nearest != index;
-  taps_[count_++] = {static_cast<int64_t>(nearest), is_zero ? 0 : weight, is_zero ? 0 : slope};
+  taps_.push_back({static_cast<int64_t>(nearest), is_zero ? 0 : weight, is_zero ? 0 : slope});
 }
 
 Stencil Stencil::choice(double nominal, double first, double last, int64_t extent,
@@ -125,28 +154,21 @@ Op sampling(std::string name, Shape (*shape)(const Call&),
     return OutputTypes{{call.input(0).dtype, shape(call)}};
   };
   op.forward = [=](const Call& call, Answer& answer) {
-    Result& y = answer.results[0];
-    samples(call, [&](const Sample& sample) {
-      if (sample.is_lost()) {
-        y.reals[sample.output] = unconstrained(0);
-      } else if (sample.rows.chooses()) {
-        choose(sample, call.input(0), y);
-      } else {
-        y.reals[sample.output] = blended(sample, call.input(0));
-      }
-    });
+    samples(call, [&](const Sample& sample) { gather(sample, call.input(0), answer.results[0]); });
   };
   op.backward = [=](const Call& call, const Upstream& upstream, Answer& gradients) {
     const Shape& x = call.input(0).shape;
     std::vector<Sum<>> sums(element_count(x));
     std::vector<bool> is_lost(x[0] * x[1]);
     samples(call, [&](const Sample& sample) {
-      if (sample.is_lost()) is_lost[sample.plane] = true;
-      spread(sample, upstream.cotangents[0].reals[sample.output], x, sums);
+      if (sample.is_lost())
+        std::fill(is_lost.begin() + sample.first_plane, is_lost.begin() + sample.end_plane, true);
+      spread(sample, upstream.cotangents[0], x, sums);
     });
-    for (size_t i = 0; i < sums.size(); ++i)
-      gradients.results[0].reals[i] =
-          is_lost[i / (x[2] * x[3])] ? unconstrained(0) : sums[i].total();
+    for (size_t plane = 0, i = 0; plane < is_lost.size(); ++plane) {
+      for (const size_t end = i + plane_size(x); i < end; ++i)
+        gradients.results[0].reals[i] = is_lost[plane] ? unconstrained(0) : sums[i].total();
+    }
   };
   op.lanes = [=](const Call& call, size_t) { return plane_lanes(call, shape(call)); };
   op.work = [=](const Call& call) { return element_count(shape(call)) * kMostPixels; };

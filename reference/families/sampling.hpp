@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <boost/container/static_vector.hpp>
 
 #include "reference/op.hpp"
 
@@ -24,6 +24,8 @@ class Stencil {
     Ball slope;  ///< Of a linear weight, with the coordinate.
   };
 
+  static constexpr size_t kMostTaps = 7;
+
   /// What lies outside the axis.
   enum class Outside { edge, zero };
 
@@ -35,37 +37,39 @@ class Stencil {
 
   [[nodiscard]] bool chooses() const { return chooses_; }
   /// The coordinate is too uncertain to name its pixels, and there are no taps.
-  [[nodiscard]] bool is_lost() const { return count_ == 0; }
-  [[nodiscard]] std::span<const Tap> taps() const { return {taps_.data(), count_}; }
+  [[nodiscard]] bool is_lost() const { return taps_.empty(); }
+  [[nodiscard]] std::span<const Tap> taps() const { return {taps_.data(), taps_.size()}; }
 
  private:
   template <class Weigh>
   static Stencil blend(Ball at, double support, int64_t extent, Outside outside, Weigh weigh);
   void add(double index, int64_t extent, Outside outside, Ball weight, Ball slope = 0);
 
-  std::array<Tap, 7> taps_{};
-  size_t count_ = 0;
+  boost::container::static_vector<Tap, kMostTaps> taps_;
   bool chooses_ = false;
 };
 
-/// One output element of an op that samples the planes of an [N, C, H, W] tensor.
+/// One place of the output of an op that samples an [N, C, H, W] tensor, in a run of its planes.
 struct Sample {
-  int64_t output;
-  int64_t plane;
+  int64_t place;  ///< Within an output plane.
+  int64_t first_plane;
+  int64_t end_plane;
   const Stencil& rows;
   const Stencil& columns;
 
   [[nodiscard]] bool is_lost() const { return rows.is_lost() || columns.is_lost(); }
 
-  /// Calls visit(position in x, row's tap, column's tap).
+  /// Calls visit(position within a plane of x, row's tap, column's tap).
   template <class Visit>
   void for_each_pixel(const Shape& x, Visit&& visit) const {
     for (const Stencil::Tap& row : rows.taps()) {
       for (const Stencil::Tap& column : columns.taps())
-        visit((plane * x[2] + row.index) * x[3] + column.index, row, column);
+        visit(row.index * x[3] + column.index, row, column);
     }
   }
 };
+
+inline int64_t plane_size(const Shape& images) { return images[2] * images[3]; }
 
 using SampleVisitor = std::function<void(const Sample&)>;
 

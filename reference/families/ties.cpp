@@ -5,8 +5,13 @@
 namespace opconform {
 
 void SharedGradient::add_member(Place place, bool negated) {
-  members_.push_back(place);
+  add_repeated_member(place, 1);
   if (negated) negated_.insert(place);
+}
+
+void SharedGradient::add_repeated_member(Place place, int64_t shares) {
+  members_.push_back(place);
+  shares_ += shares;
 }
 
 void SharedGradient::add_cotangent(Ball cotangent) {
@@ -16,11 +21,13 @@ void SharedGradient::add_cotangent(Ball cotangent) {
 
 void SharedGradient::require_total(Answer& gradients) const {
   if (members_.empty()) return;
-  const std::set<Place> distinct(members_.begin(), members_.end());
+  std::vector<Place> distinct = members_;
+  if (!std::ranges::is_sorted(distinct)) std::ranges::sort(distinct);
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
 
   // Each share is divided out, added to others and stored. Adding the shares up here rounds too.
   const DType dtype = gradients.results[members_.front().result].dtype;
-  const auto shares = static_cast<double>(members_.size());
+  const auto shares = static_cast<double>(shares_);
   const bool flushes = current_arithmetic.precision.relaxations.has(Relaxation::flush_subnormals);
   const double per_share = flushes ? format_of(dtype).smallest_normal : format_of(dtype).smallest();
   const double relative =
@@ -29,8 +36,8 @@ void SharedGradient::require_total(Answer& gradients) const {
   total.radius += relative * magnitude_ + shares * per_share;
   if (!total.is_finite()) return;
 
-  auto check = [members = std::vector(distinct.begin(), distinct.end()), negated = negated_, total,
-                dtype](const std::vector<Tensor>& actual, std::vector<Violation>& violations) {
+  auto check = [members = distinct, negated = negated_, total, dtype](
+                   const std::vector<Tensor>& actual, std::vector<Violation>& violations) {
     double sum = 0;
     for (const Place& member : members) {
       const double gradient = actual[member.result].reals[member.position].value;
@@ -42,23 +49,26 @@ void SharedGradient::require_total(Answer& gradients) const {
          fmt::format("is one of {} gradients that add up to {}, want {} ± {:.2g}", members.size(),
                      describe_real(sum, dtype), describe_real(total.value, dtype), total.radius)});
   };
-  gradients.rules.push_back({{distinct.begin(), distinct.end()}, std::move(check)});
+  gradients.rules.push_back({std::move(distinct), std::move(check)});
 }
 
 void share_among(const std::vector<Place>& winners, Ball cotangent, Answer& gradients) {
+  const Ball share = share_of(cotangent, winners.size());
+  for (const Place& winner : winners)
+    gradients.results[winner.result].reals[winner.position] = share;
+  if (winners.size() <= 1) return;
   SharedGradient shared;
-  for (const Place& winner : winners) {
-    gradients.results[winner.result].reals[winner.position] = share_of(cotangent, winners.size());
-    shared.add_member(winner);
-  }
+  for (const Place& winner : winners) shared.add_member(winner);
   shared.add_cotangent(cotangent);
-  if (winners.size() > 1) shared.require_total(gradients);
+  shared.require_total(gradients);
 }
 
 void share_among_tied(const std::vector<Ball>& values, const std::vector<Place>& places,
                       Ball extreme, Ball cotangent, Answer& gradients) {
   std::vector<Place> winners;
-  for (const int64_t i : positions_tied_with(values, extreme)) winners.push_back(places[i]);
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (ties_with(values[i], extreme)) winners.push_back(places[i]);
+  }
   share_among(winners, cotangent, gradients);
 }
 

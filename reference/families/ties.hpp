@@ -25,6 +25,12 @@ bool ties_with(Number x, Number y) {
   return !precedes(upper_end(x), lower_end(y)) && !precedes(upper_end(y), lower_end(x));
 }
 
+inline bool ties_with(Ball x, Ball y) {
+  const bool is_ordinary = x.reach() + y.reach() < kInfinity;
+  return is_ordinary ? std::max(x.low(), y.low()) <= std::min(x.high(), y.high())
+                     : ties_with<Ball>(x, y);
+}
+
 /// Of at least one value. NaN propagates.
 template <class Number>
 Number largest_of(const std::vector<Number>& values) {
@@ -58,6 +64,8 @@ class SharedGradient {
  public:
   /// With `negated`, the element holds the negative of its share.
   void add_member(Place place, bool negated = false);
+  /// As if it were added `shares` times.
+  void add_repeated_member(Place place, int64_t shares);
   void add_cotangent(Ball cotangent);
 
   /// Adds the rule about the total to `gradients`.
@@ -66,6 +74,7 @@ class SharedGradient {
  private:
   std::vector<Place> members_;
   std::set<Place> negated_;
+  int64_t shares_ = 0;
   Sum<> total_;
   double magnitude_ = 0;
 };

@@ -5,27 +5,57 @@
 #include "reference/families/rows.hpp"
 
 namespace opconform {
+namespace {
+
+/// The coordinates that each place on one axis reads. Those outside the input are kPadding.
+class AxisTable {
+ public:
+  AxisTable(size_t axis, int64_t extent, int64_t places, const AxisTaps& along)
+      : starts_(places + 1) {
+    for (int64_t place = 0; place < places; ++place) {
+      along(axis, place, coordinates_);
+      if (place == 0) coordinates_.reserve(places * coordinates_.size());
+      starts_[place + 1] = std::ssize(coordinates_);
+    }
+    for (int64_t& at : coordinates_) at = at >= 0 && at < extent ? at : kPadding;
+  }
+
+  [[nodiscard]] std::span<const int64_t> at(int64_t place) const {
+    return std::span(coordinates_).subspan(starts_[place], starts_[place + 1] - starts_[place]);
+  }
+
+ private:
+  IndexMap coordinates_;
+  IndexMap starts_;
+};
+
+void outer_product(const IndexMap& taps, std::span<const int64_t> coordinates, int64_t extent,
+                   IndexMap& product) {
+  product.resize(taps.size() * coordinates.size());
+  auto next = product.begin();
+  for (const int64_t before : taps) {
+    for (const int64_t at : coordinates)
+      *next++ = std::min(before, at) == kPadding ? kPadding : before * extent + at;
+  }
+}
+
+}  // namespace
 
 void for_each_place(const Shape& input, const Shape& output, const AxisTaps& along,
                     const PlaceVisitor& visit) {
   const size_t rank = input.size();
+  std::vector<AxisTable> tables;
+  tables.reserve(rank);
+  for (size_t axis = 0; axis < rank; ++axis)
+    tables.emplace_back(axis, input[axis], output[axis], along);
   // taps[axis] is the outer product over the axes before it. Those from `moved` on are stale.
-  std::vector<IndexMap> taps(rank + 1, IndexMap{0});
-  IndexMap coordinates;
+  std::vector<IndexMap> taps(rank + 1);
+  taps[0] = {0};
   Shape index(rank);
   size_t moved = 0;
   for (int64_t place = 0, count = element_count(output); place < count; ++place) {
-    for (size_t axis = moved; axis < rank; ++axis) {
-      coordinates.clear();
-      along(axis, index[axis], coordinates);
-      taps[axis + 1].clear();
-      for (const int64_t before : taps[axis]) {
-        for (const int64_t at : coordinates) {
-          const bool inside = before != kPadding && at >= 0 && at < input[axis];
-          taps[axis + 1].push_back(inside ? before * input[axis] + at : kPadding);
-        }
-      }
-    }
+    for (size_t axis = moved; axis < rank; ++axis)
+      outer_product(taps[axis], tables[axis].at(index[axis]), input[axis], taps[axis + 1]);
     visit(place, taps[rank]);
     for (moved = rank - 1; ++index[moved] == output[moved] && moved > 0; --moved) index[moved] = 0;
   }
@@ -41,12 +71,14 @@ Window::Window(const Call& call, Shape kernel_extents, size_t spatial_rank, Kind
                                                            : Shape(spatial_rank, 1)) {
   const Shape output_padding =
       kind == Kind::transposed ? call.attributes.integers("output_padding") : Shape(spatial_rank);
-  for (const Shape& list : {kernel, stride, padding, dilation, output_padding}) {
-    require(list.size() == spatial_rank,
+  for (const Shape* list :
+       std::array<const Shape*, 5>{&kernel, &stride, &padding, &dilation, &output_padding}) {
+    require(list->size() == spatial_rank,
             "kernel, stride, padding and dilation need one entry per spatial axis");
-    require(std::ranges::max(list) < (int64_t{1} << 31),
+    require(std::ranges::max(*list) < (int64_t{1} << 31),
             "kernel, stride, padding and dilation must be below 2^31");
   }
+  output.reserve(spatial_rank);
   for (size_t axis = 0; axis < spatial_rank; ++axis) {
     require(kernel[axis] > 0 && stride[axis] > 0 && dilation[axis] > 0,
             "kernel, stride and dilation must be positive");

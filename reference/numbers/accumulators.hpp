@@ -5,7 +5,14 @@
 
 namespace opconform {
 
-/// A sum whose bound holds for every order of summation.
+inline bool is_whole(double x) {
+  // From 2^52 on every double is whole, so adding it rounds.
+  const double magnitude = std::min(std::abs(x), 0x1p52);
+  return magnitude + 0x1p52 - 0x1p52 == magnitude;
+}
+
+/// A sum whose bound holds for every order of summation. Its steps are all inlined, since one call
+/// in a loop, however seldom made, keeps the sum out of registers.
 template <class Number = Ball>
 class Sum;
 
@@ -24,42 +31,63 @@ class Sum<Ball> {
     return sum;
   }
 
-  void add(Ball term) {
+  [[gnu::always_inline]] void add(Ball term) {
     value_ += term.value;
-    if (!term.is_finite()) {
-      unconstrained_ |= term.is_unconstrained();
-    } else if (!term.is_exactly(0)) {
-      radius_ += term.radius;
-      magnitude_ += term.reach();
-      integral_ = integral_ && term.is_exact() && term.value == std::trunc(term.value);
-      ++terms_;
-    }
-  }
-
-  void add_product(Ball x, Ball y) {
-    has_products_ = true;
-    if (x.is_finite() && y.is_finite()) {
-      const Ball term = exact_product(x, y);
-      // A product can round to a whole number even in double.
-      integral_ = integral_ && (term.value == 0 ||
-                                (x.value == std::trunc(x.value) && y.value == std::trunc(y.value)));
-      add(std::isinf(term.value) ? unconstrained(term.value) : term);
+    if (term.reach() < kInfinity || term.is_finite()) [[likely]] {
+      count(term);
+      if (integral_) integral_ = term.is_exact() && is_whole(term.value);
     } else {
-      // A kernel may skip zeros, so a non-finite value that meets one may or may not spread.
-      add(x.reaches_zero() || y.reaches_zero() ? unconstrained(x.value * y.value) : x * y);
+      unconstrained_ |= term.is_unconstrained();
     }
   }
 
-  [[nodiscard]] Ball total() const {
-    const bool is_one_number =
-        terms_ <= 1 && !has_products_ && !unconstrained_ && std::isfinite(value_);
-    return is_one_number ? Ball(value_, radius_) : bounded(true);
+  [[gnu::always_inline]] void add_product(Ball x, Ball y) {
+    has_products_ = true;
+    const Ball term = exact_product(x, y);
+    if (!(term.reach() < kInfinity)) [[unlikely]]
+      return add(unbounded_product(x, y));
+    value_ += term.value;
+    count(term);
+    // A product can round to a whole number even in double.
+    if (integral_)
+      integral_ = term.is_exact() && (term.value == 0 || (is_whole(x.value) && is_whole(y.value)));
   }
+
+  /// Those that are finite and not zero.
+  [[nodiscard]] int64_t terms() const { return terms_; }
+
+  [[nodiscard, gnu::always_inline]] Ball total() const { return bounded(integral_); }
+
   /// The sum divided by `count`, whether the terms are scaled before or after they are added.
-  [[nodiscard]] Ball mean(int64_t count) const;
+  [[nodiscard, gnu::always_inline]] Ball mean(int64_t count) const {
+    Ball mean = bounded(false) / constant(static_cast<double>(count));
+    // Terms that are scaled first underflow one by one. Multiplying a subnormal is slow, so that
+    // is left out where it is too small to change the radius.
+    const double underflow = current_arithmetic.step.underflow;
+    if (mean.radius * 0x1p-100 <= underflow && mean.is_finite())
+      mean.radius += static_cast<double>(terms_) * underflow;
+    return mean;
+  }
 
  private:
-  [[nodiscard]] Ball bounded(bool integers_are_exact) const;
+  /// The term for a product that overflows, or of which a factor is not finite.
+  [[gnu::always_inline]] static Ball unbounded_product(Ball x, Ball y) {
+    const Ball term = exact_product(x, y);
+    if (x.is_finite() && y.is_finite())
+      return std::isinf(term.value) ? unconstrained(term.value) : term;
+    // A kernel may skip zeros, so a non-finite value that meets one may or may not spread.
+    return x.reaches_zero() || y.reaches_zero() ? unconstrained(term.value)
+                                                : non_finite_step(term.value, x, y);
+  }
+
+  // Zeros come at random, so a branch on them would cost more than adding them does.
+  [[gnu::always_inline]] void count(Ball term) {
+    radius_ += term.radius;
+    magnitude_ += term.reach();
+    terms_ += term.reach() > 0 ? 1 : 0;
+  }
+
+  [[nodiscard]] Ball bounded(bool integral) const;
 
   double value_ = 0;
   double radius_ = 0;
@@ -69,6 +97,27 @@ class Sum<Ball> {
   bool has_products_ = false;
   bool unconstrained_ = false;
 };
+
+[[gnu::always_inline]] inline Ball Sum<Ball>::bounded(bool integral) const {
+  const StepLoss& sum = current_arithmetic.sum;
+  const StepLoss& step = current_arithmetic.step;
+  if (unconstrained_) return unconstrained(value_);
+  if (std::isnan(value_)) return value_;
+  if (!has_products_ && terms_ <= 1) return {value_, std::isinf(value_) ? 0 : radius_};
+
+  const double largest = std::min(sum.format->largest, step.format->largest);
+  const double epsilon = std::max(sum.format->epsilon, step.format->epsilon);
+  if (magnitude_ * (1 + epsilon) > largest) return unconstrained(value_);
+  if (std::isinf(value_)) return value_;
+  if (integral && magnitude_ * epsilon < 2) return value_;
+
+  const auto terms = static_cast<double>(terms_);
+  double radius = radius_ + terms * (2 * sum.relative * magnitude_ + sum.underflow);
+  // Narrow steps round each term before it is added, and the total before it is used.
+  if (step.relative > sum.relative)
+    radius += 2 * step.relative * magnitude_ + terms * step.underflow;
+  return {value_, radius};
+}
 
 template <>
 class Sum<Integer> {
@@ -88,6 +137,8 @@ Sum<Number> sum_of(const std::vector<Number>& terms) {
   return sum;
 }
 
+void write_totals(const std::vector<Sum<>>& sums, Ball* totals);
+
 /// A product whose bound holds for every order of multiplication.
 template <class Number = Ball>
 class Product;
@@ -95,7 +146,14 @@ class Product;
 template <>
 class Product<Ball> {
  public:
-  void multiply(Ball factor);
+  void multiply(Ball factor) {
+    total_ = total_ * factor;
+    if (!factor.is_finite() || factor.value == 0) return;
+    largest_partial_ *= std::max(std::abs(factor.value), 1.0);
+    smallest_partial_ *= std::min(std::abs(factor.value), 1.0);
+    ++factors_;
+  }
+
   [[nodiscard]] Ball total() const;
 
  private:

@@ -27,6 +27,8 @@ StepLoss loss_of(const Precision& precision, Relaxation narrowing) {
 
 }  // namespace
 
+const size_t kDivision = UlpFigures::enrol("div");
+
 size_t UlpFigures::enrol(std::string_view function) {
   enrolled().push_back(function);
   return enrolled().size() - 1;
@@ -55,6 +57,10 @@ ArithmeticScope::ArithmeticScope(const Precision& precision, bool single_step) {
                                               ? 8 * unit_roundoff
                                               : 0,
                         .reference_ulps = precision.storage == DType::float64 ? 2.0 : 0.0};
+  if (precision.figures != nullptr && precision.figures->has(kDivision)) {
+    current_arithmetic.division_ulps =
+        precision.figures->at(kDivision) + current_arithmetic.reference_ulps / 4;
+  }
   if (single_step) {
     current_arithmetic.step = {.format = current_arithmetic.step.format, .overflow_at = kInfinity};
   }

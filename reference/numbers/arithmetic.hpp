@@ -17,9 +17,12 @@ class UlpFigures {
 
   /// False if no function has this name.
   bool set(std::string_view function, double ulps);
+  [[nodiscard]] bool has(size_t slot) const {
+    return slot < ulps_.size() && ulps_[slot] != kNoFigure;
+  }
   /// Throws std::runtime_error if no spec gave the figure.
   [[nodiscard]] double at(size_t slot) const {
-    if (slot >= ulps_.size() || ulps_[slot] == kNoFigure) throw_missing(slot);
+    if (!has(slot)) throw_missing(slot);
     return ulps_[slot];
   }
 
@@ -28,6 +31,9 @@ class UlpFigures {
   [[noreturn]] static void throw_missing(size_t slot);
   std::vector<double> ulps_;
 };
+
+/// The slot of division.
+extern const size_t kDivision;
 
 /// What a device is allowed when it computes one op.
 struct Precision {
@@ -51,8 +57,9 @@ struct Arithmetic {
   Precision precision;
   StepLoss step;
   StepLoss sum;
-  double function_floor = 0;  ///< Absolute error allowed to any elementary function.
-  double reference_ulps = 0;  ///< The reference's own error, where the device is as exact.
+  double function_floor = 0;    ///< Absolute error allowed to any elementary function.
+  double reference_ulps = 0;    ///< The reference's own error, where the device is as exact.
+  double division_ulps = kNaN;  ///< With the reference's own. NaN if no spec gave the figure.
 };
 
 // The default model of thread storage would cost every step a function call's spills.

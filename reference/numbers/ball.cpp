@@ -3,18 +3,9 @@
 namespace opconform {
 namespace {
 
-const size_t kDivision = UlpFigures::enrol("div");
-
-bool is_exact_nan(Ball x) { return std::isnan(x.value) && x.is_exact(); }
-
 bool has_uncertain_sign(Ball x) { return !x.is_exact() && x.reaches_zero(); }
 
 }  // namespace
-
-Ball non_finite_step(double value, Ball x, Ball y) {
-  if (is_exact_nan(x) || is_exact_nan(y)) return kNaN;
-  return x.is_unconstrained() || y.is_unconstrained() ? unconstrained(value) : Ball(value);
-}
 
 Ball general_sum(Ball x, Ball y) {
   const Ball sum(x.value + y.value, x.radius + y.radius);
@@ -32,7 +23,7 @@ Ball general_product(Ball x, Ball y) {
   return non_finite_step(product.value, x, y);
 }
 
-Ball operator/(Ball x, Ball y) {
+Ball general_quotient(Ball x, Ball y) {
   const double quotient = x.value / y.value;
   if (has_uncertain_sign(y) || (y.is_exactly(0) && has_uncertain_sign(x))) {
     y = unconstrained(y.value);
@@ -42,11 +33,8 @@ Ball operator/(Ball x, Ball y) {
   if (x.is_exactly(0)) return quotient;
 
   const Arithmetic& arithmetic = current_arithmetic;
-  Ball result(quotient,
-              (x.radius + std::abs(quotient) * y.radius) / (std::abs(y.value) - y.radius));
-  const double ulps = arithmetic.precision.figures->at(kDivision) + arithmetic.reference_ulps / 4;
-  result.radius +=
-      std::max(ulps * arithmetic.step.format->ulp(result.reach()), arithmetic.step.underflow);
+  const Ball result = rounded_quotient(
+      x, y, arithmetic.precision.figures->at(kDivision) + arithmetic.reference_ulps / 4);
   return result.reach() <= arithmetic.step.overflow_at ? result : unconstrained(quotient);
 }
 
@@ -57,18 +45,14 @@ Ball general_max(Ball x, Ball y) {
   return y.high() <= x.high() ? x : Ball(x.value, y.high() - x.value);
 }
 
-Ball hull(Ball x, Ball other_formula) {
-  if (!x.is_finite() || !other_formula.is_finite()) {
-    const bool agree =
-        other_formula.is_exactly(x.value) || (is_exact_nan(x) && is_exact_nan(other_formula));
-    return agree ? x : unconstrained(x.value);
-  }
-  return {x.value,
-          std::max(x.radius, std::abs(other_formula.value - x.value) + other_formula.radius)};
+Ball non_finite_hull(Ball x, Ball other_formula) {
+  const bool agree =
+      other_formula.is_exactly(x.value) || (is_exact_nan(x) && is_exact_nan(other_formula));
+  return agree ? x : unconstrained(x.value);
 }
 
 Ball between(Ball x, Ball y) {
-  if (!x.is_finite() || !y.is_finite()) return hull(x, y);
+  if (!x.is_finite() || !y.is_finite()) return non_finite_hull(x, y);
   const double low = std::min(x.low(), y.low());
   const double high = std::max(x.high(), y.high());
   // The margin keeps both ends inside although the middle is rounded.

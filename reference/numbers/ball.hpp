@@ -56,34 +56,51 @@ inline Ball constant(double x) {
              : rounded(x);
 }
 
+inline bool is_exact_nan(Ball x) { return std::isnan(x.value) && x.is_exact(); }
+
 /// `value`, the IEEE result of a step on `x` and `y` of which one is not finite.
-Ball non_finite_step(double value, Ball x, Ball y);
+[[gnu::always_inline]] inline Ball non_finite_step(double value, Ball x, Ball y) {
+  if (is_exact_nan(x) || is_exact_nan(y)) return kNaN;
+  return x.is_unconstrained() || y.is_unconstrained() ? unconstrained(value) : Ball(value);
+}
 
 /// x * y before it is rounded.
 inline Ball exact_product(Ball x, Ball y) {
   return {x.value * y.value, std::abs(x.value) * y.radius + x.radius * y.reach()};
 }
 
+/// x / y with the error of a division, if both are finite and y stays clear of zero.
+inline Ball rounded_quotient(Ball x, Ball y, double ulps) {
+  const StepLoss& loss = current_arithmetic.step;
+  const double value = x.value / y.value;
+  // With an exact divisor, the second division need not wait for the first.
+  const double spread = y.is_exact() ? x.radius : x.radius + std::abs(value) * y.radius;
+  const Ball exact(value, spread / (std::abs(y.value) - y.radius));
+  return {value, exact.radius + std::max(ulps * loss.format->ulp(exact.reach()), loss.underflow)};
+}
+
 inline Ball operator-(Ball x) { return {-x.value, x.radius}; }
 
-/// These hold for any operands. The operators take a short cut where the result is in range.
-Ball general_sum(Ball x, Ball y);
-Ball general_product(Ball x, Ball y);
-Ball general_max(Ball x, Ball y);
+/// These hold for any operands. The operators take a short cut where the result is in range. The
+/// attributes let a loop keep its numbers in registers, as if the call were not there.
+[[gnu::cold, gnu::pure]] Ball general_sum(Ball x, Ball y);
+[[gnu::cold, gnu::pure]] Ball general_product(Ball x, Ball y);
+[[gnu::cold]] Ball general_quotient(Ball x, Ball y);
+[[gnu::pure]] Ball general_max(Ball x, Ball y);
 
 inline Ball operator+(Ball x, Ball y) {
   const Ball sum(x.value + y.value, x.radius + y.radius);
   const Ball inexact = widened(sum);
   if (!is_in_range(inexact)) [[unlikely]]
     return general_sum(x, y);
-  return std::min(x.reach(), y.reach()) == 0 ? sum : inexact;
+  return std::min(x.reach(), y.reach()) <= 0 ? sum : inexact;
 }
 
 inline Ball operator-(Ball x, Ball y) { return x + -y; }
 
 /// Multiplying by 0, 1 or -1 does not round.
 inline bool scales_exactly(Ball x) {
-  return std::abs(x.value * x.value - std::abs(x.value)) + x.radius == 0;
+  return x.radius <= 0 && std::abs(x.value * x.value - std::abs(x.value)) <= 0;
 }
 
 inline Ball operator*(Ball x, Ball y) {
@@ -93,7 +110,13 @@ inline Ball operator*(Ball x, Ball y) {
     return general_product(x, y);
   return scales_exactly(x) || scales_exactly(y) ? product : inexact;
 }
-Ball operator/(Ball x, Ball y);
+
+inline Ball operator/(Ball x, Ball y) {
+  const Ball inexact = rounded_quotient(x, y, current_arithmetic.division_ulps);
+  if (!is_in_range(inexact) || !(y.radius < std::abs(y.value)) || std::isinf(y.value)) [[unlikely]]
+    return general_quotient(x, y);
+  return x.reach() <= 0 ? inexact.value : inexact;
+}
 
 inline Ball abs(Ball x) { return {std::abs(x.value), x.radius}; }
 
@@ -104,25 +127,35 @@ inline Ball max(Ball x, Ball y) {
 }
 inline Ball min(Ball x, Ball y) { return -max(-x, -y); }
 
+/// The hull, if one of the two is not finite.
+[[gnu::cold, gnu::const]] Ball non_finite_hull(Ball x, Ball other_formula);
+
 /// Accepts what either of two formulas for one value can give.
-Ball hull(Ball x, Ball other_formula);
+inline Ball hull(Ball x, Ball other_formula) {
+  if (!x.is_finite() || !other_formula.is_finite()) [[unlikely]]
+    return non_finite_hull(x, other_formula);
+  return {x.value,
+          std::max(x.radius, std::abs(other_formula.value - x.value) + other_formula.radius)};
+}
 
 /// Accepts everything from one answer to another, as at a kink.
 Ball between(Ball x, Ball y);
 
-/// `x` after it has been through a tensor of this dtype.
-inline Ball through_storage(Ball x, DType dtype) {
-  if (!x.is_finite()) return x;
-  const FloatFormat& format = format_of(dtype);
-  const Relaxations& relaxations = current_arithmetic.precision.relaxations;
-  if (x.reach() > format.largest) return unconstrained(x.value);
+/// `x` after it has been through a tensor of this format.
+inline Ball through_storage(Ball x, const FloatFormat& format, Relaxations relaxations) {
+  if (!(x.reach() <= format.largest)) [[unlikely]]
+    return x.is_finite() ? unconstrained(x.value) : x;
   if (!x.is_exact() || format.round(x.value) != x.value) {
     x.radius +=
         format.ulp(x.reach()) * (relaxations.has(Relaxation::stochastic_rounding) ? 1 : 0.5);
   }
   const bool may_flush = relaxations.has(Relaxation::flush_subnormals) &&
                          std::abs(x.value) - x.radius < format.smallest_normal;
-  return may_flush ? hull(x, 0) : x;
+  return may_flush ? Ball(x.value, std::max(x.radius, std::abs(x.value))) : x;
+}
+
+inline Ball through_storage(Ball x, DType dtype) {
+  return through_storage(x, format_of(dtype), current_arithmetic.precision.relaxations);
 }
 
 }  // namespace opconform

@@ -3,6 +3,18 @@
 #include "reference/numbers/functions.hpp"
 
 namespace opconform {
+namespace {
+
+Ball softplus_tail(Ball x) { return real::log1p(real::exp(-abs(x))); }
+
+Ball softplus_from(Ball x, Ball tail) {
+  const Ball y = max(x, 0) + tail;
+  // The defining formula is stable too, until exp overflows.
+  const Ball direct = x.value <= 0 ? tail : real::log1p(real::exp(x));
+  return direct.is_finite() ? hull(y, direct) : y;
+}
+
+}  // namespace
 
 Ball sigmoid(Ball x) {
   // Each form holds for either sign, so the ball may reach across zero.
@@ -13,18 +25,13 @@ Ball sigmoid(Ball x) {
   return y;
 }
 
-Ball softplus(Ball x) {
-  const Ball y = max(x, 0) + real::log1p(real::exp(-abs(x)));
-  // The defining formula is stable too, until exp overflows.
-  const Ball direct = real::log1p(real::exp(x));
-  return direct.is_finite() ? hull(y, direct) : y;
-}
+Ball softplus(Ball x) { return softplus_from(x, softplus_tail(x)); }
+
+SoftplusPair::SoftplusPair(Ball x)
+    : tail(softplus_tail(x)), of_x(softplus_from(x, tail)), of_minus_x(softplus_from(-x, tail)) {}
 
 Ball silu(Ball x) { return x * sigmoid(x); }
 
-Ball silu_slope(Ball x) {
-  const Ball gate = sigmoid(x);
-  return gate * (1 + x * (1 - gate));
-}
+Ball silu_slope(Ball x, Ball gate) { return gate * (1 + x * (1 - gate)); }
 
 }  // namespace opconform

@@ -39,9 +39,14 @@ Op prelu() {
 
 UnaryFormula scaled_elu(Ball alpha, Ball scale) {
   const Ball depth = scale * alpha;
-  return {.value = [=](Ball x) { return piece_by_sign(x, depth * real::expm1(x), scale * x); },
+  return {.value =
+              [=](Ball x) {
+                if (x.low() > 0) return scale * x;
+                return piece_by_sign(x, depth * real::expm1(x), scale * x);
+              },
           .slope =
               [=](Ball x, Ball y) {
+                if (x.low() > 0) return scale;
                 return slope_by_sign(x, hull(depth * real::exp(x), y + depth), scale);
               }};
 }
@@ -137,9 +142,12 @@ const Definitions definitions{
     unary("sigmoid", {.value = sigmoid, .slope = [](Ball, Ball y) { return y * (1 - y); }}),
     unary("log_sigmoid", {.value = [](Ball x) { return -softplus(-x); },
                           .slope = [](Ball x, Ball) { return sigmoid(-x); }}),
-    unary("silu",
-          {.value = silu,
-           .slope = [](Ball x, Ball y) { return hull(silu_slope(x), y + sigmoid(x) * (1 - y)); }}),
+    unary("silu", {.value = silu,
+                   .slope =
+                       [](Ball x, Ball y) {
+                         const Ball gate = sigmoid(x);
+                         return hull(silu_slope(x, gate), y + gate * (1 - y));
+                       }}),
     unary("softplus", {.value = softplus, .slope = [](Ball x, Ball) { return sigmoid(x); }}),
     unary("softsign", {.value = softsign, .slope = softsign_slope}),
     unary("mish",

@@ -40,8 +40,7 @@ struct Blocks {
   [[nodiscard]] Row dots(const Row& of_queries, const Row& of_keys, int64_t width) const {
     Row result(element_count(pairs));
     for (int64_t query = 0; query < count * queries; ++query) {
-      for (int64_t key = 0; key < keys; ++key) {
-        const int64_t row = query / queries * keys + key;
+      for (int64_t key = 0, row = query / queries * keys; key < keys; ++key, ++row) {
         Sum<> sum;
         for (int64_t i = 0; i < width; ++i)
           sum.add_product(of_queries[query * width + i], of_keys[row * width + i]);
@@ -59,14 +58,16 @@ struct Blocks {
         over == Over::keys ? std::array<int64_t, 4>{queries, keys, keys, 1}
                            : std::array<int64_t, 4>{keys, queries, 1, keys};
     Row result(count * targets * width);
-    for (size_t position = 0; position < result.size(); ++position) {
-      const int64_t block = position / width / targets;
-      const int64_t weight = block * queries * keys + position / width % targets * target_stride;
-      const int64_t column = block * sources * width + position % width;
-      Sum<> sum;
-      for (int64_t i = 0; i < sources; ++i)
-        sum.add_product(weights[weight + i * source_stride], rows[column + i * width]);
-      result[position] = sum.total();
+    for (int64_t target = 0; target < count * targets; ++target) {
+      const int64_t block = target / targets;
+      const int64_t weight = block * queries * keys + target % targets * target_stride;
+      for (int64_t j = 0; j < width; ++j) {
+        const int64_t column = block * sources * width + j;
+        Sum<> sum;
+        for (int64_t i = 0; i < sources; ++i)
+          sum.add_product(weights[weight + i * source_stride], rows[column + i * width]);
+        result[target * width + j] = sum.total();
+      }
     }
     return result;
   }

@@ -56,16 +56,29 @@ class Convolution {
     const int64_t channel_stride = transposed_ ? filters_ * taps_ : taps_;
     const int64_t filter_stride = transposed_ ? taps_ : depth();
     std::vector<Term> terms(depth());
+    std::vector<Term> unpadded(depth());
     window_.for_each_place([&](int64_t place, const IndexMap& taps) {
+      size_t count = 0;
       for (int64_t c = 0; c < channels_; ++c) {
         for (int64_t t = 0; t < taps_; ++t) {
-          terms[c * taps_ + t] = {taps[t] == kPadding ? kPadding : c * plane + taps[t],
-                                  c * channel_stride + t};
+          const Term term{c * plane + taps[t], c * channel_stride + t};
+          const bool is_padding = taps[t] == kPadding;
+          terms[c * taps_ + t] = {is_padding ? kPadding : term.x, term.y};
+          unpadded[count] = term;
+          count += is_padding ? 0 : 1;
         }
       }
-      for (int64_t block = 0; block < images_ * groups_; ++block) {
-        const Term group{block * channels_ * plane, block % groups_ * filters_ * depth()};
-        visit({block * filters_ * places + place, places, group, filter_stride, filters_, terms});
+      for (int64_t image = 0, block = 0; image < images_; ++image) {
+        for (int64_t group = 0; group < groups_; ++group, ++block) {
+          const Term origin{block * channels_ * plane, group * filters_ * depth()};
+          visit({block * filters_ * places + place,
+                 places,
+                 origin,
+                 filter_stride,
+                 filters_,
+                 terms,
+                 {unpadded.data(), count}});
+        }
       }
     });
   }

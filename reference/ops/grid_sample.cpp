@@ -35,7 +35,8 @@ class GridAxis {
         last_(static_cast<double>(extent_ - 1)),
         span_(call.attributes.flag("align_corners") ? last_ : last_ + 1),
         nearest_(call.attributes.text("mode") == "nearest"),
-        padding_(call.attributes.text("padding_mode")) {}
+        reflects_(call.attributes.text("padding_mode") == "reflection"),
+        outside_(call.attributes.text("padding_mode") == "zeros" ? Outside::zero : Outside::edge) {}
 
   [[nodiscard]] Location locate(Ball grid) const {
     const double offset = grid.value * span_ / 2;
@@ -48,23 +49,22 @@ class GridAxis {
         2 * offset == std::trunc(2 * offset) && at.radius < 0.5)
       at.radius = 0;
 
-    if (padding_ == "reflection") reflect(location);
-    const double margin = padding_ == "zeros" ? 2 : 0;
+    if (reflects_) reflect(location);
+    const double margin = outside_ == Outside::zero ? 2 : 0;
     const double clipped = std::clamp(at.value, -margin, last_ + margin);
     if (at.high() < -margin || at.low() > last_ + margin) return {clipped, 0};
     if (at.low() <= -margin || at.high() >= last_ + margin)
-      location.slope = between(padding_ == "reflection" ? -location.slope : 0, location.slope);
+      location.slope = between(reflects_ ? -location.slope : 0, location.slope);
     at.value = clipped;
     return location;
   }
 
   [[nodiscard]] Stencil stencil(Ball grid) const {
     const Ball at = locate(grid).at;
-    const Outside outside = padding_ == "zeros" ? Outside::zero : Outside::edge;
     if (!at.is_finite()) return {};
-    if (!nearest_) return Stencil::linear(at, extent_, outside);
+    if (!nearest_) return Stencil::linear(at, extent_, outside_);
     return Stencil::choice(std::nearbyint(at.value), std::nearbyint(at.low()),
-                           std::nearbyint(at.high()), extent_, outside);
+                           std::nearbyint(at.high()), extent_, outside_);
   }
 
  private:
@@ -80,9 +80,11 @@ class GridAxis {
   double last_;
   double span_;
   bool nearest_;
-  std::string_view padding_;
+  bool reflects_;
+  Outside outside_;
 };
 
+/// In the order of the grid.
 void grid_samples(const Call& call, const SampleVisitor& visit) {
   const Shape shape = grid_sampled_shape(call);
   const std::vector<Ball>& grid = call.input(kGrid).reals;
@@ -92,10 +94,8 @@ void grid_samples(const Call& call, const SampleVisitor& visit) {
   for (int64_t point = 0; point < shape[0] * points; ++point) {
     const Stencil columns = across.stencil(grid[2 * point]);
     const Stencil rows = down.stencil(grid[2 * point + 1]);
-    for (int64_t channel = 0; channel < shape[1]; ++channel) {
-      const int64_t plane = point / points * shape[1] + channel;
-      visit({plane * points + point % points, plane, rows, columns});
-    }
+    const int64_t first_plane = point / points * shape[1];
+    visit({point % points, first_plane, first_plane + shape[1], rows, columns});
   }
 }
 
@@ -106,24 +106,28 @@ IndexMap points_of(const Shape& output) {
 
 void grid_gradient(const Call& call, const Tensor& cotangent, std::vector<Ball>& gradient) {
   const Tensor& x = call.input(0);
-  const IndexMap points = points_of(cotangent.shape);
-  std::vector<Sum<>> sums(gradient.size());
-  grid_samples(call, [&](const Sample& sample) {
-    Sum<>& across = sums[2 * points[sample.output]];
-    Sum<>& down = sums[2 * points[sample.output] + 1];
-    if (sample.is_lost()) {
-      across.add(unconstrained(0));
-      down.add(unconstrained(0));
-    }
-    const Ball g = cotangent.reals[sample.output];
-    sample.for_each_pixel(x.shape, [&](int64_t position, const auto& row, const auto& column) {
-      across.add_product(g * row.weight * column.slope, x.reals[position]);
-      down.add_product(g * row.slope * column.weight, x.reals[position]);
-    });
-  });
   const std::array axes{GridAxis(call, 3), GridAxis(call, 2)};
-  for (size_t i = 0; i < sums.size(); ++i)
-    gradient[i] = sums[i].total() * axes[i % 2].locate(call.input(kGrid).reals[i]).slope;
+  size_t next = 0;
+  grid_samples(call, [&](const Sample& sample) {
+    Sum<> across;
+    Sum<> down;
+    for (int64_t plane = sample.first_plane; plane < sample.end_plane; ++plane) {
+      if (sample.is_lost()) {
+        across.add(unconstrained(0));
+        down.add(unconstrained(0));
+      }
+      const Ball g = cotangent.reals[plane * plane_size(cotangent.shape) + sample.place];
+      const Ball* image = &x.reals[plane * plane_size(x.shape)];
+      sample.for_each_pixel(x.shape, [&](int64_t position, const auto& row, const auto& column) {
+        across.add_product(g * row.weight * column.slope, image[position]);
+        down.add_product(g * row.slope * column.weight, image[position]);
+      });
+    }
+    for (const Ball total : {across.total(), down.total()}) {
+      gradient[next] = total * axes[next % 2].locate(call.input(kGrid).reals[next]).slope;
+      ++next;
+    }
+  });
 }
 
 Op grid_sample() {

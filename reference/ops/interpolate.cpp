@@ -49,13 +49,12 @@ void interpolation_samples(const Call& call, const SampleVisitor& visit) {
   const Shape shape = resized_shape(call);
   const Resizing down(call, 0);
   const Resizing across(call, 1);
+  std::vector<Stencil> columns(shape[3]);
+  for (int64_t j = 0; j < shape[3]; ++j) columns[j] = across.stencil(j);
   for (int64_t i = 0; i < shape[2]; ++i) {
     const Stencil rows = down.stencil(i);
-    for (int64_t j = 0; j < shape[3]; ++j) {
-      const Stencil columns = across.stencil(j);
-      for (int64_t plane = 0; plane < shape[0] * shape[1]; ++plane)
-        visit({(plane * shape[2] + i) * shape[3] + j, plane, rows, columns});
-    }
+    for (int64_t j = 0; j < shape[3]; ++j)
+      visit({i * shape[3] + j, 0, shape[0] * shape[1], rows, columns[j]});
   }
 }
 

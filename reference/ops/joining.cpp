@@ -35,11 +35,12 @@ OutputTypes stack_type(const Call& call) {
 
 Sources joined_sources(const Call& call, const Shape& output) {
   const int64_t axis = call.attributes.integer("axis");
-  Sources sources;
+  Sources sources(element_count(output));
+  auto next = sources.begin();
   for (int64_t before = 0, outer = AxisSplit(output, axis).outer; before < outer; ++before) {
     for (size_t input = 0; input < call.inputs.size(); ++input) {
       const int64_t block = call.input(input).count() / outer;
-      for (int64_t i = 0; i < block; ++i) sources.push_back({input, before * block + i});
+      for (int64_t i = 0; i < block; ++i) *next++ = {input, before * block + i};
     }
   }
   return sources;
@@ -63,12 +64,12 @@ OutputTypes split_types(const Call& call) {
 
 Sources split_sources(const Call& call, const Shape&) {
   const AxisSplit x(call.input(0).shape, call.attributes.integer("axis"));
-  Sources sources;
+  Sources sources(call.input(0).count());
+  auto next = sources.begin();
   int64_t first = 0;
   for (const int64_t size : call.attributes.integers("sizes")) {
     for (int64_t before = 0; before < x.outer; ++before) {
-      for (int64_t i = 0; i < size * x.inner; ++i)
-        sources.push_back({0, x.position(before, first, 0) + i});
+      for (int64_t i = 0; i < size * x.inner; ++i) *next++ = {0, x.position(before, first, 0) + i};
     }
     first += size;
   }

@@ -60,6 +60,7 @@ struct MatrixProduct {
                {x.start(x_matrix[b], i), y.start(y_matrix[b], 0)},
                y.outer_stride,
                y.outer,
+               terms,
                terms});
     }
   }

@@ -12,26 +12,25 @@ constexpr size_t kTarget = 1;
 class Reduction {
  public:
   explicit Reduction(const Call& call, int64_t counted = 0)
-      : kind_(call.attributes.text("reduction")), counted_(counted) {
-    require(kind_ == "mean" || kind_ == "sum" || kind_ == "none",
-            R"(reduction must be "mean", "sum" or "none")");
+      : kind_(kind_of(call.attributes.text("reduction"))), counted_(counted) {}
+
+  [[nodiscard]] Shape shape(const Shape& items) const {
+    return kind_ == Kind::none ? items : Shape{};
   }
 
-  [[nodiscard]] Shape shape(const Shape& items) const { return kind_ == "none" ? items : Shape{}; }
-
-  [[nodiscard]] Row apply(const Row& losses) const {
-    if (kind_ == "none") return losses;
-    return {kind_ == "sum" ? sum_of(losses).total() : sum_of(losses).mean(counted_)};
+  [[nodiscard]] Row apply(Row losses) const {
+    if (kind_ == Kind::none) return losses;
+    return {kind_ == Kind::sum ? sum_of(losses).total() : sum_of(losses).mean(counted_)};
   }
 
   [[nodiscard]] Ball cotangent(const Upstream& upstream, int64_t item) const {
-    const Ball g = upstream.cotangents[0].reals[kind_ == "none" ? item : 0];
-    return kind_ == "mean" ? g / constant(static_cast<double>(counted_)) : g;
+    const Ball g = upstream.cotangents[0].reals[kind_ == Kind::none ? item : 0];
+    return kind_ == Kind::mean ? g / constant(static_cast<double>(counted_)) : g;
   }
 
   /// A lane is an item, unless they all meet in one output.
   [[nodiscard]] Lanes lanes(const Shape& items, const Shape& input) const {
-    if (kind_ != "none") return {};
+    if (kind_ != Kind::none) return {};
     Shape padded = items;
     padded.resize(input.size(), 1);
     return {element_count(items), broadcast_positions(padded, input),
@@ -39,7 +38,15 @@ class Reduction {
   }
 
  private:
-  std::string_view kind_;
+  enum class Kind { mean, sum, none };
+
+  static Kind kind_of(std::string_view name) {
+    require(name == "mean" || name == "sum" || name == "none",
+            R"(reduction must be "mean", "sum" or "none")");
+    return name == "mean" ? Kind::mean : name == "sum" ? Kind::sum : Kind::none;
+  }
+
+  Kind kind_;
   int64_t counted_;
 };
 
@@ -57,7 +64,7 @@ Op pointwise_loss(std::string name, Ball (*loss)(Ball x, Ball target),
   op.forward = [=](const Call& call, Answer& answer) {
     Row losses(call.input(0).count());
     std::ranges::transform(call.input(0).reals, call.input(kTarget).reals, losses.begin(), loss);
-    answer.results[0].reals = Reduction(call, std::ssize(losses)).apply(losses);
+    answer.results[0].reals = Reduction(call, call.input(0).count()).apply(std::move(losses));
   };
   op.backward = [=](const Call& call, const Upstream& upstream, Answer& answer) {
     const Row& x = call.input(0).reals;
@@ -74,13 +81,13 @@ Op pointwise_loss(std::string name, Ball (*loss)(Ball x, Ball target),
   return op;
 }
 
-bool is_whole(Ball x) { return x.is_exactly(std::trunc(x.value)); }
+bool is_exactly_whole(Ball x) { return x.is_exact() && is_whole(x.value); }
 
 Ball squared_error(Ball x, Ball target) {
   const Ball square = (x - target) * (x - target);
   // Small whole numbers lose nothing, which keeps a long sum of them exact.
-  const bool exact =
-      square.value * current_arithmetic.step.format->epsilon < 1 && is_whole(x) && is_whole(target);
+  const bool exact = square.value * current_arithmetic.step.format->epsilon < 1 &&
+                     is_exactly_whole(x) && is_exactly_whole(target);
   return exact ? square.value : square;
 }
 
@@ -92,9 +99,9 @@ std::array<Ball, 2> squared_error_gradients(Ball x, Ball target, Ball g) {
 // The first formula gives the value. The other two are the usual ones, and cancel where the
 // prediction is right.
 Ball logistic_loss(Ball x, Ball target) {
-  const Ball usual = hull((1 - target) * x + softplus(-x),
-                          max(x, 0) - x * target + real::log1p(real::exp(-abs(x))));
-  return hull(target * softplus(-x) + (1 - target) * softplus(x), usual);
+  const auto [tail, if_negative, if_positive] = SoftplusPair(x);
+  const Ball usual = hull((1 - target) * x + if_positive, max(x, 0) - x * target + tail);
+  return hull(target * if_positive + (1 - target) * if_negative, usual);
 }
 
 std::array<Ball, 2> logistic_loss_gradients(Ball x, Ball target, Ball g) {
@@ -128,7 +135,7 @@ class Classification {
         each[item] = unconstrained(0);
       }
     }
-    return reduction_.apply(each);
+    return reduction_.apply(std::move(each));
   }
 
   void gradient(const Upstream& upstream, Row& result) const {

@@ -75,21 +75,28 @@ inline Ball centred(Ball x, Ball mean) {
   return difference;
 }
 
-/// A row before weight and bias, and the factor that scaled it.
-struct Standardised {
+/// One row at a time before weight and bias, and the factor that scaled it.
+class Standardised {
+ public:
   Row values;
   Ball scale;
 
-  Standardised(const Norm& norm, const Call& call, const Rows& rows, int64_t row)
-      : values(rows.read(call.input(kX).reals, row)) {
-    const bool given = norm.statistics == Norm::Statistics::given;
-    if (norm.statistics != Norm::Statistics::mean_square) {
-      const Ball mean = given ? call.input(kMean).reals[row] : running_mean(values);
+  Standardised(const Norm& norm, const Call& call, const Rows& rows)
+      : statistics_(norm.statistics),
+        call_(call),
+        rows_(rows),
+        epsilon_(constant(call.attributes.real("epsilon"))) {}
+
+  void read(int64_t row) {
+    rows_.read(call_.input(kX).reals, row, values);
+    const bool given = statistics_ == Norm::Statistics::given;
+    if (statistics_ != Norm::Statistics::mean_square) {
+      const Ball mean = given ? call_.input(kMean).reals[row] : running_mean(values);
       for (Ball& value : values) value = centred(value, mean);
     }
-    const Ball variance = given ? call.input(kVariance).reals[row] : mean_square();
-    scale = 1 / real::sqrt(variance + constant(call.attributes.real("epsilon")));
-    for (Ball& value : values) value = value * scale;
+    const Ball variance = given ? call_.input(kVariance).reals[row] : mean_square();
+    scale = 1 / real::sqrt(variance + epsilon_);
+    for (const Ball factor = scale; Ball & value : values) value = value * factor;
   }
 
  private:
@@ -98,21 +105,30 @@ struct Standardised {
     for (const Ball& value : values) squares.add_product(value, value);
     return squares.mean(std::ssize(values));
   }
+
+  Norm::Statistics statistics_;
+  const Call& call_;
+  const Rows& rows_;
+  Ball epsilon_;
 };
 
-Ball parameter_at(const Call& call, size_t input, int64_t position, Ball neutral) {
-  return call.has(input) ? call.input(input).reals[position] : neutral;
+/// The weight or the bias, which is `neutral` throughout if it is absent.
+Row parameter_or(const Norm& norm, const Call& call, size_t input, Ball neutral) {
+  return call.has(input) ? call.input(input).reals : Row(element_count(norm.parameter), neutral);
 }
 
 void normalise(const Norm& norm, const Call& call, Tensor& y) {
   const Rows rows = norm.rows();
   const IndexMap parameters = broadcast_positions(norm.parameter, y.shape);
+  const Row weights = parameter_or(norm, call, norm.weight, 1);
+  const Row biases = parameter_or(norm, call, norm.weight + 1, 0);
+  Standardised x(norm, call, rows);
   for (int64_t row = 0; row < rows.count(); ++row) {
-    const Standardised x(norm, call, rows, row);
+    x.read(row);
     for (int64_t i = 0; i < rows.length(); ++i) {
       const int64_t position = rows.position(row, i);
-      const Ball weight = parameter_at(call, norm.weight, parameters[position], 1);
-      const Ball bias = parameter_at(call, norm.weight + 1, parameters[position], 0);
+      const Ball weight = weights[parameters[position]];
+      const Ball bias = biases[parameters[position]];
       Ball& result = y.reals[position] = x.values[i] * weight + bias;
       if (!norm.per_channel) continue;
       // A channel's parameters are folded into the scale and the shift too.
@@ -140,14 +156,17 @@ void normalisation_gradient(const Norm& norm, const Call& call, const Tensor& co
   const IndexMap parameters = broadcast_positions(norm.parameter, cotangent.shape);
   std::vector<Sum<>> weight_sums(element_count(norm.parameter));
   std::vector<Sum<>> bias_sums(weight_sums.size());
+  const Row weights = parameter_or(norm, call, norm.weight, 1);
+  Standardised x(norm, call, rows);
+  Row g;
   for (int64_t row = 0; row < rows.count(); ++row) {
-    const Standardised x(norm, call, rows, row);
-    Row g = rows.read(cotangent.reals, row);
+    x.read(row);
+    rows.read(cotangent.reals, row, g);
     for (int64_t i = 0; i < rows.length(); ++i) {
       const int64_t parameter = parameters[rows.position(row, i)];
       weight_sums[parameter].add_product(g[i], x.values[i]);
       bias_sums[parameter].add(g[i]);
-      g[i] = g[i] * parameter_at(call, norm.weight, parameter, 1);
+      g[i] = g[i] * weights[parameter];
     }
     project(norm, x, g);
     for (Ball& element : g) element = x.scale * element;

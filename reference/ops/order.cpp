@@ -43,8 +43,9 @@ template <class Number>
 Rule indices_select(size_t result, const std::vector<Number>& x, const Rows& rows,
                     const std::vector<Number>& values, const Rows& kept) {
   return {.check = [=](const std::vector<Tensor>& actual, std::vector<Violation>& violations) {
+    std::vector<bool> used;
     for (int64_t row = 0; row < rows.count(); ++row) {
-      std::vector<bool> used(rows.length());
+      used.assign(rows.length(), false);
       for (int64_t i = 0; i < kept.length(); ++i) {
         const Place place{result, kept.position(row, i)};
         const int64_t index = actual[result].integers[place.position].value;
@@ -70,8 +71,10 @@ void sort_rows(const Sorting& sorting, const Call& call, Answer& answer) {
   const Rows kept = sorting.kept_rows(call);
   std::vector<Number> values(kept.count() * kept.length());
   std::vector<Integer> indices(values.size());
+  Ranking<Number> ranking(call.attributes.flag(sorting.descending));
+  std::vector<Number> elements;
   for (int64_t row = 0; row < rows.count(); ++row) {
-    const Ranking ranking(rows.read(x, row), call.attributes.flag(sorting.descending));
+    ranking.rank(rows.read(x, row, elements));
     for (int64_t i = 0; i < kept.length(); ++i) {
       values[kept.position(row, i)] = ranking.value(i);
       indices[kept.position(row, i)] = ranking.position(i);
@@ -90,17 +93,21 @@ void sort_rows(const Sorting& sorting, const Call& call, Answer& answer) {
 void unsort(const Sorting& sorting, const Call& call, const Tensor& cotangent, Answer& gradients) {
   const Rows rows = rows_along_axis(call, call.input(0).shape);
   const Rows kept = sorting.kept_rows(call);
+  Ranking<Ball> ranking(call.attributes.flag(sorting.descending));
+  Row x;
+  Row cotangents;
   for (int64_t row = 0; row < rows.count(); ++row) {
-    const Ranking ranking(rows.read(call.input(0).reals, row),
-                          call.attributes.flag(sorting.descending));
-    Row cotangents = kept.read(cotangent.reals, row);
-    cotangents.resize(rows.length());
+    ranking.rank(rows.read(call.input(0).reals, row, x));
+    kept.read(cotangent.reals, row, cotangents).resize(rows.length());
     for (int64_t first = 0, end = 0; first < kept.length(); first = end) {
       end = ranking.end_of_ties(first);
+      if (end == first + 1) {
+        gradients.results[0].reals[rows.position(row, ranking.position(first))] = cotangents[first];
+        continue;
+      }
       const auto run = std::span(cotangents).subspan(first, end - first);
-      const Ball any = run.size() == 1 ? run[0]
-                                       : between(std::ranges::min(run, {}, &Ball::low),
-                                                 std::ranges::max(run, {}, &Ball::high));
+      const Ball any =
+          between(std::ranges::min(run, {}, &Ball::low), std::ranges::max(run, {}, &Ball::high));
       SharedGradient shared;
       for (int64_t i = first; i < end; ++i) {
         const int64_t position = rows.position(row, ranking.position(i));
@@ -108,7 +115,7 @@ void unsort(const Sorting& sorting, const Call& call, const Tensor& cotangent, A
         shared.add_member({0, position});
         shared.add_cotangent(cotangents[i]);
       }
-      if (run.size() > 1) shared.require_total(gradients);
+      shared.require_total(gradients);
     }
   }
 }

@@ -4,13 +4,23 @@
 namespace opconform {
 namespace {
 
-/// The input elements that one output element pools.
+/// The input elements that one output element pools. `plane` and `first` count from its batch.
 struct Patch {
   int64_t output;
   int64_t plane;
-  int64_t first;         ///< The position at which the plane starts.
-  const IndexMap& taps;  ///< Within the plane, without padding.
-  int64_t with_padding;  ///< The number of taps, had they included it.
+  int64_t first;                  ///< The position at which the plane starts.
+  std::span<const int64_t> taps;  ///< Within the plane, without padding.
+  int64_t with_padding;           ///< The number of taps, had they included it.
+};
+
+/// Planes that are worked on together.
+struct Batch {
+  int64_t first_plane;
+  int64_t planes;
+  int64_t area;  ///< Of each input plane.
+
+  [[nodiscard]] int64_t first() const { return first_plane * area; }
+  [[nodiscard]] int64_t size() const { return planes * area; }
 };
 
 /// The windows of a pool, over every plane.
@@ -20,26 +30,43 @@ struct Pool {
   int64_t kernel_size;  ///< For adaptive windows, at most this.
   std::function<void(const PlaceVisitor&)> for_each_place;
 
-  template <class Visit>
-  void for_each_patch(Visit&& visit) const {
+  /// Each has enough planes to be worth finding the windows for, and if it can, fits the cache.
+  [[nodiscard]] std::vector<Batch> batches() const {
     const int64_t planes = input[0] * input[1];
-    if (planes == 0) return;
-    const int64_t inputs = element_count(input) / planes;
-    const int64_t outputs = element_count(output) / planes;
+    const int64_t area = element_count(std::span(input).subspan(2));
+    const int64_t most = std::max<int64_t>(4096 / area, 16);
+    std::vector<Batch> all;
+    for (int64_t first = 0; first < planes; first += most)
+      all.push_back({first, std::min(most, planes - first), area});
+    return all;
+  }
+
+  template <class Visit>
+  void for_each_patch(const Batch& batch, Visit&& visit) const {
+    const int64_t outputs = element_count(std::span(output).subspan(2));
     IndexMap inside;
     for_each_place([&](int64_t place, const IndexMap& taps) {
-      inside = taps;
-      std::erase(inside, kPadding);
-      for (int64_t plane = 0; plane < planes; ++plane)
-        visit(Patch{plane * outputs + place, plane, plane * inputs, inside, std::ssize(taps)});
+      size_t count = 0;
+      inside.resize(std::max(inside.size(), taps.size()));
+      for (const int64_t tap : taps) {
+        inside[count] = tap;
+        count += tap == kPadding ? 0 : 1;
+      }
+      for (int64_t plane = 0; plane < batch.planes; ++plane) {
+        visit(Patch{(batch.first_plane + plane) * outputs + place,
+                    plane,
+                    plane * batch.area,
+                    {inside.data(), count},
+                    std::ssize(taps)});
+      }
     });
   }
 };
 
 template <size_t kSpatialRank>
 Pool sliding(const Call& call) {
-  const Window window(call, call.attributes.integers("kernel"), kSpatialRank,
-                      call.attributes.flag("ceil_mode") ? Window::Kind::ceil : Window::Kind::floor);
+  Window window(call, call.attributes.integers("kernel"), kSpatialRank,
+                call.attributes.flag("ceil_mode") ? Window::Kind::ceil : Window::Kind::floor);
   for (size_t axis = 0; axis < kSpatialRank; ++axis) {
     require(2 * window.padding[axis] <= window.kernel[axis],
             "padding must be at most half the kernel");
@@ -49,8 +76,9 @@ Pool sliding(const Call& call) {
   const Shape& input = call.input(0).shape;
   Shape output = window.output;
   output.insert(output.begin(), {input[0], input[1]});
-  return {input, output, element_count(window.kernel),
-          [window](const PlaceVisitor& visit) { window.for_each_place(visit); }};
+  return {
+      input, std::move(output), element_count(window.kernel),
+      [window = std::move(window)](const PlaceVisitor& visit) { window.for_each_place(visit); }};
 }
 
 Pool adaptive(const Call& call) {
@@ -69,20 +97,20 @@ Pool adaptive(const Call& call) {
 }
 
 template <class Number>
-Number largest_in(const Patch& patch, const std::vector<Number>& x) {
+Number largest_in(const Patch& patch, const Number* x) {
   Number largest = x[patch.first + patch.taps.front()];
   for (const int64_t tap : patch.taps) largest = max(largest, x[patch.first + tap]);
   return largest;
 }
 
-void maximum(const Pool& pool, const Call& call, Tensor& y) {
+void maximum(const Pool& pool, const Batch& batch, const Call& call, Tensor& y) {
   const Tensor& x = call.input(0);
-  pool.for_each_patch([&](const Patch& patch) {
+  pool.for_each_patch(batch, [&](const Patch& patch) {
     if (!is_float(x.dtype)) {
-      y.integers[patch.output] = largest_in(patch, x.integers);
+      y.integers[patch.output] = largest_in(patch, &x.integers[batch.first()]);
       return;
     }
-    const Ball largest = largest_in(patch, x.reals);
+    const Ball largest = largest_in(patch, &x.reals[batch.first()]);
     // Padding may be the lowest finite value.
     const bool padding_may_win =
         std::ssize(patch.taps) < pool.kernel_size && largest.value == -kInfinity;
@@ -90,28 +118,35 @@ void maximum(const Pool& pool, const Call& call, Tensor& y) {
   });
 }
 
-void maximum_gradient(const Pool& pool, const Call& call, const Tensor& g, Answer& gradients) {
-  const std::vector<Ball>& x = call.input(0).reals;
-  std::vector<Sum<>> sums(x.size());
-  std::vector<SharedGradient> shared(pool.input[0] * pool.input[1]);
-  std::vector<bool> has_tie(shared.size());
+void maximum_gradient(const Pool& pool, const Batch& batch, const Call& call, const Tensor& g,
+                      Answer& gradients) {
+  const Ball* x = &call.input(0).reals[batch.first()];
+  std::vector<Sum<>> sums(batch.size());
+  std::vector<SharedGradient> shared(batch.planes);
+  std::vector<bool> has_tie(batch.planes);
+  IndexMap wins(batch.size());
   IndexMap winners;
-  pool.for_each_patch([&](const Patch& patch) {
+  pool.for_each_patch(batch, [&](const Patch& patch) {
     const Ball largest = largest_in(patch, x);
     winners.clear();
     for (const int64_t tap : patch.taps) {
       if (ties_with(x[patch.first + tap], largest)) winners.push_back(patch.first + tap);
     }
+    const Ball share = share_of(g.reals[patch.output], winners.size());
     for (const int64_t winner : winners) {
-      sums[winner].add(share_of(g.reals[patch.output], winners.size()));
-      shared[patch.plane].add_member({0, winner});
+      sums[winner].add(share);
+      ++wins[winner];
     }
     shared[patch.plane].add_cotangent(g.reals[patch.output]);
     if (winners.size() > 1) has_tie[patch.plane] = true;
   });
-  std::ranges::transform(sums, gradients.results[0].reals.begin(), &Sum<>::total);
-  for (size_t plane = 0; plane < shared.size(); ++plane) {
-    if (has_tie[plane]) shared[plane].require_total(gradients);
+  write_totals(sums, &gradients.results[0].reals[batch.first()]);
+  for (int64_t plane = 0; plane < batch.planes; ++plane) {
+    if (!has_tie[plane]) continue;
+    for (int64_t i = plane * batch.area; i < (plane + 1) * batch.area; ++i) {
+      if (wins[i] > 0) shared[plane].add_repeated_member({0, batch.first() + i}, wins[i]);
+    }
+    shared[plane].require_total(gradients);
   }
 }
 
@@ -120,39 +155,52 @@ bool counts_padding(const Call& call) {
          call.attributes.flag("count_include_pad");
 }
 
-void average(const Pool& pool, const Call& call, Tensor& y) {
-  const Tensor& x = call.input(0);
-  require(is_float(x.dtype), "the input must be a float");
+void average(const Pool& pool, const Batch& batch, const Call& call, Tensor& y) {
+  const Ball* x = &call.input(0).reals[batch.first()];
   const bool padded = counts_padding(call);
-  pool.for_each_patch([&](const Patch& patch) {
+  pool.for_each_patch(batch, [&](const Patch& patch) {
     Sum<> sum;
-    for (const int64_t tap : patch.taps) sum.add(x.reals[patch.first + tap]);
+    for (const int64_t tap : patch.taps) sum.add(x[patch.first + tap]);
     y.reals[patch.output] = sum.mean(padded ? patch.with_padding : std::ssize(patch.taps));
   });
 }
 
-void average_gradient(const Pool& pool, const Call& call, const Tensor& g, Answer& gradients) {
-  std::vector<Sum<>> sums(call.input(0).count());
+void average_gradient(const Pool& pool, const Batch& batch, const Call& call, const Tensor& g,
+                      Answer& gradients) {
+  std::vector<Sum<>> sums(batch.size());
   const bool padded = counts_padding(call);
-  pool.for_each_patch([&](const Patch& patch) {
+  pool.for_each_patch(batch, [&](const Patch& patch) {
     const int64_t divisor = padded ? patch.with_padding : std::ssize(patch.taps);
     const Ball share = g.reals[patch.output] / constant(static_cast<double>(divisor));
     for (const int64_t tap : patch.taps) sums[patch.first + tap].add(share);
   });
-  std::ranges::transform(sums, gradients.results[0].reals.begin(), &Sum<>::total);
+  write_totals(sums, &gradients.results[0].reals[batch.first()]);
 }
 
-Op pooling(std::string name, Pool (*pool)(const Call&), decltype(&average) value,
-           decltype(&average_gradient) gradient) {
+struct Formula {
+  decltype(&average) value;
+  decltype(&average_gradient) gradient;
+  bool takes_integers;
+};
+
+constexpr Formula kMaximum{maximum, maximum_gradient, true};
+constexpr Formula kAverage{average, average_gradient, false};
+
+Op pooling(std::string name, Pool (*pool)(const Call&), Formula formula) {
   Op op{.name = std::move(name)};
   op.infer = [=](const Call& call) {
     return OutputTypes{{call.input(0).dtype, pool(call).output}};
   };
   op.forward = [=](const Call& call, Answer& answer) {
-    value(pool(call), call, answer.results[0]);
+    const Pool windows = pool(call);
+    require(is_float(call.input(0).dtype) || formula.takes_integers, "the input must be a float");
+    for (const Batch& batch : windows.batches())
+      formula.value(windows, batch, call, answer.results[0]);
   };
   op.backward = [=](const Call& call, const Upstream& upstream, Answer& gradients) {
-    gradient(pool(call), call, upstream.cotangents[0], gradients);
+    const Pool windows = pool(call);
+    for (const Batch& batch : windows.batches())
+      formula.gradient(windows, batch, call, upstream.cotangents[0], gradients);
   };
   op.lanes = [=](const Call& call, size_t) { return plane_lanes(call, pool(call).output); };
   op.work = [=](const Call& call) {
@@ -163,11 +211,9 @@ Op pooling(std::string name, Pool (*pool)(const Call&), decltype(&average) value
 }
 
 const Definitions definitions{
-    pooling("max_pool2d", sliding<2>, maximum, maximum_gradient),
-    pooling("max_pool3d", sliding<3>, maximum, maximum_gradient),
-    pooling("avg_pool2d", sliding<2>, average, average_gradient),
-    pooling("avg_pool3d", sliding<3>, average, average_gradient),
-    pooling("adaptive_avg_pool2d", adaptive, average, average_gradient),
+    pooling("max_pool2d", sliding<2>, kMaximum),        pooling("max_pool3d", sliding<3>, kMaximum),
+    pooling("avg_pool2d", sliding<2>, kAverage),        pooling("avg_pool3d", sliding<3>, kAverage),
+    pooling("adaptive_avg_pool2d", adaptive, kAverage),
 };
 
 }  // namespace

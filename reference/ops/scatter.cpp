@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "reference/families/movement.hpp"
 #include "reference/families/product.hpp"
 #include "reference/families/row_wise.hpp"
@@ -34,32 +36,37 @@ OutputTypes put_type(const Call& call) {
   return {x};
 }
 
-/// For each output element, the input elements that decide it, the old value first if it counts.
-std::vector<std::vector<Place>> contributors(const Call& call) {
+/// Calls visit(position, places, values) for each output element, with the input elements that
+/// decide it, the old value first if it counts.
+template <class Number, class Visit>
+void for_each_target(const Call& call, Visit&& visit) {
   const Rows targets = rows_along_axis(call, call.input(kX).shape);
   const Rows updates = rows_along_axis(call, call.input(kIndices).shape);
-  std::vector<std::vector<Place>> places(call.input(kX).count());
-  for (int64_t i = 0; i < std::ssize(places); ++i) places[i] = {{kX, i}};
-  const bool replaces = reduce_of(call) == Reduce::none;
+  const std::vector<Integer>& indices = call.input(kIndices).integers;
+  // The updates of each target are chained from its last one back.
+  IndexMap last(call.input(kX).count(), kNowhere);
+  IndexMap previous(indices.size());
   for (int64_t row = 0; row < updates.count(); ++row) {
     for (int64_t i = 0; i < updates.length(); ++i) {
       const int64_t update = updates.position(row, i);
-      const int64_t index = resolve_index(call.input(kIndices).integers[update], targets.length());
-      std::vector<Place>& target = places[targets.position(row, index)];
-      if (replaces && target.front().result == kX) target.clear();
-      target.push_back({kValues, update});
+      const int64_t index = resolve_index(indices[update], targets.length());
+      previous[update] = std::exchange(last[targets.position(row, index)], update);
     }
   }
-  return places;
-}
-
-template <class Number>
-std::vector<Number> values_at(const std::vector<Place>& places, const Call& call) {
+  const bool replaces = reduce_of(call) == Reduce::none;
+  std::vector<Place> places;
   std::vector<Number> values;
-  values.reserve(places.size());
-  for (const Place& place : places)
-    values.push_back(call.input(place.result).elements<Number>()[place.position]);
-  return values;
+  for (int64_t target = 0; target < std::ssize(last); ++target) {
+    places.clear();
+    for (int64_t update = last[target]; update != kNowhere; update = previous[update])
+      places.emplace_back() = {kValues, update};
+    if (places.empty() || !replaces) places.emplace_back() = {kX, target};
+    std::ranges::reverse(places);
+    values.clear();
+    for (const Place& place : places)
+      values.push_back(call.input(place.result).elements<Number>()[place.position]);
+    visit(target, places, values);
+  }
 }
 
 template <class Number>
@@ -72,38 +79,34 @@ Number combine(const std::vector<Number>& values, Reduce reduce) {
 
 void put(const Call& call, Answer& answer) {
   const Reduce reduce = reduce_of(call);
-  const auto places = contributors(call);
   Result& output = answer.results[0];
   with_number_type(output.dtype, [&]<class Number>(Number) {
-    for (size_t i = 0; i < places.size(); ++i) {
-      const std::vector<Number> values = values_at<Number>(places[i], call);
+    for_each_target<Number>(call, [&](int64_t i, const auto&, const std::vector<Number>& values) {
       output.elements<Number>()[i] = combine(values, reduce);
       for (size_t loser = 0; reduce == Reduce::none && loser + 1 < values.size(); ++loser) {
         output.also_accept(i, values[loser]);
       }
-    }
+    });
   });
 }
 
 void put_gradient(const Call& call, const Upstream& upstream, Answer& gradients) {
   const Reduce reduce = reduce_of(call);
-  const auto places = contributors(call);
-  for (size_t i = 0; i < places.size(); ++i) {
+  for_each_target<Ball>(call, [&](int64_t i, const std::vector<Place>& places, const Row& values) {
     const Ball cotangent = upstream.cotangents[0].reals[i];
-    const Row values = values_at<Ball>(places[i], call);
-    if (reduce == Reduce::add || reduce == Reduce::mul) {
-      const Row shares = reduce == Reduce::mul
-                             ? product_gradient(values, upstream.outputs[0].reals[i], cotangent)
-                             : Row(values.size(), cotangent);
-      for (size_t j = 0; j < values.size(); ++j) {
-        gradients.results[places[i][j].result].reals[places[i][j].position] = shares[j];
-      }
+    if (reduce == Reduce::add) {
+      for (const Place& place : places)
+        gradients.results[place.result].reals[place.position] = cotangent;
+    } else if (reduce == Reduce::mul) {
+      const Row shares = product_gradient(values, upstream.outputs[0].reals[i], cotangent);
+      for (size_t j = 0; j < values.size(); ++j)
+        gradients.results[places[j].result].reals[places[j].position] = shares[j];
     } else if (reduce == Reduce::none) {
-      share_among(places[i], cotangent, gradients);
+      share_among(places, cotangent, gradients);
     } else {
-      share_among_tied(values, places[i], combine(values, reduce), cotangent, gradients);
+      share_among_tied(values, places, combine(values, reduce), cotangent, gradients);
     }
-  }
+  });
 }
 
 Lanes put_lanes(const Call& call, size_t input) {
@@ -126,6 +129,7 @@ void scatter_nd_add(const Call& call, Answer& answer) {
   const IndexMap targets = targets_of(call);
   with_number_type(call.input(kX).dtype, [&]<class Number>(Number) {
     std::vector<Sum<Number>> sums;
+    sums.reserve(call.input(kX).count());
     for (const Number old : call.input(kX).elements<Number>()) sums.emplace_back().add(old);
     const std::vector<Number>& updates = call.input(kValues).elements<Number>();
     for (size_t i = 0; i < targets.size(); ++i) sums[targets[i]].add(updates[i]);

@@ -25,9 +25,10 @@ void search_rows(const Call& call, Result& found) {
   const Rows rows = Rows::along_axis(call.input(kSorted).shape, -1);
   const std::vector<Number>& sought = call.input(kSought).elements<Number>();
   const bool right = call.attributes.flag("right");
+  Ranking<Number> ranking(false);
+  std::vector<Number> sorted;
   for (int64_t row = 0; row < rows.count(); ++row) {
-    const std::vector<Number> sorted = rows.read(call.input(kSorted).elements<Number>(), row);
-    const Ranking ranking(sorted, false);
+    ranking.rank(rows.read(call.input(kSorted).elements<Number>(), row, sorted));
     const int64_t per_row = std::ssize(sought) / rows.count();
     for (int64_t i = row * per_row; i < (row + 1) * per_row; ++i) {
       const auto is_before = [&](Number x) {
@@ -65,7 +66,8 @@ OutputTypes unique_types(const Call& call) {
 void unique(const Call& call, Answer& answer) {
   with_number_type(call.input(0).dtype, [&]<class Number>(Number) {
     const std::vector<Number>& x = call.input(0).elements<Number>();
-    const Ranking ranking(x, false);
+    Ranking<Number> ranking(false);
+    ranking.rank(x);
     std::vector<Number>& values = answer.results[kValues].elements<Number>();
     std::vector<Integer>& counts = answer.results[kCounts].integers;
     for (int64_t rank = 0; rank < std::ssize(x); ++rank) {

@@ -25,13 +25,18 @@ void for_each_rotation(const Call& call, Visit&& visit) {
   const int64_t half = call.input(0).shape[3] / 2;
   const int64_t angles = call.input(kCos).count();
   const bool interleaved = call.attributes.flag("interleaved");
-  for (int64_t pair = 0, pairs = call.input(0).count() / 2; pair < pairs; ++pair) {
-    const int64_t first = interleaved ? 2 * pair : 2 * pair - pair % half;
-    visit(first, first + (interleaved ? 1 : half), pair % angles);
+  const int64_t count = call.input(0).count();
+  for (int64_t head = 0; head < count; head += 2 * angles) {
+    for (int64_t row = 0; row < angles; row += half) {
+      for (int64_t i = 0; i < half; ++i) {
+        const int64_t first = head + 2 * row + (interleaved ? 2 * i : i);
+        visit(first, first + (interleaved ? 1 : half), row + i);
+      }
+    }
   }
 }
 
-Ball dot(Ball a, Ball b, Ball c, Ball d) {
+[[gnu::always_inline]] inline Ball dot(Ball a, Ball b, Ball c, Ball d) {
   Sum<> sum;
   sum.add_product(a, b);
   sum.add_product(c, d);
@@ -80,7 +85,8 @@ Op swiglu() {
   Op op = binary("swiglu", {.value = [](Ball gate, Ball x) { return silu(gate) * x; },
                             .slopes =
                                 [](Ball gate, Ball x, Ball) {
-                                  return std::array{x * silu_slope(gate), silu(gate)};
+                                  const Ball opening = sigmoid(gate);
+                                  return std::array{x * silu_slope(gate, opening), gate * opening};
                                 }});
   op.infer = [infer = op.infer](const Call& call) {
     require_shape(call.input(1), call.input(0).shape, "x");

@@ -4,7 +4,10 @@
 
 #include <random>
 
+#include "reference/families/ranking.hpp"
 #include "reference/numbers/accumulators.hpp"
+#include "reference/numbers/functions.hpp"
+#include "reference/numbers/logistic.hpp"
 #include "support/reference_calls.hpp"
 
 namespace opconform::test {
@@ -36,11 +39,80 @@ TEST(FastPaths, BallOperatorsEqualTheGeneralOnes) {
       for (const Ball x : awkward_balls()) {
         for (const Ball y : awkward_balls()) {
           ASSERT_TRUE(is_same(x + y, general_sum(x, y)) && is_same(x * y, general_product(x, y)) &&
-                      is_same(max(x, y), general_max(x, y)))
+                      is_same(x / y, general_quotient(x, y)) &&
+                      is_same(max(x, y), general_max(x, y)) &&
+                      ties_with(x, y) == ties_with<Ball>(x, y))
               << x.value << " ± " << x.radius << " and " << y.value << " ± " << y.radius;
         }
       }
     }
+  }
+}
+
+TEST(FastPaths, WholeNumbersAreThoseThatTruncationKeeps) {
+  std::vector<Ball> balls = awkward_balls();
+  balls.insert(balls.end(), {0.5, 0x1p51 + 0.5, 0x1p52 - 0.5, 0x1p52 + 1, 0x1p53 - 1});
+  for (const Ball x : balls)
+    EXPECT_EQ(is_whole(x.value), std::trunc(x.value) == x.value) << x.value;
+}
+
+TEST(FastPaths, AProductThatIsNotFiniteEntersASumAsTheOperatorGivesIt) {
+  const ArithmeticScope scope(precision());
+  for (const Ball x : awkward_balls()) {
+    for (const Ball y : awkward_balls()) {
+      if (x.is_finite() && y.is_finite()) continue;
+      Sum<> fused;
+      fused.add_product(x, y);
+      Sum<> plain;
+      plain.add(x.reaches_zero() || y.reaches_zero() ? unconstrained(x.value * y.value) : x * y);
+      ASSERT_TRUE(is_same(fused.total(), plain.total()))
+          << x.value << " ± " << x.radius << " and " << y.value << " ± " << y.radius;
+    }
+  }
+}
+
+TEST(FastPaths, SoftplusEqualsItsTwoFormulasWrittenOut) {
+  const ArithmeticScope scope(precision());
+  const auto plain = [](Ball x) {
+    const Ball y = max(x, 0) + real::log1p(real::exp(-abs(x)));
+    const Ball direct = real::log1p(real::exp(x));
+    return direct.is_finite() ? hull(y, direct) : y;
+  };
+  for (const Ball x : awkward_balls()) {
+    const SoftplusPair pair(x);
+    EXPECT_TRUE(is_same(softplus(x), plain(x)) && is_same(pair.of_x, plain(x)) &&
+                is_same(pair.of_minus_x, plain(-x)))
+        << x.value << " ± " << x.radius;
+  }
+}
+
+template <class Number>
+void expect_stable_sort(const std::vector<Number>& x) {
+  for (const bool descending : {false, true}) {
+    IndexMap order = strided_positions({std::ssize(x)}, {1});
+    std::ranges::stable_sort(order, [&](int64_t i, int64_t j) {
+      return descending ? precedes(x[j], x[i]) : precedes(x[i], x[j]);
+    });
+    Ranking<Number> ranking(descending);
+    ranking.rank(x);
+    for (int64_t i = 0; i < std::ssize(x); ++i)
+      ASSERT_EQ(ranking.position(i), order[i]) << "rank " << i << " of " << x.size();
+  }
+}
+
+TEST(FastPaths, RankingEqualsAStableSort) {
+  std::mt19937_64 random(3);
+  const std::vector<Ball> balls = awkward_balls();
+  for (const size_t length : {0, 1, 7, 32, 33, 1000}) {
+    std::vector<Ball> reals(length);
+    std::vector<Integer> integers(length);
+    for (Ball& x : reals) x = balls[random() % balls.size()];
+    for (Integer& x : integers) {
+      const auto bits = static_cast<int64_t>(random());
+      x = bits >> (random() % 64);
+    }
+    expect_stable_sort(reals);
+    expect_stable_sort(integers);
   }
 }
 
@@ -113,6 +185,37 @@ TEST(FastPaths, ConvolutionsEqualThoseOnTheGeneralPath) {
     const Result general = evaluate(*find_op("conv2d"), exact, precision()).results[0];
     for (int64_t i = 0; i < fast.count() * 2 / 3; ++i)
       ASSERT_TRUE(is_same(fast.reals[i], general.reals[i])) << i;
+  }
+}
+
+TEST(FastPaths, PlanesPooledInBatchesEqualPlanesPooledAlone) {
+  constexpr int64_t kPlanes = 250;
+  std::mt19937 random(4);
+  const Tensor x = mixed_tensor({1, kPlanes, 6, 7}, DType::float32, 1, random);
+  const Tensor cotangent = mixed_tensor({1, kPlanes, 4, 4}, DType::float32, 0, random);
+  const auto plane_of = [](const Tensor& all, int64_t plane) {
+    const int64_t area = all.shape[2] * all.shape[3];
+    return Tensor{{all.dtype, {1, 1, all.shape[2], all.shape[3]}},
+                  {all.reals.begin() + plane * area, all.reals.begin() + (plane + 1) * area}};
+  };
+  for (const char* name : {"max_pool2d", "avg_pool2d"}) {
+    const auto pooled = [&](const Tensor& input, const Tensor& g) {
+      const Call pool = call({input}, {{"kernel", Shape{2, 3}},
+                                       {"stride", Shape{2, 2}},
+                                       {"padding", Shape{1, 1}},
+                                       {"ceil_mode", false}});
+      return std::array<Tensor, 2>{
+          evaluate(*find_op(name), pool, precision()).results[0],
+          differentiate(*find_op(name), pool, {g}, precision()).results[0]};
+    };
+    const auto together = pooled(x, cotangent);
+    for (int64_t plane = 0; plane < kPlanes; ++plane) {
+      const auto alone = pooled(plane_of(x, plane), plane_of(cotangent, plane));
+      for (const size_t i : {0, 1}) {
+        ASSERT_TRUE(std::ranges::equal(plane_of(together[i], plane).reals, alone[i].reals, is_same))
+            << name << ", plane " << plane;
+      }
+    }
   }
 }
 
