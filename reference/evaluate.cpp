@@ -15,11 +15,12 @@ bool is_all_finite(const Tensor& tensor) {
   return std::ranges::all_of(tensor.reals, [](Ball x) { return std::isfinite(x.value); });
 }
 
-/// The outputs that are, or depend on, NaN or an infinity.
+/// The outputs that are, or depend on, NaN or an infinity. Empty if there are none.
 Marks non_finite_outputs(const Influence& influence, const Call& call,
                          const std::vector<Tensor>& outputs) {
   const bool has_finite_inputs = std::ranges::all_of(
       call.inputs, [](const auto& input) { return !input || is_all_finite(*input); });
+  if (has_finite_inputs && std::ranges::all_of(outputs, is_all_finite)) return {};
   Marks marks =
       has_finite_inputs ? Marks(total_count(outputs)) : influence.outputs_reached_by(is_non_finite);
   for (size_t output = 0; output < outputs.size(); ++output) {
@@ -36,11 +37,13 @@ void free_non_finite_gradients(const Op& op, const Call& call, const std::vector
   const Marks outputs = non_finite_outputs(influence, call, forward);
   for (size_t input = 0; input < gradients.results.size(); ++input) {
     std::vector<Ball>& gradient = gradients.results[input].reals;
-    if (gradient.empty()) continue;
+    for (Ball& element : gradient) {
+      if (!std::isfinite(element.value)) element.radius = kInfinity;
+    }
+    if (gradient.empty() || outputs.empty()) continue;
     const Marks reached = influence.elements_reaching(input, outputs);
     for (size_t i = 0; i < gradient.size(); ++i) {
-      if (reached[i] != 0 || !gradient[i].is_finite())
-        gradient[i] = unconstrained(gradient[i].value);
+      if (reached[i] != 0) gradient[i].radius = kInfinity;
     }
   }
 }
@@ -48,8 +51,14 @@ void free_non_finite_gradients(const Op& op, const Call& call, const std::vector
 }  // namespace
 
 Answer evaluate(const Op& op, const Call& call, const Precision& precision) {
+  return evaluate(op, call, op.infer(call), precision);
+}
+
+Answer evaluate(const Op& op, const Call& call, const OutputTypes& types,
+                const Precision& precision) {
   Answer answer;
-  for (const TensorType& type : op.infer(call)) {
+  answer.results.reserve(types.size());
+  for (const TensorType& type : types) {
     const bool known = std::ranges::count(type.shape, kDataDependent) == 0;
     answer.results.push_back({known ? Tensor::zeros(type) : Tensor::placeholder(type)});
   }
@@ -75,10 +84,13 @@ Answer differentiate(const Op& op, const Call& call, Answer forward,
   Upstream upstream{.cotangents = cotangents};
   for (Tensor& result : forward.results) {
     Tensor& output = upstream.outputs.emplace_back(std::move(result));
-    for (const DType dtype = output.dtype; Ball & element : output.reals)
-      element = through_storage(element, dtype);
+    if (!is_float(output.dtype)) continue;
+    const FloatFormat format = format_of(output.dtype);
+    for (Ball& element : output.reals)
+      element = through_storage(element, format, precision.relaxations);
   }
   Answer gradients;
+  gradients.results.reserve(call.inputs.size());
   for (const auto& input : call.inputs) {
     const bool real = input && is_float(input->dtype);
     gradients.results.push_back({real ? Tensor::zeros(*input) : Tensor{}});

@@ -28,21 +28,27 @@ class Influence {
 
   /// Borrows `op` and `call`. `output_count` is the outputs' total_count, or 1 to take them as one.
   Influence(const Op& op, const Call& call, int64_t output_count)
-      : op_(op), call_(call), output_count_(output_count) {}
+      : op_(op), call_(call), output_count_(output_count), lanes_(call.inputs.size()) {}
 
-  [[nodiscard]] Lanes lanes(size_t input) const;
+  [[nodiscard]] const Lanes& lanes(size_t input) const;
 
   /// The output elements that depend on an element of `input` that satisfies `matches`.
   [[nodiscard]] Marks outputs_reached_by(size_t input, const Predicate& matches) const;
-  /// The same, over all inputs.
+  /// The same, for the marked elements.
+  [[nodiscard]] Marks outputs_reached_from(size_t input, const Marks& elements) const;
+  /// Those that depend on an element of any input that satisfies `matches`.
   [[nodiscard]] Marks outputs_reached_by(const Predicate& matches) const;
   /// The elements of `input` on which a marked output depends.
   [[nodiscard]] Marks elements_reaching(size_t input, const Marks& outputs) const;
 
  private:
+  [[nodiscard]] Lanes find_lanes(size_t input) const;
+
   const Op& op_;
   const Call& call_;
   int64_t output_count_;
+  /// By input, once they have been asked for.
+  mutable std::vector<std::optional<Lanes>> lanes_;
 };
 
 }  // namespace opconform

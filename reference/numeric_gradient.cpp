@@ -9,12 +9,34 @@ namespace {
 constexpr double kRelativeStep = 0x1p-13;
 // Far from a simple fraction, so that a staircase cannot look like a line at both step sizes.
 constexpr double kSecondStep = 633.0 / 1024;
+constexpr std::array kSteps{1.0, -1.0, kSecondStep, -kSecondStep};
 constexpr double kSafetyFactor = 4;
 
-bool is_extreme(const Tensor& tensor, int64_t position) {
-  const double magnitude = is_float(tensor.dtype) ? std::abs(tensor.reals[position].value) : 0;
-  return magnitude != 0 && !(magnitude >= 0x1p-10 && magnitude <= 0x1p10);
+bool is_extreme(Ball x) {
+  const double magnitude = std::abs(x.value);
+  return !(magnitude <= 0x1p10) || (magnitude > 0) != (magnitude >= 0x1p-10);
 }
+
+/// The elements of `input` that share an output with an extreme element of any input.
+Marks near_extremes(const Influence& influence, const Call& call, size_t input) {
+  Marks outputs;
+  for (size_t other = 0; other < call.inputs.size(); ++other) {
+    if (!call.has(other) || std::ranges::none_of(call.input(other).reals, is_extreme)) continue;
+    Marks extremes(call.input(other).count());
+    std::ranges::transform(call.input(other).reals, extremes.begin(), is_extreme);
+    const Marks reached = influence.outputs_reached_from(other, extremes);
+    outputs.resize(reached.size());
+    std::ranges::transform(outputs, reached, outputs.begin(), std::bit_or());
+  }
+  return influence.elements_reaching(input, outputs);
+}
+
+/// An element that moves around `x` by steps of up to `h`.
+struct Move {
+  int64_t position;
+  double x;
+  double h;
+};
 
 double step_at(double x) { return kRelativeStep * (x == 0 ? 1 : std::min(std::abs(x), 1.0)); }
 
@@ -24,9 +46,8 @@ struct Samples {
   double rounding = 0;
 };
 
-Ball extrapolate(const Samples& samples, double x) {
+Ball extrapolate(const Samples& samples, double x, double h) {
   const auto [up, down, near_up, near_down] = samples.change;
-  const double h = step_at(x);
   const double r = kSecondStep;
   const double far = (up - down) / (2 * h);
   const double near = (near_up - near_down) / (2 * r * h);
@@ -39,16 +60,18 @@ Ball extrapolate(const Samples& samples, double x) {
   return error <= 1e-5 * std::abs(slope) + 1e-7 ? Ball(slope, error) : unconstrained(slope);
 }
 
-/// Round k moves the k-th element of every lane at once.
-std::vector<IndexMap> rounds_of(const Tensor& x, const Lanes& lanes, Marks still) {
+/// Round k moves the k-th element of every lane at once. There are none if it takes too many.
+std::vector<std::vector<Move>> rounds_of(const std::vector<Ball>& x, const Lanes& lanes,
+                                         Marks still, size_t most_rounds) {
   for (const int64_t i : lanes.frozen) still[i] = 1;
-  std::vector<IndexMap> rounds;
+  std::vector<std::vector<Move>> rounds;
   std::vector<size_t> taken(lanes.count);
-  for (int64_t i = 0; i < x.count(); ++i) {
-    if (still[i] != 0 || is_extreme(x, i)) continue;
+  for (int64_t i = 0; i < std::ssize(x); ++i) {
+    if (still[i] != 0 || is_extreme(x[i])) continue;
     const size_t round = taken[lanes.of_input[i]]++;
-    if (round == rounds.size()) rounds.emplace_back();
-    rounds[round].push_back(i);
+    if (round == most_rounds) return {};
+    if (round == rounds.size()) rounds.emplace_back().reserve(lanes.count);
+    rounds[round].push_back({i, x[i].value, step_at(x[i].value)});
   }
   return rounds;
 }
@@ -64,13 +87,23 @@ void add_sample(size_t s, const Answer& centre, const Answer& moved,
       for (Samples& lane : samples) lane.rounding = kInfinity;
       return;
     }
-    const int64_t first = flat_position(cotangents, {output, 0});
-    for (size_t j = 0; j < cotangent.size(); ++j) {
-      const Ball y = moved.results[output].reals[j];
-      Samples& lane = samples[lanes.of_output[first + j]];
-      lane.change[s] += cotangent[j].value * (y.value - centre.results[output].reals[j].value);
-      lane.rounding += std::abs(cotangent[j].value) *
-                       std::max(y.radius, 0x1p-50 * std::abs(y.value)) / lane.change.size();
+    const int64_t* lane_of = lanes.of_output.data() + flat_position(cotangents, {output, 0});
+    const std::vector<Ball>& before = centre.results[output].reals;
+    const std::vector<Ball>& after = moved.results[output].reals;
+    for (size_t j = 0; j < cotangent.size();) {
+      // Neighbours are often in one lane, whose sums then stay in registers.
+      const int64_t lane = lane_of[j];
+      double change = samples[lane].change[s];
+      double rounding = samples[lane].rounding;
+      do {
+        const double weight = cotangent[j].value;
+        const Ball y = after[j];
+        change += weight * (y.value - before[j].value);
+        rounding +=
+            std::abs(weight) * std::max(y.radius, 0x1p-50 * std::abs(y.value)) / kSteps.size();
+      } while (++j < cotangent.size() && lane_of[j] == lane);
+      samples[lane].change[s] = change;
+      samples[lane].rounding = rounding;
     }
   }
 }
@@ -90,28 +123,27 @@ std::vector<Ball> numeric_gradient(const Op& op, const Call& call,
   const Tensor& x = call.input(input);
   std::vector<Ball> gradient(x.count(), unconstrained(0));
   const int64_t work = elements_in(call, cotangents);
-  if (work > budget) return gradient;
+  if (x.reals.empty() || work > budget) return gradient;
   const Influence influence(op, call, total_count(cotangents));
-  const Lanes lanes = influence.lanes(input);
-  const std::vector<IndexMap> rounds = rounds_of(
-      x, lanes, influence.elements_reaching(input, influence.outputs_reached_by(is_extreme)));
-  if (rounds.empty() || std::ssize(rounds) * work > budget) return gradient;
+  const Lanes& lanes = influence.lanes(input);
+  const auto rounds =
+      rounds_of(x.reals, lanes, near_extremes(influence, call, input), budget / work);
+  if (rounds.empty()) return gradient;
 
   const Precision in_double{.storage = DType::float64, .figures = &figures, .whole_range = true};
-  const Answer centre = evaluate(op, call, in_double);
+  const OutputTypes types = op.infer(call);
+  const Answer centre = evaluate(op, call, types, in_double);
   Call moved = call;
   std::vector<Ball>& moving = moved.inputs[input]->reals;
-  for (const IndexMap& round : rounds) {
+  for (const std::vector<Move>& round : rounds) {
     std::vector<Samples> samples(lanes.count);
-    const std::array steps{1.0, -1.0, kSecondStep, -kSecondStep};
-    for (size_t s = 0; s < steps.size(); ++s) {
-      for (const int64_t i : round)
-        moving[i] = x.reals[i].value + steps[s] * step_at(x.reals[i].value);
-      add_sample(s, centre, evaluate(op, moved, in_double), cotangents, lanes, samples);
+    for (size_t s = 0; s < kSteps.size(); ++s) {
+      for (const Move& move : round) moving[move.position] = move.x + kSteps[s] * move.h;
+      add_sample(s, centre, evaluate(op, moved, types, in_double), cotangents, lanes, samples);
     }
-    for (const int64_t i : round) {
+    for (const auto& [i, value, h] : round) {
       moving[i] = x.reals[i];
-      gradient[i] = extrapolate(samples[lanes.of_input[i]], x.reals[i].value);
+      gradient[i] = extrapolate(samples[lanes.of_input[i]], value, h);
     }
   }
   return gradient;

@@ -26,7 +26,7 @@ struct Upstream {
   /// With the error of the forward op and of their storage.
   std::vector<Tensor> outputs;
   /// One per output. Empty where the output is not a float.
-  std::vector<Tensor> cotangents;
+  const std::vector<Tensor>& cotangents;
 };
 
 using OutputTypes = std::vector<TensorType>;
