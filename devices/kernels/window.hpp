@@ -52,34 +52,52 @@ struct Window {
   Shape input_shape(int64_t images, int64_t channels) const;
   Shape output_shape(int64_t images, int64_t channels) const;
 
-  // The input position under a tap of this output's window; -1 in the padding.
-  OC_HOST_DEVICE int64_t source(int64_t output, int64_t tap) const {
-    int64_t position = 0;
+  // The input row under a tap of the windows of a row of outputs; -1 in the padding. Rows run
+  // along the last axis, and the kernel's are numbered like those of a plane.
+  OC_HOST_DEVICE int64_t source_row(int64_t output_row, int64_t tap_row) const {
+    int64_t row = 0;
     int64_t scale = 1;
-    for (int i = rank - 1; i >= 0; --i) {
+    for (int i = rank - 2; i >= 0; --i) {
       const Axis& axis = axes[i];
-      const int64_t at = axis.start(output % axis.output) + tap % axis.kernel * axis.dilation;
+      const int64_t at =
+          axis.start(output_row % axis.output) + tap_row % axis.kernel * axis.dilation;
       if (at < 0 || at >= axis.input) return -1;
-      position += at * scale;
+      row += at * scale;
       scale *= axis.input;
-      output = output / axis.output;
-      tap = tap / axis.kernel;
+      output_row = output_row / axis.output;
+      tap_row = tap_row / axis.kernel;
     }
-    return position;
+    return row;
   }
 
-  // Calls visit(output, tap) for each window that has a tap on this input position.
-  template <class Visit>
-  OC_HOST_DEVICE void for_each_target(int64_t input, const Visit& visit) const {
-    int64_t at[3] = {};
-    Span places[3] = {{0, 1}, {0, 1}, {0, 1}};
-    for (int i = 2; i >= 0; --i) {
-      if (i >= rank) continue;
-      at[i] = input % axes[i].input;
-      input = input / axes[i].input;
-      places[i] = axes[i].outputs_over(at[i]);
+  // Where an input lies along each axis, and the outputs whose windows span it there.
+  template <int kRank>
+  struct Reach {
+    int64_t plane;
+    int64_t row;  // Numbered across all planes.
+    int64_t at[kRank];
+    Span places[kRank];
+  };
+
+  // For all axes but the last.
+  template <int kRank>
+  OC_HOST_DEVICE Reach<kRank> reach_of_row(int64_t row) const {
+    Reach<kRank> reach{row, row, {}, {}};
+    for (int i = kRank - 2; i >= 0; --i) {
+      reach.at[i] = reach.plane % axes[i].input;
+      reach.plane = reach.plane / axes[i].input;
+      reach.places[i] = axes[i].outputs_over(reach.at[i]);
     }
-    visit_targets<2>(at, places, visit, 0, 0, 1, 1);
+    return reach;
+  }
+
+  // Calls visit(output, tap) for each window that has a tap on this column of the row.
+  template <int kRank, class Visit>
+  OC_HOST_DEVICE void for_each_target(Reach<kRank> reach, int64_t column,
+                                      const Visit& visit) const {
+    reach.at[kRank - 1] = column;
+    reach.places[kRank - 1] = axes[kRank - 1].outputs_over(column);
+    visit_targets<kRank - 1>(reach.at, reach.places, visit, 0, 0, 1, 1);
   }
 
   int rank = 0;

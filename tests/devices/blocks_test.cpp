@@ -95,5 +95,15 @@ TEST(Zipped, GivesInBulkWhatItGivesOneByOne) {
   for (int64_t i = 0; i < std::ssize(block); ++i) ASSERT_EQ(block[i], zip(i + 1)) << i;
 }
 
+TEST(ByRows, GivesInBulkWhatItGivesOneByOne) {
+  for (const int64_t length : {1, 3, 7, 100}) {
+    const auto rows = by_rows(
+        Divisor(length), [](int64_t row) { return 1000 * row; }, std::plus<>());
+    std::vector<int64_t> block(20);
+    produce(rows, 5, std::ssize(block), block.data());
+    for (int64_t i = 0; i < std::ssize(block); ++i) ASSERT_EQ(block[i], rows(i + 5)) << i;
+  }
+}
+
 }  // namespace
 }  // namespace opconform::kernels

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "devices/kernels/by_rows.hpp"
 #include "devices/kernels/host/blocks.hpp"
 #include "devices/kernels/host/engine.hpp"
 #include "devices/kernels/zipped.hpp"
@@ -26,6 +27,17 @@ void produce(const Zipped<Function, T, kIndices...>& zip, int64_t first, int64_t
     const T* const values[] = {
         view_block(zip.sources[kIndices], first + done, length, buffers[kIndices])...};
     for (int64_t i = 0; i < length; ++i) block[done + i] = zip.function(values[kIndices][i]...);
+  }
+}
+
+template <class RowAt, class ValueAt, class Result>
+void produce(const ByRows<RowAt, ValueAt>& rows, int64_t first, int64_t count,
+             Result* __restrict block) {
+  int64_t column = first % rows.length;
+  for (int64_t row = first / rows.length, done = 0; done < count; ++row, column = 0) {
+    const auto shared = rows.row_at(row);
+    const int64_t end = std::min<int64_t>(rows.length, column + count - done);
+    for (; column < end; ++column) block[done++] = rows.value_at(shared, column);
   }
 }
 

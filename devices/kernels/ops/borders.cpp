@@ -45,10 +45,11 @@ struct Continuation {
     return at <= last ? at : 2 * last - at;
   }
 
-  OC_HOST_DEVICE int64_t source(int64_t output) const {
+  // Rows run along the last axis.
+  OC_HOST_DEVICE int64_t source_row(int64_t output) const {
     int64_t position = 0;
     int64_t scale = 1;
-    for (int i = rank - 1; i >= 0; --i) {
+    for (int i = rank - 2; i >= 0; --i) {
       position += coordinate(axes[i], output % axes[i].output) * scale;
       scale *= axes[i].input;
       output = output / axes[i].output;
@@ -60,7 +61,14 @@ struct Continuation {
 void continue_into(Engine& engine, const Array& result, const Array& input,
                    const Continuation continuation) {
   const Elements<Bits> x(input);
-  map(engine, result, [=] OC_HOST_DEVICE(int64_t i) { return x[continuation.source(i)]; });
+  const Continuation::Axis last = continuation.axes[std::max(continuation.rank - 1, 0)];
+  const auto start_of = [=] OC_HOST_DEVICE(int64_t row) {
+    return continuation.source_row(row) * last.input;
+  };
+  const auto value_at = [=] OC_HOST_DEVICE(int64_t start, int64_t column) {
+    return x[start + continuation.coordinate(last, column)];
+  };
+  map(engine, result, by_rows(last.output, start_of, value_at));
 }
 
 void continue_input(const Job& job, const Continuation& continuation) {

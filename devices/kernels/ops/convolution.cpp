@@ -61,48 +61,58 @@ Array coarse_matrices(const Job& job, const Geometry& geometry, const Array& coa
   return densified(job.engine, coarse).reshaped(geometry.coarse());
 }
 
+// What one tap reads for the places along the last axis.
+struct SourceRow {
+  int64_t first;  // Its position in the input; -1 in the padding.
+  int64_t shift;  // Of the tap within its window.
+};
+
 // One row per channel and tap, one column per place of the window; zero in the padding.
 Array unfold(const Job& job, const Geometry& geometry, const Array& fine) {
   Array columns = job.engine.scratch(fine.dtype, geometry.columns());
-  if (columns.size() == 0) return columns;
   const Window window = geometry.window;
-  const Array sources = job.scratch<int64_t>({window.taps, window.outputs});
-  map(job.engine, sources, [=] OC_HOST_DEVICE(int64_t i) {
-    return window.source(i % window.outputs, i / window.outputs);
-  });
-  const Elements<int64_t> source(sources);
+  const Window::Axis last = window.axes[window.rank - 1];
+  const Divisor rows_per_tap(int64_t{window.outputs} / last.output);
   const Elements<Bits> x(fine);
-  const Divisor per_plane(sources.size());
-  const int64_t inputs = window.inputs;
-  map(job.engine, columns, [=] OC_HOST_DEVICE(int64_t i) {
-    const int64_t at = source[i % per_plane];
-    return at < 0 ? Bits{0} : x[i / per_plane * inputs + at];
-  });
+  const auto source_of = [=] OC_HOST_DEVICE(int64_t output_row) {
+    const int64_t row = output_row / rows_per_tap;
+    const int64_t tap = row % window.taps;
+    const int64_t source = window.source_row(output_row % rows_per_tap, tap / last.kernel);
+    return SourceRow{source < 0 ? -1 : row / window.taps * window.inputs + source * last.input,
+                     tap % last.kernel * last.dilation};
+  };
+  const auto value_at = [=] OC_HOST_DEVICE(SourceRow source, int64_t place) {
+    const int64_t at = last.start(place) + source.shift;
+    return source.first < 0 || at < 0 || at >= last.input ? Bits{0} : x[source.first + at];
+  };
+  map(job.engine, columns, by_rows(last.output, source_of, value_at));
   return columns;
 }
 
 // Sets `fine` to the transposed convolution of the matrices `coarse`.
-template <class T>
+template <class T, int kRank>
 void spread(const Job& job, const Geometry& geometry, const Array& fine, const Array& coarse) {
   const Elements<T> column(multiplied<T>(job, weight_matrices(job, geometry).transposed(), coarse));
   const Window window = geometry.window;
-  map(job.engine, fine, [=] OC_HOST_DEVICE(int64_t i) {
-    const int64_t first_row = i / window.inputs * window.taps;
+  const auto reach_of = [=] OC_HOST_DEVICE(int64_t row) { return window.reach_of_row<kRank>(row); };
+  const auto value_at = [=] OC_HOST_DEVICE(const Window::Reach<kRank>& reach, int64_t at) {
+    const int64_t first_row = reach.plane * window.taps;
     T total = 0;
-    window.for_each_target(i % window.inputs, [&](int64_t target, int64_t tap) {
+    window.for_each_target(reach, at, [&](int64_t target, int64_t tap) {
       total = plus(total, column[(first_row + tap) * window.outputs + target]);
     });
     return total;
-  });
+  };
+  map(job.engine, fine, by_rows(window.axes[kRank - 1].input, reach_of, value_at));
 }
 
-template <class T>
-void convolve(const Job& job, const Geometry& geometry, bool transposed) {
+template <class T, int kRank, bool kTransposed>
+void convolve(const Job& job, const Geometry& geometry) {
   const Array result = job.result(geometry.result);
   const bool has_bias = job.call.has_input(2);
   const Array products = has_bias ? job.scratch<T>(result.shape) : result;
-  if (transposed) {
-    spread<T>(job, geometry, products, coarse_matrices(job, geometry, job.input(0)));
+  if constexpr (kTransposed) {
+    spread<T, kRank>(job, geometry, products, coarse_matrices(job, geometry, job.input(0)));
   } else {
     job.engine.multiply(products, weight_matrices(job, geometry),
                         unfold(job, geometry, job.input(0)));
@@ -113,7 +123,7 @@ void convolve(const Job& job, const Geometry& geometry, bool transposed) {
   map(job.engine, result, zipped(SumFold<T>{}, product, bias));
 }
 
-template <class T>
+template <class T, int kRank>
 void gradients(const Job& job, const Geometry& geometry, bool transposed) {
   const Array cotangent = job.cotangent();
   const Array coarse = coarse_matrices(job, geometry, transposed ? job.input(0) : cotangent);
@@ -123,7 +133,7 @@ void gradients(const Job& job, const Geometry& geometry, bool transposed) {
   if (job.call.wanted(0) && transposed) {
     job.engine.multiply(job.gradient(0), weight_matrices(job, geometry), columns);
   } else if (job.call.wanted(0)) {
-    spread<T>(job, geometry, job.gradient(0), coarse);
+    spread<T, kRank>(job, geometry, job.gradient(0), coarse);
   }
   if (job.call.wanted(1)) {
     const Array total = job.scratch<T>(geometry.weights());
@@ -137,12 +147,12 @@ template <int kSpatialRank, bool kTransposed>
 struct Convolution {
   template <class T>
   static void forward(const Job& job) {
-    convolve<T>(job, Geometry(job, kSpatialRank, kTransposed), kTransposed);
+    convolve<T, kSpatialRank, kTransposed>(job, Geometry(job, kSpatialRank, kTransposed));
   }
 
   template <class T>
   static void backward(const Job& job) {
-    gradients<T>(job, Geometry(job, kSpatialRank, kTransposed), kTransposed);
+    gradients<T, kSpatialRank>(job, Geometry(job, kSpatialRank, kTransposed), kTransposed);
   }
 };
 

@@ -90,7 +90,8 @@ struct Corners {
   OC_HOST_DEVICE Corners(const Sampling& sampling, const Elements<T>& grid, int64_t point)
       : columns(sampling.neighbours(grid[2 * point], sampling.width)),
         rows(sampling.neighbours(grid[2 * point + 1], sampling.height)),
-        width(sampling.width) {}
+        width(sampling.width),
+        point(point) {}
 
   OC_HOST_DEVICE int64_t pixel(int corner) const {
     return rows.index[corner / 2] * width + columns.index[corner % 2];
@@ -104,7 +105,7 @@ struct Corners {
   }
 
   Neighbours<T> columns, rows;
-  int64_t width;
+  int64_t width, point;
 };
 
 // The pixel and the weight of each corner of each point, found once for all channels.
@@ -163,33 +164,38 @@ struct GridSample {
   static void image_gradient(const Job& job, const Sampling& s) {
     const CornerTables tables = tabulate_corners<T>(job, s);
     const Axes channels_first{1, 0, 2, 3};
-    const Elements<T> g(job.cotangent().permuted(channels_first));
+    const Elements<T> g(widened(job.engine, job.cotangent().permuted(channels_first)));
     const Array shares = job.scratch<T>({s.channels, s.images, s.points * kCorners});
-    const Elements<T> weight(tables.weights.broadcast_to(shares.shape));
-    map(job.engine, shares, [=] OC_HOST_DEVICE(int64_t i) { return weight[i] * g[i / kCorners]; });
+    const Elements<T> weight(tables.weights);
+    const Divisor corners(tables.weights.size());
+    map(job.engine, shares,
+        [=] OC_HOST_DEVICE(int64_t i) { return weight[i % corners] * g[i / kCorners]; });
     scatter_sum(job, job.gradient(0).permuted(channels_first),
                 Scatter(job, tables.pixels, s.points * kCorners, s.height * s.width), shares);
   }
 
   template <class T>
   static void grid_gradient(const Job& job, const Sampling& s) {
-    const Elements<T> x(job.input(0));
+    const Elements<T> x(widened(job.engine, job.input(0)));
     const Elements<T> grid(job.input(1));
     const Elements<T> g(job.cotangent());
-    map(job.engine, job.gradient(1), [=] OC_HOST_DEVICE(int64_t i) {
-      const int64_t point = i / 2;
-      const Corners<T> corners(s, grid, point);
+    const auto corners_of = [=] OC_HOST_DEVICE(int64_t point) {
+      return Corners<T>(s, grid, point);
+    };
+    const auto value_at = [=] OC_HOST_DEVICE(const Corners<T>& corners, int64_t coordinate) {
+      const int64_t point = corners.point;
       T total = 0;
       for (int64_t channel = 0; channel < s.channels; ++channel) {
         const int64_t plane = point / s.points * s.channels + channel;
         const T cotangent = g[plane * s.points + point % s.points];
         for (int corner = 0; corner < kCorners; ++corner) {
-          total += cotangent * corners.slope(corner, i % 2 == 0) *
+          total += cotangent * corners.slope(corner, coordinate == 0) *
                    x[plane * s.height * s.width + corners.pixel(corner)];
         }
       }
       return total;
-    });
+    };
+    map(job.engine, job.gradient(1), by_rows(Divisor(2), corners_of, value_at));
   }
 };
 

@@ -62,11 +62,11 @@ void Lookup::take(const Job& job, const Array& slices, const Array& table) const
   const Divisor inner(element_count({table_.begin() + end_axis_, table_.end()}));
   const Elements<Bits> x(table);
   const Elements<int64_t> index(indices_);
-  map(job.engine, slices, [=] OC_HOST_DEVICE(int64_t i) {
-    const int64_t slice = i / inner;
-    const int64_t row = slice / taken * extent + resolve_index(index[slice % taken], extent);
-    return x[row * inner + i % inner];
-  });
+  const auto start_of = [=] OC_HOST_DEVICE(int64_t slice) {
+    return (slice / taken * extent + resolve_index(index[slice % taken], extent)) * inner;
+  };
+  const auto value_at = [=] OC_HOST_DEVICE(int64_t start, int64_t i) { return x[start + i]; };
+  map(job.engine, slices, by_rows(inner, start_of, value_at));
 }
 
 Scatter Lookup::scatter(const Job& job) const { return {job, indices_, indices_.size(), extent_}; }

@@ -65,14 +65,18 @@ void route_to_maxima(const Job& job, const Window& window) {
 
   const Elements<int64_t> winner(winners);
   const Elements<T> g(cotangent);
-  map(job.engine, job.gradient(0), [=] OC_HOST_DEVICE(int64_t i) {
-    const int64_t plane = i / window.inputs * window.outputs;
+  const Divisor width = window.axes[kRank - 1].input;
+  const auto reach_of = [=] OC_HOST_DEVICE(int64_t row) { return window.reach_of_row<kRank>(row); };
+  const auto value_at = [=] OC_HOST_DEVICE(const Window::Reach<kRank>& reach, int64_t column) {
+    const int64_t plane = reach.plane * window.outputs;
+    const int64_t own = reach.row * width + column;
     T total = 0;
-    window.for_each_target(i % window.inputs, [&](int64_t target, int64_t /*tap*/) {
-      if (winner[plane + target] == i) total += g[plane + target];
+    window.for_each_target(reach, column, [&](int64_t target, int64_t /*tap*/) {
+      if (winner[plane + target] == own) total += g[plane + target];
     });
     return total;
-  });
+  };
+  map(job.engine, job.gradient(0), by_rows(width, reach_of, value_at));
 }
 
 template <int kSpatialRank>

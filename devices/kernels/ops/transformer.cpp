@@ -46,8 +46,9 @@ struct Rope {
     const Pairing pairing(job);
     const Array input = job.input(0);
     if (job.call.wanted(0)) rotate<T>(job, pairing, job.gradient(0), job.cotangent(), -1);
-    const Elements<T> x(input);
-    const Elements<T> g(job.cotangent());
+    if (!job.call.wanted(1) && !job.call.wanted(2)) return;
+    const Elements<T> x(widened(job.engine, input));
+    const Elements<T> g(widened(job.engine, job.cotangent()));
     const Shape pairs{input.shape[0], input.shape[1], pairing.length, pairing.half};
     for (const size_t table : {1, 2}) {
       if (!job.call.wanted(table)) continue;
