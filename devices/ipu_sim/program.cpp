@@ -65,6 +65,12 @@ Array Program::scratch(oc_dtype dtype, const Shape& shape) {
   return memory_.allocate(dtype, shape);
 }
 
+Array Program::shortcut(oc_dtype dtype, const Shape& shape) {
+  Array array = Array::dense(nullptr, dtype, shape);
+  array.memory = shortcuts_.emplace_back(array.bytes()).data();
+  return array;
+}
+
 std::optional<int64_t> Program::read(const Array& /*element*/) {
   throw Unsupported("shapes are static, so they cannot depend on data");
 }

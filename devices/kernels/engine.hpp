@@ -40,6 +40,9 @@ class Engine {
   virtual Array place(const Operand& operand, const Tensor& tensor) = 0;
   // Dense, with unspecified contents.
   virtual Array scratch(oc_dtype dtype, const Shape& shape) = 0;
+  // Likewise, for values that an op could do without and keeps only to save time. A simulator
+  // need not count them against the memory of its hardware.
+  virtual Array shortcut(oc_dtype dtype, const Shape& shape) { return scratch(dtype, shape); }
 
   // One result per row.
   virtual void reduce(Fold fold, const Array& result, const Array& terms, int64_t length) = 0;

@@ -116,7 +116,10 @@ struct CornerTables {
 template <class T>
 CornerTables tabulate_corners(const Job& job, const Sampling& s) {
   const Shape shape{s.images, s.points * kCorners};
-  CornerTables tables{job.scratch<int64_t>(shape), job.scratch<T>(shape)};
+  // Backward cannot do without the pixels, which it sorts.
+  CornerTables tables{
+      job.call.is_backward() ? job.scratch<int64_t>(shape) : job.engine.shortcut(OC_INT64, shape),
+      job.engine.shortcut(dtype_of<T>(), shape)};
   auto* pixels = static_cast<int64_t*>(tables.pixels.data());
   auto* weights = static_cast<T*>(tables.weights.data());
   const Elements<T> grid(job.input(1));

@@ -90,7 +90,7 @@ Norm batch_norm(const Call& call) {
 template <class T>
 Elements<T> parameter_or(const Job& job, const Norm& norm, size_t index, double neutral) {
   if (job.call.has_input(index)) return Elements<T>(norm.parameter(job, index));
-  const Array constant = job.scratch<T>({});
+  const Array constant = job.engine.shortcut(dtype_of<T>(), {});
   fill(job.engine, constant, neutral);
   return Elements<T>(constant.broadcast_to(norm.x));
 }

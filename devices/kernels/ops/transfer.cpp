@@ -33,8 +33,8 @@ Array densified(Engine& engine, const Array& array) {
 }
 
 Array widened(Engine& engine, const Array& array) {
-  if (array.dtype == compute_dtype(array.dtype)) return densified(engine, array);
-  Array wide = engine.scratch(compute_dtype(array.dtype), array.shape);
+  if (array.dtype == compute_dtype(array.dtype) && array.is_dense()) return array;
+  Array wide = engine.shortcut(compute_dtype(array.dtype), array.shape);
   copy(engine, wide, array);
   return wide;
 }
