@@ -1,8 +1,6 @@
 #include "harness/cases/layout.hpp"
 
-#include <algorithm>
 #include <array>
-#include <numeric>
 #include <utility>
 
 #include "harness/input/text.hpp"
@@ -17,14 +15,11 @@ bool has_number(Layout::Kind kind) {
   return kind == Layout::offset || kind == Layout::expanded || kind == Layout::in_place;
 }
 
-/// The axes, from the one whose neighbours are closest in memory.
-std::vector<size_t> axes_by_stride(Layout::Kind kind, size_t rank) {
-  std::vector<size_t> axes(rank);
-  std::iota(axes.rbegin(), axes.rend(), 0);
-  if (kind == Layout::permuted) std::ranges::reverse(axes);
-  if (kind == Layout::channels_last && rank > 2)
-    std::rotate(axes.begin(), axes.end() - 2, axes.end() - 1);
-  return axes;
+/// The axis of this place, counting from the one whose neighbours are closest in memory.
+size_t axis_by_stride(Layout::Kind kind, size_t rank, size_t place) {
+  if (kind == Layout::permuted) return place;
+  if (kind != Layout::channels_last || rank <= 2 || place == rank - 1) return rank - 1 - place;
+  return place == 0 ? 1 : rank - place;
 }
 
 }  // namespace
@@ -50,7 +45,8 @@ Placement place(const Layout& layout, const Shape& shape) {
   Placement placement{Shape(shape.size()), layout.kind == Layout::offset ? layout.number : 0};
   const int64_t gap = layout.kind == Layout::stepped ? 1 : 0;
   int64_t stride = 1 + gap;
-  for (const size_t axis : axes_by_stride(layout.kind, shape.size())) {
+  for (size_t i = 0; i < shape.size(); ++i) {
+    const size_t axis = axis_by_stride(layout.kind, shape.size(), i);
     if (layout.kind == Layout::expanded && std::cmp_equal(axis, layout.number)) continue;
     placement.strides[axis] = layout.kind == Layout::reversed ? -stride : stride;
     if (layout.kind == Layout::reversed) placement.offset += stride * (shape[axis] - 1);

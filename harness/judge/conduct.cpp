@@ -46,21 +46,21 @@ Discrepancies memory_damage(const Subject& subject, const wire::Reply& reply) {
   return found;
 }
 
-Discrepancies compiled_types(const Attempt& attempt) {
-  const PreparedCall& prepared = attempt.prepared;
-  const OutputTypes inferred = attempt.subject.spec->op->infer(prepared.call);
+Discrepancies compiled_types(const Subject& subject, const PreparedCall& prepared,
+                             const wire::Reply& reply) {
+  const OutputTypes inferred = subject.spec->op->infer(prepared.call);
   Discrepancies found;
   for (size_t i = 0; i < prepared.poison.size(); ++i) {
     if (!prepared.poison[i]) continue;
     const TensorType& want =
-        attempt.subject.direction == Direction::forward ? inferred[i] : *prepared.poison[i];
-    const std::string name = result_name(attempt.subject, i);
-    if (i >= attempt.reply.compiled.size() || !attempt.reply.compiled[i]) {
+        subject.direction == Direction::forward ? inferred[i] : *prepared.poison[i];
+    const std::string name = result_name(subject, i);
+    if (i >= reply.compiled.size() || !reply.compiled[i]) {
       found.push_back(
           {Kind::shape, std::nullopt, fmt::format("compile reported no shape for {}", name)});
       continue;
     }
-    const wire::Type& got = *attempt.reply.compiled[i];
+    const wire::Type& got = *reply.compiled[i];
     static_assert(kDataDependent == OC_DYNAMIC);
     if (got.dtype != abi_dtype(want.dtype)) {
       found.push_back({Kind::dtype, std::nullopt,

@@ -9,7 +9,8 @@ namespace opconform {
 Discrepancies memory_damage(const Subject& subject, const wire::Reply& reply);
 
 /// In graph mode: result types that compile did not report rightly.
-Discrepancies compiled_types(const Attempt& attempt);
+Discrepancies compiled_types(const Subject& subject, const PreparedCall& prepared,
+                             const wire::Reply& reply);
 
 /// Results that are not bit for bit those of an identical earlier call.
 Discrepancies differences_from(const wire::Reply& earlier, const Attempt& attempt);

@@ -12,6 +12,28 @@ void append(Discrepancies& found, Discrepancies more) {
   std::ranges::move(more, std::back_inserter(found));
 }
 
+Discrepancies faults_of_compilation(const Job& job, size_t call, const wire::Reply& reply) {
+  if (job.mode != Mode::graph || job.claim->has_feature(OC_HOST_SHAPES)) return {};
+  return compiled_types(job.prepared->test.subject, job.prepared->calls[call], reply);
+}
+
+/// Whether the earlier run needed no leniency, and this one gave the same bits as blamelessly.
+bool follows(const Job& job, const Execution& execution, const Precedent& earlier) {
+  const Verdict verdict = earlier.judgement.verdict;
+  if ((verdict != Verdict::pass && verdict != Verdict::unconstrained) ||
+      job.prepared->test.invalid || execution.death ||
+      execution.replies.size() != earlier.replies.size())
+    return false;
+  for (size_t call = 0; call < execution.replies.size(); ++call) {
+    const wire::Reply& reply = execution.replies[call];
+    if (reply.status != OC_OK || !reply.damage.empty() ||
+        reply.results != earlier.replies[call].results ||
+        !faults_of_compilation(job, call, reply).empty())
+      return false;
+  }
+  return true;
+}
+
 /// Works through the calls of one case.
 class Trial {
  public:
@@ -95,8 +117,7 @@ class Trial {
       found = std::move(relaxed.remaining);
       judgement_.relaxations = judgement_.relaxations.with(relaxed.needed);
     }
-    if (job_.mode == Mode::graph && !job_.claim->has_feature(OC_HOST_SHAPES))
-      append(found, compiled_types(attempt));
+    append(found, faults_of_compilation(job_, call, attempt.reply));
 
     if (call == 0 || test_.calls[call] != test_.calls[0] || execution_.replies[0].status != OC_OK)
       return found;
@@ -167,12 +188,17 @@ class Trial {
 
 }  // namespace
 
-Judgement judge(const Job& job, const Execution& execution, const Leniency& leniency) {
+Judgement judge(const Job& job, const Execution& execution, const Leniency& leniency,
+                const Precedent* earlier) {
   if (!job.prepared->error.empty())
     return {.verdict = Verdict::error, .reason = job.prepared->error};
   if (!execution.skipped.empty()) return {.verdict = Verdict::skipped, .reason = execution.skipped};
   try {
-    return Trial(job, execution, leniency).hold();
+    if (earlier == nullptr || !follows(job, execution, *earlier))
+      return Trial(job, execution, leniency).hold();
+    Judgement same = earlier->judgement;
+    same.implementation = execution.replies.front().implementation;
+    return same;
   } catch (const std::exception& error) {
     return {.verdict = Verdict::error, .reason = error.what()};
   }

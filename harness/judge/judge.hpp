@@ -42,6 +42,14 @@ struct Leniency {
   Relaxations assumed;
 };
 
-Judgement judge(const Job& job, const Execution& execution, const Leniency& leniency);
+/// What the same case gave in another mode or on another device.
+struct Precedent {
+  std::vector<wire::Reply> replies;
+  Judgement judgement;
+};
+
+/// A precedent changes no judgement, but saves comparing the same results again.
+Judgement judge(const Job& job, const Execution& execution, const Leniency& leniency,
+                const Precedent* earlier = nullptr);
 
 }  // namespace opconform

@@ -77,9 +77,10 @@ class Schedule {
       throw_if_interrupted();
       if (work.is_claimed(test)) prepared.push_back(prepare(std::move(test), seed_));
     }
+    std::vector<std::optional<Precedent>> precedents(prepared.size());
     for (Target& target : work.targets) {
       const std::vector<Job> jobs = jobs_for(prepared, target.claims, target.mode);
-      const std::vector<Execution> executions =
+      std::vector<Execution> executions =
           target.is_hopeless
               ? std::vector<Execution>(jobs.size(),
                                        {.skipped = "no earlier case of this cell survived"})
@@ -89,10 +90,13 @@ class Schedule {
       Tally& tally = outcome.tallies.emplace_back(target.key, *target.device);
       const JournalLines journal(target.key);
       for (size_t i = 0; i < jobs.size(); ++i) {
-        const Judgement judgement = judge(jobs[i], executions[i], target.leniency);
+        std::optional<Precedent>& precedent = precedents[jobs[i].prepared - prepared.data()];
+        Judgement judgement =
+            judge(jobs[i], executions[i], target.leniency, precedent ? &*precedent : nullptr);
         canaries_.offer(*target.device, jobs[i], judgement);
         journal.append(record_of(jobs[i], executions[i], judgement), outcome.journal_lines);
         tally.add(jobs[i], executions[i], judgement);
+        if (!precedent) precedent = {std::move(executions[i].replies), std::move(judgement)};
       }
     }
   }

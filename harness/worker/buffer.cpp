@@ -77,6 +77,7 @@ Buffer::Buffer(const Plugin& plugin, const wire::Operand& operand, wire::Role ro
     : plugin_(plugin),
       type_(operand.type),
       strides_(operand.strides),
+      data_(operand.data),
       role_(role),
       index_(index),
       writable_(is_writable(role)),
@@ -90,13 +91,12 @@ Buffer::Buffer(const Plugin& plugin, const wire::Operand& operand, wire::Role ro
       (strides_[axis] < 0 ? first_ : end_) += strides_[axis] * (type_.shape[axis] - 1) * width_;
     }
   }
-  image_.assign(end_ + guard_, poison_byte(role, type_.dtype));
-  uint8_t* const image = image_.data();
-  if (const wire::BorrowedBytes data = operand.data; std::ssize(data) == width_) {
-    for_each_run([=](int64_t at, int64_t, int64_t bytes) { repeat_over(image + at, bytes, data); });
-  } else if (!data.empty()) {
-    for_each_run(
-        [=](int64_t at, int64_t from, int64_t bytes) { copy_run(image + at, &data[from], bytes); });
+  if (plugin.api().upload_tensor == nullptr) {
+    tensor_.data = memory_.emplace(plugin, size()).tensor_data(guard_);
+    if (memory_->on_host() != nullptr && is_dense()) {
+      lay_out(memory_->on_host());
+      return;
+    }
   }
   upload();
 }
@@ -136,19 +136,46 @@ bool Buffer::is_dense() const {
   return true;
 }
 
-void Buffer::upload() {
-  if (plugin_.api().upload_tensor != nullptr) {
-    void* handle = nullptr;
-    checked(plugin_.api().upload_tensor, plugin_.device(), &tensor_, image_.data(), &handle);
-    tensor_.data = handle;
-    return;
+void Buffer::lay_out(uint8_t* image) const {
+  const uint8_t poison = poison_byte(role_, type_.dtype);
+  const bool is_covered = is_dense() && !data_.empty();
+  std::memset(image, poison, is_covered ? first_ : end_);
+  std::memset(image + end_, poison, guard_);
+  if (const wire::BorrowedBytes data = data_; std::ssize(data) == width_) {
+    for_each_run([=](int64_t at, int64_t, int64_t bytes) { repeat_over(image + at, bytes, data); });
+  } else if (!data.empty()) {
+    for_each_run(
+        [=](int64_t at, int64_t from, int64_t bytes) { copy_run(image + at, &data[from], bytes); });
   }
-  memory_.emplace(plugin_, image_.size()).write(0, image_);
-  tensor_.data = memory_->tensor_data(guard_);
+}
+
+const wire::Bytes& Buffer::image() const {
+  if (std::ssize(image_) != size()) {
+    image_.resize(size());
+    lay_out(image_.data());
+  }
+  return image_;
+}
+
+void Buffer::upload() {
+  if (memory_) return memory_->write(0, image());
+  void* handle = nullptr;
+  checked(plugin_.api().upload_tensor, plugin_.device(), &tensor_, image().data(), &handle);
+  tensor_.data = handle;
+}
+
+bool Buffer::is_dense_and_intact(wire::BorrowedBytes now) const {
+  const auto is_poison = [poison = poison_byte(role_, type_.dtype)](wire::BorrowedBytes guard) {
+    return guard.empty() || (guard[0] == poison &&
+                             std::memcmp(guard.data(), guard.data() + 1, guard.size() - 1) == 0);
+  };
+  return is_dense() && is_poison(now.first(first_)) && is_poison(now.subspan(end_)) &&
+         (writable_ || std::equal(now.data() + first_, now.data() + end_, data_.data(),
+                                  data_.data() + data_.size()));
 }
 
 wire::Bytes Buffer::download() const {
-  wire::Bytes bytes(image_.size());
+  wire::Bytes bytes(size());
   if (memory_) {
     memory_->read(0, bytes);
   } else {
@@ -160,18 +187,14 @@ wire::Bytes Buffer::download() const {
 wire::Bytes Buffer::inspect(wire::Reply& reply) const {
   const uint8_t* const on_host = memory_ ? memory_->on_host() : nullptr;
   const wire::Bytes downloaded = on_host == nullptr ? download() : wire::Bytes();
-  const std::span<const uint8_t> in_memory(on_host == nullptr ? downloaded.data() : on_host,
-                                           image_.size());
-  const auto is_intact = [&](int64_t first, int64_t end) {
-    return first == end || std::memcmp(&in_memory[first], &image_[first], end - first) == 0;
-  };
-  const int64_t size = std::ssize(image_);
-  if (!writable_ && is_intact(0, size)) return {};
-  if (writable_ && is_dense() && is_intact(0, first_) && is_intact(end_, size))
-    return {in_memory.begin() + first_, in_memory.begin() + end_};
+  const wire::BorrowedBytes in_memory(on_host == nullptr ? downloaded.data() : on_host, size());
+  if (is_dense_and_intact(in_memory))
+    return writable_ ? wire::Bytes(in_memory.begin() + first_, in_memory.begin() + end_)
+                     : wire::Bytes();
 
+  const wire::Bytes& before = image();
+  if (!writable_ && std::equal(before.data(), before.data() + size(), in_memory.data())) return {};
   wire::Bytes now(in_memory.begin(), in_memory.end());
-
   const auto note = [&](bool in_elements, int64_t at) {
     reply.damage.push_back({role_, index_, in_elements, at - first_, end_ - first_});
   };
@@ -182,16 +205,16 @@ wire::Bytes Buffer::inspect(wire::Reply& reply) const {
   for_each_run([&](int64_t at, int64_t dense, int64_t bytes) {
     if (writable_) {
       copy_run(&elements[dense], &now[at], bytes);
-    } else if (!modified && std::memcmp(&now[at], &image_[at], bytes) != 0) {
-      modified = std::mismatch(&now[at], &now[at] + bytes, &image_[at]).first - now.data();
+    } else if (!modified && std::memcmp(&now[at], &before[at], bytes) != 0) {
+      modified = std::mismatch(&now[at], &now[at] + bytes, &before[at]).first - now.data();
     }
-    copy_run(&now[at], &image_[at], bytes);
+    copy_run(&now[at], &before[at], bytes);
   });
   if (modified) note(true, *modified);
-  if (now != image_) {
-    note(false, std::ranges::mismatch(now, image_).in1 - now.begin());
+  if (now != before) {
+    note(false, std::ranges::mismatch(now, before).in1 - now.begin());
     // Damage that reaches the far edge of a guard has probably gone on into the heap.
-    reply.is_last |= now.front() != image_.front() || now.back() != image_.back();
+    reply.is_last |= now.front() != before.front() || now.back() != before.back();
   }
   return elements;
 }

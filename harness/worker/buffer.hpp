@@ -28,12 +28,18 @@ class Buffer {
   template <class Body>
   void for_each_run(Body&& body) const;
   [[nodiscard]] bool is_dense() const;
+  [[nodiscard]] int64_t size() const { return end_ + guard_; }
+  void lay_out(uint8_t* image) const;
+  /// What the buffer held before the call.
+  [[nodiscard]] const wire::Bytes& image() const;
   void upload();
+  [[nodiscard]] bool is_dense_and_intact(wire::BorrowedBytes now) const;
   [[nodiscard]] wire::Bytes download() const;
 
   const Plugin& plugin_;
   const wire::Type& type_;
   const std::vector<int64_t>& strides_;
+  wire::BorrowedBytes data_;
   wire::Role role_;
   uint32_t index_;
   bool writable_;
@@ -43,8 +49,8 @@ class Buffer {
   int64_t origin_ = 0;
   int64_t first_ = 0;
   int64_t end_ = 0;
-  /// What was uploaded.
-  wire::Bytes image_;
+  /// Made when first needed, which for a dense tensor on the host is only if it is damaged.
+  mutable wire::Bytes image_;
   /// Empty for a device that moves whole tensors.
   std::optional<DeviceMemory> memory_;
   oc_tensor tensor_{};

@@ -20,7 +20,7 @@ class DeviceMemory {
   [[nodiscard]] void* tensor_data(int64_t guard) const;
 
   /// Null if the memory is the plugin's own.
-  [[nodiscard]] const uint8_t* on_host() const {
+  [[nodiscard]] uint8_t* on_host() const {
     return plugin_.api().allocate == nullptr ? static_cast<uint8_t*>(memory_) : nullptr;
   }
   void write(uint64_t offset, std::span<const uint8_t> bytes) const;

@@ -142,6 +142,7 @@ struct Returned {
   /// Dense and row-major. May be empty if the type is not the expected one.
   Bytes data;
 
+  bool operator==(const Returned&) const = default;
   void fields(auto& archive) { archive(type, data); }
 };
 
