@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
+#include <fcntl.h>
 
 #include <array>
 
@@ -34,6 +35,14 @@ double seconds_since(Clock::time_point start) {
 
 bool is_out_of_grace(Clock::time_point start) {
   return is_interrupted() && seconds_since(start) > kSecondsToEndWhenInterrupted;
+}
+
+/// As write, but the pipe takes the pages rather than a copy. They must not change until they are
+/// answered, or the worker is given up. Some containers forbid the call.
+ssize_t lend_to_pipe(int pipe, std::span<const uint8_t> bytes) {
+  const iovec pages{const_cast<uint8_t*>(bytes.data()), bytes.size()};
+  const ssize_t lent = vmsplice(pipe, &pages, 1, SPLICE_F_NONBLOCK);
+  return lent >= 0 ? lent : write(pipe, bytes.data(), bytes.size());
 }
 
 }  // namespace
@@ -103,7 +112,7 @@ bool Worker::pump(std::span<const uint8_t>& outgoing) {
                                {process_.errors.get(), POLLIN, 0}}};
   poll(waits.data(), waits.size(), kPollMilliseconds);
   if (waits[0].revents != 0) {
-    const ssize_t written = write(process_.input.get(), outgoing.data(), outgoing.size());
+    const ssize_t written = lend_to_pipe(process_.input.get(), outgoing);
     if (written >= 0 || errno == EPIPE)
       outgoing = outgoing.subspan(written >= 0 ? written : outgoing.size());
   }
