@@ -1,9 +1,9 @@
 #include "harness/run/worker.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
-#include <fcntl.h>
 
 #include <array>
 

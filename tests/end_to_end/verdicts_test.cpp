@@ -132,6 +132,30 @@ TEST_F(Verdicts, WhatWasNotVerifiedIsNotGreen) {
   EXPECT_THAT(output, HasSubstr("no case ran"));
 }
 
+TEST_F(Verdicts, APassOfTheSameCaseElsewhereHidesNoFault) {
+  const std::string sound = plugin_argument("flawed:label=a") + " ";
+  const std::string one_case = " --mode graph --case atan/float32/forward/x=7";
+  for (const auto& [bug, outcome] : {std::pair{"value", "fail value"},
+                                     {"dtype", "fail dtype"},
+                                     {"overrun", "fail out_of_bounds"},
+                                     {"modifies_input", "fail input_modified"},
+                                     {"compiled_shape", "fail shape"},
+                                     {"error", "fail device_error"},
+                                     {"crash", "crash crash"},
+                                     {"decline", "unsupported"}}) {
+    const std::string flawed = plugin_argument(std::string("flawed:label=b,bug=") + bug);
+    opconform("run " + sound + flawed + one_case);
+    EXPECT_THAT(outcomes(), ElementsAre("pass", outcome)) << bug;
+  }
+}
+
+TEST_F(Verdicts, TheSameResultsGetNoOtherDevicesRelaxation) {
+  opconform("run " + plugin_argument("flawed:label=a,bug=flush,relaxation=flush_subnormals") + " " +
+            plugin_argument("flawed:label=b,bug=flush") +
+            " --mode eager --case atan/float32/forward/x=2:data=1e-40,1");
+  EXPECT_THAT(outcomes(), ElementsAre("relaxed", "fail value"));
+}
+
 TEST_F(Verdicts, DoNotDependOnTheNumberOfJobs) {
   const std::string devices = plugin_argument("flawed:bug=crash,at=579") + " " +
                               plugin_argument("flawed:bug=value_above_two") +

@@ -2,33 +2,18 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <random>
 
 #include "reference/families/ranking.hpp"
 #include "reference/numbers/accumulators.hpp"
 #include "reference/numbers/functions.hpp"
 #include "reference/numbers/logistic.hpp"
+#include "support/awkward_balls.hpp"
 #include "support/reference_calls.hpp"
 
 namespace opconform::test {
 namespace {
-
-bool is_same(Ball a, Ball b) {
-  const auto same = [](double x, double y) {
-    return std::isnan(x) ? std::isnan(y) : x == y && std::signbit(x) == std::signbit(y);
-  };
-  return same(a.value, b.value) && same(a.radius, b.radius);
-}
-
-std::vector<Ball> awkward_balls() {
-  std::vector<Ball> balls;
-  for (const double value : {0.0, 0x1p-1074, 0x1p-149, 1e-20, 0.3, 1 - 0x1p-53, 1.0, 1 + 0x1p-52,
-                             3.0, 65504.0, 0x1p64, 0x1.fffffep127, 1e308, kInfinity, kNaN}) {
-    for (const double radius : {0.0, 1e-7, 2.0, kInfinity})
-      balls.insert(balls.end(), {{value, radius}, {-value, radius}});
-  }
-  return balls;
-}
 
 TEST(FastPaths, BallOperatorsEqualTheGeneralOnes) {
   for (const DType dtype : {DType::float16, DType::float32, DType::float64}) {
@@ -46,6 +31,18 @@ TEST(FastPaths, BallOperatorsEqualTheGeneralOnes) {
         }
       }
     }
+  }
+}
+
+TEST(FastPaths, StridedPositionsAreIndicesTimesStrides) {
+  const Shape strides{-40, 0, 3};
+  for (const Shape& shape : {Shape{1, 1, 1}, {2, 0, 3}, {5, 3, 7}, {8, 1, 9}, {3, 17, 1}}) {
+    IndexMap plain(element_count(shape));
+    for (int64_t i = 0; i < std::ssize(plain); ++i) {
+      const Shape index = unravel(i, shape);
+      plain[i] = std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{500});
+    }
+    EXPECT_EQ(strided_positions(shape, strides, 500), plain) << describe(shape);
   }
 }
 
