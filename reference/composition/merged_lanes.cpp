@@ -66,7 +66,7 @@ Lanes merged_lanes(const Composition& composition, const Call& call, size_t inpu
     const std::vector<ValueId> operands = composition.operands(step, call);
     for (size_t operand = 0; operand < operands.size(); ++operand) {
       if (operands[operand] == kNoValue || lanes_of[operands[operand]].empty()) continue;
-      const Lanes through = influence.lanes(operand);
+      const Lanes& through = influence.lanes(operand);
       for (const int64_t i : through.frozen) frozen.push_back(lanes_of[operands[operand]][i]);
       IndexMap merged(through.count, kNoLane);
       for (size_t i = 0; i < through.of_input.size(); ++i)

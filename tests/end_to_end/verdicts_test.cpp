@@ -133,8 +133,8 @@ TEST_F(Verdicts, WhatWasNotVerifiedIsNotGreen) {
 }
 
 TEST_F(Verdicts, APassOfTheSameCaseElsewhereHidesNoFault) {
-  const std::string sound = plugin_argument("flawed:label=a") + " ";
-  const std::string one_case = " --mode graph --case atan/float32/forward/x=7";
+  const std::string sound_first =
+      "run --mode graph --case atan/float32/forward/x=7 " + plugin_argument("flawed:label=a") + " ";
   for (const auto& [bug, outcome] : {std::pair{"value", "fail value"},
                                      {"dtype", "fail dtype"},
                                      {"overrun", "fail out_of_bounds"},
@@ -143,8 +143,7 @@ TEST_F(Verdicts, APassOfTheSameCaseElsewhereHidesNoFault) {
                                      {"error", "fail device_error"},
                                      {"crash", "crash crash"},
                                      {"decline", "unsupported"}}) {
-    const std::string flawed = plugin_argument(std::string("flawed:label=b,bug=") + bug);
-    opconform("run " + sound + flawed + one_case);
+    opconform(sound_first + plugin_argument(std::string("flawed:label=b,bug=") + bug));
     EXPECT_THAT(outcomes(), ElementsAre("pass", outcome)) << bug;
   }
 }
