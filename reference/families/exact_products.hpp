@@ -3,6 +3,7 @@
 #include <map>
 
 #include "reference/families/contraction.hpp"
+#include "reference/families/product_tile.hpp"
 #include "reference/numbers/accumulators.hpp"
 
 namespace opconform {
@@ -13,6 +14,7 @@ class ExactProducts {
  public:
   using Finish = std::function<void(int64_t output, const Sum<>&)>;
 
+  /// Whether all are exact, and no product of two such overflows or underflows.
   static bool apply_to(const std::vector<Ball>& factors);
 
   /// Borrows `x` and `y`.
@@ -23,8 +25,12 @@ class ExactProducts {
   void flush();
 
  private:
+  using Columns = std::vector<Panel<ProductTile::kColumns>>;
+  /// So many panels of rows stay in the cache while each panel of columns passes by.
+  static constexpr size_t kPanelsAtOnce = 8;
+
   void add_one_by_one(const SumRow& row) const;
-  const std::vector<double>& packed_columns(const SumRow& row);
+  const Columns& packed_columns(const SumRow& row);
   /// factors(k) gives those of term k.
   template <class Factors>
   void finish(int64_t output, double value, double magnitude, int64_t terms, int64_t depth,
@@ -34,16 +40,17 @@ class ExactProducts {
   const std::vector<Ball>& y_;
   Finish finish_;
   bool all_whole_;
-  /// By origin: the columns of y, in panels of [depth][kTile].
-  std::map<int64_t, std::vector<double>> columns_;
+  /// Products of float32 values are exact in double.
+  bool all_narrow_;
+  /// By origin in y.
+  std::map<int64_t, Columns> columns_;
 
-  /// Rows that wait for a flush. They share their columns, and their factors are packed likewise.
+  /// Rows that wait for a flush. They share their columns.
   std::vector<int64_t> outputs_;
-  std::vector<double> rows_;
-  const std::vector<double>* their_columns_ = nullptr;
+  std::array<Panel<ProductTile::kRows>, kPanelsAtOnce> rows_;
+  const Columns* their_columns_ = nullptr;
   int64_t output_step_ = 0;
   int64_t sums_ = 0;
-  int64_t depth_ = 0;
 };
 
 }  // namespace opconform

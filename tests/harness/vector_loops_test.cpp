@@ -8,9 +8,13 @@
 #include "reference/numbers/functions.hpp"
 #include "support/awkward_balls.hpp"
 #include "support/reference_calls.hpp"
+#include "support/vector_widths.hpp"
 
 namespace opconform::test {
 namespace {
+
+using VectorLoops = WithEachVectorWidth;
+INSTANTIATE_TEST_SUITE_P(, VectorLoops, kVectorWidths, name_of_width);
 
 const std::vector<DType> kFloats(kAllDTypes.begin() + 6, kAllDTypes.end());
 
@@ -18,7 +22,7 @@ Result result_of(DType dtype, std::vector<Ball> balls) {
   return {{{dtype, {std::ssize(balls)}}, std::move(balls)}};
 }
 
-TEST(VectorLoops, AFunctionOfATensorEqualsItOfEachElement) {
+TEST_P(VectorLoops, AFunctionOfATensorEqualsItOfEachElement) {
   std::vector<Ball> exact;
   for (int round = 0; round < 20; ++round) {
     std::ranges::copy_if(awkward_balls(), std::back_inserter(exact), &Ball::is_exact);
@@ -40,7 +44,7 @@ TEST(VectorLoops, AFunctionOfATensorEqualsItOfEachElement) {
   }
 }
 
-TEST(VectorLoops, TensorsAreRoundedEncodedAndDecodedAsTheirElementsAre) {
+TEST_P(VectorLoops, TensorsAreRoundedEncodedAndDecodedAsTheirElementsAre) {
   for (const DType dtype : kFloats) {
     const FloatFormat& format = format_of(dtype);
     std::vector<Ball> values = awkward_balls();
@@ -59,7 +63,7 @@ TEST(VectorLoops, TensorsAreRoundedEncodedAndDecodedAsTheirElementsAre) {
   }
 }
 
-TEST(VectorLoops, WhatIsPlainlyAdmittedIsAdmitted) {
+TEST_P(VectorLoops, WhatIsPlainlyAdmittedIsAdmitted) {
   // Long enough for a vector and a tail, and right but for one element.
   constexpr int64_t kLength = 11;
   for (const DType dtype : kFloats) {
@@ -87,7 +91,7 @@ TEST(VectorLoops, WhatIsPlainlyAdmittedIsAdmitted) {
   }
 }
 
-TEST(VectorLoops, PoisonIsAdmittedOnlyWhereAnythingIs) {
+TEST_P(VectorLoops, PoisonIsAdmittedOnlyWhereAnythingIs) {
   for (const DType dtype : kFloats) {
     const Result result = result_of(dtype, awkward_balls());
     const Tensor poison = decode(result, poison_for(result));
@@ -99,7 +103,7 @@ TEST(VectorLoops, PoisonIsAdmittedOnlyWhereAnythingIs) {
   }
 }
 
-TEST(VectorLoops, AStretchEqualsThePlainLoop) {
+TEST_P(VectorLoops, AStretchEqualsThePlainLoop) {
   for (const DType dtype : {DType::float16, DType::float32, DType::float64}) {
     const FloatFormat& format = format_of(dtype);
     Result want = result_of(dtype, std::vector<Ball>(1500));
@@ -145,7 +149,7 @@ TEST(VectorLoops, AStretchEqualsThePlainLoop) {
   }
 }
 
-TEST(VectorLoops, AUnitDrawIsTheTopBitsAsAFraction) {
+TEST_P(VectorLoops, AUnitDrawIsTheTopBitsAsAFraction) {
   for (uint64_t seed = 0; seed < 1000; ++seed) {
     const RandomKey key(seed);
     ASSERT_EQ(key.unit(), static_cast<double>(key.bits() >> 11) * 0x1p-53);

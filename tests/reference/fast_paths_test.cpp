@@ -11,6 +11,7 @@
 #include "reference/numbers/logistic.hpp"
 #include "support/awkward_balls.hpp"
 #include "support/reference_calls.hpp"
+#include "support/vector_widths.hpp"
 
 namespace opconform::test {
 namespace {
@@ -143,14 +144,19 @@ Tensor mixed_tensor(const Shape& shape, DType dtype, int wholeness, std::mt19937
   return tensor(values, shape, dtype);
 }
 
-TEST(FastPaths, MatrixProductsEqualTheirSumsTermByTerm) {
+using ContractionPaths = WithEachVectorWidth;
+INSTANTIATE_TEST_SUITE_P(, ContractionPaths, kVectorWidths, name_of_width);
+
+TEST_P(ContractionPaths, MatrixProductsEqualTheirSumsTermByTerm) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 60; ++trial) {
-    const auto extent = [&] { return static_cast<int64_t>(1 + random() % 40); };
-    const auto [rows, depth, columns] = std::array{extent(), extent(), extent()};
+    const auto extent = [&](int most) { return static_cast<int64_t>(1 + random() % most); };
+    const auto [rows, depth, columns] = std::array{extent(40), extent(140), extent(40)};
     const DType dtype = trial % 2 == 0 ? DType::float32 : DType::float64;
-    const Tensor x = mixed_tensor({2, rows, depth}, dtype, trial % 3, random);
-    const Tensor y = mixed_tensor({2, depth, columns}, dtype, trial / 3 % 3, random);
+    Tensor x = mixed_tensor({2, rows, depth}, dtype, trial % 3, random);
+    Tensor y = mixed_tensor({2, depth, columns}, dtype, trial / 3 % 3, random);
+    // A product that underflows is no term.
+    if (trial % 10 == 9) x.reals[0] = y.reals[0] = 0x1p-600;
     const Result product =
         evaluate(*find_op("matmul"), call({x, y}, {{"transpose_x", false}, {"transpose_y", false}}),
                  precision(dtype))
@@ -167,7 +173,7 @@ TEST(FastPaths, MatrixProductsEqualTheirSumsTermByTerm) {
   }
 }
 
-TEST(FastPaths, ConvolutionsEqualThoseOnTheGeneralPath) {
+TEST_P(ContractionPaths, ConvolutionsEqualThoseOnTheGeneralPath) {
   std::mt19937 random(2);
   for (const int wholeness : {0, 1, 2}) {
     Call exact = call({mixed_tensor({3, 6, 7, 5}, DType::float32, wholeness, random),
