@@ -87,8 +87,6 @@ double terms_of_gamma(double x) {
   return x < 0 ? std::max(1.0, f(1 - x)) : 1;
 }
 
-long double extended(double x) { return x; }
-
 const BinaryFunction power("pow", std::pow);
 
 }  // namespace
@@ -140,11 +138,10 @@ Ball BinaryFunction::operator()(Ball x, Ball y) const {
   return Approximation(slot_).of(z, std::isfinite(x.value) && std::isfinite(y.value));
 }
 
-// Extended precision stands in where the C library's double is more than 2 ULP off.
 namespace real {
 const Function sqrt("sqrt", std::sqrt);
 const Function rsqrt("rsqrt", [](double x) { return 1 / std::sqrt(x); });
-const Function cbrt("cbrt", [](double x) -> double { return std::cbrt(extended(x)); });
+const Function cbrt("cbrt", special::cbrt);
 const Function exp("exp", std::exp);
 const Function exp2("exp2", std::exp2);
 const Function expm1("expm1", std::expm1);
@@ -162,10 +159,10 @@ const Function sinh("sinh", std::sinh);
 const Function cosh("cosh", std::cosh);
 const Function tanh("tanh", std::tanh);
 const Function asinh("asinh", std::asinh);
-const Function acosh("acosh", [](double x) -> double { return std::acosh(extended(x)); });
+const Function acosh("acosh", special::acosh);
 const Function atanh("atanh", std::atanh);
 const Function erf("erf", std::erf);
-const Function erfc("erfc", [](double x) -> double { return std::erfc(extended(x)); });
+const Function erfc("erfc", special::erfc);
 const Function erfinv("erfinv", special::erfinv);
 const Function lgamma("lgamma", special::lgamma, {poles_of_gamma, terms_of_gamma<special::lgamma>});
 const Function digamma("digamma", special::digamma,

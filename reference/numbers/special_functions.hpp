@@ -1,8 +1,12 @@
 #pragma once
 
-/// Functions that the C library lacks, or has with too few right digits. They take any double.
+/// Functions that the C library lacks, or has with too few right digits. They take any double, and
+/// are right to the last digit or so where the current arithmetic is float64's.
 namespace opconform::special {
 
+double cbrt(double x);
+double acosh(double x);
+double erfc(double x);
 double erfinv(double x);
 double lgamma(double x);
 double digamma(double x);

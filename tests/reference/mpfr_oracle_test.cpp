@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "reference/numbers/special_functions.hpp"
 #include "support/precise_functions.hpp"
 #include "support/reference_calls.hpp"
 
@@ -72,6 +73,32 @@ TEST_P(MpfrOracle, ValueIsAccurateAndTheFloat64BallHoldsTheTruth) {
     ASSERT_TRUE(is_close(value, truth, oracle.relative_error, oracle.least_magnitude))
         << "at " << xs[i] << ": " << value << " against " << truth;
     ASSERT_TRUE(admission.admits(i, Ball(truth))) << "at " << xs[i];
+  }
+}
+
+TEST_P(MpfrOracle, ValueForFloat32IsFarMoreAccurateThanFloat32) {
+  const Oracle& oracle = GetParam();
+  std::vector<double> xs = samples(oracle);
+  for (double& x : xs) x = as_stored(x, DType::float32);
+  std::erase_if(xs, [&](double x) { return x == 0 || x < oracle.lowest || x > oracle.highest; });
+  ASSERT_GT(xs.size(), 500U);
+  const Answer answer = evaluate(*find_op(oracle.op), call({tensor(xs)}, oracle.attributes),
+                                 precision(DType::float32, {}, true));
+  for (size_t i = 0; i < xs.size(); ++i) {
+    const double truth = oracle.value(xs[i]).rounded();
+    const double value = answer.results[0].reals[i].value;
+    ASSERT_TRUE(is_close(value, truth, 1e-12, oracle.least_magnitude))
+        << "at " << xs[i] << ": " << value << " against " << truth;
+  }
+}
+
+TEST(Trigamma, IsNearlyTheSameForFloat32AsForFloat64) {
+  for (const double sample : samples(Oracle{.lowest = -1e38, .highest = 1e38})) {
+    const auto in = [x = as_stored(sample, DType::float32)](DType dtype) {
+      const ArithmeticScope scope(precision(dtype));
+      return special::trigamma(x);
+    };
+    ASSERT_TRUE(is_close(in(DType::float32), in(DType::float64), 1e-12)) << "at " << sample;
   }
 }
 
