@@ -270,7 +270,10 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
                 arguments.attributes);
   sweep.judging();
   sweep.shard();
-  sweep.count("--jobs", "How many blocks to run at once (the core count)", arguments.jobs, 1, 4096);
+  // A block goes to its worker and back, and a core would idle at each handover.
+  sweep->preparse_callback([&](size_t) { arguments.jobs += arguments.jobs / 2; });
+  sweep.count("--jobs", "How many blocks to run at once (three for every two cores)",
+              arguments.jobs, 1, 4096);
   sweep.folder("--out", "Where to write sweep.json and sweep.html (opconform-report)",
                arguments.out);
 

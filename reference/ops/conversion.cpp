@@ -56,8 +56,12 @@ Reach truncate(Ball x, DType to) {
   if (to == DType::boolean) {
     return {x.value != 0 ? 1 : 0, overlap(x, 0) ? 0 : 1, x.is_exactly(0) ? 0 : 1};
   }
-  if (x.is_exact() && !holds(to, std::trunc(x.value)))
-    throw InvalidCall(fmt::format("{} cannot hold {}", name_of(to), x.value));
+  if (x.is_exact()) {
+    if (!holds(to, std::trunc(x.value)))
+      throw InvalidCall(fmt::format("{} cannot hold {}", name_of(to), x.value));
+    const auto whole = static_cast<int64_t>(x.value);
+    return {whole, whole, whole};
+  }
   const bool in_range = holds(to, std::trunc(x.low())) && holds(to, std::trunc(x.high()));
   return reach_of(
       in_range ? x : unconstrained(x.value), [](double point) { return std::trunc(point); }, to);
