@@ -2,6 +2,9 @@ file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(device_tests ${sources})
 target_link_libraries(device_tests PRIVATE
   opconform_ipu_model opconform_xpu_model GTest::gtest_main)
+# The one part of the cpu device that needs no oneDNN.
+target_sources(device_tests PRIVATE ${PROJECT_SOURCE_DIR}/devices/cpu/signature.cpp)
+opconform_expose_folder(device_tests devices/cpu)
 gtest_discover_tests(device_tests)
 
 # Vendors may be on C++17 with stricter warnings than ours.
