@@ -100,6 +100,7 @@ ExitCode describe_command(const Arguments& arguments) {
   rows("for example", sample_call_texts(spec));
   row("equals", spec.equals);
   row("accuracy", accuracy_text(spec));
+  row("ULP source", single_line(spec.ulp_source));
   row("range", spec.whole_range ? "forward is tested over the dtype's whole range"
                                 : "magnitudes from 2^-30 to 2^30");
   row("family", spec.family);

@@ -134,6 +134,8 @@ struct Spec {
   /// The figures that this spec gives, and those of the whole catalogue with these on top.
   std::map<std::string, double> own_ulps;
   UlpFigures figures;
+  /// Where the figures that this spec gives come from.
+  std::string ulp_source;
   bool whole_range = false;
   std::vector<double> hard_points;
 

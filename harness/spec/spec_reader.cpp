@@ -16,7 +16,7 @@ constexpr int64_t kMostRuns = 8;
 const std::vector<std::string> kKeys{
     "$schema",    "version", "name",       "family", "summary",      "equals",      "reference",
     "inputs",     "outputs", "attributes", "ulp",    "whole_range",  "hard_points", "shapes",
-    "generators", "cases",   "invalid",    "dtypes", "wide_results", "steps"};
+    "generators", "cases",   "invalid",    "dtypes", "wide_results", "steps",       "ulp_source"};
 
 void read_outputs(const SpecSource& source, Spec& spec) {
   const std::vector<JsonNode> nodes = source.items_of("outputs");
@@ -185,6 +185,10 @@ Spec read_spec(const SpecSource& source) {
   read_cells_and_indices(source, spec);
   read_outputs(source, spec);
   if (const auto ulp = source.find("ulp")) read_ulps(*ulp, spec);
+  if (const auto origin = source.find("ulp_source")) {
+    if (spec.own_ulps.empty()) origin->fail(R"(there is no "ulp" for it to be the source of)");
+    spec.ulp_source = origin->text();
+  }
   if (const auto whole_range = source.find("whole_range")) spec.whole_range = whole_range->flag();
   for (const JsonNode& point : source.items_of("hard_points"))
     spec.hard_points.push_back(static_cast<double>(point.number()));

@@ -32,6 +32,7 @@ TEST(Specs, ABadOneGetsFilePointerAndCause) {
       {atan + R"("cases": [{"name": "a"}, {"name": "b", "name": "c"}]})",
        "/cases/1/name: duplicate key"},
       {atan + R"("ulp": "five"})", "/ulp: expected a number"},
+      {atan + R"("ulp_source": "a paper"})", R"(/ulp_source: there is no "ulp")"},
       {atan + R"("ulp": 0})", "/ulp: a ULP figure must be at least 0.5"},
       {atan + R"("version": 2})", "/version: this opconform reads versions up to 1"},
       {atan + R"("cases": [{"name": "a"}]})", "/cases/0/x: missing"},
@@ -71,6 +72,32 @@ TEST(Specs, ABadOneGetsFilePointerAndCause) {
     EXPECT_THAT(message, HasSubstr("mine.json: ")) << entry.first;
     EXPECT_THAT(message, HasSubstr(entry.second)) << entry.first;
   }
+}
+
+TEST(Specs, EveryBuiltInUlpFigureStatesItsSource) {
+  for (const Spec& spec : builtin_specs().specs())
+    EXPECT_EQ(spec.own_ulps.empty(), spec.ulp_source.empty()) << spec.name;
+}
+
+TEST(Specs, UlpFiguresCoverThoseThatLibrariesPublish) {
+  const auto expect_within = [](double ulps, const std::vector<std::string>& functions) {
+    for (const std::string& name : functions)
+      EXPECT_GE(builtin_specs().at(name).own_ulps.at(name), ulps) << name;
+  };
+  // NumPy: its own float32 kernels, and those from SVML.
+  expect_within(2.52, {"exp"});
+  expect_within(3.83, {"log"});
+  expect_within(4, {"exp2",  "log",  "log2", "log10", "expm1", "log1p", "cbrt",
+                    "pow",   "sin",  "cos",  "tan",   "asin",  "acos",  "atan",
+                    "atan2", "sinh", "cosh", "tanh",  "asinh", "acosh", "atanh"});
+  // SLEEF's fast functions.
+  expect_within(3.5, {"sin", "cos", "tan", "asin", "acos", "atan", "atan2", "log", "log2", "exp2",
+                      "cbrt", "sqrt", "hypot", "sinh", "cosh", "tanh"});
+  // CUDA and glibc count from the rounded result, which is half an ULP off itself.
+  expect_within(2.5, {"div", "rsqrt", "exp", "exp2", "log10", "log1p", "cbrt", "erf", "erfinv"});
+  expect_within(3.5, {"sqrt", "log", "hypot", "atan2", "sinh", "asinh", "atanh"});
+  expect_within(4.5, {"tan", "acosh", "pow", "erfc"});
+  expect_within(7.5, {"lgamma", "i0", "i1"});
 }
 
 TEST(Specs, AFileAsAnEditorSavesItReadsLikeACleanOne) {
