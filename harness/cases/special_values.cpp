@@ -5,6 +5,9 @@
 namespace opconform {
 namespace {
 
+constexpr double kSmallestModerate = 0x1p-30;
+constexpr double kLargestModerate = 0x1p30;
+
 std::vector<Literal> special_integers(DType dtype) {
   const Literal lowest = lowest_integer(dtype);
   const Literal highest = highest_integer(dtype);
@@ -20,7 +23,20 @@ std::vector<Literal> special_integers(DType dtype) {
 std::pair<double, double> magnitude_range(DType dtype, bool whole_range) {
   const FloatFormat& format = format_of(dtype);
   if (whole_range) return {format.smallest(), format.largest};
-  return {std::max(format.smallest(), 0x1p-30), std::min(format.largest, 0x1p30)};
+  return {std::max(format.smallest(), kSmallestModerate),
+          std::min(format.largest, kLargestModerate)};
+}
+
+double nearest_moderate(double x) {
+  if (x == 0 || !std::isfinite(x)) return x;
+  return std::copysign(std::clamp(std::abs(x), kSmallestModerate, kLargestModerate), x);
+}
+
+bool are_moderate(const std::vector<Literal>& numbers) {
+  return std::ranges::all_of(numbers, [](Literal number) {
+    const auto x = static_cast<double>(number);
+    return std::isnan(x) || nearest_moderate(x) == x;
+  });
 }
 
 std::vector<Literal> special_values(DType dtype, bool whole_range) {

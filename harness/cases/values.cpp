@@ -162,11 +162,11 @@ class Filler {
     if (!is_float(dtype_)) return draw(i).pick(specials_) + draw(i, 1).between(-3, 3);
     const std::vector<double>& points = space_.hard_points;
     const double point = points.empty() ? 0 : points[i % points.size()];
-    if (i < std::ssize(points)) return point;
+    if (i < std::ssize(points)) return allowed(point);
     const auto closeness =
         static_cast<int>(draw(i, 1).between(2, std::min(format_of(dtype_).precision, 30)));
-    return point +
-           sign(i) * std::ldexp(1 + draw(i).unit(), -closeness) * std::max(std::abs(point), 1.0);
+    return allowed(point + sign(i) * std::ldexp(1 + draw(i).unit(), -closeness) *
+                               std::max(std::abs(point), 1.0));
   }
 
   /// Halfway between neighbours in some narrower float format, or one step off that.
@@ -195,6 +195,10 @@ class Filler {
     return key_.with(i * kStreams + stream);
   }
   [[nodiscard]] double sign(int64_t i) const { return 1 - 2 * draw(i, 3).below(2); }
+
+  [[nodiscard]] double allowed(double x) const {
+    return space_.whole_range ? x : nearest_moderate(x);
+  }
 
   [[nodiscard]] int64_t along(int64_t i) const {
     return line_.length == count_ ? i : i / line_.inner % line_.length;

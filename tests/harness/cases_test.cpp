@@ -85,6 +85,24 @@ TEST(CaseData, DependsOnIdAndSeedOnly) {
   EXPECT_EQ(data_of("atan/float16/forward/x=2:wide", 7), (Bytes{171, 90, 52, 232}));
 }
 
+TEST(CaseData, OfAGradientStaysWithinThirtyBinadesOfOne) {
+  for (const Spec& spec : builtin_specs().specs()) {
+    if (!spec.has_cell(DType::float64, Direction::backward)) continue;
+    const Subject subject{&spec, DType::float64, Direction::backward};
+    for (const Case& test :
+         generate_cases(subject, spec.op->elementwise ? Tier::standard : Tier::smoke)) {
+      if (test.elements() > 2000) continue;
+      const auto is_extreme = [](Ball x) {
+        const double magnitude = std::abs(x.value);
+        return std::isfinite(magnitude) && magnitude != 0 &&
+               (magnitude < 0x1p-30 || magnitude > 0x1p30);
+      };
+      for (const auto& input : make_call(subject, test.calls[0], 0).inputs)
+        EXPECT_FALSE(input && std::ranges::any_of(input->reals, is_extreme)) << test.id;
+    }
+  }
+}
+
 TEST(Generators, CoverEachKindOfCase) {
   const std::vector<std::string> add = ids_of("add", DType::float32);
   for (const char* kind :
