@@ -2,6 +2,7 @@
 
 #include "reference/families/elementwise.hpp"
 #include "reference/families/exact_products.hpp"
+#include "reference/families/matrix_unit.hpp"
 #include "reference/numbers/accumulators.hpp"
 
 namespace opconform {
@@ -106,12 +107,24 @@ void contract(const Contraction& definition, const Call& call, Tensor& output) {
   });
 }
 
+void allow_for_subnormals(const Contraction& definition, const Call& call, Tensor& output) {
+  const std::vector<double> losses = losses_to_subnormals(definition, call, output.shape);
+  if (losses.empty()) return;
+  const double alpha = Scales(definition, call).alpha.reach();
+  for (size_t i = 0; i < losses.size(); ++i) {
+    if (output.reals[i].is_finite() && std::isfinite(losses[i]))
+      output.reals[i].radius += alpha * losses[i];
+  }
+}
+
 void transpose(const Contraction& definition, const Call& call, const Tensor& cotangent,
                Answer& gradients) {
-  std::array<std::vector<Ball>, 3> narrowed;
-  const std::vector<Ball>& x = as_factor(call.input(definition.x).reals, narrowed[0]);
-  const std::vector<Ball>& y = as_factor(call.input(definition.y).reals, narrowed[1]);
-  const std::vector<Ball>& g = as_factor(cotangent.reals, narrowed[2]);
+  const auto operand = [](const Tensor& tensor) {
+    return allowing_for_subnormals(opconform::as_factor(tensor.reals), tensor.reals);
+  };
+  const std::vector<Ball> x = operand(call.input(definition.x));
+  const std::vector<Ball> y = operand(call.input(definition.y));
+  const std::vector<Ball> g = operand(cotangent);
   std::vector<Sum<>> dx(x.size());
   std::vector<Sum<>> dy(y.size());
   const auto spread = [&](const SumRow& row) {
@@ -165,6 +178,7 @@ Op contraction(std::string name, const Contraction& definition) {
     with_number_type(call.input(0).dtype, [&]<class Number>(Number) {
       contract<Number>(definition, call, answer.results[0]);
     });
+    allow_for_subnormals(definition, call, answer.results[0]);
   };
   op.backward = [definition](const Call& call, const Upstream& upstream, Answer& gradients) {
     transpose(definition, call, upstream.cotangents[0], gradients);

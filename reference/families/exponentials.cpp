@@ -1,6 +1,7 @@
 #include "reference/families/exponentials.hpp"
 
 #include "reference/families/ties.hpp"
+#include "reference/numbers/range.hpp"
 
 namespace opconform {
 
@@ -9,10 +10,22 @@ Exponentials::Exponentials(const Row& x) : x_(x), shift_(largest_of(x)), weights
   if (shift_.is_finite()) shift_.radius = 0;
   for (size_t i = 0; i < x.size(); ++i) weights_[i] = real::exp(x[i] - shift_);
   total_ = sum_of(weights_).total();
+  if (!is_relaxed() || !total_.is_finite() || total_.radius < total_.value / 8) return;
+  // However it is rounded, a sum of positive terms is no less than any of them.
+  const double largest = std::ranges::max(weights_, {}, &Ball::low).low();
+  const double least = std::max(total_.low(), largest * (1 - 2 * current_arithmetic.sum.relative));
+  if (least > 0) least_total_ = least;
+}
+
+Ball Exponentials::softmax_by_ends(size_t i) const {
+  const Ball least = std::max(weights_[i].low(), 0.0) / Ball(total_.high());
+  return between(least, weights_[i].high() / Ball(least_total_.value_or(total_.low())));
 }
 
 Ball Exponentials::recomputed_softmax(size_t i) const {
-  return hull(softmax(i), real::exp(hull(log_softmax(i), x_[i] - logsumexp())));
+  return as_probability(hull(softmax(i), real::exp(hull(log_softmax(i), x_[i] - logsumexp()))));
 }
+
+Ball as_probability(Ball p) { return is_relaxed() ? confined(p, {.low = 0}) : p; }
 
 }  // namespace opconform

@@ -12,6 +12,10 @@ namespace {
 constexpr double kLargestUncertainty = 1;
 /// A bicubic sample's.
 constexpr int64_t kMostPixels = 16;
+/// What a weight can lose, in roundings. Horner's rule on the outer piece of the cubic passes
+/// through 4.5 on its way to almost 0.
+constexpr double kLinearRoundings = 2;
+constexpr double kCubicRoundings = 24;
 
 double cubic_weight(double distance) {
   constexpr double kA = -0.75;
@@ -83,6 +87,41 @@ void spread(const Sample& sample, const Tensor& cotangent, const Shape& x,
 
 }  // namespace
 
+void sampled_ranges(const Call& call, Ranges& ranges) {
+  const Tensor& x = call.input(0);
+  const double rounding = current_arithmetic.step.relative;
+  const bool is_cubic = call.attributes.text("mode") == "bicubic";
+  const bool pads_with_zeros = call.attributes.find("padding_mode") != nullptr &&
+                               call.attributes.text("padding_mode") == "zeros";
+  // Along one axis: the largest sum of the weights' magnitudes, and how far off they can be in all.
+  const double gain = is_cubic ? 1.375 : 1;
+  const auto gain_along = [&](int64_t extent) {
+    // Where neighbouring indices round to one number, a pixel may count twice or not at all.
+    const bool blurs_indices = static_cast<double>(extent) * rounding >= 0.5;
+    return gain + (is_cubic ? 4 * kCubicRoundings : 2 * kLinearRoundings) * rounding +
+           (blurs_indices ? gain : 0);
+  };
+  const double taps = is_cubic ? kMostPixels : 4;
+  const double of_sum = 1 + 2 * taps * current_arithmetic.sum.relative + 4 * rounding;
+  const double loss = gain_along(x.shape[2]) * gain_along(x.shape[3]) * of_sum - gain * gain;
+  const double underflow =
+      taps * std::max(current_arithmetic.step.underflow, current_arithmetic.sum.underflow);
+
+  const int64_t planes = x.shape[0] * x.shape[1];
+  const int64_t outputs = std::ssize(ranges) / planes;
+  for (int64_t plane = 0; plane < planes; ++plane) {
+    const auto pixels =
+        std::span(x.reals).subspan(plane * plane_size(x.shape), plane_size(x.shape));
+    Ball all = pads_with_zeros ? 0 : pixels.front();
+    for (const Ball pixel : pixels) all = between(all, pixel);
+    all.radius = all.radius * gain * gain + all.reach() * (loss + underflow) + underflow;
+    const bool is_safe = all.reach() < std::min(current_arithmetic.step.format->largest,
+                                                current_arithmetic.sum.format->largest);
+    std::fill_n(ranges.begin() + plane * outputs, outputs,
+                is_safe ? std::optional(Range{all.low(), all.high()}) : std::nullopt);
+  }
+}
+
 Ball coordinate(double position) {
   if (!std::isfinite(position)) return unconstrained(position);
   return {position, 8 * current_arithmetic.step.relative * (std::abs(position) + 1)};
@@ -114,7 +153,7 @@ Stencil Stencil::choice(double nominal, double first, double last, int64_t exten
 template <class Weigh>
 Stencil Stencil::blend(Ball at, double support, int64_t extent, Outside outside, Weigh weigh) {
   Stencil stencil;
-  if (!at.is_finite() || at.radius > kLargestUncertainty) return stencil;
+  if (!is_in_range(at) || at.radius > kLargestUncertainty) return stencil;
   const double first = std::ceil(at.low() - support);
   for (int step = 0; first + step <= at.high() + support; ++step) {
     const auto [weight, slope] = weigh(at.value - (first + step));
@@ -124,7 +163,7 @@ Stencil Stencil::blend(Ball at, double support, int64_t extent, Outside outside,
 }
 
 Stencil Stencil::linear(Ball at, int64_t extent, Outside outside) {
-  const double radius = at.radius + 2 * current_arithmetic.step.relative;
+  const double radius = at.radius + kLinearRoundings * current_arithmetic.step.relative;
   return blend(at, 1, extent, outside, [&](double offset) {
     const double distance = std::abs(offset);
     const double towards = offset < 0 ? 1 : -1;
@@ -137,9 +176,7 @@ Stencil Stencil::linear(Ball at, int64_t extent, Outside outside) {
 
 Stencil Stencil::cubic(Ball at, int64_t extent) {
   constexpr double kSteepest = 1.35;
-  // Horner's rule on the outer piece passes through 4.5 on its way to almost 0.
-  constexpr double kRoundings = 24;
-  const double radius = kSteepest * at.radius + kRoundings * current_arithmetic.step.relative;
+  const double radius = kSteepest * at.radius + kCubicRoundings * current_arithmetic.step.relative;
   return blend(at, 2, extent, Outside::edge, [&](double offset) {
     return std::pair(Ball(cubic_weight(std::abs(offset)), radius), Ball());
   });

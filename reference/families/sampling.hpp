@@ -2,7 +2,7 @@
 
 #include <boost/container/static_vector.hpp>
 
-#include "reference/op.hpp"
+#include "reference/families/ranged.hpp"
 
 namespace opconform {
 
@@ -76,5 +76,8 @@ using SampleVisitor = std::function<void(const Sample&)>;
 /// An op that samples its first input. Backward and lanes are those of that input.
 Op sampling(std::string name, Shape (*shape)(const Call&),
             void (*samples)(const Call&, const SampleVisitor&));
+
+/// However uncertain its place is, a sample is a blend of the pixels of its plane.
+void sampled_ranges(const Call& call, Ranges& ranges);
 
 }  // namespace opconform

@@ -1,6 +1,25 @@
 #include "reference/numbers/accumulators.hpp"
 
+#include "reference/numbers/range.hpp"
+
 namespace opconform {
+
+// Rounding is monotonic, so a sum is at most that of its positive terms alone. To nearest, each
+// addition is off by no more than its smaller operand, nor than u times its result. By induction
+// over any order, n positive terms of p <= 11 bits then grow by at most n^(1 / (p - 3)).
+Ball within_reach_of_terms(Ball sum, double magnitude, double radii, double terms) {
+  const FloatFormat& format = *current_arithmetic.sum.format;
+  if (format.bits > 16) return sum;
+  const double growth =
+      current_arithmetic.precision.relaxations.has(Relaxation::stochastic_rounding)
+          ? 1 + 2 * terms * format.epsilon
+          : std::pow(terms, 1.0 / std::max(format.precision - 3, 1));
+  const auto grown = [&](double part) {
+    return part > 0 ? growth * (1 + 2 * format.epsilon) * (part + terms * format.smallest()) : 0;
+  };
+  return confined(sum, {-grown((magnitude - sum.value + radii) / 2),
+                        grown((magnitude + sum.value + radii) / 2)});
+}
 
 void write_totals(const std::vector<Sum<>>& sums, Ball* totals) {
   for (const Sum<>& sum : sums) *totals++ = sum.total();
@@ -10,7 +29,9 @@ Ball Product<Ball>::total() const {
   const FloatFormat& format = *current_arithmetic.step.format;
   const bool can_leave_range =
       largest_partial_ > format.largest / 2 || smallest_partial_ < format.smallest_normal * 2;
-  return factors_ > 1 && can_leave_range ? unconstrained(total_.value) : total_;
+  if (factors_ > 1 && can_leave_range) return unconstrained(total_.value);
+  if (!has_a_sign_ || !total_.reaches_zero() || !is_relaxed()) return total_;
+  return confined(total_, total_.value < 0 ? Range{.high = 0} : Range{.low = 0});
 }
 
 }  // namespace opconform

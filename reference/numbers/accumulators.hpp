@@ -11,6 +11,11 @@ inline bool is_whole(double x) {
   return magnitude + 0x1p52 - 0x1p52 == magnitude;
 }
 
+/// Cuts the ball of a narrow sum down to what its terms can reach. `magnitude` is the sum of their
+/// reaches, and `radii` of their radii.
+[[gnu::cold, gnu::pure]] Ball within_reach_of_terms(Ball sum, double magnitude, double radii,
+                                                    double terms);
+
 /// A sum whose bound holds for every order of summation. Its steps are all inlined, since one call
 /// in a loop, however seldom made, keeps the sum out of registers.
 template <class Number = Ball>
@@ -116,6 +121,8 @@ class Sum<Ball> {
   // Narrow steps round each term before it is added, and the total before it is used.
   if (step.relative > sum.relative)
     radius += 2 * step.relative * magnitude_ + terms * step.underflow;
+  if (radius > magnitude_) [[unlikely]]
+    return within_reach_of_terms({value_, radius}, magnitude_, radius_, terms);
   return {value_, radius};
 }
 
@@ -148,6 +155,7 @@ class Product<Ball> {
  public:
   void multiply(Ball factor) {
     total_ = total_ * factor;
+    has_a_sign_ &= !factor.reaches_zero();
     if (!factor.is_finite() || factor.value == 0) return;
     largest_partial_ *= std::max(std::abs(factor.value), 1.0);
     smallest_partial_ *= std::min(std::abs(factor.value), 1.0);
@@ -161,6 +169,7 @@ class Product<Ball> {
   double largest_partial_ = 1;
   double smallest_partial_ = 1;
   int64_t factors_ = 0;
+  bool has_a_sign_ = true;
 };
 
 template <>

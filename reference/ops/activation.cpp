@@ -59,11 +59,11 @@ UnaryFormula selu(const Attributes&) {
   return scaled_elu(constant(kSeluAlpha), constant(kSeluScale));
 }
 
-// In both forms the usual formula cancels below zero. It gives the bound, and another the value.
+// In both forms the usual formula cancels below zero, so another one gives the value.
 UnaryFormula exact_gelu() {
   const auto cdf = [](Ball x) {
     const Ball z = x * constant(1 / std::numbers::sqrt2);
-    return hull(0.5 * std::erfc(-z.value), 0.5 * (1 + real::erf(z)));
+    return hull(0.5 * real::erfc(-z), 0.5 * (1 + real::erf(z)));
   };
   const auto pdf = [](Ball x) {
     return constant(std::numbers::inv_sqrtpi / std::numbers::sqrt2) * real::exp(-0.5 * x * x);
@@ -79,7 +79,7 @@ UnaryFormula tanh_gelu() {
   return {.value =
               [=](Ball x) {
                 const Ball z = inner(x);
-                return x * hull(1 / (1 + std::exp(-2 * z.value)), 0.5 * (1 + real::tanh(z)));
+                return x * hull(sigmoid(2 * z), 0.5 * (1 + real::tanh(z)));
               },
           .slope =
               [=](Ball x, Ball) {
@@ -106,6 +106,19 @@ Ball softsign_slope(Ball x, Ball y) {
   return hull(hull(1 / (divisor * divisor), by_quotient_rule), (1 - abs(y)) * (1 - abs(y)));
 }
 
+/// Also from the stored output, as exp(x - y) or 1 - exp(-y).
+Ball softplus_slope(Ball x, Ball y) {
+  Ball exponent = x - y;
+  if (x.is_exact() && exponent.is_finite()) {
+    // Rounding a large y gives x itself, and x - y is x for a tiny y, so neither loses a whole ULP.
+    // From where exp overflows, y has no formula that loses more.
+    const double last_inexact = std::log(current_arithmetic.step.format->largest) - 1;
+    const double of_y = x.value > 0 ? softplus(std::min(x.value, last_inexact)).radius : y.radius;
+    exponent.radius = std::min(exponent.radius, 2 * softplus(-abs(x)).reach() + of_y);
+  }
+  return hull(hull(sigmoid(x), real::exp(exponent)), -real::expm1(-y));
+}
+
 Ball mish_slope(Ball x, Ball) {
   const Ball gate = real::tanh(softplus(x));
   return gate + x * sigmoid(x) * (1 - gate * gate);
@@ -122,11 +135,11 @@ Ball hardsigmoid_slope(Ball x, Ball y) {
 
 Ball hardswish_slope(Ball x, Ball) { return hardsigmoid(x) + x * clip_slope(ramp(x), 0, 1) / 6; }
 
-// The usual formulas cancel near one half. They give the bound, and another the value.
+// The usual formulas cancel near one half. Another one gives the value there.
 Ball logit(Ball x) {
   const Ball difference = real::log(x) - real::log1p(-x);
   if (!difference.is_finite()) return difference;
-  const Ball value = x.value < 0.25 ? difference.value : 2 * std::atanh(2 * x.value - 1);
+  const Ball value = x.value < 0.25 ? difference : 2 * real::atanh(2 * x.value - 1);
   return hull(hull(value, difference), real::log(x / (1 - x)));
 }
 
@@ -141,14 +154,14 @@ const Definitions definitions{
     unary_with_attributes("gelu", gelu),
     unary("sigmoid", {.value = sigmoid, .slope = [](Ball, Ball y) { return y * (1 - y); }}),
     unary("log_sigmoid", {.value = [](Ball x) { return -softplus(-x); },
-                          .slope = [](Ball x, Ball) { return sigmoid(-x); }}),
+                          .slope = [](Ball x, Ball y) { return softplus_slope(-x, -y); }}),
     unary("silu", {.value = silu,
                    .slope =
                        [](Ball x, Ball y) {
                          const Ball gate = sigmoid(x);
                          return hull(silu_slope(x, gate), y + gate * (1 - y));
                        }}),
-    unary("softplus", {.value = softplus, .slope = [](Ball x, Ball) { return sigmoid(x); }}),
+    unary("softplus", {.value = softplus, .slope = softplus_slope}),
     unary("softsign", {.value = softsign, .slope = softsign_slope}),
     unary("mish",
           {.value = [](Ball x) { return x * real::tanh(softplus(x)); }, .slope = mish_slope}),

@@ -1,6 +1,9 @@
 #include "reference/families/contraction.hpp"
 #include "reference/families/elementwise.hpp"
 #include "reference/families/exponentials.hpp"
+#include "reference/families/matrix_unit.hpp"
+#include "reference/families/ranged.hpp"
+#include "reference/families/softmax_mean.hpp"
 #include "reference/numbers/accumulators.hpp"
 
 namespace opconform {
@@ -81,6 +84,43 @@ Row prescaled(Row factor) {
   return as_factor(std::move(factor));
 }
 
+/// With narrow steps, a kernel may round the maximum that it subtracts from a score, but not the
+/// score. Their difference can then overflow the exponential.
+void free_if_too_large(Row& scores) {
+  const Precision& precision = current_arithmetic.precision;
+  if (!precision.relaxations.has(Relaxation::narrow_intermediates)) return;
+  const FloatFormat& format = format_of(precision.storage);
+  Ball& largest = *std::ranges::max_element(scores, {}, &Ball::value);
+  if (largest.is_finite() && std::abs(largest.value) * format.epsilon > std::log(format.largest))
+    largest = unconstrained(largest.value);
+}
+
+/// An input as a matrix unit reads it, `prepared` by as_factor or prescaled.
+Row operand(const Tensor& input, Row (*prepared)(Row)) {
+  return allowing_for_subnormals(prepared(input.reals), input.reals);
+}
+
+/// What rounding does to a mean of `count` values by softmax weights, apart from their scores.
+struct MeanLoss {
+  /// The share of itself by which a term may be off.
+  double relative;
+  /// The share of the largest value by which the mean may be off, since small weights are lost.
+  double absolute;
+
+  explicit MeanLoss(double count) {
+    const StepLoss& sum = current_arithmetic.sum;
+    const double of_sum = 1 + 2 * count * sum.relative;
+    const Row weights = as_factor({rounded(1), rounded(0x1p-100)});
+    relative = of_sum * of_sum * (1 + loss_of_last_steps()) * (1 + weights[0].radius) - 1;
+    absolute = 2 * count * (weights[1].radius + sum.underflow + current_arithmetic.function_floor);
+  }
+
+  /// The most that a value can count for. Rounding never changes its sign.
+  [[nodiscard]] double raised(double value) const {
+    return value * (value < 0 ? std::max(1 - relative, 0.0) : 1 + relative);
+  }
+};
+
 class Attention {
  public:
   explicit Attention(const Call& call)
@@ -88,12 +128,11 @@ class Attention {
         blocks_(call),
         width_(call.input(kQ).shape[3]),
         value_width_(blocks_.output[3]),
-        q_(prescaled(call.input(kQ).reals)),
-        k_(prescaled(call.input(kK).reals)),
-        v_(as_factor(call.input(kV).reals)),
-        scale_(rounded(call.attributes.is_null("scale")
-                           ? rounded(1 / std::sqrt(static_cast<double>(width_)))
-                           : call.attributes.real("scale"))),
+        q_(operand(call.input(kQ), prescaled)),
+        k_(operand(call.input(kK), prescaled)),
+        v_(operand(call.input(kV), as_factor)),
+        scale_(rounded(call.attributes.is_null("scale") ? real::rsqrt(static_cast<double>(width_))
+                                                        : call.attributes.real("scale"))),
         mask_(call.has(kMask) ? broadcast_positions(call.input(kMask).shape, blocks_.pairs)
                               : IndexMap{}) {}
 
@@ -102,9 +141,25 @@ class Attention {
                          value_width_);
   }
 
+  /// Each output is a mean of a column of v.
+  void find_ranges(Ranges& ranges) const {
+    if (blocks_.keys == 0) return;
+    const Row dots = blocks_.dots(q_, k_, width_);
+    const MeanLoss loss(static_cast<double>(blocks_.keys));
+    for (int64_t block = 0; block < blocks_.count; ++block) {
+      std::vector<std::optional<Column>> columns(value_width_);
+      for (int64_t j = 0; j < value_width_; ++j) columns[j] = column(block, j, loss);
+      for (int64_t i = 0, query = block * blocks_.queries; i < blocks_.queries; ++i, ++query) {
+        const std::optional<SoftmaxMean> mean = mean_by(scores(dots, query * blocks_.keys));
+        for (int64_t j = 0; j < value_width_; ++j)
+          ranges[query * value_width_ + j] = range_of(mean, columns[j]);
+      }
+    }
+  }
+
   void gradients(const Upstream& upstream, std::vector<Result>& results) const {
     const Row p = weights(&Exponentials::recomputed_softmax);
-    const Row g = as_factor(upstream.cotangents[0].reals);
+    const Row g = operand(upstream.cotangents[0], as_factor);
     results[kV].reals = blocks_.mixed(Blocks::Over::queries, as_factor(p), g, value_width_);
 
     Row of_scores = blocks_.dots(g, v_, value_width_);
@@ -133,6 +188,44 @@ class Attention {
   }
 
  private:
+  /// The most and, negated, the least that each value of a column of v can count for.
+  struct Column {
+    std::vector<SoftmaxMean::Term> upwards;
+    std::vector<SoftmaxMean::Term> downwards;
+    double slack = 0;
+  };
+
+  /// Nothing unless its values are finite.
+  [[nodiscard]] std::optional<Column> column(int64_t block, int64_t j, const MeanLoss& loss) const {
+    Column made;
+    for (int64_t key = 0; key < blocks_.keys; ++key) {
+      const Ball value = v_[(block * blocks_.keys + key) * value_width_ + j];
+      if (!(value.reach() * (1 + loss.relative) < 0x1p500)) return std::nullopt;
+      made.upwards.push_back({loss.raised(value.high()), static_cast<size_t>(key)});
+      made.downwards.push_back({loss.raised(-value.low()), static_cast<size_t>(key)});
+      made.slack = std::max(made.slack, loss.absolute * (1 + value.reach()));
+    }
+    std::ranges::sort(made.upwards, std::greater(), &SoftmaxMean::Term::value);
+    std::ranges::sort(made.downwards, std::greater(), &SoftmaxMean::Term::value);
+    return made;
+  }
+
+  /// Nothing if the scores give no weights.
+  static std::optional<SoftmaxMean> mean_by(const Row& scores) {
+    const bool are_numbers =
+        std::ranges::all_of(scores, [](Ball x) { return x.value < kInfinity; });
+    const bool all_masked =
+        std::ranges::all_of(scores, [](Ball x) { return x.value == -kInfinity; });
+    return are_numbers && !all_masked ? std::optional(SoftmaxMean(scores)) : std::nullopt;
+  }
+
+  static std::optional<Range> range_of(const std::optional<SoftmaxMean>& mean,
+                                       const std::optional<Column>& column) {
+    if (!mean || !column) return std::nullopt;
+    return Range{-mean->largest(column->downwards) - column->slack,
+                 mean->largest(column->upwards) + column->slack};
+  }
+
   /// What the mask adds to a pair's score.
   [[nodiscard]] Ball bias(int64_t pair) const {
     if (mask_.empty()) return 0;
@@ -150,14 +243,21 @@ class Attention {
     return rounded_if_finite(rounded_if_finite(dot * scale_ + bias));
   }
 
+  /// The scores of one query, whose pairs start at `first`.
+  [[nodiscard]] Row scores(const Row& dots, int64_t first) const {
+    const bool causal = call_.attributes.flag("causal");
+    const int64_t row = first / blocks_.keys % blocks_.pairs[2];
+    Row all(blocks_.keys);
+    for (int64_t key = 0; key < blocks_.keys; ++key)
+      all[key] = score(dots[first + key], bias(first + key), causal && key > row);
+    free_if_too_large(all);
+    return all;
+  }
+
   [[nodiscard]] Row weights(Ball (Exponentials::*softmax)(size_t) const) const {
     Row all = blocks_.dots(q_, k_, width_);
-    const bool causal = call_.attributes.flag("causal");
-    Row scores(blocks_.keys);
-    for (size_t first = 0; first < all.size(); first += scores.size()) {
-      const size_t row = first / scores.size() % blocks_.pairs[2];
-      for (size_t key = 0; key < scores.size(); ++key)
-        scores[key] = score(all[first + key], bias(first + key), causal && key > row);
+    for (int64_t first = 0; first < std::ssize(all); first += blocks_.keys) {
+      const Row scores = this->scores(all, first);
       const Exponentials exponentials(scores);
       const bool is_clean = std::ranges::none_of(
           scores, [](Ball x) { return x.is_unconstrained() || !(x.value < kInfinity); });
@@ -215,15 +315,15 @@ int64_t attention_work(const Call& call) {
 }
 
 const Definitions definitions{
-    {.name = "attention",
-     .infer = attention_type,
-     .forward = [](const Call& call,
-                   Answer& answer) { answer.results[0].reals = Attention(call).output(); },
-     .backward = [](const Call& call, const Upstream& upstream,
-                    Answer& answer) { Attention(call).gradients(upstream, answer.results); },
-     .lanes = attention_lanes,
-     .work = attention_work},
-};
+    ranged({.name = "attention",
+            .infer = attention_type,
+            .forward = [](const Call& call,
+                          Answer& answer) { answer.results[0].reals = Attention(call).output(); },
+            .backward = [](const Call& call, const Upstream& upstream,
+                           Answer& answer) { Attention(call).gradients(upstream, answer.results); },
+            .lanes = attention_lanes,
+            .work = attention_work},
+           [](const Call& call, Ranges& ranges) { Attention(call).find_ranges(ranges); })};
 
 }  // namespace
 }  // namespace opconform

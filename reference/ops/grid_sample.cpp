@@ -70,6 +70,8 @@ class GridAxis {
  private:
   void reflect(Location& location) const {
     if (span_ == 0) return;
+    if (2 * location.at.reach() > current_arithmetic.step.overflow_at)
+      location.at.radius = kInfinity;
     const double start = (last_ - span_) / 2;
     const double folded = std::remainder(location.at.value - start, 2 * span_);
     location.at.value = start + std::abs(folded);
@@ -146,7 +148,7 @@ Op grid_sample() {
   return op;
 }
 
-const Definitions definitions{grid_sample()};
+const Definitions definitions{ranged(grid_sample(), sampled_ranges)};
 
 }  // namespace
 }  // namespace opconform

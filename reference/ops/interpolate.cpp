@@ -58,7 +58,8 @@ void interpolation_samples(const Call& call, const SampleVisitor& visit) {
   }
 }
 
-const Definitions definitions{sampling("interpolate", interpolated_shape, interpolation_samples)};
+const Definitions definitions{
+    ranged(sampling("interpolate", interpolated_shape, interpolation_samples), sampled_ranges)};
 
 }  // namespace
 }  // namespace opconform

@@ -1,4 +1,5 @@
 #include "reference/families/exponentials.hpp"
+#include "reference/families/ranged.hpp"
 #include "reference/numbers/accumulators.hpp"
 #include "reference/numbers/functions.hpp"
 #include "reference/numbers/logistic.hpp"
@@ -167,6 +168,10 @@ class Classification {
 
   /// From log_softmax, or as fused kernels do it, from logsumexp.
   [[nodiscard]] Ball loss(const Row& x, int64_t target) const {
+    // Beside +inf the formula gives NaN, and its limit is as good an answer.
+    if (std::ranges::count(x, kInfinity, &Ball::value) != 0 &&
+        std::ranges::none_of(x, is_exact_nan))
+      return unconstrained(kNaN);
     const Exponentials exponentials(x);
     const Ball at_target =
         hull(-exponentials.log_softmax(target), exponentials.logsumexp() - x[target]);
@@ -197,21 +202,38 @@ OutputTypes cross_entropy_type(const Call& call) {
   return {{logits.dtype, Reduction(call).shape({logits.shape[0]})}};
 }
 
+/// A loss is never negative but for rounding. Only smoothing has a sum of logits to subtract.
+void cross_entropy_ranges(const Call& call, Ranges& ranges) {
+  const Tensor& logits = call.input(0);
+  double largest = 0;
+  for (const Ball x : logits.reals) largest = std::max(largest, x.is_finite() ? x.reach() : 0);
+  const double loss_of_mean =
+      2 * current_arithmetic.sum.relative * static_cast<double>(logits.shape[1]);
+  const double below_zero = loss_of_last_steps() * (1 + largest) +
+                            call.attributes.real("label_smoothing") * loss_of_mean * largest;
+  const int64_t items = call.attributes.text("reduction") == "sum" ? logits.shape[0] : 1;
+  std::ranges::fill(ranges, Range{.low = -below_zero * static_cast<double>(items)});
+}
+
+Op cross_entropy() {
+  Op op{.name = "cross_entropy", .infer = cross_entropy_type};
+  op.forward = [](const Call& call, Answer& answer) {
+    answer.results[0].reals = Classification(call).losses();
+  };
+  op.backward = [](const Call& call, const Upstream& upstream, Answer& gradients) {
+    Classification(call).gradient(upstream, gradients.results[0].reals);
+  };
+  op.lanes = [](const Call& call, size_t input) {
+    return Reduction(call).lanes(call.input(kTarget).shape, call.input(input).shape);
+  };
+  return ranged(std::move(op), cross_entropy_ranges);
+}
+
 const Definitions definitions{
-    pointwise_loss("mse_loss", squared_error, squared_error_gradients),
-    pointwise_loss("binary_cross_entropy_with_logits", logistic_loss, logistic_loss_gradients),
-    {.name = "cross_entropy",
-     .infer = cross_entropy_type,
-     .forward = [](const Call& call,
-                   Answer& answer) { answer.results[0].reals = Classification(call).losses(); },
-     .backward =
-         [](const Call& call, const Upstream& upstream, Answer& gradients) {
-           Classification(call).gradient(upstream, gradients.results[0].reals);
-         },
-     .lanes =
-         [](const Call& call, size_t input) {
-           return Reduction(call).lanes(call.input(kTarget).shape, call.input(input).shape);
-         }},
+    ranged(pointwise_loss("mse_loss", squared_error, squared_error_gradients), never_negative),
+    ranged(
+        pointwise_loss("binary_cross_entropy_with_logits", logistic_loss, logistic_loss_gradients)),
+    cross_entropy(),
 };
 
 }  // namespace

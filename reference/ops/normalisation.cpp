@@ -1,3 +1,4 @@
+#include "reference/families/ranged.hpp"
 #include "reference/families/rows.hpp"
 #include "reference/numbers/accumulators.hpp"
 #include "reference/numbers/functions.hpp"
@@ -138,6 +139,51 @@ void normalise(const Norm& norm, const Call& call, Tensor& y) {
   }
 }
 
+/// How far from zero a row's standardised values can be. Whatever mean a kernel finds, its sum of
+/// squares is no less than any one square, which limits them to the root of the row's length.
+/// Nothing if the scale may be infinite, or make an element overflow.
+std::optional<double> reach_of_standardised(const Norm& norm, const Row& x, Ball epsilon) {
+  if (!std::ranges::all_of(x, &Ball::is_finite)) return std::nullopt;
+  const StepLoss& step = current_arithmetic.step;
+  const StepLoss& sum = current_arithmetic.sum;
+  const auto count = static_cast<double>(x.size());
+  const double top = std::ranges::max(x, {}, &Ball::low).low();
+  const double bottom = std::ranges::min(x, {}, &Ball::high).high();
+  const double largest = std::ranges::max(x, {}, &Ball::reach).reach();
+  const bool centres = norm.statistics == Norm::Statistics::mean_and_variance;
+  const double lost_in_centring = centres ? 4 * std::max(step.relative, sum.relative) * largest : 0;
+  const double deviation =
+      std::max(centres ? (top - bottom - lost_in_centring) / 2 : std::max(top, -bottom), 0.0);
+  const double underflow = std::max(step.underflow, sum.underflow);
+  const double least_variance = std::max(deviation * deviation / count - underflow, 0.0);
+  const double scale = 1 / std::sqrt(least_variance + epsilon.low());
+  if (!(2 * largest * scale < step.overflow_at)) return std::nullopt;
+  const double root_loss = real::sqrt(1).radius + current_arithmetic.function_floor * scale;
+  return (std::sqrt(count * (1 + underflow * scale * scale)) + lost_in_centring * scale) *
+         (1 + root_loss + loss_of_last_steps());
+}
+
+void normalised_ranges(const Norm& norm, const Call& call, Ranges& ranges) {
+  if (norm.statistics == Norm::Statistics::given) return;
+  const Rows rows = norm.rows();
+  const IndexMap parameters = broadcast_positions(norm.parameter, call.input(kX).shape);
+  const Row weights = parameter_or(norm, call, norm.weight, 1);
+  const Row biases = parameter_or(norm, call, norm.weight + 1, 0);
+  const Ball epsilon = constant(call.attributes.real("epsilon"));
+  Row x;
+  for (int64_t row = 0; row < rows.count(); ++row) {
+    const std::optional<double> reach =
+        reach_of_standardised(norm, rows.read(call.input(kX).reals, row, x), epsilon);
+    for (int64_t i = 0; i < rows.length(); ++i) {
+      const int64_t position = rows.position(row, i);
+      const int64_t parameter = parameters[position];
+      const Ball y =
+          Ball(0, reach.value_or(kInfinity)) * weights[parameter] + widened(biases[parameter]);
+      ranges[position] = y.is_finite() ? std::optional(Range{y.low(), y.high()}) : std::nullopt;
+    }
+  }
+}
+
 /// Takes from `g` what reaches x through the row's own statistics.
 void project(const Norm& norm, const Standardised& x, Row& g) {
   if (norm.statistics == Norm::Statistics::given) return;
@@ -215,7 +261,9 @@ Op normalisation(std::string name, Norm (*norm)(const Call&)) {
   op.lanes = [=](const Call& call, size_t input) {
     return normalisation_lanes(norm(call), call, input);
   };
-  return op;
+  return ranged(std::move(op), [=](const Call& call, Ranges& ranges) {
+    normalised_ranges(norm(call), call, ranges);
+  });
 }
 
 const Definitions definitions{

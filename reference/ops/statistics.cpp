@@ -1,4 +1,6 @@
 // Reductions whose formulas have several steps.
+#include "reference/families/exponentials.hpp"
+#include "reference/families/ranged.hpp"
 #include "reference/families/reduction.hpp"
 #include "reference/families/ties.hpp"
 #include "reference/numbers/functions.hpp"
@@ -26,23 +28,17 @@ Ball root(Ball x) {
   return {value, std::max(value, real::sqrt(x.high()).high() - value)};
 }
 
-Row exponentials(const Row& x, Ball shift) {
-  return mapped(x, [&](Ball element) { return real::exp(element - shift); });
-}
-
-// Any shift near the largest element gives the same function, so its radius does not count.
 Ball logsumexp(const Row& x) {
   const Ball largest = x.empty() ? -kInfinity : largest_of(x);
-  if (!largest.is_finite()) return largest;
-  return largest.value + real::log(sum_of(exponentials(x, largest.value)).total());
+  return largest.is_finite() ? Exponentials(x).logsumexp() : largest;
 }
 
 // From the stored output, or as a softmax of the input.
 Row logsumexp_gradient(const Row& x, Ball y, Ball cotangent) {
-  Row gradient = exponentials(x, largest_of(x).value);
-  const Ball total = sum_of(gradient).total();
+  const Exponentials row(x);
+  Row gradient(x.size());
   for (size_t i = 0; i < x.size(); ++i)
-    gradient[i] = cotangent * hull(gradient[i] / total, real::exp(x[i] - y));
+    gradient[i] = cotangent * as_probability(hull(row.softmax(i), real::exp(x[i] - y)));
   return gradient;
 }
 
@@ -143,10 +139,11 @@ ReductionFormula vector_norm(const Attributes& attributes) {
 }
 
 const Definitions definitions{
-    reduction("logsumexp", {.forward = each_row(logsumexp), .gradient = logsumexp_gradient}),
-    reduction_with_attributes("var", variance),
-    reduction_with_attributes("std", standard_deviation),
-    reduction_with_attributes("vector_norm", vector_norm),
+    ranged(
+        reduction("logsumexp", {.forward = each_row(logsumexp), .gradient = logsumexp_gradient})),
+    ranged(reduction_with_attributes("var", variance), never_negative),
+    ranged(reduction_with_attributes("std", standard_deviation), never_negative),
+    ranged(reduction_with_attributes("vector_norm", vector_norm), never_negative),
 };
 
 }  // namespace

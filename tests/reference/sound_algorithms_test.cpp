@@ -86,5 +86,80 @@ TEST(SoundAlgorithms, I1MayBeAChebyshevSeriesInFloat) {
   EXPECT_FALSE(is_within(16));
 }
 
+/// `x` moved by some ULPs of float.
+double off_by(double ulps, double x) { return x + ulps * format_of(DType::float32).ulp(x); }
+
+TEST(SoundAlgorithms, GeluMayUseAnErfcOrASigmoidAtTheirLimits) {
+  UlpFigures allowed = figures();
+  allowed.set("erf", 0.5);
+  allowed.set("tanh", 0.5);
+  allowed.set("erfc", 16);
+  allowed.set("exp", 16);
+  const auto is_gelu = [&](double x, double y, const char* approximate) {
+    const Call arguments = call({tensor({x})}, {{"approximate", std::string(approximate)}});
+    return accepts(evaluate(*find_op("gelu"), arguments, {DType::float32, &allowed}), {{y}});
+  };
+  for (const double x : {-0.25, 0.125, 0.5}) {
+    const double erfc = std::erfc(-x / std::numbers::sqrt2);
+    EXPECT_TRUE(is_gelu(x, x * off_by(15.5, erfc) / 2, "none")) << x;
+    EXPECT_FALSE(is_gelu(x, x * off_by(24, erfc) / 2, "none")) << x;
+    const double z = std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x);
+    EXPECT_TRUE(is_gelu(x, x / (1 + off_by(15.5, std::exp(-2 * z))), "tanh")) << x;
+  }
+}
+
+TEST(SoundAlgorithms, LogitMayUseAnAtanhAtItsLimit) {
+  UlpFigures allowed = figures();
+  allowed.set("atanh", 16);
+  const Answer answer =
+      evaluate(*find_op("logit"), call({tensor({0.9375})}), {DType::float32, &allowed});
+  EXPECT_TRUE(accepts(answer, {{2 * off_by(15.5, std::atanh(0.875))}}));
+}
+
+TEST(SoundAlgorithms, SoftplusAndLogSigmoidMayTakeTheirGradientsFromTheirStoredOutputs) {
+  for (const DType dtype : {DType::float16, DType::bfloat16, DType::float32}) {
+    const auto is_slope = [&](double slope, double x) {
+      const auto of = [&](const char* op, double at) {
+        return accepts(differentiate(*find_op(op), call({tensor({at}, {1}, dtype)}),
+                                     {tensor({1}, {1}, dtype)}, precision(dtype)),
+                       {{slope}});
+      };
+      EXPECT_EQ(of("softplus", x), of("log_sigmoid", -x));
+      return of("softplus", x);
+    };
+    for (int quarters = -80; quarters < 80; ++quarters) {
+      const double x = quarters / 4.0;
+      const double y = as_stored(std::log1p(std::exp(x)), dtype);
+      EXPECT_TRUE(is_slope(std::exp(as_stored(x - y, DType::float32)), x)) << x;
+      EXPECT_TRUE(is_slope(-std::expm1(-y), x)) << x;
+    }
+    // There y is x, so its coarse ULP excuses nothing.
+    EXPECT_FALSE(is_slope(0.99, 30000));
+  }
+}
+
+TEST(SoundAlgorithms, ARowThatHoldsInfinityMayGiveItsLimit) {
+  const auto is_output = [](const char* op, const std::vector<double>& x,
+                            const std::vector<double>& y) {
+    return accepts(evaluate(*find_op(op), call({tensor(x)}, {{"axis", int64_t{0}}}), precision()),
+                   {y});
+  };
+  EXPECT_TRUE(is_output("log_softmax", {kInfinity, 1}, {kNaN, kNaN}));
+  EXPECT_TRUE(is_output("log_softmax", {kInfinity, 1}, {kNaN, -kInfinity}));
+  EXPECT_TRUE(is_output("log_softmax", {kInfinity, 1}, {0, -kInfinity}));
+  EXPECT_TRUE(is_output("softmax", {kInfinity, 1}, {1, 0}));
+  EXPECT_FALSE(is_output("log_softmax", {kInfinity, 1}, {kNaN, -5}));
+  EXPECT_FALSE(is_output("log_softmax", {kInfinity, kNaN}, {kNaN, -kInfinity}));
+  EXPECT_FALSE(is_output("softmax", {kInfinity, kInfinity}, {1, 1}));
+
+  const Call beside_the_target =
+      call({tensor({kInfinity, 1}, {1, 2}), tensor({1}, {1}, DType::int64)},
+           {{"reduction", std::string("mean")},
+            {"ignore_index", int64_t{-100}},
+            {"label_smoothing", 0.0}});
+  EXPECT_TRUE(
+      accepts(evaluate(*find_op("cross_entropy"), beside_the_target, precision()), {{kInfinity}}));
+}
+
 }  // namespace
 }  // namespace opconform::test
