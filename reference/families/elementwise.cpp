@@ -45,6 +45,25 @@ void for_each_triple(const Call& call, Body&& body) {
   return term;
 }
 
+/// Narrow steps may overflow, which frees a result. But where the true result of finite operands is
+/// infinite, as at a pole, an op that is right over the whole range still has to give that.
+void keep_true_infinities(const Call& call, Tensor& y) {
+  const Precision& precision = current_arithmetic.precision;
+  if (!precision.whole_range || !precision.relaxations.has(Relaxation::narrow_intermediates))
+    return;
+  std::vector<bool> is_certain(y.reals.size(), true);
+  for (size_t input = 0; input < call.inputs.size() && !y.reals.empty(); ++input) {
+    const IndexMap positions = operand_positions(call, input);
+    for (size_t i = 0; i < positions.size(); ++i) {
+      const Ball x = call.input(input).reals[positions[i]];
+      if (!x.is_exact() || !x.is_finite()) is_certain[i] = false;
+    }
+  }
+  for (size_t i = 0; i < y.reals.size(); ++i) {
+    if (is_certain[i] && std::isinf(y.reals[i].value)) y.reals[i].radius = 0;
+  }
+}
+
 void sum_each_alone(const std::vector<Ball>& terms, Tensor& gradient) {
   std::ranges::transform(terms, gradient.reals.begin(), [](Ball term) {
     Sum<> alone;
@@ -124,6 +143,7 @@ Op unary_with_attributes(std::string name,
       std::ranges::transform(x.reals, answer.results[0].reals.begin(), std::cref(f.value));
     }
     std::ranges::transform(x.integers, answer.results[0].integers.begin(), f.integer);
+    keep_true_infinities(call, answer.results[0]);
   };
   op.backward = [formula](const Call& call, const Upstream& upstream, Answer& gradients) {
     const UnaryFormula f = formula(call.attributes);
@@ -157,6 +177,7 @@ Op binary(std::string name, const BinaryFormula& formula) {
       require(formula.value != nullptr, "the inputs cannot be floats");
       for_each_pair<Ball>(call,
                           [&](size_t i, Ball x, Ball y) { z.reals[i] = formula.value(x, y); });
+      keep_true_infinities(call, z);
     } else {
       require(formula.integer != nullptr, "the inputs must be floats");
       for_each_pair<Integer>(

@@ -21,6 +21,11 @@ Ball within_reach_of_terms(Ball sum, double magnitude, double radii, double term
                         grown((magnitude + sum.value + radii) / 2)});
 }
 
+Ball on_side_of(Ball x, double side) {
+  if (!is_relaxed() || side == 0) return x;
+  return confined(x, side < 0 ? Range{.high = 0} : Range{.low = 0});
+}
+
 void write_totals(const std::vector<Sum<>>& sums, Ball* totals) {
   for (const Sum<>& sum : sums) *totals++ = sum.total();
 }
@@ -30,8 +35,7 @@ Ball Product<Ball>::total() const {
   const bool can_leave_range =
       largest_partial_ > format.largest / 2 || smallest_partial_ < format.smallest_normal * 2;
   if (factors_ > 1 && can_leave_range) return unconstrained(total_.value);
-  if (!has_a_sign_ || !total_.reaches_zero() || !is_relaxed()) return total_;
-  return confined(total_, total_.value < 0 ? Range{.high = 0} : Range{.low = 0});
+  return has_a_sign_ && total_.reaches_zero() ? on_side_of(total_, total_.value) : total_;
 }
 
 }  // namespace opconform

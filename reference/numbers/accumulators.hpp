@@ -16,6 +16,9 @@ inline bool is_whole(double x) {
 [[gnu::cold, gnu::pure]] Ball within_reach_of_terms(Ball sum, double magnitude, double radii,
                                                     double terms);
 
+/// Where the bound is relaxed, the part of `x` on the side of zero that `side` is on.
+[[gnu::cold, gnu::pure]] Ball on_side_of(Ball x, double side);
+
 /// A sum whose bound holds for every order of summation. Its steps are all inlined, since one call
 /// in a loop, however seldom made, keeps the sum out of registers.
 template <class Number = Ball>
@@ -65,12 +68,15 @@ class Sum<Ball> {
 
   /// The sum divided by `count`, whether the terms are scaled before or after they are added.
   [[nodiscard, gnu::always_inline]] Ball mean(int64_t count) const {
-    Ball mean = bounded(false) / constant(static_cast<double>(count));
+    const Ball total = bounded(false);
+    Ball mean = total / constant(static_cast<double>(count));
     // Terms that are scaled first underflow one by one. Multiplying a subnormal is slow, so that
     // is left out where it is too small to change the radius.
     const double underflow = current_arithmetic.step.underflow;
     if (mean.radius * 0x1p-100 <= underflow && mean.is_finite())
       mean.radius += static_cast<double>(terms_) * underflow;
+    if (total.radius == std::abs(total.value) && total.radius > 0) [[unlikely]]
+      return on_side_of(mean, total.value);
     return mean;
   }
 

@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "reference/families/elementwise.hpp"
+#include "reference/families/ranged.hpp"
 #include "reference/numbers/functions.hpp"
 #include "reference/numbers/piecewise.hpp"
 
@@ -28,7 +29,13 @@ Op rounding(std::string name, double (*to_whole)(double)) {
 
 double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
 
-Ball one_minus_square(Ball x) { return hull((1 - x) * (1 + x), 1 - x * x); }
+Ball one_minus_square(Ball x) {
+  const Ball y = hull((1 - x) * (1 + x), 1 - x * x);
+  if (!is_relaxed() || !x.is_exact()) return y;
+  // However it rounds, the square is no closer to 1 than |x| is.
+  const Ball gap = 1 - abs(x);
+  return confined(y, gap.value > 0 ? Range{.low = gap.low()} : Range{.high = gap.high()});
+}
 
 Ball inverse_root(Ball x) { return hull(1 / real::sqrt(x), real::rsqrt(x)); }
 
@@ -99,7 +106,7 @@ const Definitions definitions{
     function("erfinv", real::erfinv,
              [](Ball, Ball y) { return constant(0.5 / inv_sqrtpi) * real::exp(y * y); }),
     function("lgamma", real::lgamma, [](Ball x, Ball) { return real::digamma(x); }),
-    function("digamma", real::digamma, digamma_slope),
+    ranged(function("digamma", real::digamma, digamma_slope)),
     function("i0", real::i0, [](Ball x, Ball) { return real::i1(x); }),
     function("i0e", real::i0e, [](Ball x, Ball y) { return real::i1e(x) - abs_slope(x) * y; }),
     function("i1", real::i1, i1_slope),

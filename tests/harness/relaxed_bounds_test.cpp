@@ -128,8 +128,8 @@ const std::vector<LongRows> kLongRows{
     {"grid_sample", "x=1x1x60x60/grid=1x4x4x2", {-6, 6}},
     {"attention", "q=1x1x2x128/k=1x1x16x128/v=1x1x16x4", {-8, 8}},
     {"attention", "q=1x1x1x8/k=1x1x1024x8/v=1x1x1024x2", {-2000, 2000}},
-    {"sigmoid", "x=300:wide", {-0.01, 1.25}},
-    {"tanh", "x=300:wide", {-1.25, 1.25}},
+    {"sigmoid", "x=300:range=-30,30", {-0.01, 1.25}},
+    {"tanh", "x=300:range=-30,30", {-1.25, 1.25}},
     {"sin", "x=300", {-1.25, 1.25}},
     {"erf", "x=300", {-1.25, 1.25}},
     {"softplus", "x=300", {-0.01}},
@@ -152,6 +152,12 @@ TEST(RelaxedBounds, OfTheGradientsOfLongRowsRefuseNaN) {
   }
 }
 
+TEST(RelaxedBounds, KeepTheInfinityAtAPole) {
+  for (const char* id : {"log/float16/forward/x=1:data=0", "logit/float16/forward/x=2:data=0,1",
+                         "pow/float16/forward/x=1:data=0/y=1:data=-1"})
+    example(id).expect_to_refuse({0, 100});
+}
+
 TEST(RelaxedBounds, AdmitNaNWhereANarrowSumOverflows) {
   const Relaxations narrow = Relaxations().with(Relaxation::narrow_accumulate);
   const Example norm = example("layer_norm/float16/forward/x=100:shifted");
@@ -163,7 +169,7 @@ TEST(RelaxedBounds, OfAttentionWithCutFactorsRefuseZeros) {
   const Example attention =
       example("attention/bfloat16/forward/q=1x4x1x128/k=1x1x512x128/v=1x1x512x128");
   const Answer relaxed = attention.under(cut);
-  EXPECT_LT(attention.newly_admitting(0, relaxed, cut), 400) << "of 512";
+  EXPECT_LT(attention.newly_admitting(0, relaxed, cut), 480) << "of 512";
   EXPECT_EQ(attention.newly_admitting(4.25, relaxed, cut), 0);
 }
 

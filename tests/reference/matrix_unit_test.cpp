@@ -105,7 +105,7 @@ TEST(MatrixUnits, MayCutThemInGradients) {
 }
 
 TEST(MatrixUnits, MayCutThemInTheScoresOfAttention) {
-  constexpr double kScale = 1024;
+  static constexpr double kScale = 1024;
   for_each_dot([](const Reals& x, Reals y, int64_t n, double dot) {
     y.resize(2 * n);
     const Call two_keys =

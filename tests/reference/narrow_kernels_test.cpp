@@ -83,7 +83,7 @@ TEST(NarrowKernels, MayComputeASoftmax) {
 }
 
 TEST(NarrowKernels, MayNormaliseInTwoPassesOrByWelfordsUpdates) {
-  constexpr double kEpsilon = 1e-5;
+  static constexpr double kEpsilon = 1e-5;
   for_each_kernel_and_row([](const Narrow& kernel, const Reals& x, const Tensor& input) {
     const auto count = static_cast<double>(x.size());
     const auto is_right = [&](double mean, double squares) {
