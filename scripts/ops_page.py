@@ -5,6 +5,7 @@ python3 scripts/ops_page.py build/bin/opconform > docs/ops.md
 
 import itertools
 import json
+import re
 import subprocess
 import sys
 from typing import Any
@@ -30,6 +31,16 @@ bfloat16, float32 and float64, `float8` is e4m3fn and e5m2, and `integers` is in
 int32 and int64.
 """
 
+ACCURACY = """\
+## Accuracy of functions
+
+These figures are in ULPs of the compute type, from the true value. Each covers what OpenCL's full
+profile, CUDA, glibc on x86-64, SLEEF's 3.5-ULP functions and NumPy publish for float32.
+Other ops get their [bounds](judging.md) from the functions in their formulas.
+
+| op | allowed | source |
+| --- | --- | --- |"""
+
 
 def output_of(program: str, *arguments: str) -> str:
     return subprocess.run([program, *arguments], check=True, capture_output=True, text=True).stdout
@@ -43,8 +54,17 @@ def dtypes_text(dtypes: list[str]) -> str:
     return ", ".join(whole + [dtype for dtype in dtypes if dtype not in covered])
 
 
-def row(program: str, op: dict[str, Any]) -> str:
-    signature = output_of(program, "describe", op["name"]).partition("\n")[0]
+def accuracy_rows(descriptions: dict[str, str]) -> list[str]:
+    rows = []
+    for name, description in sorted(descriptions.items()):
+        if found := re.search(r"^  accuracy +(.*)\n  ULP source +(.*)", description, re.MULTILINE):
+            allowed = found[1].replace(" of the compute type", "")
+            rows.append(f"| `{name}` | {allowed} | {found[2]} |")
+    return rows
+
+
+def row(op: dict[str, Any], description: str) -> str:
+    signature = description.partition("\n")[0]
     cells = [
         f"`{signature.removesuffix(' -> out')}`",
         op["summary"],
@@ -58,13 +78,14 @@ def page(program: str) -> str:
     ops = sorted(
         json.loads(output_of(program, "list", "ops", "--json")), key=lambda op: op["family"]
     )
+    descriptions = {op["name"]: output_of(program, "describe", op["name"]) for op in ops}
     differentiable = sum(op["differentiable"] for op in ops)
     lines = [INTRODUCTION.format(count=len(ops), differentiable=differentiable)]
     for family, members in itertools.groupby(ops, key=lambda op: op["family"]):
         lines += [f"## {family.replace('_', ' ').capitalize()}\n"]
         lines += ["| op | meaning | dtypes | |", "| --- | --- | --- | --- |"]
-        lines += [row(program, op) for op in members] + [""]
-    return "\n".join(lines)
+        lines += [row(op, descriptions[op["name"]]) for op in members] + [""]
+    return "\n".join([*lines, ACCURACY, *accuracy_rows(descriptions), ""])
 
 
 if __name__ == "__main__":
