@@ -11,9 +11,14 @@ Exponentials::Exponentials(const Row& x) : x_(x), shift_(largest_of(x)), weights
   for (size_t i = 0; i < x.size(); ++i) weights_[i] = real::exp(x[i] - shift_);
   total_ = sum_of(weights_).total();
   if (!is_relaxed() || !total_.is_finite() || total_.radius < total_.value / 8) return;
-  // However it is rounded, a sum of positive terms is no less than any of them.
+  // However it is rounded, a sum of positive terms is no less than any of them. And each addition
+  // or rescaling loses at most an ULP of the final total.
+  const double ulp = 2 * current_arithmetic.sum.relative;
   const double largest = std::ranges::max(weights_, {}, &Ball::low).low();
-  const double least = std::max(total_.low(), largest * (1 - 2 * current_arithmetic.sum.relative));
+  double all = 0;
+  for (const Ball weight : weights_) all += std::max(weight.low(), 0.0);
+  const double stalled = all / (1 + 2 * ulp * static_cast<double>(x.size()));
+  const double least = std::max(total_.low(), std::max(largest, stalled) * (1 - ulp));
   if (least > 0) least_total_ = least;
 }
 

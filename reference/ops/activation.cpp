@@ -4,6 +4,7 @@
 #include "reference/numbers/functions.hpp"
 #include "reference/numbers/logistic.hpp"
 #include "reference/numbers/piecewise.hpp"
+#include "reference/numbers/range.hpp"
 
 namespace opconform {
 namespace {
@@ -140,7 +141,10 @@ Ball logit(Ball x) {
   const Ball difference = real::log(x) - real::log1p(-x);
   if (!difference.is_finite()) return difference;
   const Ball value = x.value < 0.25 ? difference : 2 * real::atanh(2 * x.value - 1);
-  return hull(hull(value, difference), real::log(x / (1 - x)));
+  Ball odds = x / (1 - x);
+  // However small they are, the odds are no less than x.
+  if (is_relaxed() && odds.reaches_zero()) odds = between(x, odds.high());
+  return hull(hull(value, difference), real::log(odds));
 }
 
 const Definitions definitions{

@@ -103,6 +103,7 @@ struct LongRows {
 const std::vector<LongRows> kLongRows{
     {"softmax", "x=2x128", {-0.01, 1.5}},
     {"softmax", "x=2x3000", {-0.01, 1.5}},
+    {"softmax", "x=3000:constant", {0.1}},
     {"log_softmax", "x=2x3000", {0.5, -30}},
     {"logsumexp", "x=3000", {3, 30}},
     {"sum", "x=3000:positive", {-1}},
@@ -156,6 +157,10 @@ TEST(RelaxedBounds, KeepTheInfinityAtAPole) {
   for (const char* id : {"log/float16/forward/x=1:data=0", "logit/float16/forward/x=2:data=0,1",
                          "pow/float16/forward/x=1:data=0/y=1:data=-1"})
     example(id).expect_to_refuse({0, 100});
+}
+
+TEST(RelaxedBounds, OfLogitHoldForTheSmallestNormalNumbers) {
+  example("logit/bfloat16/forward/x=1:data=1.5e-38").expect_to_refuse({0});
 }
 
 TEST(RelaxedBounds, AdmitNaNWhereANarrowSumOverflows) {

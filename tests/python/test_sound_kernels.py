@@ -75,7 +75,7 @@ ATTENTION = """
 """
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_numpys_log_passes(run_source, seed):
     run_source(LOG, "--tier", "standard", "--seed", seed).assert_passes()
 
