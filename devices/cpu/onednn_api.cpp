@@ -86,9 +86,9 @@ Primitive normalization_of(const dnnl::engine& engine, prop_kind kind, const Lay
 
 std::vector<Isa> instruction_sets() {
   using dnnl::cpu_isa;
-  return {{"avx2", cpu_isa::avx2},
-          {"sse41", cpu_isa::sse41},
+  return {{"sse41", cpu_isa::sse41},
           {"avx", cpu_isa::avx},
+          {"avx2", cpu_isa::avx2},
           {"avx2_vnni", cpu_isa::avx2_vnni},
           {"avx512_core", cpu_isa::avx512_core},
           {"avx512_core_vnni", cpu_isa::avx512_core_vnni},

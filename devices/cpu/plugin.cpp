@@ -40,7 +40,9 @@ void set_up(Device& device) {
   for (const kernels::Cell& cell : kernels::cells(kernels::kEveryDType)) {
     const Recipe recipe =
         uses_onednn ? recipe_for(cell.op->name, cell.direction, cell.dtype) : Recipe();
+    const bool flushes = recipe && cell.dtype == OC_BFLOAT16 && flushes_bfloat16();
     for (Claim& claim : cell.claims_with_mixed_precision()) {
+      if (flushes) claim.relaxations = "flush_subnormals";
       claim.compile = [plans, recipe, op = cell.op](const Call& call) {
         return compile(*plans, *op, recipe, call);
       };

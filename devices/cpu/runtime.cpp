@@ -15,13 +15,14 @@ namespace {
 constexpr int kCachedPrimitives = 192;
 
 void limit_instruction_set(Options& options) {
+  // Without the option oneDNN chooses, as it does in any other program.
+  if (!options.text("isa")) return;
   std::vector<std::string> names;
   for (const api::Isa& isa : api::instruction_sets()) names.push_back(isa.name);
   const std::string chosen = options.choice("isa", names);
   for (const api::Isa& isa : api::instruction_sets()) {
     if (isa.name != chosen) continue;
-    // Only x86 builds take a limit, so the default one is allowed to fail.
-    if (dnnl::set_max_cpu_isa(isa.value) != dnnl::status::success && options.text("isa")) {
+    if (dnnl::set_max_cpu_isa(isa.value) != dnnl::status::success) {
       throw Unavailable("this oneDNN cannot be limited to isa=" + chosen);
     }
   }
@@ -61,6 +62,12 @@ std::string effective_instruction_set() {
   std::string_view name = dnnl_cpu_isa2str(dnnl_get_effective_cpu_isa());
   if (name.starts_with(kPrefix)) name.remove_prefix(kPrefix.size());
   return std::string(name);
+}
+
+bool flushes_bfloat16() {
+  // The value of an instruction set has the bits of all those that it includes.
+  constexpr unsigned kBits = dnnl_cpu_isa_avx512_core_bf16;
+  return (dnnl_get_effective_cpu_isa() & kBits) == kBits;
 }
 
 }  // namespace opconform::cpu

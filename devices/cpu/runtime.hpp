@@ -15,6 +15,8 @@ void configure_onednn(Options& options);
 std::string onednn_version();
 // The best that oneDNN will generate code for.
 std::string effective_instruction_set();
+// Whether that has AVX512_BF16, whose conversions and products flush subnormals by design.
+bool flushes_bfloat16();
 
 // Shares ownership of the engine and stream with its copies.
 struct Runtime {

@@ -110,6 +110,37 @@ TEST_F(ShippedDevices, OneDnnsDeparturesAreFoundAndKnown) {
   EXPECT_EQ(opconform(selection), 0) << output;
 }
 
+TEST_F(ShippedDevices, OneDnnChoosesTheInstructionSetUnlessOneIsPinned) {
+  NEEDS_CPU();
+  const auto in_use = [&](const std::string& limit, const std::string& device) {
+    EXPECT_EQ(shell("ONEDNN_MAX_CPU_ISA=" + limit + " " + kProgram + " run --device " + device +
+                    " --case neg/float32/forward/x=3"),
+              0)
+        << output;
+    return report()["devices"][0].value("instruction_set", "");
+  };
+  EXPECT_EQ(in_use("ALL", "cpu"), in_use("ALL", "cpu:isa=all"));
+  EXPECT_EQ(in_use("SSE41", "cpu"), "sse41");
+  EXPECT_EQ(in_use("ALL", "cpu:isa=sse41"), "sse41");
+}
+
+TEST_F(ShippedDevices, OnlyBfloat16InstructionsMayFlushSubnormals) {
+  NEEDS_CPU();
+  const auto outcome = [&](const std::string& device, const std::string& dtype) {
+    opconform("run --mode eager --no-known --device " + device + " --case neg/" + dtype +
+              "/forward/x=1:data=1e-39");
+    return outcomes();
+  };
+  EXPECT_THAT(outcome("cpu:isa=avx512_core_vnni", "bfloat16"), ElementsAre("pass"));
+  EXPECT_THAT(report()["devices"][0]["relaxations"], testing::IsEmpty());
+  EXPECT_THAT(outcome("cpu:onednn=off", "bfloat16"), ElementsAre("pass"));
+  EXPECT_THAT(report()["devices"][0]["relaxations"], testing::IsEmpty());
+  EXPECT_THAT(outcome("cpu:isa=avx512_core_bf16", "float32"), ElementsAre("pass"));
+  const bool has_them = report()["devices"][0]["instruction_set"] == "avx512_core_bf16";
+  EXPECT_THAT(outcome("cpu:isa=avx512_core_bf16", "bfloat16"),
+              ElementsAre(has_them ? "relaxed" : "pass"));
+}
+
 TEST_F(ShippedDevices, ThePortableKernelsPassStrictly) {
   NEEDS_CPU();
   // The default run has them on the other dtypes.
