@@ -1,5 +1,6 @@
 #include "devices/cpu/onednn_api.hpp"
 
+#include <string_view>
 #include <tuple>
 
 #include "devices/cpu/versions.hpp"
@@ -70,8 +71,12 @@ Primitive convolution_of(const dnnl::engine& engine, prop_kind kind, algorithm d
   if (kind == prop_kind::backward_data) {
     return backward<BackwardData>(engine, hint, direct, c.source, c.weights, c.result, window);
   }
-  return backward<BackwardWeights>(engine, hint, direct, c.source, c.weights, c.bias, c.result,
-                                   window);
+  auto gradient = backward<BackwardWeights>(engine, hint, direct, c.source, c.weights, c.bias,
+                                            c.result, window);
+  const bool uses_amx =
+      std::string_view(gradient.impl_info_str()).find("amx") != std::string_view::npos;
+  if (version::kAvoidsAmxWeightGradients && uses_amx) version::lacks("a sound AMX kernel");
+  return gradient;
 }
 
 template <class Forward, class Backward, class... Rest>

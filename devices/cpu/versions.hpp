@@ -28,6 +28,7 @@ constexpr dnnl::cpu_isa kEveryIsa = dnnl::cpu_isa::isa_default;
 constexpr Eltwise kLogSigmoid{algorithm::eltwise_soft_relu, -1};
 constexpr Eltwise kHardSigmoid{algorithm::eltwise_hardsigmoid, 1.0F / 6, 0.5F};
 constexpr int kReorderScale = DNNL_ARG_ATTR_SCALES | DNNL_ARG_FROM;
+constexpr bool kAvoidsAmxWeightGradients = false;
 using SoftmaxForward = dnnl::softmax_forward;
 using SoftmaxBackward = dnnl::softmax_backward;
 using PoolingForward = dnnl::pooling_forward;
@@ -70,6 +71,8 @@ constexpr dnnl::cpu_isa kEveryIsa = dnnl::cpu_isa::all;
 constexpr Eltwise kLogSigmoid{algorithm::eltwise_logsigmoid};
 constexpr Eltwise kHardSigmoid{algorithm::undef};
 constexpr int kReorderScale = DNNL_ARG_ATTR_OUTPUT_SCALES;
+// That kernel corrupts its worker, which no known failure can confine to a case.
+constexpr bool kAvoidsAmxWeightGradients = true;
 using SoftmaxForward = dnnl::softmax_v2_forward;
 using SoftmaxBackward = dnnl::softmax_v2_backward;
 using PoolingForward = dnnl::pooling_v2_forward;
