@@ -30,8 +30,51 @@ struct Side {
   }
 };
 
-int64_t clean_cases(const Cell& cell) {
-  return cell.counts[Verdict::pass] + cell.counts[Verdict::relaxed];
+/// An error is much larger from these factors on. On other data, the worst case is another one.
+constexpr double kGrowthOnSameData = 10;
+constexpr double kGrowthOnOtherData = 100;
+/// The share of a cell's cases that other data may take out of judging.
+constexpr double kDriftOfShare = 0.25;
+
+int64_t conforming_cases(const Cell& cell) {
+  return cell.counts[Verdict::pass] + cell.counts[Verdict::relaxed] + cell.counts[Verdict::known];
+}
+
+/// Whether a cell that is in both runs was offered the same cases. Which other cells were selected
+/// does not matter, and neither do the specs of other ops.
+bool offer_same_cases(const RunReport& before, const RunReport& after) {
+  const auto agree_on = [&](const std::string& option) {
+    const auto values = [&](const RunReport& run) {
+      const auto found = run.selection.find(option);
+      return found == run.selection.end()
+                 ? std::set<std::string>{}
+                 : std::set<std::string>(found->second.begin(), found->second.end());
+    };
+    return values(before) == values(after);
+  };
+  return before.tier == after.tier && agree_on("case") && agree_on("max-shapes");
+}
+
+/// How the errors of a cell have become much larger. Empty if they have not.
+std::string growth_of_error(const Cell& before, const Cell& after, bool same_data) {
+  const double factor = same_data ? kGrowthOnSameData : kGrowthOnOtherData;
+  const auto grew = [&](double old, double now) { return now > factor * std::max(old, 1.0); };
+  if (grew(before.bound_used, after.bound_used))
+    return fmt::format("the worst error is {:.3g} times the strict bound (before, {:.3g})",
+                       after.bound_used, before.bound_used);
+  // One huge error, as of a flushed subnormal, would hide the growth of all others.
+  if (before.bound_used > kGrowthOnOtherData && after.bound_used >= before.bound_used &&
+      grew(before.worst_ulp, after.worst_ulp))
+    return fmt::format("the worst error is {:.3g} ULP (before, {:.3g})", after.worst_ulp,
+                       before.worst_ulp);
+  const auto bounds = [](const ErrorBin& bin) { return bin.bound > 0 ? bin.error / bin.bound : 0; };
+  for (const ErrorBin& bin : after.errors) {
+    const auto old = std::ranges::find(before.errors, bin.from, &ErrorBin::from);
+    if (same_data && old != before.errors.end() && grew(bounds(*old), bounds(bin)))
+      return fmt::format("for inputs from 2^{} to 2^{}, the error is {:.3g} ULP (before, {:.3g})",
+                         bin.from, bin.to, bin.error, old->error);
+  }
+  return "";
 }
 
 class Comparison {
@@ -41,8 +84,8 @@ class Comparison {
         after_(after),
         old_(before),
         new_(after),
-        same_data_(before.run.seed == after.run.seed && before.run.tier == after.run.tier &&
-                   before.run.specs == after.run.specs) {}
+        same_cases_(offer_same_cases(before.run, after.run)),
+        same_data_(same_cases_ && before.run.seed == after.run.seed) {}
 
   Diff make() {
     note_limits();
@@ -53,9 +96,11 @@ class Comparison {
     }
     for (const Cell& cell : after_.cells) {
       const auto earlier = old_.cells.find(cell);
+      const size_t listed = diff_.regressions.size();
       compare_findings(cell, earlier == old_.cells.end() ? nullptr : earlier->second);
       if (earlier != old_.cells.end()) {
-        compare_cells(*earlier->second, cell);
+        if (diff_.regressions.size() == listed) compare_errors(*earlier->second, cell);
+        compare_cells(*earlier->second, cell, diff_.regressions.size() > listed);
       } else if (cell.status() <= Status::known && !whole_devices_.contains(cell.device)) {
         fix("new cell", cell, cell.counts.summary());
       }
@@ -76,7 +121,10 @@ class Comparison {
   void note_limits() {
     if (!same_data_)
       diff_.notes.emplace_back(
-          "the runs differ in seed, tier or specs, so numbers of cases were not compared");
+          "the runs differ in seed, tier, --case or --max-shapes, so numbers of failing cases were "
+          "not compared");
+    if (before_.run.specs != after_.run.specs)
+      diff_.notes.emplace_back("the runs differ in specs, which may be what changed a cell");
     if (!before_.run.complete) diff_.notes.emplace_back("the older run was cut short");
     if (before_.run.shards || after_.run.shards)
       diff_.notes.emplace_back("a shard is only part of a run; merge the shards first");
@@ -127,8 +175,36 @@ class Comparison {
     }
   }
 
-  [[nodiscard]] bool has_same_cases(const Cell* before, const Cell& after) const {
-    return same_data_ && before != nullptr && before->counts.total() == after.counts.total();
+  /// Whether a finding has more cases than the cell's new cases can account for.
+  [[nodiscard]] bool has_spread(int64_t old, const Cell& before, int64_t now,
+                                const Cell& after) const {
+    return same_data_ &&
+           now > old + std::max<int64_t>(after.counts.total() - before.counts.total(), 0);
+  }
+
+  /// A failing case is not lost: it is a finding.
+  [[nodiscard]] bool has_lost_cases(const Cell& before, const Cell& after) const {
+    const auto judged = [](const Cell& cell) {
+      return conforming_cases(cell) + cell.counts.failures();
+    };
+    if (!after_.run.complete || conforming_cases(after) >= conforming_cases(before)) return false;
+    if (same_data_) return judged(after) < judged(before);
+    const int64_t offered = std::max(before.counts.total(), after.counts.total());
+    return same_cases_ && static_cast<double>(judged(before) - judged(after)) >
+                              std::max(kDriftOfShare * static_cast<double>(offered), 1.0);
+  }
+
+  void compare_errors(const Cell& before, const Cell& after) {
+    // A report without these figures has nothing to compare with.
+    if (before.bound_used == 0) return;
+    for (const Finding* finding : new_.findings[after]) {
+      if (finding->verdict == Verdict::error ||
+          (finding->kind != Kind::value && finding->kind != Kind::special_value))
+        continue;
+      std::string growth = growth_of_error(before, after, same_data_);
+      if (!growth.empty()) regress("larger error", after, std::move(growth), finding->replay);
+      return;
+    }
   }
 
   /// Otherwise, what is gone from it may just not have been tried.
@@ -144,7 +220,8 @@ class Comparison {
       const std::string what = fmt::format("{} in {}: {}", finding->kind_name(),
                                            counted(finding->cases, "case"), finding->message);
       const auto grew = [&](int64_t before) {
-        return before == 0 || (has_same_cases(earlier, cell) && finding->cases > before);
+        return before == 0 ||
+               (earlier != nullptr && has_spread(before, *earlier, finding->cases, cell));
       };
       const int64_t failing = failed != nullptr ? failed->cases : 0;
       if (is_failure(finding->verdict) && grew(failing))
@@ -168,7 +245,7 @@ class Comparison {
     }
   }
 
-  void compare_cells(const Cell& before, const Cell& after) {
+  void compare_cells(const Cell& before, const Cell& after, bool has_regressed) {
     if (whole_devices_.contains(after.device)) return;
     const auto needed = [](const Cell& cell) {
       std::set<std::string> names;
@@ -179,18 +256,16 @@ class Comparison {
                   needed(after), ran_in_full(after));
     compare_names("check off", "check on", after, "", before.checks_off, after.checks_off,
                   ran_in_full(after));
-    if (after.counts.failures() > 0) return;
+    const bool fails = after.counts.failures() > 0;
+    // A new failure explains the cases that it took with it.
+    if (fails && has_regressed) return;
     const std::string counts = before.counts.summary() + " became " + after.counts.summary();
-    const auto judged = [](const Cell& cell) {
-      return clean_cases(cell) + cell.counts[Verdict::known];
-    };
-    const bool same_selection =
-        before_.run.selection == after_.run.selection && after_.run.complete;
-    if (before.is_verified() && !after.is_verified()) {
+    if (!fails && before.is_verified() && !after.is_verified()) {
       regress("lost cell", after, counts);
-    } else if (same_data_ && same_selection && judged(after) < judged(before)) {
+    } else if (has_lost_cases(before, after)) {
       regress("lost cases", after, counts);
-    } else if (!before.is_verified() && after.is_verified() && before.counts.failures() == 0) {
+    } else if (!fails && !before.is_verified() && after.is_verified() &&
+               before.counts.failures() == 0) {
       fix("new cell", after, counts);
     }
   }
@@ -199,6 +274,7 @@ class Comparison {
   const Report& after_;
   Side old_;
   Side new_;
+  bool same_cases_;
   bool same_data_;
   /// Those that came or went: their cells are not listed one by one.
   std::set<std::string> whole_devices_;
