@@ -38,7 +38,11 @@ JsonNode JsonNode::read(const std::filesystem::path& file, size_t most_mebibytes
 }
 
 JsonNode JsonNode::parse(const std::string& text, std::string source) {
-  Json root = checked_json(text, source, kLargestTextMebibytes);
+  return parse(text, std::move(source), kLargestTextMebibytes);
+}
+
+JsonNode JsonNode::parse(const std::string& text, std::string source, size_t most_mebibytes) {
+  Json root = checked_json(text, source, most_mebibytes);
   const auto document = std::make_shared<Document>(Document{std::move(source), std::move(root)});
   return {document, &document->root, ""};
 }

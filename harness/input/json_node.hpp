@@ -22,6 +22,7 @@ class JsonNode {
   /// Comments and a byte-order mark are allowed; duplicate keys are not.
   static JsonNode read(const std::filesystem::path& file, size_t most_mebibytes = 16);
   static JsonNode parse(const std::string& text, std::string source);
+  static JsonNode parse(const std::string& text, std::string source, size_t most_mebibytes);
 
   [[noreturn]] void fail(const std::string& cause) const;
 

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <map>
 
+#include "harness/input/secrets.hpp"
 #include "harness/input/text.hpp"
 #include "harness/spec/names.hpp"
 #include "reports/glob.hpp"
+#include "reports/plain_text.hpp"
 
 namespace opconform {
 namespace {
@@ -60,7 +62,7 @@ DeviceChoice parse_device(const std::string& argument,
       throw InputError(
           fmt::format(R"(--device {}: expected key=value, found "{}")", argument, option));
     if (key == "label") {
-      choice.label = value;
+      choice.label = masked_name(value);
     } else {
       choice.options.push_back({key, value});
     }
@@ -68,19 +70,27 @@ DeviceChoice parse_device(const std::string& argument,
   return choice;
 }
 
-}  // namespace
-
-std::string DeviceChoice::options_text() const {
+std::string as_typed(const std::vector<wire::Option>& options) {
   std::string text;
   for (const wire::Option& option : options)
     text += (text.empty() ? ":" : ",") + option.key + "=" + option.value;
   return text;
 }
 
+}  // namespace
+
+std::string DeviceChoice::options_text() const {
+  const std::string typed = as_typed(options);
+  // By way of the line that a report would show, so that a stored name gets the same mask.
+  const std::string line = single_line(typed);
+  const std::string masked = masked_name(line);
+  return masked == line ? typed : masked;
+}
+
 std::string DeviceChoice::argument(const Installation& installation) const {
   const std::string device =
       !name.empty() && plugin.parent_path() == installation.devices ? name : plugin.string();
-  return device + options_text() +
+  return device + as_typed(options) +
          (label.empty() ? "" : (options.empty() ? ":label=" : ",label=") + label);
 }
 

@@ -15,7 +15,7 @@ struct DeviceChoice {
   std::string label;
   bool requested = false;
 
-  /// The options as they follow a name, as in ":isa=avx2".
+  /// The options as they follow a name, as in ":isa=avx2", with their secrets masked.
   [[nodiscard]] std::string options_text() const;
   /// What to give --device, in any working directory, to get this device again.
   [[nodiscard]] std::string argument(const Installation& installation) const;

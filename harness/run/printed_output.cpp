@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "harness/input/secrets.hpp"
 #include "harness/worker/protocol.hpp"
 
 namespace opconform {
@@ -10,7 +11,9 @@ namespace {
 constexpr size_t kLongestPiece = 4000;
 constexpr size_t kMostPieces = 4096;
 
-std::string shortened(const std::string& text) {
+std::string shortened(std::string_view printed) {
+  // First, since the cut could leave part of a secret.
+  std::string text = redacted_plugin_text(printed);
   if (text.size() <= kLongestPiece) return text;
   return text.substr(0, kLongestPiece / 2) + "\n...\n" +
          text.substr(text.size() - kLongestPiece / 2 + 5);

@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "harness/input/secrets.hpp"
 #include "harness/run/interruption.hpp"
 #include "harness/run/received.hpp"
 #include "reports/plain_text.hpp"
@@ -45,6 +46,12 @@ ssize_t lend_to_pipe(int pipe, std::span<const uint8_t> bytes) {
   return lent >= 0 ? lent : write(pipe, bytes.data(), bytes.size());
 }
 
+/// A plugin's text loses its secrets on arrival, so that a known failure drafted from it fits it.
+template <class... Texts>
+void redact(Texts&... texts) {
+  ((texts = redacted_plugin_text(texts)), ...);
+}
+
 }  // namespace
 
 Worker::Worker(const std::vector<std::string>& command, const wire::Load& load, Timeouts timeouts)
@@ -62,6 +69,8 @@ Worker::Worker(const std::vector<std::string>& command, const wire::Load& load, 
   } else {
     printed_.take();
   }
+  redact(loaded_.name, loaded_.message, loaded_.version, loaded_.libraries,
+         loaded_.instruction_set);
   usable_ = loaded_.status == OC_OK;
 }
 
@@ -174,6 +183,7 @@ std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count
         if (reply.stage == wire::Reply::Stage::running) return seconds;
         if (reply.number != answered_++) throw wire::Malformed();
         announcements = 0;
+        redact(reply.message, reply.implementation);
         outcomes.push_back({std::move(reply), std::nullopt, printed_.take()});
         if (outcomes.size() == count || outcomes.back().reply.is_last) return std::nullopt;
         return seconds;
