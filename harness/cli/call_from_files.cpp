@@ -37,6 +37,56 @@ void check_dtypes(const Spec& spec, const Call& call, const std::vector<std::str
   }
 }
 
+/// The dtypes from --dtype that this input can have. An index stays an integer, whatever is stated.
+std::vector<DType> stated_for(const Spec& spec, size_t input, std::vector<DType> stated) {
+  const InputSpec& declared = spec.input_at(input);
+  std::erase_if(stated, [&](DType dtype) {
+    return std::ranges::count(declared.mixed_dtypes, dtype) == 0 &&
+           std::ranges::none_of(spec.dtypes, [&](DType cell) {
+             return std::ranges::count(declared.dtypes_in(cell), dtype) != 0;
+           });
+  });
+  return stated;
+}
+
+Tensor read_input(const Spec& spec, size_t input, const Attributes& attributes,
+                  const Arguments& arguments) {
+  const std::string& file = arguments.inputs[input];
+  const std::vector<DType>& all = arguments.selection.dtypes;
+  std::vector<DType> stated = stated_for(spec, input, all);
+  // Raw bytes are nothing else, even where the op does not take what they are.
+  const auto raw = all.empty() ? std::nullopt : std::optional(all.front());
+  Tensor tensor = read_npy(file, raw, stated);
+  const bool is_also_asked_for = std::ranges::any_of(attributes.entries(), [&](const auto& entry) {
+    return attribute_text(entry.second) == name_of(tensor.dtype);
+  });
+  if (is_also_asked_for && is_saved_as_bits(tensor.dtype) &&
+      read_npy(file, tensor.dtype).dtype != tensor.dtype) {
+    throw InputError(fmt::format(
+        "{}: its integers may be the values to convert, or the bits of {}; leave out --dtype for "
+        "the first, and save raw bytes for the second",
+        file, name_of(tensor.dtype)));
+  }
+  return tensor;
+}
+
+/// Otherwise, another call would be computed than the one that was meant.
+void check_stated_dtypes(const Spec& spec, const PreparedCall& prepared,
+                         const std::vector<DType>& stated) {
+  std::set<DType> present;
+  for (const auto& input : prepared.call.inputs) {
+    if (input) present.insert(input->dtype);
+  }
+  for (const Result& result : prepared.answer.results) present.insert(result.dtype);
+  for (const DType dtype : stated) {
+    if (present.contains(dtype)) continue;
+    throw InputError(fmt::format(
+        "--dtype {0}: these files make a call of {1} in {2}, with no {0} in it. --dtype converts "
+        "nothing: it says what raw bytes, or integers as wide as bfloat16 or a float8, stand for",
+        name_of(dtype), spec.name, name_of(spec.cell_of(prepared.call))));
+  }
+}
+
 Call call_from_files(const Spec& spec, const Arguments& arguments) {
   const std::vector<std::string>& files = arguments.inputs;
   if (files.size() > spec.inputs.size() &&
@@ -44,16 +94,13 @@ Call call_from_files(const Spec& spec, const Arguments& arguments) {
     throw InputError(fmt::format("{} takes the inputs {}, but got {} files", spec.name,
                                  fmt::join(names_of(spec.inputs), ", "), files.size()));
   }
-  const std::vector<DType>& raw = arguments.selection.dtypes;
   Call call{.attributes = read_attributes(spec, arguments.attributes)};
   for (size_t i = 0; i < std::max(files.size(), spec.inputs.size()); ++i) {
     const bool absent = i >= files.size() || files[i] == "none";
     if (absent && !spec.input_at(i).optional)
       throw InputError(fmt::format("{} needs the input {}", spec.name, spec.input_name(i)));
-    call.inputs.push_back(
-        absent ? std::nullopt
-               : std::optional(
-                     read_npy(files[i], raw.empty() ? std::nullopt : std::optional(raw.front()))));
+    call.inputs.push_back(absent ? std::nullopt
+                                 : std::optional(read_input(spec, i, call.attributes, arguments)));
   }
   check_dtypes(spec, call, files);
   return call;
@@ -84,7 +131,9 @@ PreparedCall prepare_from_files(const Spec& spec, const Arguments& arguments) {
   try {
     check_output_limits(spec.op->infer(call));
     const Subject subject{&spec, spec.cell_of(call), Direction::forward};
-    return prepare_unpoisoned(subject, std::move(call));
+    PreparedCall prepared = prepare_unpoisoned(subject, std::move(call));
+    check_stated_dtypes(spec, prepared, arguments.selection.dtypes);
+    return prepared;
   } catch (const InvalidCall& refusal) {
     throw InputError(fmt::format("{}: {}", spec.name, refusal.what()));
   }

@@ -12,6 +12,18 @@ namespace {
 
 constexpr size_t kDiscrepanciesShown = 10;
 
+Tensor read_output(const std::string& file, DType wanted, const std::vector<DType>& stated) {
+  const bool is_stated = std::ranges::count(stated, wanted) != 0;
+  Tensor output = read_npy(file, wanted, is_stated ? std::vector{wanted} : std::vector<DType>{});
+  const bool may_be_bits = is_saved_as_bits(wanted) && !is_float(output.dtype) &&
+                           output.dtype != DType::boolean &&
+                           bytes_of(output.dtype) == bytes_of(wanted);
+  if (may_be_bits)
+    throw InputError(fmt::format("{0}: is {1}; if these are the bits of {2}, give --dtype {2}",
+                                 file, name_of(output.dtype), name_of(wanted)));
+  return output;
+}
+
 /// The files, as if a device had returned them.
 wire::Reply reply_from_files(const Spec& spec, const Arguments& arguments, const Answer& answer) {
   if (arguments.outputs.size() != answer.results.size()) {
@@ -22,7 +34,8 @@ wire::Reply reply_from_files(const Spec& spec, const Arguments& arguments, const
   }
   wire::Reply reply;
   for (size_t i = 0; i < answer.results.size(); ++i) {
-    const Tensor output = read_npy(arguments.outputs[i], answer.results[i].dtype);
+    const Tensor output =
+        read_output(arguments.outputs[i], answer.results[i].dtype, arguments.selection.dtypes);
     reply.results.emplace_back(
         wire::Returned{{abi_dtype(output.dtype), output.shape}, encode(output)});
   }
@@ -53,6 +66,8 @@ ExitCode check_command(const Arguments& arguments) {
   }
   if (outcome.remaining.size() > kDiscrepanciesShown)
     fmt::print("  {} in all\n", counted(std::ssize(outcome.remaining), "wrong element"));
+  if (verdict == Verdict::fail && subject.dtype == DType::int16)
+    fmt::print("  if the files hold the bits of bfloat16, give --dtype bfloat16\n");
   if (verdict == Verdict::relaxed)
     fmt::print("  {:<15} {}\n", "relaxed by", fmt::join(outcome.needed.names(), ", "));
   if (verdict == Verdict::unconstrained)

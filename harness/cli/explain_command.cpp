@@ -4,6 +4,8 @@
 #include "harness/cli/commands.hpp"
 #include "harness/explain/evidence.hpp"
 #include "harness/explain/explanation.hpp"
+#include "harness/input/own_files.hpp"
+#include "reports/glob.hpp"
 #include "reports/plain_text.hpp"
 #include "reports/wording.hpp"
 
@@ -26,6 +28,34 @@ std::string describe_outcome(const Replay& outcome) {
   row("plugin printed", outcome.execution.output);
 
   return text;
+}
+
+/// Whether save_evidence may use this name, for the case or for one that it shrinks to.
+bool names_evidence(const Spec& spec, const std::string& name) {
+  const auto fits = [&](std::string_view prefix, const std::string& tensor) {
+    return matches_glob(fmt::format("{}{}?(_+([0-9])).npy", prefix, glob_for(tensor)), name);
+  };
+  return std::ranges::any_of(spec.inputs,
+                             [&](const InputSpec& input) {
+                               return fits("?(expected_grad_|actual_grad_)", input.name);
+                             }) ||
+         std::ranges::any_of(spec.outputs, [&](const std::string& output) {
+           return fits("@(expected_|actual_|cotangent_)", output);
+         });
+}
+
+void check_save_folder(const Spec& spec, const std::filesystem::path& folder, int depth = 0) {
+  if (!exists(symlink_status(folder))) return;
+  if (!is_directory(folder) || (depth > 0 && is_symlink(folder)))
+    throw InputError(
+        fmt::format("--save needs a folder at {}; move what is there, or choose another",
+                    single_line(folder.string())));
+  for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder)) {
+    const std::string name = path.filename();
+    if (names_evidence(spec, name)) check_replaceable(path);
+    if ((depth == 0 && name == "smallest") || (depth < 2 && matches_glob("call_+([0-9])", name)))
+      check_save_folder(spec, path, depth + 1);
+  }
 }
 
 /// Empty if the device does not claim the case in this mode.
@@ -62,6 +92,7 @@ ExitCode explain_command(const Arguments& arguments) {
   const Bench bench(arguments.installation, arguments.conditions);
   const PreparedCase prepared =
       prepare(parse_case_id(bench.catalogue(), arguments.subject), arguments.conditions.seed);
+  if (!arguments.save.empty()) check_save_folder(*prepared.test.subject.spec, arguments.save);
   Device& device = *bench.devices().front();
   std::vector<Verdict> verdicts;
   for (const Mode mode : arguments.selection.modes()) {

@@ -15,11 +15,13 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kHeaderAlignment = 64;
 constexpr size_t kLongestHeader = 1 << 16;
+/// NumPy puts one space before the brace. Any reader skips the others, and they mark a file as
+/// ours.
+constexpr std::string_view kEndOfOwnHeader = "),   }";
 
 /// NumPy's kind and width, as in "f4".
 std::string type_code(DType dtype) {
-  const bool raw = is_float(dtype) && (dtype == DType::bfloat16 || bytes_of(dtype) == 1);
-  const char kind = raw                       ? 'V'
+  const char kind = is_saved_as_bits(dtype)   ? 'V'
                     : is_float(dtype)         ? 'f'
                     : dtype == DType::boolean ? 'b'
                     : dtype == DType::uint8   ? 'u'
@@ -27,15 +29,35 @@ std::string type_code(DType dtype) {
   return kind + std::to_string(bytes_of(dtype));
 }
 
-DType dtype_of_code(const std::string& code, std::optional<DType> raw_dtype) {
+std::optional<DType> stated_dtype(const std::string& code, const std::vector<DType>& stated) {
+  std::optional<DType> found;
+  for (const DType dtype : stated) {
+    const std::string width = std::to_string(bytes_of(dtype));
+    const bool holds_bits = code == "V" + width || code == "i" + width || code == "u" + width;
+    if (!is_saved_as_bits(dtype) || !holds_bits) continue;
+    if (found && *found != dtype)
+      throw InputError(fmt::format("could hold {} or {}; give --dtype only one of them",
+                                   name_of(*found), name_of(dtype)));
+    found = dtype;
+  }
+  return found;
+}
+
+DType dtype_of_code(const std::string& code, std::optional<DType> raw_dtype,
+                    const std::vector<DType>& stated) {
   // ml_dtypes gives float8_e5m2 the kind of a float.
   if (code == "f1") return DType::float8_e5m2;
+  if (const auto dtype = stated_dtype(code, stated)) return *dtype;
   if (code == "V1" || code == "V2") {
     if (raw_dtype && type_code(*raw_dtype) == code) return *raw_dtype;
     throw InputError(
         fmt::format("holds raw {}-byte elements; say what they are with --dtype {}", code[1],
                     code == "V2" ? "bfloat16" : "float8_e4m3fn or --dtype float8_e5m2"));
   }
+  if (code == "u2")
+    throw InputError(
+        "uint16 is not one of opconform's dtypes; if these are the bits of bfloat16, and the op "
+        "takes that here, give --dtype bfloat16");
   for (const DType dtype : kAllDTypes) {
     if (type_code(dtype) == code) return dtype;
   }
@@ -94,11 +116,12 @@ std::string read_header(std::istream& in) {
   return header;
 }
 
-Tensor parse_npy(std::istream& in, std::optional<DType> raw_dtype) {
+Tensor parse_npy(std::istream& in, std::optional<DType> raw_dtype,
+                 const std::vector<DType>& stated) {
   const std::string header = read_header(in);
   const std::string descr = header_value(header, "descr");
   const TensorType type{
-      dtype_of_code(descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0), raw_dtype),
+      dtype_of_code(descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0), raw_dtype, stated),
       header_shape(header)};
   check_shape_limits(type.shape);
   const int64_t width = bytes_of(type.dtype);
@@ -129,25 +152,29 @@ Tensor parse_npy(std::istream& in, std::optional<DType> raw_dtype) {
 
 }  // namespace
 
-Tensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype) {
+Tensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype,
+                const std::vector<DType>& stated) {
   try {
     if (std::filesystem::is_directory(file)) throw InputError("is a folder, not a file");
     std::ifstream in(file, std::ios::binary);
     if (!in) throw InputError(std::strerror(errno));
-    return parse_npy(in, raw_dtype);
+    return parse_npy(in, raw_dtype, stated);
   } catch (const std::runtime_error& error) {
     throw InputError(fmt::format("{}: {}", file.string(), error.what()));
   }
 }
 
 void write_npy(const std::filesystem::path& file, const Tensor& tensor) {
-  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   bytes_of(tensor.dtype) == 1 ? '|' : '<', type_code(tensor.dtype),
-                                   fmt::join(tensor.shape, ", "), tensor.rank() == 1 ? "," : "");
+  std::string header =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}{}",
+                  bytes_of(tensor.dtype) == 1 ? '|' : '<', type_code(tensor.dtype),
+                  fmt::join(tensor.shape, ", "), tensor.rank() == 1 ? "," : "", kEndOfOwnHeader);
   const size_t before_header = kMagic.size() + 4;
   header.append(kHeaderAlignment - 1 - (before_header + header.size()) % kHeaderAlignment, ' ');
   header += '\n';
   const Bytes data = encode(tensor);
+  // Another name of an earlier file keeps its contents.
+  if (is_regular_file(symlink_status(file))) std::filesystem::remove(file);
   std::ofstream out(file, std::ios::binary);
   out << kMagic << '\1' << '\0' << static_cast<char>(header.size() % 256)
       << static_cast<char>(header.size() / 256) << header;
@@ -155,6 +182,12 @@ void write_npy(const std::filesystem::path& file, const Tensor& tensor) {
   out.close();
   if (!out)
     throw InputError(fmt::format("{}: cannot write: {}", file.string(), std::strerror(errno)));
+}
+
+bool is_own_npy(std::string_view start) {
+  const size_t header = kMagic.size() + 4;
+  return start.starts_with(kMagic) && start.size() > header &&
+         start.substr(0, start.find('}', header) + 1).ends_with(kEndOfOwnHeader);
 }
 
 }  // namespace opconform

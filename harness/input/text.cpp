@@ -57,16 +57,33 @@ std::string shell_word(std::string_view text) {
 }
 
 DType parse_dtype(std::string_view text) {
-  static const std::map<std::string, DType> spellings{
-      {"fp16", DType::float16},  {"f16", DType::float16},  {"half", DType::float16},
-      {"bf16", DType::bfloat16}, {"fp32", DType::float32}, {"f32", DType::float32},
-      {"fp64", DType::float64},  {"f64", DType::float64},  {"double", DType::float64},
-      {"i8", DType::int8},       {"u8", DType::uint8},     {"i16", DType::int16},
-      {"i32", DType::int32},     {"i64", DType::int64}};
+  static const std::map<DType, std::string_view> kSpellings{
+      {DType::boolean, "boolean bool_"},
+      {DType::int8, "i8 s8 int8_t"},
+      {DType::uint8, "u8 uint8_t"},
+      {DType::int16, "i16 s16 int16_t short"},
+      {DType::int32, "i32 s32 int32_t int"},
+      {DType::int64, "i64 s64 int64_t long np.int numpy.int"},
+      {DType::float8_e4m3fn, "e4m3 e4m3fn fp8_e4m3 fp8_e4m3fn fp8e4m3 f8e4m3fn f8_e4m3"},
+      {DType::float8_e5m2, "e5m2 fp8_e5m2 fp8e5m2 f8e5m2 f8_e5m2"},
+      {DType::float16, "fp16 f16 half"},
+      {DType::bfloat16, "bf16 bfloat"},
+      {DType::float32, "fp32 f32 float single"},
+      {DType::float64, "fp64 f64 double np.float numpy.float"}};
+  constexpr std::array<std::string_view, 10> kLibraries{
+      "", "torch.", "np.", "numpy.", "jnp.", "jax.numpy.", "tf.", "paddle.", "mx.", "ml_dtypes."};
   std::string lower(text);
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (const auto dtype = dtype_named(lower)) return *dtype;
-  if (const auto found = spellings.find(lower); found != spellings.end()) return found->second;
+  // The whole spelling comes first, since NumPy's float is not PyTorch's.
+  for (const std::string_view library : kLibraries) {
+    if (!lower.starts_with(library)) continue;
+    const std::string bare = lower.substr(library.size());
+    for (const auto& [dtype, spellings] : kSpellings) {
+      if (bare == name_of(dtype) || std::ranges::count(split(spellings, ' '), bare) != 0)
+        return dtype;
+    }
+  }
   std::vector<std::string> names;
   names.reserve(kAllDTypes.size());
   for (const DType dtype : kAllDTypes) names.emplace_back(name_of(dtype));

@@ -29,7 +29,7 @@ std::optional<Number> parse_number(std::string_view text) {
                                                                   : std::nullopt;
 }
 
-/// Also understands common spellings such as fp16, half and F32. Throws InputError.
+/// Also understands common spellings such as fp16, half and torch.float. Throws InputError.
 DType parse_dtype(std::string_view text);
 
 /// Throws InputError, also for a file or stream that is longer than the limit.

@@ -213,3 +213,74 @@ def test_explain_saves_inputs_expected_and_actual_values(tmp_path):
     )
     np.testing.assert_allclose(expected, cotangent / (1 + x * x), 1e-6)
     np.testing.assert_allclose(actual, expected * 1.0001, 1e-6)
+
+
+@pytest.mark.parametrize("bits", [np.int16, np.uint16, ">i2"])
+def test_bfloat16_may_be_saved_as_integers(tmp_path, bits):
+    x, y = (real(50).astype(ml_dtypes.bfloat16) for _ in range(2))
+    *inputs, total = (array.view(np.int16).astype(bits) for array in (x, y, x + y))
+    stated = ("--dtype", "bf16")
+    assert "add  bfloat16" in check(tmp_path, "add", inputs, {}, [total], *stated, status=0)
+    check(tmp_path, "add", inputs, {}, inputs[:1], *stated, status=1)
+    (computed,) = evaluate(tmp_path, "add", inputs, {}, *stated)
+    np.testing.assert_array_equal(computed.view(np.int16), (x + y).view(np.int16))
+
+
+def test_integers_stay_integers_where_the_call_has_them(tmp_path):
+    x = np.array([1, -2, 300], np.float32)
+    narrow = x.astype(ml_dtypes.bfloat16).view(np.int16)
+    stated = ("--dtype", "bfloat16")
+    check(tmp_path, "cast", [narrow], {"to": "int16"}, [x.astype(np.int16)], *stated, status=0)
+    check(tmp_path, "cast", [x], {"to": "bfloat16"}, [narrow], *stated, status=0)
+    call = ("cast", [x], {"to": "bfloat16"}, [narrow])
+    assert "give --dtype bfloat16" in check(tmp_path, *call, status=2)
+    call = ("cast", [x.astype(np.int16)], {"to": "bfloat16"}, [narrow])
+    assert "may be the values" in check(tmp_path, *call, *stated, status=2)
+
+
+@pytest.mark.parametrize(
+    ("saved", "stated", "cause"),
+    [
+        (np.float32, "bfloat16", "converts nothing"),
+        (np.float16, "bfloat16", "converts nothing"),
+        (np.int16, "float16", "converts nothing"),
+        (np.uint16, "float16", "give --dtype bfloat16"),
+    ],
+)
+def test_a_dtype_that_cannot_be_honoured_is_refused(tmp_path, saved, stated, cause):
+    x = np.ones(3, saved)
+    assert cause in check(tmp_path, "abs", [x], {}, [x], "--dtype", stated, status=2)
+
+
+def test_eval_replaces_only_its_own_results_and_never_an_input(tmp_path):
+    np.save(tmp_path / "x.npy", real(4))
+    np.save(tmp_path / "1.npy", real(4))
+    mine = (tmp_path / "1.npy").read_bytes()
+    topk = ("eval", "topk", "--input", "x.npy", "--attr", "k=1", "--out", ".")
+    assert "1.npy would be replaced" in opconform(*topk, cwd=tmp_path, status=2)
+    assert (tmp_path / "1.npy").read_bytes() == mine
+    assert not (tmp_path / "0.npy").exists()
+
+    for op in ("neg", "abs"):
+        opconform("eval", op, "--input", "x.npy", "--out", ".", cwd=tmp_path)
+    (tmp_path / "link.npy").symlink_to("0.npy")
+    for name in ("0.npy", "link.npy"):
+        words = ("eval", "neg", "--input", name, "--out", ".")
+        assert "it is an input" in opconform(*words, cwd=tmp_path, status=2)
+    np.testing.assert_array_equal(np.load(tmp_path / "0.npy"), abs(np.load(tmp_path / "x.npy")))
+
+
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_explain_replaces_only_what_it_saved(tmp_path, direction):
+    device = flawed("bug=value" if direction == "forward" else "bug=gradient")
+    words = ("explain", f"atan/float32/{direction}/x=3x4", "--device", device, "--save", ".")
+    np.save(tmp_path / "unrelated.npy", real(2))
+    for _ in range(2):
+        opconform(*words, cwd=tmp_path, status=1)
+    saved = set(tmp_path.rglob("*.npy")) - {tmp_path / "unrelated.npy"}
+    assert tmp_path / "smallest/x.npy" in saved
+    for file in saved:
+        np.save(file, np.arange(3))
+        assert f"{file.name} would be replaced" in opconform(*words, cwd=tmp_path, status=2)
+        np.testing.assert_array_equal(np.load(file), np.arange(3))
+        file.unlink()
