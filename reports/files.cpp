@@ -35,17 +35,20 @@ Files report_files(const Report& report) {
           {"summary.md", to_markdown(report)}};
 }
 
+fs::path draft_of(const fs::path& file) {
+  return file.parent_path() / ("." + file.filename().string() + ".new");
+}
+
 void replace_files(const fs::path& folder, const Files& files) {
-  const auto draft_of = [&](const std::string& name) { return folder / ("." + name + ".new"); };
   for (const auto& [name, contents] : files) {
-    const int cause = write_draft(draft_of(name), folder / name, contents);
+    const int cause = write_draft(draft_of(folder / name), folder / name, contents);
     if (cause == 0) continue;
     std::error_code ignored;
-    for (const auto& file : files) fs::remove(draft_of(file.first), ignored);
+    for (const auto& file : files) fs::remove(draft_of(folder / file.first), ignored);
     throw std::system_error(cause, std::generic_category(),
                             "cannot write " + (folder / name).string());
   }
-  for (const auto& [name, contents] : files) fs::rename(draft_of(name), folder / name);
+  for (const auto& [name, contents] : files) fs::rename(draft_of(folder / name), folder / name);
 }
 
 }  // namespace opconform

@@ -6,7 +6,9 @@
 #include <CLI/CLI.hpp>
 #include <random>
 
+#include "harness/input/secrets.hpp"
 #include "harness/input/text.hpp"
+#include "harness/input/typed_values.hpp"
 #include "reports/plain_text.hpp"
 
 namespace opconform {
@@ -33,6 +35,31 @@ size_t parse_choice(std::string_view what, const std::string& text, const Words&
   const auto found = std::ranges::find(names, text);
   if (found == names.end()) throw InputError(unknown_name(what, text, names));
   return found - names.begin();
+}
+
+/// The one of two names that a list holds, by its index. Empty if it holds both.
+std::optional<size_t> parse_either(const std::string& what, const std::string& list,
+                                   const Words& names) {
+  std::set<size_t> chosen;
+  for (const std::string& name : listed_items("--" + what, list))
+    chosen.insert(parse_choice(what, name, names));
+  return chosen.size() == 1 ? std::optional(*chosen.begin()) : std::nullopt;
+}
+
+/// As for make, -j may lack its number. The default, which is every core, then holds.
+std::vector<const char*> without_bare_jobs(std::span<char*> words) {
+  std::vector<const char*> kept;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const bool has_number = i + 1 < words.size() && parse_number<double>(words[i + 1]);
+    if (std::string_view(words[i]) != "-j" || has_number) kept.push_back(words[i]);
+  }
+  return kept;
+}
+
+void note_secrets_of(const Conditions& conditions) {
+  for (const std::string& device : conditions.devices) note_secrets_of_device(device);
+  note_secret_command("launcher", conditions.launcher);
+  note_secret_command("reset_command", conditions.reset_command);
 }
 
 /// One subcommand, and the groups of options that subcommands share.
@@ -73,27 +100,32 @@ class Command {
   }
 
   void dtypes(const char* help) {
-    each("--dtype", "T", help, [&selection = arguments_.selection](const std::string& name) {
-      selection.dtypes.push_back(parse_dtype(name));
-    });
+    each("--dtype", "T,...", help,
+         [&dtypes = arguments_.selection.dtypes](const std::string& list) {
+           for (const std::string& name : listed_items("--dtype", list)) {
+             const DType dtype = parse_dtype(name);
+             if (std::ranges::count(dtypes, dtype) == 0) dtypes.push_back(dtype);
+           }
+         });
   }
 
   void mode() {
     one("--mode", "eager|graph", "Only this mode",
         [&selection = arguments_.selection](const std::string& name) {
-          selection.mode =
-              parse_choice("mode", name, {"eager", "graph"}) == 0 ? Mode::eager : Mode::graph;
+          if (const auto only = parse_either("mode", name, {"eager", "graph"}))
+            selection.mode = *only == 0 ? Mode::eager : Mode::graph;
         });
   }
 
   void cells() {
     Selection& selection = arguments_.selection;
-    each("--op", "GLOB", "Only these ops",
-         [&](const std::string& pattern) { selection.ops.push_back(pattern); });
+    each("--op", "GLOB,...", "Only these ops", [&](const std::string& list) {
+      std::ranges::move(listed_items("--op", list), std::back_inserter(selection.ops));
+    });
     dtypes("Only these dtypes");
     one("--direction", "forward|backward", "Only this direction", [&](const std::string& name) {
-      selection.direction =
-          static_cast<Direction>(parse_choice("direction", name, {"forward", "backward"}));
+      if (const auto only = parse_either("direction", name, {"forward", "backward"}))
+        selection.direction = static_cast<Direction>(*only);
     });
   }
 
@@ -123,7 +155,9 @@ class Command {
   void devices() {
     Conditions& conditions = arguments_.conditions;
     each("--device", "NAME|PATH[:key=value,...]", "A device, with its options",
-         [&](const std::string& device) { conditions.devices.push_back(device); });
+         [&](const std::string& device) {
+           std::ranges::move(listed_devices(device), std::back_inserter(conditions.devices));
+         });
     app_.add_option("--python", conditions.python, "The interpreter of Python devices (python3)")
         ->type_name("EXE");
     app_.add_option("--launcher", conditions.launcher, "A command to put in front of each worker")
@@ -138,6 +172,7 @@ class Command {
   void count(const char* name, const char* help, size_t& number, int least, int most) {
     app_.add_option(name, number, help)
         ->type_name("N")
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
         ->check(CLI::Range(least, most).description(""));
   }
 
@@ -149,8 +184,8 @@ class Command {
     app_.add_flag("--no-known", conditions.no_known,
                   "Ignore the known failures shipped with plugins");
     app_.add_flag("--strict", conditions.strict, "Ignore the relaxations that devices declare");
-    seconds("--timeout", "The time limit of one call (60)", conditions.timeouts.call_seconds);
-    seconds("--compile-timeout", "The time limit of one compilation, and of loading a plugin (600)",
+    seconds("--timeout", "The time limit of one call (60s)", conditions.timeouts.call_seconds);
+    seconds("--compile-timeout", "The time limit of one compilation, and of loading a plugin (10m)",
             conditions.timeouts.compile_seconds);
   }
 
@@ -189,7 +224,7 @@ class Command {
     several("--input", "F.npy", "The inputs, in spec order; none skips an optional one",
             arguments_.inputs);
     several("--attr", "K=JSON", "Attributes", arguments_.attributes);
-    dtypes("What inputs of raw bytes hold: bfloat16 or a float8");
+    dtypes("What files of raw bytes, or of integers as wide, hold: bfloat16 or a float8");
   }
 
   CLI::Option* folder(const char* name, const char* help, std::filesystem::path& path) {
@@ -198,11 +233,12 @@ class Command {
 
  private:
   void seconds(const char* name, const char* help, double& limit) {
-    one(name, "SECONDS", help, [name, &limit](const std::string& text) {
-      limit = parse_number<double>(text).value_or(0);
+    one(name, "TIME", help, [name, &limit](const std::string& text) {
+      limit = parse_duration(text).value_or(0);
       if (!(limit > 0))
-        throw InputError(
-            fmt::format(R"({}: expected a positive number of seconds, found "{}")", name, text));
+        throw InputError(fmt::format(
+            R"({}: expected a positive number of seconds, or a time such as 30s or 5m, found "{}")",
+            name, text));
     });
   }
 
@@ -219,8 +255,10 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
   run.judging();
   run.gates();
   run.shard();
-  run->add_flag("--resume", arguments.resume, "Go on with the run in --out from where it stopped");
-  run.count("--jobs", "How many chunks to run at once (the core count)", arguments.jobs, 1, 4096);
+  run->add_flag("--resume", arguments.resume,
+                "Go on with an unfinished run in --out, or else start afresh");
+  run.count("-j,--jobs", "How many chunks to run at once (the core count)", arguments.jobs, 1,
+            4096);
   run->add_option("--reset-command", arguments.conditions.reset_command,
                   "A shell command that may revive a lost device")
       ->type_name("COMMAND");
@@ -257,12 +295,13 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
   power->add_flag("--no-named", arguments.no_named, "Leave out the named faults");
   power.count("--sound-seeds", "On how many seeds to run the sound variants (1)",
               arguments.sound_seeds, 0, 1'000'000);
-  power.count("--jobs", "How many faults to try at once (the core count)", arguments.jobs, 1, 4096);
+  power.count("-j,--jobs", "How many faults to try at once (the core count)", arguments.jobs, 1,
+              4096);
   power->add_flag("--json", arguments.json, "As JSON, with every fault");
 
   Command sweep(app, arguments, "sweep",
                 "Try every bit pattern of a unary op's input: worst error, and error by magnitude");
-  sweep.subject("OP", "A unary op, or a glob of them");
+  sweep.subject("OP", "A unary op, or a glob or list of them");
   sweep.devices();
   sweep.dtypes("These dtypes (float32); 64-bit ones are sampled");
   sweep.mode();
@@ -272,7 +311,7 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
   sweep.shard();
   // A block goes to its worker and back, and a core would idle at each handover.
   sweep->preparse_callback([&](size_t) { arguments.jobs += arguments.jobs / 2; });
-  sweep.count("--jobs", "How many blocks to run at once (three for every two cores)",
+  sweep.count("-j,--jobs", "How many blocks to run at once (three for every two cores)",
               arguments.jobs, 1, 4096);
   sweep.folder("--out", "Where to write sweep.json and sweep.html (opconform-report)",
                arguments.out);
@@ -284,8 +323,8 @@ std::map<std::string, Handler> define_commands(CLI::App& app, Arguments& argumen
   Command check(app, arguments, "check", "Judge results that were computed elsewhere");
   check.call_from_files();
   check.several("--output", "F.npy", "The results, in spec order", arguments.outputs);
-  check.each("--relaxation", "NAME", "Allow this relaxation", [&](const std::string& name) {
-    arguments.relaxations = arguments.relaxations.with(parse_relaxations(name));
+  check.each("--relaxation", "NAME,...", "Allow these relaxations", [&](const std::string& list) {
+    arguments.relaxations = arguments.relaxations.with(parse_relaxations(list));
   });
 
   Command new_device(app, arguments, "new-device", "Write a working plugin project into ./NAME");
@@ -338,13 +377,15 @@ ExitCode run_command_line(int argc, char** argv) {
     parse_choice("command", argv[1], names);
   }
   try {
-    app.parse(argc, argv);
+    const auto words = without_bare_jobs({argv, static_cast<size_t>(argc)});
+    app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return static_cast<ExitCode>(app.exit(error));
     // The message quotes the arguments.
     app.exit(CLI::Error(error.get_name(), single_line(error.what()), error.get_exit_code()));
     return kBadInput;
   }
+  note_secrets_of(arguments.conditions);
   return handlers.at(app.get_subcommands().front()->get_name())(arguments);
 }
 

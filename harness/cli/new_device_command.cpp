@@ -2,6 +2,8 @@
 #include <fmt/os.h>
 
 #include "harness/cli/commands.hpp"
+#include "harness/input/secrets.hpp"
+#include "harness/input/stored_replay.hpp"
 #include "harness/input/text.hpp"
 
 namespace opconform {
@@ -23,11 +25,27 @@ void check_name(const std::string& name) {
   if (std::ranges::count(kTakenTargets, name) != 0)
     throw InputError(
         fmt::format(R"(CMake cannot build a device named "{}"; choose another name)", name));
-  if (fs::exists(name) && !(fs::is_directory(name) && fs::is_empty(name)))
+  if (fs::exists(fs::symlink_status(name)) && !(fs::is_directory(name) && fs::is_empty(name)))
     throw InputError(fmt::format("./{} exists already", name));
 }
 
-std::string filled_in(std::string text, const std::map<std::string, std::string>& values) {
+using Slots = std::vector<std::pair<std::string, std::string>>;
+
+/// A project is shared with others, so it finds an installation in the home directory by $HOME.
+Slots slots_for(const std::string& name, const Installation& installation) {
+  Slots slots{{"@NAME@", name}, {"@OPCONFORM@", stored_replay(shell_word(installation.command()))}};
+  const std::string prefix = redacted(installation.prefix().string());
+  if (prefix.starts_with('~')) {
+    std::string quoted = "\"$ENV{HOME}";
+    for (const char c : prefix.substr(1))
+      quoted += c == '"' || c == '$' || c == '\\' ? std::string{'\\', c} : std::string{c};
+    slots.emplace_back("[[@PREFIX@]]", quoted + '"');
+  }
+  slots.emplace_back("@PREFIX@", prefix.starts_with('~') ? prefix : installation.prefix().string());
+  return slots;
+}
+
+std::string filled_in(std::string text, const Slots& values) {
   for (const auto& [slot, value] : values) {
     for (size_t at = 0; (at = text.find(slot, at)) != std::string::npos; at += value.size())
       text.replace(at, slot.size(), value);
@@ -42,8 +60,7 @@ ExitCode new_device_command(const Arguments& arguments) {
   const Installation& installation = arguments.installation;
   check_name(name);
   const std::string program = shell_word(installation.command());
-  const std::map<std::string, std::string> values{
-      {"@NAME@", name}, {"@OPCONFORM@", program}, {"@PREFIX@", installation.prefix()}};
+  const Slots values = slots_for(name, installation);
   fs::create_directory(name);
   for (const fs::path& source :
        fs::directory_iterator(installation.data / "template" / arguments.language)) {

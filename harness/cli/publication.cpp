@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/input/redaction.hpp"
 #include "harness/judge/misspelt_devices.hpp"
 #include "harness/judge/requirements.hpp"
 #include "harness/spec/names.hpp"
@@ -27,7 +28,8 @@ std::vector<Patterns> requirements_in(const Arguments& arguments, const Catalogu
 Publication::Publication(const Arguments& arguments, const Catalogue& catalogue)
     : requirements_(requirements_in(arguments, catalogue)),
       folder_(arguments.out),
-      draft_file_(arguments.record_known) {
+      draft_file_(arguments.record_known),
+      is_merge_(!arguments.paths.empty()) {
   if (!draft_file_.empty()) draft_.emplace(draft_file_);
 }
 
@@ -40,19 +42,28 @@ ExitCode Publication::publish(Report report) {
   apply_gates(report);
   // Not fmt::print, which throws: a closed terminal or pipe must not cost the files.
   std::fputs(to_text(report).c_str(), stdout);
+  const ExitCode code = conclude(report).code;
+  if (!is_merge_ && folder_.holds_unfinished_cases()) {
+    fmt::print("Nothing ran, so {} keeps its interrupted run, and gets no report\n",
+               single_line(folder_.path().string()));
+    return code == kConforms ? kNoVerdict : code;
+  }
+  // The terminal alone gets the replay commands as they were typed.
+  report = redacted(std::move(report));
   folder_.finish(report_files(report));
+  if (!is_merge_ && report.run.complete) folder_.end_run();
   if (draft_) {
     const int64_t count = draft_->record(report, folder_.journal());
     fmt::print("Drafted {} in {}\n", counted(count, "known failure"),
                single_line(draft_file_.string()));
   }
   fmt::print("Report: {}\n", single_line((folder_.path() / "report.html").string()));
-  return conclude(report).code;
+  return code;
 }
 
 ExitCode publish(const SweepReport& report, OutputFolder& folder) {
   std::fputs(to_text(report).c_str(), stdout);
-  folder.finish(sweep_files(report));
+  folder.finish(sweep_files(redacted(report)));
   fmt::print("Report: {}\n", single_line((folder.path() / "sweep.html").string()));
   return conclude(report).code;
 }

@@ -22,6 +22,8 @@ class Publication {
   std::vector<Patterns> requirements_;
   OutputFolder folder_;
   std::filesystem::path draft_file_;
+  /// The report is made from others, not by a run.
+  bool is_merge_;
   std::optional<KnownDraft> draft_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "harness/cli/call_from_files.hpp"
 #include "harness/cli/publication.hpp"
+#include "harness/input/typed_values.hpp"
 #include "harness/run/interruption.hpp"
 #include "harness/sweep/blocks.hpp"
 #include "harness/sweep/sweep.hpp"
@@ -12,7 +13,7 @@ ExitCode sweep_command(const Arguments& arguments) {
   catch_interruptions();
   const Bench bench(arguments.installation, arguments.conditions);
   Selection selection = arguments.selection;
-  selection.ops = {arguments.subject};
+  selection.ops = listed_items("OP", arguments.subject);
   selection.direction = Direction::forward;
   const auto has_sweeps = [](const Plan& plan) {
     return std::ranges::any_of(plan.subjects(),
@@ -33,7 +34,7 @@ ExitCode sweep_command(const Arguments& arguments) {
     settings.attributes = [&](const Spec& spec) {
       return read_attributes(spec, arguments.attributes);
     };
-  OutputFolder folder(arguments.out);
+  OutputFolder folder(arguments.out, OutputFolder::Use::sweep);
   return publish(run_sweeps(bench, plan, settings), folder);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/input/redaction.hpp"
 #include "harness/input/report_reader.hpp"
 #include "reports/formats.hpp"
 #include "reports/merge.hpp"
@@ -30,21 +31,22 @@ std::string shard_text(const Report& report) {
 
 Ledger::Ledger(const Bench& bench, Report blank, OutputFolder& folder, bool resume)
     : bench_(bench), folder_(folder), blank_(std::move(blank)) {
-  if (resume && std::filesystem::exists(folder.checkpoint())) {
-    take_up(JsonNode::read(folder.checkpoint(), kLargestReportMebibytes));
+  if (resume && folder.holds_unfinished_run() &&
+      take_up(JsonNode::read(folder.checkpoint(), kLargestReportMebibytes)))
     return;
-  }
-  if (resume) say(folder.path().string() + " holds no run to resume, so this one starts afresh");
+  if (resume)
+    say(folder.path().string() + " holds no unfinished run to resume, so this one starts afresh");
   folder.start_journal();
   save();
 }
 
-void Ledger::take_up(const JsonNode& saved) {
+bool Ledger::take_up(const JsonNode& saved) {
   const Report earlier = read_report(saved.at("report"));
   std::vector<std::string> differences = differences_in_setup(earlier, blank_);
   if (shard_text(earlier) != shard_text(blank_))
     differences.push_back(shard_text(blank_) + ", not " + shard_text(earlier));
   if (!differences.empty()) {
+    if (!folder_.holds_unfinished_cases()) return false;
     throw InputError(
         fmt::format("cannot resume the run in {}, since this one differs: {}. Run without --resume "
                     "to start afresh",
@@ -63,6 +65,7 @@ void Ledger::take_up(const JsonNode& saved) {
   totals_ = earlier.totals();
   folder_.continue_journal(saved.at("journal_bytes").integer());
   say("resuming after " + counted(totals_.total(), "case"));
+  return true;
 }
 
 bool Ledger::has_finished(const std::string& subject) const {
@@ -86,9 +89,10 @@ void Ledger::record(const ChunkOutcome& outcome) {
   std::vector<Results> parts;
   parts.reserve(outcome.tallies.size());
   for (const Tally& tally : outcome.tallies) parts.push_back(tally.results());
+  const std::string lines = redacted_lines(outcome.journal_lines);
 
   const std::lock_guard lock(mutex_);
-  folder_.append_to_journal(outcome.journal_lines);
+  folder_.append_to_journal(lines);
   for (const Results& part : parts) results_.add(part);
   for (const Tally& tally : outcome.tallies) {
     totals_ += tally.counts();
@@ -124,7 +128,7 @@ Report Ledger::save() {
                                      fmt::join(done.chunks, ","), done.out_of));
     folder_.save_checkpoint(fmt::format(R"({{"journal_bytes": {}, "done": {{{}}}, "report": {}}})",
                                         folder_.journal_bytes(), fmt::join(subjects, ",\n"),
-                                        to_json(report)));
+                                        redacted_json(to_json(report))));
   }
   next_save_ = Clock::now() +
                std::clamp<Clock::duration>(kRunningPerSaving * (Clock::now() - now), 250ms, 60s);

@@ -24,7 +24,7 @@ struct ChunkOutcome {
 class Ledger {
  public:
   /// Borrows `bench` and `folder`. `blank` is the run's report, before any case. With `resume`,
-  /// takes up the folder's run, and throws InputError if that was set up differently.
+  /// takes up the folder's unfinished run, and throws InputError if that was set up differently.
   Ledger(const Bench& bench, Report blank, OutputFolder& folder, bool resume);
 
   [[nodiscard]] bool has_finished(const std::string& subject) const;
@@ -47,7 +47,8 @@ class Ledger {
     int64_t out_of = 0;
   };
 
-  void take_up(const JsonNode& saved);
+  /// False if that run was set up differently, and has no results to lose.
+  bool take_up(const JsonNode& saved);
   Report save();
 
   const Bench& bench_;

@@ -7,31 +7,78 @@
 
 #include <cstring>
 
-#include "harness/input/input_error.hpp"
+#include "harness/input/own_files.hpp"
+#include "harness/input/report_reader.hpp"
 
 namespace opconform {
 
 namespace fs = std::filesystem;
 
-OutputFolder::OutputFolder(fs::path folder) : folder_(std::move(folder)) {
+OutputFolder::OutputFolder(fs::path folder, Use use) : folder_(std::move(folder)), use_(use) {
   std::error_code error;
   fs::create_directories(folder_, error);
   if (error)
     throw InputError(
         fmt::format("cannot create the folder {}: {}", folder_.string(), error.message()));
+  // A folder that is refused gets no lock file.
+  const bool has_lock = fs::exists(folder_ / ".lock", error);
+  if (has_lock) lock(0);
+  check_files();
+  if (!has_lock) lock(O_CREAT);
+  if (use_ != Use::run) return;
+  // A run that was killed could not do this itself.
+  restore_earlier_journal();
+  find_unfinished_run();
+}
+
+OutputFolder::~OutputFolder() {
+  if (use_ == Use::run) restore_earlier_journal();
+}
+
+void OutputFolder::lock(int flags) {
   if (access(folder_.c_str(), W_OK) == 0)
-    lock_ = Descriptor(open((folder_ / ".lock").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+    lock_ = Descriptor(open((folder_ / ".lock").c_str(),
+                            flags | O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666));
   if (lock_.get() < 0)
     throw InputError(
         fmt::format("cannot write to the folder {}: {}", folder_.string(), std::strerror(errno)));
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     throw InputError(fmt::format("another run is writing to {}; choose another folder with --out",
                                  folder_.string()));
-  // A run that was killed could not do this itself.
-  restore_earlier_journal();
 }
 
-OutputFolder::~OutputFolder() { restore_earlier_journal(); }
+void OutputFolder::check_files() const {
+  using Names = std::vector<fs::path>;
+  for (const fs::path& name : use_ == Use::sweep ? Names{"sweep.json", "sweep.html"}
+                                                 : Names{"report.json", "report.html", "junit.xml",
+                                                         "summary.md", checkpoint().filename()}) {
+    check_replaceable(folder_ / name);
+    check_replaceable(draft_of(folder_ / name));
+  }
+  if (use_ == Use::sweep) return;
+  for (const fs::path& file : {journal(), earlier_journal(), unfinished_journal()})
+    check_replaceable(file);
+}
+
+void OutputFolder::find_unfinished_run() {
+  if (!fs::exists(checkpoint())) return;
+  try {
+    const JsonNode saved = JsonNode::read(checkpoint(), kLargestReportMebibytes);
+    // Progress can outlive its run, as when that is killed just after writing its report.
+    if (fs::exists(folder_ / "report.json") && !fs::exists(unfinished_journal())) {
+      const JsonNode report = JsonNode::read(folder_ / "report.json", kLargestReportMebibytes);
+      if (report.at("run").at("complete").flag() &&
+          report.at("totals").canonical() == saved.at("report").at("totals").canonical()) {
+        end_run();
+        return;
+      }
+    }
+    unfinished_bytes_ = saved.at("journal_bytes").integer();
+  } catch (const InputError&) {
+    // A damaged file must not keep a new run out. Resuming reads it again, and names the fault.
+    unfinished_bytes_ = 0;
+  }
+}
 
 void OutputFolder::restore_earlier_journal() const {
   std::error_code ignored;
@@ -41,10 +88,15 @@ void OutputFolder::restore_earlier_journal() const {
 }
 
 void OutputFolder::start_journal() {
+  if (!holds_unfinished_cases()) discard_earlier_run();
+}
+
+void OutputFolder::discard_earlier_run() {
   fs::remove(checkpoint());
   fs::remove(unfinished_journal());
   if (fs::exists(journal()) && fs::exists(folder_ / "report.json"))
     fs::rename(journal(), earlier_journal());
+  fs::remove(journal());
   open_journal(0);
 }
 
@@ -66,9 +118,11 @@ void OutputFolder::open_journal(uint64_t bytes) {
   if (journal_.get() < 0 || ftruncate(journal_.get(), static_cast<off_t>(bytes)) != 0)
     throw InputError(fmt::format("cannot write {}: {}", journal().string(), std::strerror(errno)));
   journal_bytes_ = bytes;
+  unfinished_bytes_.reset();
 }
 
 void OutputFolder::append_to_journal(std::string_view lines) {
+  if (!lines.empty() && holds_unfinished_cases()) discard_earlier_run();
   while (!lines.empty()) {
     const ssize_t written = write(journal_.get(), lines.data(), lines.size());
     if (written < 0)
@@ -84,6 +138,7 @@ void OutputFolder::sync_journal() const {
 }
 
 void OutputFolder::save_checkpoint(std::string text) const {
+  if (holds_unfinished_cases()) return;
   // It must not count lines that a machine going down would lose.
   sync_journal();
   replace_files(folder_, {{checkpoint().filename(), std::move(text)}});
@@ -92,8 +147,10 @@ void OutputFolder::save_checkpoint(std::string text) const {
 void OutputFolder::finish(const Files& files) {
   sync_journal();
   replace_files(folder_, files);
-  fs::remove(earlier_journal());
+  if (use_ == Use::run) fs::remove(earlier_journal());
   journal_.close();
 }
+
+void OutputFolder::end_run() const { fs::remove(checkpoint()); }
 
 }  // namespace opconform

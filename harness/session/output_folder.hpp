@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "harness/run/child_process.hpp"
 #include "reports/files.hpp"
@@ -11,8 +12,10 @@ namespace opconform {
 /// report stays whole, its cases.jsonl included, unless `finish` replaces it.
 class OutputFolder {
  public:
-  /// Creates the folder. Throws InputError.
-  explicit OutputFolder(std::filesystem::path folder);
+  enum class Use : uint8_t { run, sweep };
+
+  /// Creates the folder. Throws InputError, also if this use would replace a file of the user's.
+  explicit OutputFolder(std::filesystem::path folder, Use use = Use::run);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();
@@ -26,7 +29,13 @@ class OutputFolder {
   /// Where a run keeps what --resume needs.
   [[nodiscard]] std::filesystem::path checkpoint() const { return folder_ / ".progress.json"; }
 
-  /// Starts an empty journal, and forgets how far any earlier run came.
+  /// Whether a run has saved its progress here, and has not come to its end.
+  [[nodiscard]] bool holds_unfinished_run() const { return unfinished_bytes_.has_value(); }
+  /// Whether that run has results, which `start_journal` and a first line would destroy.
+  [[nodiscard]] bool holds_unfinished_cases() const { return unfinished_bytes_.value_or(0) > 0; }
+
+  /// Starts an empty journal, and forgets how far any earlier run came. Where that run has
+  /// unfinished cases, this waits for the first line, and until then nothing is written.
   void start_journal();
   /// Goes on with the journal of an unfinished run, from this many bytes. Throws InputError.
   void continue_journal(uint64_t bytes);
@@ -36,9 +45,15 @@ class OutputFolder {
   void append_to_journal(std::string_view lines);
   void save_checkpoint(std::string text) const;
   void finish(const Files& files);
+  /// Leaves nothing to resume.
+  void end_run() const;
 
  private:
   static constexpr const char* kEarlierJournal = ".cases.earlier";
+  void lock(int flags);
+  void check_files() const;
+  void find_unfinished_run();
+  void discard_earlier_run();
   void open_journal(uint64_t bytes);
   void sync_journal() const;
   void restore_earlier_journal() const;
@@ -48,9 +63,12 @@ class OutputFolder {
   }
 
   std::filesystem::path folder_;
+  Use use_;
   Descriptor lock_;
   Descriptor journal_;
   uint64_t journal_bytes_ = 0;
+  /// The length of the journal that an unfinished run has saved, until it is taken up or replaced.
+  std::optional<uint64_t> unfinished_bytes_;
 };
 
 }  // namespace opconform

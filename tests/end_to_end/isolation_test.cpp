@@ -79,7 +79,7 @@ TEST_F(Isolation, ALauncherWrapsTheWorker) {
   EXPECT_EQ(run("flawed:bug=reads_freed_memory,at=7", atan_cases({6, 7, 8}) + valgrind), 1);
   EXPECT_THAT(outcomes(), ElementsAre("pass", "crash crash", "pass"));
   EXPECT_THAT(report()["findings"][0].value("output", ""), HasSubstr("Invalid read"));
-  EXPECT_THAT(report()["findings"][0].value("replay", ""), HasSubstr(valgrind));
+  EXPECT_THAT(output, HasSubstr(valgrind));
 }
 
 TEST_F(Isolation, TheWorkerForcesNoCppRuntimeOnAPlugin) {

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -152,10 +153,10 @@ def test_the_progress_bar_holds_no_controls_but_its_own(bench):
 
 
 def test_a_replay_command_runs_as_it_is_shown(bench, tmp_path):
-    replay = bench.report["findings"][0]["replay"]
-    assert f" {replay}\n" in bench.run.stdout.decode()
-    assert replay in ElementTree.parse(bench.out / "junit.xml").find(".//failure").text
-    for shell in ("sh", "bash"):
+    (shown,) = re.findall("^  replay +(.*)", bench.run.stdout.decode(), re.MULTILINE)
+    stored = bench.report["findings"][0]["replay"]
+    assert stored in ElementTree.parse(bench.out / "junit.xml").find(".//failure").text
+    for shell, replay in product(("sh", "bash"), (shown, f"OPCONFORM_LAUNCHER=env; {stored}")):
         result = subprocess.run(
             [shell, "-c", replay],
             cwd=tmp_path,
@@ -180,6 +181,10 @@ def test_a_replay_command_quotes_printable_text_readably(tmp_path):
 
 def test_a_run_of_such_a_plugin_can_be_resumed_and_excused(bench):
     words = ("run", *bench.selection, "--out", "again")
-    bench.program(*words, "--record-known", "draft.json")
+    # The disk fills at the last file, which leaves the run unfinished.
+    (bench.home / "again").mkdir()
+    (bench.home / "again/.summary.md.new").symlink_to("/dev/full")
+    assert bench.program(*words).returncode == 3
     assert b"resuming after" in bench.program(*words, "--resume").stdout
+    bench.program(*words, "--record-known", "draft.json")
     assert bench.program(*words, "--known", Path("draft.json")).returncode == 0

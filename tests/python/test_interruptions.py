@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from command_line import BUILD, PROGRAM, SOURCE
+from command_line import PROGRAM, SOURCE
 from conftest import Run
 from runs import ATAN, assert_same_results, call, files_of, merge, run, write_entries
 from unruly_runs import is_running
@@ -157,13 +156,12 @@ def test_a_killed_run_leaves_the_earlier_report_and_can_be_resumed(hold):
     assert sum(resumed.report["totals"].values()) == len(resumed.cases) > LATE
 
 
-def test_resume_refuses_another_set_up_and_keeps_the_run():
-    plugin = Path(shutil.copy(BUILD / "tests/plugins/flawed.so", "copy.so"))
-    words = ("run", "--device", "./copy.so", "--tier", "smoke", *ATAN, "--resume")
-    before = files_of(call(*words, out="out").folder)
+def test_resume_refuses_another_set_up_and_keeps_the_run(hold):
+    hold(*SMOKE).stop(signal.SIGTERM)
+    before = files_of("out")
 
     def assert_refused(difference, *more):
-        call(*words, *more, out="out").assert_exits(2, "cannot resume", difference)
+        call(*SMOKE, "--resume", *more, out="out").assert_exits(2, "cannot resume", difference)
         assert files_of("out") == before
 
     spec = json.loads((SOURCE / "op_specs/unary/atan.json").read_text())
@@ -172,26 +170,59 @@ def test_resume_refuses_another_set_up_and_keeps_the_run():
     assert_refused("seed 1, not 0", "--seed", 1)
     assert_refused("--dtype float32", "--dtype", "float32")
     assert_refused("shard 0/2, not the whole run", "--shard", "0/2")
-    known = write_entries("known.json", "known", NAN_IS_LOST)
-    assert_refused("different known failures", "--known", known)
-    call(*words, "--jobs", 3, out="out").assert_exits(0, "resuming after")
-
-    before = files_of("out")
-    plugin.write_bytes(plugin.read_bytes() + b"\0")
-    assert_refused("a different plugin build of flawed")
+    assert_refused("different known failures", "--known", "known.json")
+    Path("mine.py").write_text(DEVICE + "\n")
+    assert_refused("a different plugin build of mine")
+    Path("mine.py").write_text(DEVICE)
+    call(*SMOKE, "--resume", "--jobs", 3, out="out").assert_exits(0, "resuming after")
 
 
-def test_resume_starts_afresh_in_a_new_folder_and_repeats_a_finished_run():
-    words = ("bug=value", "--shard", "0/1", "--resume")
-    fresh = run(*words, out="fresh").assert_exits(1, "starts afresh")
-    shutil.copytree("fresh", "out")
-    assert_same_results(run(*words).assert_exits(1, "resuming after"), fresh)
+def test_resume_runs_a_finished_run_again_on_the_device_as_it_is():
+    # The plugin's file and options stay the same, and yet it changes.
+    words = ("wedge=wedged", *ATAN, "--resume")
+    first = len(run(*words).assert_exits(0, "starts afresh").cases)
+    Path("wedged").touch()
+    assert len(run(*words).assert_exits(1, "starts afresh").cases) == first
+    Path("wedged").unlink()
+    run(*words).assert_exits(0, "starts afresh")
+    run("at=1", *ATAN, "--seed", 1, "--resume").assert_exits(0, "starts afresh")
 
 
-def test_resume_refuses_a_journal_that_lost_lines():
-    run("", *ATAN)
+def test_progress_that_a_finished_run_left_behind_is_not_resumed():
+    words = ("wedge=wedged", *ATAN, "--resume")
+    progress = {
+        "done": {"atan/float32/forward": {"chunks": [0], "out_of": 1}},
+        "report": run(*words).assert_exits(0).report,
+    }
+    size = Path("out/cases.jsonl").stat().st_size
+    Path("out/.progress.json").write_text(json.dumps({"journal_bytes": size, **progress}))
+    Path("wedged").touch()
+    run(*words).assert_exits(1, "starts afresh")
+
+
+def test_resume_refuses_a_journal_that_lost_lines(hold):
+    hold(*SMOKE).stop(signal.SIGTERM)
     os.truncate("out/cases.jsonl", 100)
-    run("", *ATAN, "--resume").assert_exits(2, "has lost lines")
+    call(*SMOKE, "--resume", out="out").assert_exits(2, "has lost lines")
+
+
+def test_an_interrupted_run_outlasts_commands_in_which_nothing_runs(hold):
+    other = run("", *ATAN, out="other")
+    saved = len(hold(*SMOKE).stop(signal.SIGTERM).cases)
+    before = files_of("out")
+    run("bug=unavailable", *ATAN).assert_exits(3, "keeps its interrupted run")
+    run("", "--op", "exp").assert_exits(3, "keeps its interrupted run")
+    run("", *ATAN, "--shard", "9/10").assert_exits(3, "keeps its interrupted run")
+    hold(*SMOKE, at=0).stop(signal.SIGTERM).assert_exits(3, "keeps its interrupted run")
+    merge(other, out="out").assert_exits(2, "holds an interrupted run")
+    assert files_of("out") == before
+    resumed = call(*SMOKE, "--resume", out="out").assert_exits(0, f"resuming after {saved} cases")
+    assert_same_results(resumed, call(*SMOKE, out="unbroken"))
+
+
+def test_a_run_of_cases_replaces_an_interrupted_one(hold):
+    hold(*SMOKE).stop(signal.SIGTERM)
+    assert_same_results(run("", *ATAN), run("", *ATAN, out="fresh"))
 
 
 def test_resume_tries_again_a_device_that_was_unavailable():

@@ -1,6 +1,7 @@
 """Shards add up to the whole run, and reports that do not are never green."""
 
 import json
+import resource
 import shutil
 from pathlib import Path
 
@@ -158,3 +159,20 @@ def test_rendering_a_report_in_place_changes_nothing():
 
 def test_a_merge_may_be_written_over_one_of_its_parts():
     assert_same_results(merge(shard(0, 2), shard(1, 2), out="shard0"), run(""))
+
+
+def test_more_shards_than_descriptors_keep_every_case():
+    first = shard(0, 1, "", *ATAN)
+    report = first.report
+    folders = [Path(f"part{i}") for i in range(300)]
+    for i, folder in enumerate(folders):
+        folder.mkdir()
+        report["run"]["shards"].update(count=len(folders), indices=[i])
+        (folder / "report.json").write_text(json.dumps(report))
+        shutil.copy(first.folder / "cases.jsonl", folder)
+
+    def few_descriptors():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+
+    merged = merge(*folders, out="part7", preexec_fn=few_descriptors).assert_exits(0)
+    assert merged.cases == first.cases * len(folders)
