@@ -1,7 +1,11 @@
 #include "harness/run/claims.hpp"
 
+#include <fmt/format.h>
+
 #include "harness/input/text.hpp"
 #include "harness/spec/names.hpp"
+#include "reference/numbers/declared_accuracy.hpp"
+#include "reports/plain_text.hpp"
 
 namespace opconform {
 namespace {
@@ -18,11 +22,49 @@ std::vector<DType> parse_dtypes(const std::string& list) {
   return dtypes;
 }
 
+DeclaredFigure parse_figure(const std::string& item, FigureKind kind) {
+  const auto [function, text] = split_once(item, '=');
+  const std::vector<std::string>& known = declarable_functions();
+  if (std::ranges::count(known, function) == 0) {
+    std::vector<std::string> sorted = known;
+    std::ranges::sort(sorted);
+    throw InputError(fmt::format("{}: {}\nA figure can be declared for {}", name_of(kind),
+                                 unknown_name("function", function, sorted),
+                                 fmt::join(sorted, ", ")));
+  }
+  const std::optional<double> figure = parse_number<double>(text);
+  if (!figure || !std::isfinite(*figure) || *figure < 0) {
+    throw InputError(fmt::format(
+        R"({}: the figure of {} must be a finite number that is not negative, such as {}, not "{}")",
+        name_of(kind), function, kind == FigureKind::ulp ? "40" : "1e-4", excerpt(text)));
+  }
+  if (kind == FigureKind::absolute && function == known[kDivision])
+    throw InputError("absolute_error: the error of div is relative; declare it with ulp");
+  return {function, kind, *figure};
+}
+
 }  // namespace
+
+Relaxations with_figures(Relaxations relaxations, const wire::Figures& figures) {
+  for (const FigureKind kind : {FigureKind::ulp, FigureKind::absolute}) {
+    std::set<std::string> seen;
+    for (const std::string& item :
+         words_of(kind == FigureKind::ulp ? figures.ulp : figures.absolute_error)) {
+      const DeclaredFigure figure = parse_figure(item, kind);
+      if (!seen.insert(figure.function).second)
+        throw InputError(fmt::format("{}: {} has two figures", name_of(kind), figure.function));
+      relaxations = relaxations.with_figure(figure);
+    }
+  }
+  return relaxations;
+}
 
 Relaxations parse_relaxations(const std::string& list) {
   Relaxations relaxations;
   for (const std::string& name : words_of(list)) {
+    if (name == "declared_accuracy")
+      throw InputError(
+          "declared_accuracy cannot be named; declare figures with ulp or absolute_error");
     const auto relaxation = relaxation_named(name);
     if (!relaxation)
       throw InputError(
@@ -37,7 +79,8 @@ Claim::Claim(const Spec& spec, const wire::Claim& given, uint32_t index, Relaxat
       given_(given),
       index_(index),
       dtypes_(parse_dtypes(given.dtypes)),
-      relaxations_(of_device.with(parse_relaxations(given.relaxations))) {
+      relaxations_(
+          with_figures(of_device.with(parse_relaxations(given.relaxations)), given.figures)) {
   for (const std::string& item : split(given.operand_dtypes, ' ')) {
     const auto [input, dtypes] = split_once(item, '=');
     if (input == spec.outputs.front() && !spec.wide_results.empty()) {

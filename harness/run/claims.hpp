@@ -24,7 +24,20 @@ class Claim {
   [[nodiscard]] bool has_feature(uint32_t feature) const {
     return (given_.features & feature) != 0;
   }
+  /// With the device's, and with the figures that either declares.
   [[nodiscard]] Relaxations relaxations() const { return relaxations_; }
+
+  [[nodiscard]] const wire::Claim& given() const { return given_; }
+  /// By input. One that is not named, or has an empty list, takes its spec's dtypes.
+  [[nodiscard]] const std::map<std::string, std::vector<DType>>& operand_dtypes() const {
+    return operand_dtypes_;
+  }
+  /// Empty unless the claim names dtypes for the first output.
+  [[nodiscard]] const std::vector<DType>& result_dtypes() const { return result_dtypes_; }
+  /// By attribute, as attribute_text() writes them. For a list, the values of its items.
+  [[nodiscard]] const std::map<std::string, std::vector<std::string>>& attribute_values() const {
+    return attribute_values_;
+  }
 
  private:
   [[nodiscard]] bool allows(const Operand& operand, const InputSpec& declared, DType cell) const;
@@ -42,5 +55,8 @@ class Claim {
 
 /// From a list of names. Throws InputError.
 Relaxations parse_relaxations(const std::string& list);
+
+/// `relaxations` with these figures in place of its own for the same functions. Throws InputError.
+Relaxations with_figures(Relaxations relaxations, const wire::Figures& figures);
 
 }  // namespace opconform

@@ -37,7 +37,8 @@ Device::Device(DeviceChoice choice, const Catalogue& catalogue, const WorkerSett
 void Device::read_claims(const Catalogue& catalogue) {
   std::string where = "its description";
   try {
-    const Relaxations relaxations = parse_relaxations(description_.relaxations);
+    const Relaxations relaxations =
+        with_figures(parse_relaxations(description_.relaxations), description_.figures);
     for (uint32_t index = 0; index < description_.claims.size(); ++index) {
       const wire::Claim& given = description_.claims[index];
       where = "its claim for " + given.op;
@@ -74,11 +75,15 @@ bool Device::is_lost() const {
   return lost_.has_value();
 }
 
-DeviceReport Device::report() const {
+Relaxations Device::relaxations() const {
   Relaxations relaxations;
   for (const auto& [spec, claims] : claims_) {
     for (const Claim& claim : claims) relaxations = relaxations.with(claim.relaxations());
   }
+  return relaxations;
+}
+
+DeviceReport Device::report() const {
   const std::lock_guard lock(mutex_);
   return {
       .name = name_,
@@ -89,7 +94,7 @@ DeviceReport Device::report() const {
       .version = description_.version,
       .libraries = description_.libraries,
       .instruction_set = description_.instruction_set,
-      .relaxations = relaxations.names()};
+      .relaxations = relaxations().names()};
 }
 
 Devices load_devices(const std::vector<DeviceChoice>& choices, const Catalogue& catalogue,

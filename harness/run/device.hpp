@@ -19,6 +19,13 @@ class Device {
   [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
   [[nodiscard]] const wire::Loaded& description() const { return description_; }
   [[nodiscard]] bool is_available() const { return description_.status == OC_OK; }
+  /// It died, hung or raised while loading, or described itself wrongly. A device that only lacks
+  /// its hardware or library is unavailable, but not broken.
+  [[nodiscard]] bool is_broken() const {
+    return !is_available() && description_.status != OC_UNAVAILABLE;
+  }
+  /// Those of all its claims, with the largest figure that any declares for each function.
+  [[nodiscard]] Relaxations relaxations() const;
   /// Ops that it claims and no spec describes.
   [[nodiscard]] const std::set<std::string>& unknown_ops() const { return unknown_ops_; }
 

@@ -94,6 +94,7 @@ void Plugin::describe() {
                   .libraries = text(own.libraries),
                   .instruction_set = text(own.instruction_set),
                   .relaxations = text(own.relaxations),
+                  .figures = {text(own.ulp), text(own.absolute_error)},
                   .layouts = whole ? 0 : own.layouts,
                   .max_workers = std::max(own.max_workers, 1U),
                   .moves_whole_tensors = whole};
@@ -113,7 +114,7 @@ void Plugin::describe() {
          claim.modes != 0 ? claim.modes : modes, text(claim.operand_dtypes),
          text(claim.attribute_values), text(claim.relaxations), claim.features | own.features,
          claim.min_rank, claim.max_rank, claim.min_extent, claim.max_extent,
-         claim.last_extent_multiple});
+         claim.last_extent_multiple, wire::Figures{text(claim.ulp), text(claim.absolute_error)}});
   }
 }
 

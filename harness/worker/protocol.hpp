@@ -37,6 +37,14 @@ struct Load {
   void fields(auto& archive) { archive(plugin, options); }
 };
 
+/// The lists of function=figure that a device or a claim declares.
+struct Figures {
+  std::string ulp;
+  std::string absolute_error;
+
+  void fields(auto& archive) { archive(ulp, absolute_error); }
+};
+
 /// An oc_claim, with its defaults filled in.
 struct Claim {
   std::string op;
@@ -52,10 +60,11 @@ struct Claim {
   int64_t min_extent = 0;
   int64_t max_extent = 0;
   int64_t last_extent_multiple = 0;
+  Figures figures;
 
   void fields(auto& archive) {
     archive(op, dtypes, directions, modes, operand_dtypes, attribute_values, relaxations, features,
-            min_rank, max_rank, min_extent, max_extent, last_extent_multiple);
+            min_rank, max_rank, min_extent, max_extent, last_extent_multiple, figures);
   }
 };
 
@@ -67,14 +76,15 @@ struct Loaded {
   std::string libraries;
   std::string instruction_set;
   std::string relaxations;
+  Figures figures;
   uint32_t layouts = 0;
   uint32_t max_workers = 1;
   bool moves_whole_tensors = false;
   std::vector<Claim> claims;
 
   void fields(auto& archive) {
-    archive(status, message, name, version, libraries, instruction_set, relaxations, layouts,
-            max_workers, moves_whole_tensors, claims);
+    archive(status, message, name, version, libraries, instruction_set, relaxations, figures,
+            layouts, max_workers, moves_whole_tensors, claims);
   }
 };
 

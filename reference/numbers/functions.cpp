@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "reference/numbers/declared_accuracy.hpp"
 #include "reference/numbers/special_functions.hpp"
 #include "reference/numbers/vectorised.hpp"
 
@@ -30,8 +31,9 @@ class Approximation {
  public:
   explicit Approximation(size_t slot)
       : format_(*current_arithmetic.step.format),
-        ulps_(current_arithmetic.precision.figures->at(slot) + current_arithmetic.reference_ulps),
-        floor_(std::max(current_arithmetic.step.underflow, current_arithmetic.function_floor)),
+        ulps_(ulp_figure(current_arithmetic.precision, slot) + current_arithmetic.reference_ulps),
+        floor_(std::max({current_arithmetic.step.underflow, current_arithmetic.function_floor,
+                         absolute_figure(current_arithmetic.precision, slot)})),
         overflow_at_(current_arithmetic.step.overflow_at) {}
 
   /// Adds it to `y`, the image of the arguments.

@@ -21,7 +21,8 @@ void fuzz(const std::string& input) {
     for (const wire::Claim& given : loaded.claims) {
       const Spec* spec = builtin_specs().find(given.op);
       if (spec == nullptr) continue;
-      const Claim claim(*spec, given, 0, parse_relaxations(loaded.relaxations));
+      const Claim claim(*spec, given, 0,
+                        with_figures(parse_relaxations(loaded.relaxations), loaded.figures));
       for (const Case& test : cases_of(*spec)) static_cast<void>(claim.selects(test));
     }
   }

@@ -47,7 +47,7 @@ def reply(stage=0, message=NONE, results=NONE, compiled=NONE, damaged=NONE, numb
 
 
 def loaded(workers=1, claims=NONE):
-    return sized(bytes(4) + sized(b"") * 6 + struct.pack("=II?", 0, workers, False) + claims)
+    return sized(bytes(4) + sized(b"") * 8 + struct.pack("=II?", 0, workers, False) + claims)
 
 
 def run_lying(frame, lie):

@@ -63,6 +63,8 @@ inline oc_claim to_abi(Claim& claim) {
   abi.max_extent = claim.max_extent;
   abi.last_extent_multiple = claim.last_extent_multiple;
   abi.user = &claim;
+  abi.ulp = or_null(claim.ulp);
+  abi.absolute_error = or_null(claim.absolute_error);
   return abi;
 }
 
@@ -77,6 +79,8 @@ inline oc_description to_abi(const Device& device) {
   abi.features = device.features;
   abi.alignment = device.alignment;
   abi.max_workers = device.max_workers;
+  abi.ulp = or_null(device.ulp);
+  abi.absolute_error = or_null(device.absolute_error);
   return abi;
 }
 

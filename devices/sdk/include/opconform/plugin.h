@@ -128,8 +128,13 @@ typedef struct oc_description {
   uint32_t features;           /* OC_VALIDATES and the like, for every op. */
   uint32_t alignment;          /* Of dense tensors, in bytes: a power of two. Default 64. */
   uint32_t max_workers;        /* How many processes may use the device at once. Default 1. */
+  /* A list of function=figure such as "exp=40 div=4": how many ULPs the device's own version of a
+   * function can be off. The figure replaces the spec's in every op that is built on it. */
+  const char* ulp;
+  /* The same for absolute errors, such as "tanh=1e-4". The larger of the two errors is allowed. */
+  const char* absolute_error;
 } oc_description;
-#define OC_DESCRIPTION_SIZE OC_END_OF(oc_description, max_workers)
+#define OC_DESCRIPTION_SIZE OC_END_OF(oc_description, absolute_error)
 
 /* A promise to run an op. Cases outside its limits are not sent. The first claim that fits a case
  * is used. */
@@ -154,8 +159,11 @@ typedef struct oc_claim {
   int64_t max_extent;
   int64_t last_extent_multiple;
   void* user; /* The plugin's own. The host only hands it back, through oc_call.claim. */
+  /* As in oc_description. Each figure replaces the device's for the same function. */
+  const char* ulp;
+  const char* absolute_error;
 } oc_claim;
-#define OC_CLAIM_SIZE OC_END_OF(oc_claim, user)
+#define OC_CLAIM_SIZE OC_END_OF(oc_claim, absolute_error)
 
 /* ---- One call of an op ----------------------------------------------------------------------- */
 

@@ -38,6 +38,8 @@ struct Claim {
   int64_t min_extent = 0;
   int64_t max_extent = 0;
   int64_t last_extent_multiple = 0;
+  std::string ulp = {};
+  std::string absolute_error = {};
 };
 
 // Owns its claims, and so whatever their kernels capture, until the host destroys the device. The
@@ -57,6 +59,8 @@ class Device {
   uint32_t features = 0;
   uint32_t alignment = 0;
   uint32_t max_workers = 0;
+  std::string ulp;
+  std::string absolute_error;
 
   // For an asynchronous device: waits for queued work and throws its errors.
   std::function<void()> synchronize;
