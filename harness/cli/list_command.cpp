@@ -100,10 +100,20 @@ void list_devices(const Arguments& arguments, const Catalogue& catalogue, Listin
     std::string line =
         fmt::format("{}, {}", counted(std::ssize(ops), "op"), fmt::join(modes, " and "));
     if (!report.libraries.empty()) line += "; " + report.libraries;
-    if (!report.relaxations.empty())
-      line += fmt::format("; relaxes {}", fmt::join(report.relaxations, ", "));
+    const Relaxations relaxations = device.relaxations();
+    if (const Relaxations named = relaxations.without(Relaxation::declared_accuracy);
+        !named.empty())
+      line += fmt::format("; relaxes {}", fmt::join(named.names(), ", "));
+    Json ulp = Json::object();
+    Json absolute_error = Json::object();
+    for (const auto& [function, kind, figure] : relaxations.figures()) {
+      (kind == FigureKind::ulp ? ulp : absolute_error)[function] = figure;
+      line += fmt::format("; {} within {:g}{}", function, figure,
+                          kind == FigureKind::ulp ? " ULP" : "");
+    }
     listing.add({{"name", report.name},
                  {"available", report.available},
+                 {"broken", device.is_broken()},
                  {"reason", report.reason},
                  {"plugin", choice.plugin.string()},
                  {"version", report.version},
@@ -111,6 +121,8 @@ void list_devices(const Arguments& arguments, const Catalogue& catalogue, Listin
                  {"instruction_set", report.instruction_set},
                  {"modes", modes},
                  {"relaxations", report.relaxations},
+                 {"ulp", ulp},
+                 {"absolute_error", absolute_error},
                  {"ops", ops}},
                 printable(fmt::format("{:<10} {}", report.name,
                                       report.available ? line : "unavailable: " + report.reason)));

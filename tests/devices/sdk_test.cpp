@@ -45,6 +45,24 @@ TEST(Sdk, TheSmallestPluginClaimsAndRunsItsOp) {
   EXPECT_EQ(staged.last_result<float>(), (std::vector<float>{0, std::atan(1.0F)}));
 }
 
+TEST(Sdk, DeclaredFiguresReachTheAbi) {
+  const oc_plugin plugin = make_plugin("rough", [](Device& device) {
+    device.ulp = "exp=40";
+    device.absolute_error = "tanh=1e-4";
+    device.forward("exp", "float32", [](const Call&) {}).ulp = "exp=8";
+    device.forward("tanh", "float32", [](const Call&) {}).absolute_error = "tanh=1e-5";
+  });
+  const Created rough(plugin);
+  ASSERT_EQ(rough.status, OC_OK);
+  const oc_description* description = plugin.describe(rough.device);
+  EXPECT_EQ(description->struct_size, OC_END_OF(oc_description, absolute_error));
+  EXPECT_STREQ(description->ulp, "exp=40");
+  EXPECT_STREQ(description->absolute_error, "tanh=1e-4");
+  EXPECT_STREQ(plugin.claim(rough.device, 0)->ulp, "exp=8");
+  EXPECT_EQ(plugin.claim(rough.device, 0)->absolute_error, nullptr);
+  EXPECT_STREQ(plugin.claim(rough.device, 1)->absolute_error, "tanh=1e-5");
+}
+
 TEST(Sdk, ExceptionsBecomeStatuses) {
   oc_error error{};
   EXPECT_EQ(to_status(&error, [] { throw Invalid("a"); }), OC_INVALID);

@@ -18,7 +18,8 @@ static void destroy(void* device) { (void)device; }
 static const oc_description* describe(void* device) {
   /* Only the version lies inside the size: what follows must not be read. */
   static const oc_description description = {OC_END_OF(oc_description, version), "7.1",
-                                             .relaxations = "not_a_relaxation", .alignment = 3};
+                                             .relaxations = "not_a_relaxation", .alignment = 3,
+                                             .ulp = "not_a_figure"};
   (void)device;
   return &description;
 }

@@ -1,6 +1,10 @@
 """A Python device that cannot be loaded says why."""
 
+import json
+import sys
+
 import pytest
+from command_line import opconform
 
 DEVICE = "device = opconform.Device('mine')\n"
 ABS = DEVICE + "device.forward('abs', dtypes=['float32'])(np.abs)\n"
@@ -63,3 +67,52 @@ def test_a_file_does_not_shadow_the_package_of_its_name(run_source):
     run_source("from fractions import Fraction\n" + ABS, name="fractions.py").assert_passes()
     run = run_source("import acme_npu\n" + ABS, name="acme_npu.py")
     run.assert_unavailable("ModuleNotFoundError")
+
+
+# The worker has imported textwrap and ml_dtypes by then, and not the other two.
+@pytest.mark.parametrize("name", ["pytest", "colorsys", "textwrap", "ml_dtypes"])
+def test_a_neighbour_wins_over_an_installed_module(run_source, tmp_path, name):
+    (tmp_path / f"{name}.py").write_text("from numpy import abs as absolute")
+    run_source(f"import {name}\n" + ABS.replace("np.abs", f"{name}.absolute")).assert_passes()
+
+
+def test_a_linked_file_has_the_neighbours_of_its_target(run_device, tmp_path):
+    (tmp_path / "source").mkdir()
+    (tmp_path / "source/colorsys.py").write_text("import numpy as np")
+    (tmp_path / "source/mine.py").write_text("import opconform\nfrom colorsys import np\n" + ABS)
+    (tmp_path / "link.py").symlink_to("source/mine.py")
+    run_device("link.py").assert_passes()
+
+
+def listed(device, folder, python=sys.executable):
+    words = ("list", "devices", "--json", "--device", device, "--python", python)
+    (entry,) = json.loads(opconform(*words, cwd=folder))
+    return entry["available"], entry["broken"]
+
+
+@pytest.mark.parametrize(
+    ("source", "available", "broken"),
+    [
+        ("", True, False),
+        ("raise opconform.Unavailable('no board')", False, False),
+        ("import acme_runtime", False, True),
+        ("import mine", False, True),
+        ("def broken(:", False, True),
+        ("raise OSError('no board')", False, True),
+        ("raise opconform.Unsupported('no')", False, True),
+        ("raise SystemExit(0)", False, True),
+        ("import os; os._exit(0)", False, True),
+        ("import os; os.abort()", False, True),
+    ],
+)
+def test_only_missing_hardware_is_no_fault(tmp_path, source, available, broken):
+    (tmp_path / "mine.py").write_text(f"import numpy as np, opconform\n{source}\n{ABS}")
+    assert listed("mine.py", tmp_path) == (available, broken)
+
+
+@pytest.mark.parametrize("framework", ["torch", "paddle"])
+def test_only_a_shipped_device_may_lack_its_framework(tmp_path, python_without, framework):
+    python = python_without(framework)
+    assert listed(framework, tmp_path, python) == (False, False)
+    (tmp_path / "mine.py").write_text(f"import opconform.{framework}")
+    assert listed("mine.py", tmp_path, python) == (False, True)

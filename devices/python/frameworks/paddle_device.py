@@ -9,15 +9,12 @@ import re
 os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
 
 import opconform.paddle
+import paddle
+from opconform import paddle_ops
 from opconform.claim import Terms
 from opconform.dtypes import INTEGERS
 from opconform.probing import Prober, Relaxed
-from opconform.settings import is_on
-
-# isort: split
-# After opconform.paddle, which makes the device unavailable if there is no paddle.
-import paddle
-from opconform import paddle_ops
+from opconform.settings import figures_in, is_on
 
 # Calls that Paddle's op of the same name has no way to express.
 LIMITS: dict[str, Terms] = {
@@ -69,13 +66,19 @@ def lacks_kernel(error: Exception) -> bool:
     return re.search(r"kernel.* is not registered|Null autograd_meta", str(error)) is not None
 
 
-chosen = opconform.read_options(device="cpu", graph="off", probe="on")
+chosen = opconform.read_options(device="cpu", graph="off", probe="on", ulp="", absolute_error="")
 if paddle.is_compiled_with_cuda():
     # By default float32 factors may be rounded to TF32.
     paddle.base.core.set_cublas_switch(False)
     paddle.base.core.set_cudnn_switch(False)
 
-device = opconform.paddle.Device("paddle", device=chosen["device"], validates=True)
+device = opconform.paddle.Device(
+    "paddle",
+    device=chosen["device"],
+    validates=True,
+    ulp=figures_in(chosen, "ulp"),
+    absolute_error=figures_in(chosen, "absolute_error"),
+)
 on_cpu = chosen["device"] == "cpu"
 if on_cpu:
     device.workers = os.cpu_count() or 1

@@ -6,14 +6,11 @@ import os
 import re
 
 import opconform.torch
-from opconform.claim import Terms
-from opconform.probing import Prober, Relaxed
-from opconform.settings import is_on
-
-# isort: split
-# After opconform.torch, which makes the device unavailable if there is no torch.
 import torch
 from opconform import torch_ops
+from opconform.claim import Terms
+from opconform.probing import Prober, Relaxed
+from opconform.settings import figures_in, is_on
 
 # Calls that torch's op of the same name has no way to express.
 LIMITS: dict[str, Terms] = {
@@ -73,7 +70,9 @@ def lacks_kernel(error: Exception) -> bool:
     return isinstance(error, NotImplementedError) or NO_KERNEL.search(str(error)) is not None
 
 
-chosen = opconform.read_options(device="cpu", graph="off", backend="inductor", probe="on")
+chosen = opconform.read_options(
+    device="cpu", graph="off", backend="inductor", probe="on", ulp="", absolute_error=""
+)
 torch.set_num_threads(1)
 # By default cuDNN rounds float32 factors to TF32, and cuBLAS may keep partial sums in halves.
 torch.backends.cudnn.allow_tf32 = False
@@ -82,7 +81,12 @@ torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
 os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
 
 device = opconform.torch.Device(
-    "torch", device=chosen["device"], backend=chosen["backend"], validates=True
+    "torch",
+    device=chosen["device"],
+    backend=chosen["backend"],
+    validates=True,
+    ulp=figures_in(chosen, "ulp"),
+    absolute_error=figures_in(chosen, "absolute_error"),
 )
 on_cpu = device.torch_device.type == "cpu"
 if on_cpu:

@@ -54,6 +54,8 @@ class Description(Structure):
         ("features", c_uint32),
         ("alignment", c_uint32),
         ("max_workers", c_uint32),
+        ("ulp", c_char_p),
+        ("absolute_error", c_char_p),
     )
 
 
@@ -74,6 +76,8 @@ class Claim(Structure):
         ("max_extent", c_int64),
         ("last_extent_multiple", c_int64),
         ("user", c_size_t),
+        ("ulp", c_char_p),
+        ("absolute_error", c_char_p),
     )
 
 

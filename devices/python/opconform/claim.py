@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import numbers
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict
@@ -25,6 +26,9 @@ class Terms(TypedDict, total=False):
     """A backward function also gets `wanted`, a bool for each input."""
     validates: bool
     relaxations: Iterable[str]
+    ulp: Mapping[str, float]
+    """How many ULPs each function can be off. A figure replaces the device's for that function."""
+    absolute_error: Mapping[str, float]
     operand_dtypes: Mapping[str, Iterable[str]]
     attribute_values: Mapping[str, Iterable[Scalar]]
     min_rank: int
@@ -41,6 +45,24 @@ def names_in(names: Iterable[str], what: str) -> list[str]:
         if not isinstance(item, str):
             raise ContractError(f"{what} are given by name, but one is {item!r}")
     return items
+
+
+def figures_text(figures: Mapping[str, float] | None, keyword: str) -> bytes:
+    """As the ABI lists them. The harness checks the names and the range."""
+    if figures is None:
+        return b""
+    if not isinstance(figures, Mapping):
+        raise ContractError(
+            f'{keyword} gives each function its figure, as in {keyword}={{"exp": {figures!r}}}'
+            if isinstance(figures, numbers.Real)
+            else f"{keyword} is a dict from a function's name to its figure, not {figures!r}"
+        )
+    for function, figure in figures.items():
+        if not isinstance(function, str) or not function.isidentifier():
+            raise ContractError(f'{keyword}: a function has a name such as "exp", not {function!r}')
+        if isinstance(figure, bool) or not isinstance(figure, numbers.Real):
+            raise ContractError(f"{keyword}: the figure of {function} is a number, not {figure!r}")
+    return " ".join(f"{name}={float(figure)!r}" for name, figure in figures.items()).encode()
 
 
 def _scalar_text(value: Scalar) -> str:
@@ -96,5 +118,7 @@ class Claim:
             relaxations=" ".join(relaxations).encode(),
             features=features,
             user=index,
+            ulp=figures_text(self.terms.get("ulp"), "ulp"),
+            absolute_error=figures_text(self.terms.get("absolute_error"), "absolute_error"),
             **{limit: self.terms.get(limit, 0) for limit in _LIMITS},
         )

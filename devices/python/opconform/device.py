@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, TypeVar
 import numpy as np
 
 from opconform import abi
-from opconform.claim import Claim, Function, Terms, names_in
+from opconform.claim import Claim, Function, Terms, figures_text, names_in
 from opconform.dtypes import ALL
 from opconform.errors import ContractError
 from opconform.memory import Memory, NumpyMemory
@@ -30,6 +30,8 @@ class Traits(TypedDict, total=False):
     """The keywords of `Device`, for subclasses to pass on."""
 
     relaxations: Iterable[str]
+    ulp: Mapping[str, float] | None
+    absolute_error: Mapping[str, float] | None
     dense: bool
     layouts: Iterable[str]
     alignment: int
@@ -48,6 +50,8 @@ class Device:
         name: str,
         *,
         relaxations: Iterable[str] = (),
+        ulp: Mapping[str, float] | None = None,
+        absolute_error: Mapping[str, float] | None = None,
         dense: bool = False,
         layouts: Iterable[str] = ("offset", "strided", "zero_stride", "negative_stride"),
         alignment: int = 64,
@@ -59,6 +63,8 @@ class Device:
     ) -> None:
         self.name = name
         self.relaxations = names_in(relaxations, "relaxations")
+        self.ulp = {} if ulp is None else ulp
+        self.absolute_error = {} if absolute_error is None else absolute_error
         self.layouts = [] if dense else names_in(layouts, "layouts")
         self.alignment = alignment
         self.workers = workers
@@ -131,4 +137,6 @@ class Device:
             features=abi.VALIDATES if self.validates else 0,
             alignment=self.alignment,
             max_workers=self.workers,
+            ulp=figures_text(self.ulp, "ulp"),
+            absolute_error=figures_text(self.absolute_error, "absolute_error"),
         )

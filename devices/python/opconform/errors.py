@@ -18,16 +18,6 @@ class Unsupported(Exception):
 class Unavailable(Exception):
     """Raised on import: the device's hardware or library is missing."""
 
-    @classmethod
-    def without(cls, package: str, error: ModuleNotFoundError) -> Exception:
-        """A package that is installed but lacks a dependency is broken, and keeps its own error."""
-        if error.name != package:
-            return error
-        return cls(
-            f"{sys.executable} has no {package}; "
-            "install it, or name another interpreter with --python"
-        )
-
 
 class InvalidOption(Exception):
     """Raised on import: an option is unknown or has a bad value."""
@@ -35,6 +25,10 @@ class InvalidOption(Exception):
 
 class ContractError(Exception):
     """The device broke a rule of this package. The message says which, so it needs no traceback."""
+
+
+def missing_package(name: str) -> str:
+    return f"{sys.executable} has no {name}; install it, or name another interpreter with --python"
 
 
 def status_and_text(error: BaseException, loading: bool) -> tuple[int, str]:
@@ -53,6 +47,8 @@ def _status_and_text(error: BaseException, loading: bool) -> tuple[int, str]:
         return abi.INVALID, str(error)
     if isinstance(error, ContractError):
         return abi.ERROR, str(error)
+    if isinstance(error, ModuleNotFoundError) and loading and error.name:
+        return abi.ERROR, f"{_with_traceback(error)}\n{missing_package(error.name)}"
     return abi.ERROR, _with_traceback(error)
 
 

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import importlib.util
+import pkgutil
 import sys
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 
 from opconform.device import Device
-from opconform.errors import ContractError
+from opconform.errors import ContractError, Unavailable, missing_package
 
 _MODULE = "opconform_device"
+_SHIPPED_FOLDER = ("lib", "opconform", "devices")
+_SHARED_WITH_THE_WORKER = ("numpy", "opconform")
 
 
 def load_device(file: Path) -> Device:
@@ -17,7 +21,13 @@ def load_device(file: Path) -> Device:
     spec = importlib.util.spec_from_file_location(_MODULE, file)
     assert spec is not None and spec.loader is not None
     module = sys.modules[_MODULE] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    try:
+        spec.loader.exec_module(module)
+    except ModuleNotFoundError as missing:
+        # A framework that is installed but lacks a dependency is broken, and keeps its own error.
+        if _is_shipped(file) and missing.name == file.stem:
+            raise Unavailable(missing_package(file.stem)) from None
+        raise
 
     device = getattr(module, "device", None)
     if not isinstance(device, Device):
@@ -31,7 +41,42 @@ def load_device(file: Path) -> Device:
 
 
 def _make_neighbours_importable(file: Path) -> None:
+    """They win over installed modules, as they do when the file is run as a script."""
+    _keep_from_shadowing(file.stem)
+    if _is_shipped(file):
+        # Its neighbours are other devices, named after the packages that they import.
+        sys.path.append(str(file.parent))
+        return
+    folders = [str(file.resolve().parent), str(file.parent)]
+    sys.path[:0] = dict.fromkeys(folders)
+    # The worker has imported modules that a script would not have yet. It keeps its own copies.
+    neighbours = {module.name for module in pkgutil.iter_modules(folders)}
+    neighbours -= {file.stem, *_SHARED_WITH_THE_WORKER}
+    for name, module in list(sys.modules.items()):
+        # Nothing wins over a module that is built into the interpreter.
+        is_from_a_file = getattr(getattr(module, "__spec__", None), "has_location", False)
+        if name.partition(".")[0] in neighbours and is_from_a_file:
+            del sys.modules[name]
+
+
+def _is_shipped(file: Path) -> bool:
+    return file.parent.parts[-len(_SHIPPED_FOLDER) :] == _SHIPPED_FOLDER
+
+
+def _keep_from_shadowing(name: str) -> None:
     """In a file named torch.py, `import torch` must give the real package or fail."""
-    if file.stem.isidentifier() and importlib.util.find_spec(file.stem) is None:
-        sys.modules[file.stem] = None  # type: ignore[assignment]
-    sys.path.append(str(file.parent))
+    if not name.isidentifier() or name in sys.modules:
+        return
+    installed = importlib.util.find_spec(name)
+    if installed is None:
+        sys.modules[name] = None  # type: ignore[assignment]
+    else:
+        sys.meta_path.insert(0, _OneModuleFinder(installed))
+
+
+class _OneModuleFinder:
+    def __init__(self, spec: ModuleSpec) -> None:
+        self._spec = spec
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        return self._spec if name == self._spec.name else None

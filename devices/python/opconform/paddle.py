@@ -7,16 +7,12 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import paddle
 
 from opconform.device import Traits
 from opconform.errors import ContractError, Unavailable
 from opconform.framework import Derivative, Flat, FrameworkDevice
 from opconform.memory import Bytes, Memory, TensorType, numpy_view
-
-try:
-    import paddle
-except ModuleNotFoundError as missing:
-    raise Unavailable.without("paddle", missing) from None
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

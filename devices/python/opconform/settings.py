@@ -1,5 +1,8 @@
 """The key=value options of `--device FILE.py:key=value,...`."""
 
+import math
+import re
+
 from opconform.errors import InvalidOption
 
 options: dict[str, str] = {}
@@ -21,3 +24,22 @@ def is_on(chosen: dict[str, str], key: str) -> bool:
     if chosen[key] not in ("on", "off"):
         raise InvalidOption(f'{key} must be "on" or "off", not "{chosen[key]}"')
     return chosen[key] == "on"
+
+
+def figures_in(chosen: dict[str, str], key: str) -> dict[str, float]:
+    """The value of an option such as `ulp=exp:40+log:4`. `exp=40` is read as `exp:40`."""
+    figures: dict[str, float] = {}
+    # The plus sign of an exponent is followed by a digit.
+    for item in filter(None, re.split(r"\+(?!\d)| ", chosen[key])):
+        function, _, text = item.replace("=", ":").partition(":")
+        try:
+            figure = float(text)
+        except ValueError:
+            figure = math.nan
+        if not function.isidentifier() or function in figures or not 0 <= figure < math.inf:
+            raise InvalidOption(
+                f"{key} gives each function one finite figure that is not negative, "
+                f'as in {key}=exp:40+log:4; found "{item}"'
+            )
+        figures[function] = figure
+    return figures

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import torch
+
 from opconform.device import Traits
 from opconform.errors import InvalidOption, Unavailable
 from opconform.framework import Derivative, Flat, FrameworkDevice
 from opconform.memory import Bytes, Memory, TensorType
-
-try:
-    import torch
-except ModuleNotFoundError as missing:
-    raise Unavailable.without("torch", missing) from None
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
