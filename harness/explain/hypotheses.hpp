@@ -6,8 +6,8 @@ namespace opconform {
 
 /// A statement about a failure that further runs bore out.
 struct Hypothesis {
-  /// "dense", "aligned", "in_place", "history", "huge", "length", "tail", "truncation", or the name
-  /// of a relaxation.
+  /// "dense", "aligned", "in_place", "history", "huge", "length", "tail", "truncation",
+  /// "double_rounding", "rough_function", or the name of a relaxation.
   std::string name;
   std::string text;
 };
@@ -15,7 +15,7 @@ struct Hypothesis {
 /// Those that hold. One that time did not allow to be tested to the end is left out.
 std::vector<Hypothesis> test_hypotheses(const Case& failing, const Shrunk& shrunk, Prober& prober);
 
-/// The narrowest relaxation that covers every wrong value among many cases of the cell.
+/// The inexact arithmetic that best explains every wrong value among many cases of the cell.
 std::optional<Hypothesis> cut_corner(const Case& failing, const Shrunk& shrunk, Prober& prober);
 
 }  // namespace opconform
