@@ -117,7 +117,7 @@ std::optional<Suspect> examine(const std::string& function, FigureKind kind, Sur
   bool shows_on_ordinary_data = false;
   for (const Probe& probe : survey.probes()) {
     if (!has_values(probe, "ordinary")) continue;
-    shows_on_ordinary_data |= is_failure(probe.judgement.verdict);
+    shows_on_ordinary_data |= has_failure(probe.judgement, Kind::value);
     if (!search.cover(probe)) return std::nullopt;
   }
   const double for_ordinary_data = search.figure().figure;
@@ -134,7 +134,7 @@ std::optional<Suspect> examine(const std::string& function, FigureKind kind, Sur
   if (!suspect.is_the_op) {
     const std::vector<Probe> alone = run_alone(function, survey);
     for (const Probe& probe : alone)
-      suspect.is_rough_alone |= is_failure(probe.judgement.verdict) && search.cover(probe);
+      suspect.is_rough_alone |= has_failure(probe.judgement, Kind::value) && search.cover(probe);
     suspect.is_right_alone = !alone.empty() && !suspect.is_rough_alone;
   }
   const bool is_seen_alone = suspect.is_the_op || suspect.is_rough_alone;
@@ -152,7 +152,7 @@ bool is_division_cleared(Survey& survey) {
   bool has_run = false;
   for (const Probe& probe : survey.probes()) {
     if (!has_values(probe, "constant")) continue;
-    if (is_failure(probe.judgement.verdict)) return false;
+    if (has_failure(probe.judgement, Kind::value)) return false;
     has_run = true;
   }
   return has_run;

@@ -12,8 +12,9 @@ namespace {
 constexpr int64_t kLongSum = 4099;
 /// Of a longer case, a shrunk one has little to say, and the runs would take too long.
 constexpr int64_t kMostElementsToLengthen = 64;
-constexpr int64_t kMostCostOfLarge = 1'000'000;
-constexpr size_t kLargeCases = 6;
+constexpr int64_t kMostCostOfLarge = 100'000;
+constexpr size_t kLargeCasesOfEachSort = 4;
+constexpr int64_t kLongAxis = 32;
 /// Fewer values can all lie near zero by chance.
 constexpr int64_t kFewestForZeros = 16;
 
@@ -36,20 +37,44 @@ bool has_values(const Case& test, std::string_view pattern) {
   return true;
 }
 
-/// The costliest of the standard tier that are quick to run, on ordinary data.
+/// The second longest axis of an input. The errors of nested sums multiply where both are long.
+int64_t breadth_of(const Case& test) {
+  int64_t breadth = 0;
+  for (const auto& input : test.calls.front().inputs) {
+    Shape shape = input ? input->shape : Shape{};
+    std::ranges::sort(shape, std::greater());
+    if (shape.size() > 1) breadth = std::max(breadth, shape[1]);
+  }
+  return breadth;
+}
+
+Case with_long_axes_doubled(Case test) {
+  for (auto& input : test.calls.front().inputs) {
+    if (!input) continue;
+    for (int64_t& extent : input->shape) extent *= extent >= kLongAxis ? 2 : 1;
+  }
+  return test;
+}
+
+/// The costliest and the broadest cases of the standard tier that are quick, on ordinary data.
 std::vector<Probe> run_large_cases(const Subject& subject, Prober& prober) {
-  std::multimap<int64_t, Case, std::greater<>> by_cost;
-  for (Case& test : generate_cases(subject, Tier::standard)) {
-    if (test.invalid || test.calls.size() > 1 || !has_values(test, "ordinary")) continue;
-    const int64_t cost = cost_of(*subject.spec, test.calls.front());
-    if (cost <= kMostCostOfLarge && !by_cost.contains(cost)) by_cost.emplace(cost, std::move(test));
-  }
+  const auto cost = [&](const Case& test) { return cost_of(*subject.spec, test.calls.front()); };
+  std::vector<Case> cases = generate_cases(subject, Tier::standard);
+  std::erase_if(cases, [&](const Case& test) {
+    return test.invalid || test.calls.size() > 1 || !has_values(test, "ordinary") ||
+           cost(test) > kMostCostOfLarge;
+  });
   std::vector<Probe> probes;
-  for (auto& [cost, test] : by_cost) {
-    if (probes.size() == kLargeCases) break;
-    if (std::optional<Probe> probe = prober.run(std::move(test)))
-      probes.push_back(std::move(*probe));
-  }
+  const auto run_first = [&](const auto& vary) {
+    const size_t enough = probes.size() + kLargeCasesOfEachSort;
+    for (auto test = cases.begin(); test != cases.end() && probes.size() < enough; ++test) {
+      if (std::optional<Probe> probe = prober.run(vary(*test))) probes.push_back(std::move(*probe));
+    }
+  };
+  std::ranges::stable_sort(cases, std::greater(), cost);
+  run_first(std::identity());
+  std::ranges::stable_sort(cases, std::greater(), breadth_of);
+  run_first(with_long_axes_doubled);
   return probes;
 }
 
@@ -113,10 +138,16 @@ const std::vector<Probe>& Survey::probes() {
   return probes_.emplace(run_all(std::move(cases), prober_));
 }
 
+bool Survey::is_other_finding(const Judgement& judgement) const {
+  return prober_.kind() == Kind::value && is_failure(judgement.verdict) &&
+         judgement.failures.front().kind == Kind::special_value;
+}
+
 bool Survey::covers(const Probe& probe, Relaxations assumed) const {
   if (!is_failure(probe.judgement.verdict)) return true;
-  const Verdict verdict = prober_.judge_assuming(probe, assumed).verdict;
-  return conforms(verdict) || verdict == Verdict::unconstrained;
+  const Judgement judgement = prober_.judge_assuming(probe, assumed);
+  const Verdict verdict = judgement.verdict;
+  return verdict == Verdict::unconstrained || conforms(verdict) || is_other_finding(judgement);
 }
 
 bool Survey::covers_all(Relaxations assumed) {

@@ -31,6 +31,9 @@ class Survey {
   bool admits_zeros(Relaxations assumed);
 
  private:
+  /// A wrong NaN, infinity or sign of zero says nothing about the cause of wrong finite values.
+  [[nodiscard]] bool is_other_finding(const Judgement& judgement) const;
+
   const Case& failing_;
   const Shrunk& shrunk_;
   Prober& prober_;

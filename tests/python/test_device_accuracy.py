@@ -16,7 +16,7 @@ def wobble(x):
 
 def rough(y, x):
     ulp = np.nan_to_num(np.abs(np.spacing(y.astype(np.float32) * np.float32(0.999))))
-    return np.asarray(y + np.where(y == 0, 0, ulp * wobble(x))).astype(np.float32)
+    return np.where(y == 0, y, y + ulp * wobble(x)).astype(np.float32)
 
 def exp(x):
     return rough(np.exp(x.astype(np.float64)), x)
@@ -116,7 +116,7 @@ def test_a_figure_below_the_specs_is_a_promise(run_source):
 @pytest.mark.parametrize(
     ("declaration", "reason"),
     [
-        ("ulp={'tahn': 4}", 'did you mean "tanh"'),
+        ("ulp={'sigmod': 4}", 'did you mean "sigmoid"'),
         ("ulp={'softmax': 4}", "can be declared for acos"),
         ("ulp={'exp': -1}", 'not negative, such as 40, not "-1.0"'),
         ("ulp={'exp': float('nan')}", 'not "nan"'),
@@ -139,7 +139,9 @@ def test_a_bad_declaration(run_source, place, declaration, reason):
 def test_a_plugin_in_c(run_device, tmp_path, on_device, on_claim, status):
     opconform("new-device", "acme", "--lang", "c", cwd=tmp_path)
     text = (tmp_path / "acme/device.c").read_text()
-    text = text.replace('"atan"', f'"exp", .ulp = "{on_claim}"')
+    text = text.replace('.op = "atan"', f'.ulp = "{on_claim}", .op = "atan"').replace(
+        '"atan"', '"exp"'
+    )
     text = text.replace("atanf(", "0.999998f * expf(")
     (tmp_path / "acme.c").write_text(text.replace(".version", f'.ulp = "{on_device}", .version'))
     flags = ("-shared", "-fPIC", f"-I{BUILD}/include")
@@ -150,6 +152,7 @@ def test_a_plugin_in_c(run_device, tmp_path, on_device, on_claim, status):
 def test_an_option_of_a_framework_device(tmp_path):
     words = ("list", "devices", "--json", "--python", sys.executable, "--device")
     device = "torch:probe=off,ulp=exp:4e+1+log=6,absolute_error=tanh:1e-4"
-    (entry,) = json.loads(opconform(*words, device, cwd=tmp_path))
+    output = opconform(*words, device, cwd=tmp_path)
+    (entry,) = (json.loads(line) for line in output.splitlines() if line.startswith("  {"))
     assert (entry["ulp"], entry["absolute_error"]) == ({"exp": 40, "log": 6}, {"tanh": 1e-4})
     assert "as in ulp=exp:40" in opconform(*words, "torch:ulp=40", cwd=tmp_path, status=2)

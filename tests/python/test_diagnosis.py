@@ -99,10 +99,11 @@ def test_a_rough_function_comes_with_a_declaration_that_admits_it(
 
 def test_rounding_by_chance(diagnose):
     claims = """
-@claim("mul", "bfloat16", relaxations=["nondeterministic"])
+@claim("mul", "bfloat16")
 def mul(x, y):
     exact = single(x) * single(y)
-    return cut(exact, 8, np.random.randint(2**16, size=exact.shape)).astype(x.dtype)
+    noise = (exact.view(np.uint32) * np.uint32(2654435761)) >> 16
+    return cut(exact, 8, noise).astype(x.dtype)
 """
     assert "the relaxation stochastic_rounding" in diagnose(claims, "mul")
 
