@@ -112,6 +112,14 @@ def test_a_figure_below_the_specs_is_a_promise(run_source):
     assert run.report["totals"]["relaxed"] == 0
 
 
+@pytest.mark.parametrize(("figure", "status"), [(1, 1), (2.5, 0)])
+def test_a_sweep_holds_a_device_to_that_promise(tmp_path, figure, status):
+    declaring = source("exp", 2, f"ulp={{'exp': {figure}}}")
+    (tmp_path / "mine.py").write_text("import numpy as np, opconform\n" + declaring)
+    words = ("--device", "mine.py", "--python", sys.executable, "--dtype", "float32")
+    opconform("sweep", "exp", *words, "--shard", "1016/4096", cwd=tmp_path, status=status)
+
+
 @pytest.mark.parametrize("place", ["declared", "terms"])
 @pytest.mark.parametrize(
     ("declaration", "reason"),
