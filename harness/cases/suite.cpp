@@ -7,6 +7,7 @@
 
 #include "harness/cases/case_id.hpp"
 #include "harness/cases/inputs.hpp"
+#include "harness/cases/special_values.hpp"
 #include "harness/cases/step_check.hpp"
 #include "reference/evaluate.hpp"
 
@@ -41,10 +42,19 @@ Case named(Case test) {
   return test;
 }
 
+/// An op that is tested over the whole range keeps its extreme cases out of its gradient's.
+bool is_only_for_forward(const Spec& spec, const LiteralCase& literal) {
+  return spec.whole_range && !std::ranges::all_of(literal.operands, [](const auto& given) {
+           return are_moderate(given.data) && are_moderate(given.range);
+         });
+}
+
 std::vector<Case> literal_cases(const Subject& subject) {
   std::vector<Case> cases;
   for (const LiteralCase& literal : subject.spec->literal_cases) {
     if (std::ranges::count(literal.dtypes, subject.dtype) == 0) continue;
+    if (subject.direction == Direction::backward && is_only_for_forward(*subject.spec, literal))
+      continue;
     CallCase call{.attributes = subject.spec->in_cell(literal.attributes, subject.dtype)};
     for (const LiteralOperand& given : literal.operands) {
       Operand operand = plain_operand(subject, given.input, given.shape);

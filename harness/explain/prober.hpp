@@ -26,6 +26,7 @@ class Prober {
          Deadline deadline);
 
   [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] const Catalogue& catalogue() const { return bench_.catalogue(); }
   [[nodiscard]] uint64_t seed() const { return bench_.conditions().seed; }
 
   /// The spec and the reference accept the calls. No device is asked.

@@ -158,6 +158,15 @@ bool is_division_cleared(Survey& survey) {
   return has_run;
 }
 
+/// A function is rough whatever the size of the tensor.
+bool fails_at_several_sizes(Survey& survey) {
+  std::set<int64_t> sizes;
+  for (const Probe& probe : survey.probes()) {
+    if (has_failure(probe.judgement, Kind::value)) sizes.insert(probe.prepared.test.elements());
+  }
+  return sizes.size() > 1;
+}
+
 /// As in "40", "150000" or "0.0001", which Python and the plugin ABI both read.
 std::string figure_text(double figure) { return fmt::format("{:.6g}", figure); }
 
@@ -165,7 +174,8 @@ std::string figure_text(double figure) { return fmt::format("{:.6g}", figure); }
 
 std::vector<RoughFunction> rough_functions(Survey& survey) {
   if (!is_float(survey.subject().dtype) ||
-      survey.smallest().prepared.test.elements() > kMostElementsToShow)
+      survey.smallest().prepared.test.elements() > kMostElementsToShow ||
+      !fails_at_several_sizes(survey))
     return {};
   const std::string& division = declarable_functions()[kDivision];
   std::vector<Suspect> suspects;

@@ -40,6 +40,10 @@ DeclaredFigure parse_figure(const std::string& item, FigureKind kind) {
   }
   if (kind == FigureKind::absolute && function == known[kDivision])
     throw InputError("absolute_error: the error of div is relative; declare it with ulp");
+  if (kind == FigureKind::absolute && *figure > kLargestDeclaredError) {
+    throw InputError(fmt::format("absolute_error: the figure of {} is {}, and may be {} at most",
+                                 function, *figure, kLargestDeclaredError));
+  }
   return {function, kind, *figure};
 }
 

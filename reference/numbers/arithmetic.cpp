@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "reference/numbers/declared_accuracy.hpp"
+
 namespace opconform {
 namespace {
 
@@ -59,7 +61,7 @@ ArithmeticScope::ArithmeticScope(const Precision& precision, bool single_step) {
                         .reference_ulps = precision.storage == DType::float64 ? 2.0 : 0.0};
   if (precision.figures != nullptr && precision.figures->has(kDivision)) {
     current_arithmetic.division_ulps =
-        precision.figures->at(kDivision) + current_arithmetic.reference_ulps / 4;
+        ulp_figure(precision, kDivision) + current_arithmetic.reference_ulps / 4;
   }
   if (single_step) {
     current_arithmetic.step = {.format = current_arithmetic.step.format, .overflow_at = kInfinity};

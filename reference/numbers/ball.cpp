@@ -1,5 +1,7 @@
 #include "reference/numbers/ball.hpp"
 
+#include "reference/numbers/declared_accuracy.hpp"
+
 namespace opconform {
 namespace {
 
@@ -34,7 +36,7 @@ Ball general_quotient(Ball x, Ball y) {
 
   const Arithmetic& arithmetic = current_arithmetic;
   const Ball result = rounded_quotient(
-      x, y, arithmetic.precision.figures->at(kDivision) + arithmetic.reference_ulps / 4);
+      x, y, ulp_figure(arithmetic.precision, kDivision) + arithmetic.reference_ulps / 4);
   return result.reach() <= arithmetic.step.overflow_at ? result : unconstrained(quotient);
 }
 

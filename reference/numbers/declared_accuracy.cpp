@@ -67,7 +67,8 @@ Ball as_declared(Activation activation, Ball x, Ball y) {
   if (declared == nullptr || !y.is_finite()) return y;
   const auto& [ulp, absolute] =
       declared->at(UlpFigures::functions().size() + static_cast<size_t>(activation));
-  const double ulps = ulp ? *ulp + arithmetic.reference_ulps : 0;
+  const double ulps =
+      ulp ? allowed_ulps(*ulp, arithmetic.precision.storage) + arithmetic.reference_ulps : 0;
   const double error = std::max(ulps * arithmetic.step.format->ulp(y.reach()), absolute);
   // The radius of an inexact argument reaches the result whichever way that is computed.
   return {y.value, x.is_exact() ? std::max(y.radius, error) : y.radius + error};

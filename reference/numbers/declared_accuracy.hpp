@@ -34,11 +34,19 @@ const std::vector<std::string>& declarable_functions();
 /// still be wrong.
 bool declares_tighter(Relaxations relaxations, const UlpFigures& of_spec);
 
+/// No figure allows more, absolutely or as a share of the result. Such a function is just wrong.
+inline constexpr double kLargestDeclaredError = 0x1p-4;
+
+inline double allowed_ulps(double declared, DType storage) {
+  if (!is_float(storage)) return declared;
+  return std::min(declared, kLargestDeclaredError / format_of(compute_type(storage)).epsilon);
+}
+
 /// The ULP figure of a function: the one that the device declares, or else the spec's.
 inline double ulp_figure(const Precision& precision, size_t slot) {
   const DeclaredAccuracy* declared = precision.relaxations.accuracy();
   const std::optional<double> own = declared == nullptr ? std::nullopt : declared->at(slot).ulp;
-  return own ? *own : precision.figures->at(slot);
+  return own ? allowed_ulps(*own, precision.storage) : precision.figures->at(slot);
 }
 
 /// The absolute error that the device declares for a function, or 0.

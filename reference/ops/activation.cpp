@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "reference/families/elementwise.hpp"
+#include "reference/numbers/declared_accuracy.hpp"
 #include "reference/numbers/functions.hpp"
 #include "reference/numbers/logistic.hpp"
 #include "reference/numbers/piecewise.hpp"
@@ -147,18 +148,32 @@ Ball logit(Ball x) {
   return hull(hull(value, difference), real::log(odds));
 }
 
+/// For an activation that no other formula uses.
+Op declarable(Activation activation, Op op) {
+  op.forward = [activation, forward = op.forward](const Call& call, Answer& answer) {
+    forward(call, answer);
+    if (!current_arithmetic.precision.relaxations.has(Relaxation::declared_accuracy)) return;
+    std::vector<Ball>& y = answer.results[0].reals;
+    for (size_t i = 0; i < y.size(); ++i)
+      y[i] = as_declared(activation, call.input(0).reals[i], y[i]);
+  };
+  return op;
+}
+
 const Definitions definitions{
     unary("relu", {.value = [](Ball x) { return max(x, 0); },
                    .slope = [](Ball x, Ball) { return slope_by_sign(x, 0, 1); },
                    .integer = [](Integer x) { return max(x, 0); }}),
     unary_with_attributes("leaky_relu", leaky_relu),
     prelu(),
-    unary_with_attributes("elu", elu),
-    unary_with_attributes("selu", selu),
-    unary_with_attributes("gelu", gelu),
+    declarable(Activation::elu, unary_with_attributes("elu", elu)),
+    declarable(Activation::selu, unary_with_attributes("selu", selu)),
+    declarable(Activation::gelu, unary_with_attributes("gelu", gelu)),
     unary("sigmoid", {.value = sigmoid, .slope = [](Ball, Ball y) { return y * (1 - y); }}),
-    unary("log_sigmoid", {.value = [](Ball x) { return -softplus(-x); },
-                          .slope = [](Ball x, Ball y) { return softplus_slope(-x, -y); }}),
+    declarable(
+        Activation::log_sigmoid,
+        unary("log_sigmoid", {.value = [](Ball x) { return -softplus(-x); },
+                              .slope = [](Ball x, Ball y) { return softplus_slope(-x, -y); }})),
     unary("silu", {.value = silu,
                    .slope =
                        [](Ball x, Ball y) {
@@ -167,8 +182,9 @@ const Definitions definitions{
                        }}),
     unary("softplus", {.value = softplus, .slope = softplus_slope}),
     unary("softsign", {.value = softsign, .slope = softsign_slope}),
-    unary("mish",
-          {.value = [](Ball x) { return x * real::tanh(softplus(x)); }, .slope = mish_slope}),
+    declarable(Activation::mish,
+               unary("mish", {.value = [](Ball x) { return x * real::tanh(softplus(x)); },
+                              .slope = mish_slope})),
     unary("hardsigmoid", {.value = hardsigmoid, .slope = hardsigmoid_slope}),
     unary("hardswish",
           {.value = [](Ball x) { return weighted(x, hardsigmoid(x)); }, .slope = hardswish_slope}),

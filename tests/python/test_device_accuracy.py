@@ -19,7 +19,7 @@ def rough(y, x):
     return np.where(y == 0, y, y + ulp * wobble(x)).astype(np.float32)
 
 def exp(x):
-    return rough(np.exp(x.astype(np.float64)), x)
+    return np.abs(rough(np.exp(x.astype(np.float64)), x))
 
 def softmax(x, axis):
     weights = exp(x - x.max(axis, keepdims=True))
@@ -84,6 +84,32 @@ def test_a_figure_admits_that_much_and_no_more(run_source, op, keyword, function
 
 def test_a_figure_is_for_its_function_alone(run_source):
     run_source(source("exp", 30, "ulp={'log': 40}")).assert_fails("value")
+
+
+@pytest.mark.parametrize("op", ["exp", "softmax"])
+def test_reports_show_the_declared_and_the_measured_figure(run_source, op):
+    run = run_source(source(op, 30, 'ulp={"exp": 100, "log": 9}'))
+    run.assert_exits(0, "exp is declared at 100 ULP, and measured at")
+    exp, log = run.report["devices"][0]["declared_accuracy"]
+    assert (exp["declared"], log["declared"], log["measured"]) == (100, 9, 0)
+    assert 15 < exp["measured"] < 34
+    assert run.report["cells"][0]["declared_accuracy"] == [exp]
+    for name in ("summary.md", "junit.xml"):
+        assert "exp is declared at 100 ULP" in (run.folder / name).read_text()
+
+
+def test_diff_reports_a_larger_figure(run_source, tmp_path):
+    for figure in (40, 80):
+        run_source(source("exp", 30, f'ulp={{"exp": {figure}}}')).folder.rename(
+            tmp_path / str(figure)
+        )
+    assert "declared at 80 ULP" in opconform("diff", "40", "80", cwd=tmp_path, status=1)
+    opconform("diff", "80", "40", cwd=tmp_path)
+
+
+def test_no_figure_allows_more_than_a_sixteenth(run_source):
+    run_source(source("exp", 2e6, 'ulp={"exp": 4e6}')).assert_exits(1)
+    run_source(source("tanh", 0, 'absolute_error={"tanh": 0.9}')).assert_unavailable("at most")
 
 
 def test_strict_ignores_figures(run_source):

@@ -138,4 +138,4 @@ def test_stored_weights_are_no_narrow_factors(diagnose, dtype):
         f"claim('attention', '{dtype}')(attention_with_stored_weights)", "attention"
     )
     assert diagnosis.startswith(f"no worse than intermediates in {dtype}")
-    assert ("would cover it" in diagnosis) == (dtype == "float16")
+    assert "inputs" not in diagnosis

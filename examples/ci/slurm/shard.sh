@@ -9,6 +9,6 @@ set -euo pipefail
 
 shards=$1 folder=$2
 shift 2
-# --resume starts afresh in a new folder, and goes on after a requeue.
+# --resume goes on after a requeue, and otherwise starts afresh.
 exec opconform run --shard "$SLURM_ARRAY_TASK_ID/$shards" --resume \
   --jobs "${SLURM_CPUS_PER_TASK:-1}" --out "$folder/shard-$SLURM_ARRAY_TASK_ID" "$@"

@@ -4,7 +4,7 @@
 #   SBATCH_PARTITION=boards submit.sh 16 results --device ./libacme.so --require required.json
 #
 # The nodes must share FOLDER, and have opconform on PATH. Submitting again with the same
-# arguments goes on from where each shard stopped.
+# arguments goes on from where each shard stopped, and repeats those that had finished.
 set -euo pipefail
 
 if (($# < 2)) || [[ ! $1 =~ ^[1-9][0-9]*$ ]]; then
