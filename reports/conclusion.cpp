@@ -4,28 +4,50 @@
 
 #include <algorithm>
 
+#include "reports/caveats.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
 namespace {
 
-/// As in "nothing was verified in 3 claimed cells, such as atan float32 forward eager".
-template <class Cells, class Predicate>
+/// As in "nothing was verified in 3 claimed cells, such as atan float32 forward eager: ...".
+template <class Cells, class Predicate, class Detail>
 void add_count(std::string_view lead, std::string_view noun, const Cells& cells,
-               const Predicate& counts, std::vector<std::string>& reasons) {
+               const Predicate& counts, const Detail& detail, std::vector<std::string>& reasons) {
   const auto first = std::ranges::find_if(cells, counts);
   if (first == cells.end()) return;
-  reasons.push_back(fmt::format("{} {}, such as {}", lead,
-                                counted(std::ranges::count_if(cells, counts), noun),
-                                first->text()));
+  reasons.push_back(fmt::format("{} {}, such as {}{}", lead,
+                                counted(std::ranges::count_if(cells, counts), noun), first->text(),
+                                detail(*first)));
 }
+
+std::string coverage_detail(const Cell& cell) { return ": " + coverage_text(cell); }
 
 /// Adds a reason, and returns true, if the device lacks a required cell.
 bool add_missing(const Report& report, const std::string& device,
                  std::vector<std::string>& reasons) {
   const auto is_own = [&](const CellKey& key) { return key.device == device; };
-  add_count("it is missing", "required cell", report.missing, is_own, reasons);
+  const auto detail = [&](const CellKey& key) {
+    const auto cell = std::ranges::find_if(report.cells, [&](CellKey other) {
+      if (key.mode.empty()) other.mode.clear();
+      return other == key;
+    });
+    return cell == report.cells.end() ? "" : coverage_detail(*cell);
+  };
+  add_count("it is missing", "required cell", report.missing, is_own, detail, reasons);
   return std::ranges::any_of(report.missing, is_own);
+}
+
+/// Adds a reason, and returns true, if a known failure of the device has spread.
+bool add_exceeded_shares(const Report& report, const std::string& device,
+                         std::vector<std::string>& reasons) {
+  const auto has_spread = [&](const Cell& cell) {
+    return cell.device == device && !exceeded_shares_text(cell).empty();
+  };
+  add_count(
+      "a known failure matched too many cases in", "cell", report.cells, has_spread,
+      [](const Cell& cell) { return ": " + exceeded_shares_text(cell); }, reasons);
+  return std::ranges::any_of(report.cells, has_spread);
 }
 
 }  // namespace
@@ -45,12 +67,14 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
   if (!device.available) {
     reasons.push_back(device.reason);
     const bool lacks = add_missing(report, device.name, reasons);
-    return {lacks ? kFailed : device.requested ? kNoVerdict : kConforms, "unavailable", reasons};
+    const bool matters = device.requested || device.failed_to_load;
+    return {lacks ? kFailed : matters ? kNoVerdict : kConforms, "unavailable", reasons};
   }
 
   const Counts totals = report.totals(device.name);
   if (totals.failures() > 0) reasons.push_back(counted(totals.failures(), "case") + " failed");
   const bool lacks = add_missing(report, device.name, reasons);
+  const bool has_spread = add_exceeded_shares(report, device.name, reasons);
   if (device.lost) reasons.push_back("lost: " + device.reason);
   if (failed_to_end(device)) reasons.push_back(device.reason);
   if (totals[Verdict::error] > 0)
@@ -58,18 +82,21 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
   // Another shard may hold the cases that verify a cell.
   const auto is_unverified = [&](const Cell& cell) {
     return !report.run.shards && cell.device == device.name && !cell.is_verified() &&
-           cell.counts.failures() == 0;
+           !cell.is_failing();
   };
-  add_count("nothing was verified in", "claimed cell", report.cells, is_unverified, reasons);
+  add_count("nothing was verified in", "claimed cell", report.cells, is_unverified, coverage_detail,
+            reasons);
   reasons.insert(reasons.end(), device.unknown_claims.begin(), device.unknown_claims.end());
   if (!report.run.complete) reasons.emplace_back("the run was cut short");
   if (!report.run.problems.empty()) reasons.emplace_back("the merged reports do not make a whole");
-  if (reasons.empty() && totals.total() == 0)
-    return {kConforms,
+  if (reasons.empty() && totals.total() == 0) {
+    if (report.run.shards) return {kConforms, "not run", {"this shard has none of its cases"}};
+    return {device.requested ? kNoVerdict : kConforms,
             "not run",
-            {report.run.shards ? "this shard has none of its cases"
-                               : "it claims none of the selected cases"}};
-  return concluded(totals.failures() > 0 || lacks || failed_to_end(device), std::move(reasons));
+            {"it claims none of the selected cases"}};
+  }
+  return concluded(totals.failures() > 0 || lacks || has_spread || failed_to_end(device),
+                   std::move(reasons));
 }
 
 Conclusion conclude(const Report& report) {
@@ -86,7 +113,8 @@ Conclusion conclude(const Report& report) {
   for (const std::string& name : absent)
     reasons.push_back(name + " is required, but is not in the run");
   if (report.totals().total() == 0 && !report.run.shards) reasons.emplace_back("no case ran");
-  return concluded(report.totals().failures() > 0 || !report.missing.empty() ||
+  return concluded(std::ranges::any_of(report.cells, &Cell::is_failing) ||
+                       !report.missing.empty() ||
                        std::ranges::any_of(report.devices, failed_to_end),
                    std::move(reasons));
 }
@@ -95,21 +123,10 @@ std::string run_summary(const Report& report) {
   const RunReport& run = report.run;
   return fmt::format("{} in {}, {} tier, seed {}", counted(report.totals().total(), "case"),
                      counted(std::ssize(report.cells), "cell"), run.tier, run.seed) +
+         (run.selection.contains("case") ? ", named cases only" : "") +
          (run.shards
               ? fmt::format(", shard {}/{}", fmt::join(run.shards->indices, "+"), run.shards->count)
               : "");
-}
-
-std::vector<std::string> notices(const Report& report) {
-  std::vector<std::string> lines;
-  for (const KnownFailureReport& known : report.known_failures) {
-    if (known.status == "stale" || known.status == "expired")
-      lines.push_back(fmt::format("{} known failure of {} in {}: {}", known.status, known.op,
-                                  known.file, known.reason));
-  }
-  for (const std::string& op : report.run.replaced_specs)
-    lines.push_back(fmt::format("the built-in spec of {} was replaced", op));
-  return lines;
 }
 
 }  // namespace opconform

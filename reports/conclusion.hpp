@@ -20,8 +20,6 @@ Conclusion conclude(const Report& report, const DeviceReport& device);
 
 /// As in "1,480 cases in 12 cells, standard tier, seed 0".
 std::string run_summary(const Report& report);
-/// What a reader should know although it changes no verdict.
-std::vector<std::string> notices(const Report& report);
 
 /// It crashed or hung while it was destroyed, as its reason says.
 bool failed_to_end(const DeviceReport& device);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/caveats.hpp"
 #include "reports/wording.hpp"
 
 namespace opconform {
@@ -154,12 +155,26 @@ class Comparison {
         regress("new failure", {device.name}, now->reason);
       compare_names("new relaxation", "relaxation dropped", {device.name}, "it declares ",
                     device.relaxations, now->relaxations);
+      compare_figures(device, *now);
     }
     for (const DeviceReport& device : after_.devices) {
       const auto was = std::ranges::find(before_.devices, device.name, &DeviceReport::name);
       if (!device.available || (was != before_.devices.end() && was->available)) continue;
       whole_devices_.insert(device.name);
       fix("new device", {device.name}, after_.totals(device.name).summary());
+    }
+  }
+
+  void compare_figures(const DeviceReport& before, const DeviceReport& after) {
+    // A device's first figure is a new relaxation already.
+    if (before.declared_accuracy.empty()) return;
+    for (const FigureReport& figure : measured_accuracy(after_, after)) {
+      const auto allowed_as_much = [&](const FigureReport& old) {
+        return old.function == figure.function && old.unit == figure.unit &&
+               old.declared >= figure.declared;
+      };
+      if (std::ranges::none_of(before.declared_accuracy, allowed_as_much))
+        regress("new relaxation", {after.name}, figure_text(figure));
     }
   }
 
@@ -256,13 +271,23 @@ class Comparison {
                   needed(after), ran_in_full(after));
     compare_names("check off", "check on", after, "", before.checks_off, after.checks_off,
                   ran_in_full(after));
+    // A report without coverage does not say which limits there were.
+    if (before.coverage.nontrivial.offered > 0)
+      compare_names("new limit", "limit dropped", after, "", before.coverage.limits,
+                    after.coverage.limits);
+    if (const std::string spread = exceeded_shares_text(after);
+        !spread.empty() && exceeded_shares_text(before).empty())
+      regress("new failure", after, spread);
     const bool fails = after.counts.failures() > 0;
     // A new failure explains the cases that it took with it.
     if (fails && has_regressed) return;
     const std::string counts = before.counts.summary() + " became " + after.counts.summary();
     if (!fails && before.is_verified() && !after.is_verified()) {
       regress("lost cell", after, counts);
-    } else if (has_lost_cases(before, after)) {
+    } else if (has_lost_cases(before, after) ||
+               (!has_regressed && ran_in_full(after) && same_cases_ &&
+                before.status() <= Status::known &&
+                before.share_passed() - after.share_passed() > kDriftOfShare)) {
       regress("lost cases", after, counts);
     } else if (!fails && !before.is_verified() && after.is_verified() &&
                before.counts.failures() == 0) {

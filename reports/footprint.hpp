@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace opconform {
@@ -16,6 +19,9 @@ class ValueRanges {
 
   void add(Value low, Value high);
   void add(const ValueRanges& more);
+  /// With the ends of each interval moved outwards, by up to this factor.
+  [[nodiscard]] ValueRanges widened(double factor) const;
+  [[nodiscard]] bool contains(const ValueRanges& other) const;
   /// As a known-failures file spells them, such as ["nan", [0.99, 1.01]].
   [[nodiscard]] std::string to_json() const;
 
@@ -23,10 +29,27 @@ class ValueRanges {
   using Intervals = std::vector<std::pair<Value, Value>>;
 
   static void join_neighbours(Intervals& intervals, double within_binades);
+  [[nodiscard]] Intervals few_intervals() const;
 
   Intervals intervals_;
   size_t tidy_at_ = 0;
   bool has_nan_ = false;
+};
+
+/// An error in strict bounds, as a share of the right value, as it is, and as a share of the
+/// largest right value in its result.
+inline constexpr std::array<std::string_view, 4> kErrorMeasures{"bounds", "relative", "absolute",
+                                                                "scale"};
+
+/// Stands for an infinite error in JSON.
+inline constexpr double kBoundlessError = 1e300;
+
+/// The largest of some errors, by each of the measures.
+struct ErrorSize {
+  std::array<double, kErrorMeasures.size()> by_measure{};
+
+  void add(const ErrorSize& more);
+  [[nodiscard]] bool is_zero() const { return by_measure == ErrorSize().by_measure; }
 };
 
 /// What a known-failures entry has to cover, of some failures of one kind.
@@ -34,6 +57,14 @@ struct Footprint {
   std::set<std::string> implementations;
   /// For each input that can be told, its values at the wrong elements.
   std::map<std::string, ValueRanges> where;
+  /// Which of the case's calls went wrong.
+  std::set<int64_t> calls;
+  /// Globs, of which each message matches one.
+  std::set<std::string> messages;
+  ErrorSize error;
+  /// The most wrong elements in one call, and the most elements that such a call had.
+  int64_t wrong_elements = 0;
+  int64_t elements = 0;
 
   void add(const Footprint& more);
 };

@@ -1,6 +1,7 @@
 #include "reports/gates.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "reports/glob.hpp"
 
@@ -36,23 +37,45 @@ std::vector<std::string> modes_required(const Patterns& requirement) {
   return modes;
 }
 
-std::vector<CellKey> missing_cells(const Report& report) {
-  std::set<CellKey> missing;
-  for (const Patterns& requirement : report.run.requirements) {
-    const std::vector<CellKey> cells = cells_required(requirement, report.catalogue);
-    for (const std::string& device : devices_required(requirement, report)) {
-      for (const std::string& mode : modes_required(requirement)) {
-        for (const CellKey& cell : cells)
-          missing.insert({device, cell.op, cell.dtype, cell.direction, mode});
-      }
+bool meets(const Cell& cell, const Patterns& requirement, const RunReport& run) {
+  // Naming a trivial case verifies it, but not the cell.
+  if (run.selection.contains("case") && cell.coverage.nontrivial.verified == 0) return false;
+  const auto share = requirement.find("min_share");
+  if (share == requirement.end() || share->second.empty())
+    return cell.is_verified() && !cell.is_partial();
+  return cell.is_verified() &&
+         cell.share_passed() >= std::strtod(share->second.front().c_str(), nullptr);
+}
+
+std::set<CellKey> cells_lacking(const Patterns& requirement, const Report& report) {
+  std::set<CellKey> lacking;
+  const std::vector<CellKey> cells = cells_required(requirement, report.catalogue);
+  for (const std::string& device : devices_required(requirement, report)) {
+    for (const std::string& mode : modes_required(requirement)) {
+      for (const CellKey& cell : cells)
+        lacking.insert({device, cell.op, cell.dtype, cell.direction, mode});
     }
   }
   for (const Cell& cell : report.cells) {
-    if (!cell.is_verified()) continue;
-    missing.erase(cell);
-    missing.erase({cell.device, cell.op, cell.dtype, cell.direction, ""});
+    if (!meets(cell, requirement, report.run)) continue;
+    lacking.erase(cell);
+    lacking.erase({cell.device, cell.op, cell.dtype, cell.direction, ""});
   }
+  return lacking;
+}
+
+std::vector<CellKey> missing_cells(const Report& report) {
+  std::set<CellKey> missing;
+  for (const Patterns& requirement : report.run.requirements)
+    missing.merge(cells_lacking(requirement, report));
   return {missing.begin(), missing.end()};
+}
+
+/// Skipped cases do not count, or a kernel that always crashes would seem to crash rarely.
+void judge_known_shares(Cell& cell) {
+  const auto ran = static_cast<double>(cell.counts.total() - cell.counts[Verdict::skipped]);
+  for (auto& [entry, share] : cell.known_shares)
+    share.is_exceeded = static_cast<double>(share.cases) / ran > share.ceiling;
 }
 
 }  // namespace
@@ -84,6 +107,7 @@ void apply_gates(Report& report) {
   if (report.run.complete) report.missing = missing_cells(report);
   const bool saw_all = report.run.complete && report.run.problems.empty() &&
                        std::ranges::none_of(report.devices, &DeviceReport::lost);
+  if (report.run.complete) std::ranges::for_each(report.cells, judge_known_shares);
   for (KnownFailureReport& known : report.known_failures) {
     if (known.status == "unmatched" || known.status == "stale")
       known.status = saw_all ? "stale" : "not run";

@@ -12,7 +12,7 @@ std::vector<CellKey> cells_required(const Patterns& requirement,
                                     const std::vector<OpReport>& catalogue);
 
 /// Settles what only a whole run can: which required cells are missing, and which known failures
-/// are stale. A shard is left for the merge.
+/// are stale or match too many cases. A shard is left for the merge.
 void apply_gates(Report& report);
 
 }  // namespace opconform

@@ -18,6 +18,13 @@ void append_text(std::string_view key, std::string_view text, std::string& line)
   }
 }
 
+Json json_of(const ErrorSize& error) {
+  Json json = Json::object();
+  for (size_t i = 0; i < kErrorMeasures.size() && !error.is_zero(); ++i)
+    json[std::string(kErrorMeasures[i])] = std::min(error.by_measure[i], kBoundlessError);
+  return json;
+}
+
 void append_failures(const CaseRecord& record, std::string& line) {
   append_text("kind", name_of(record.kinds.front()), line);
   Json kinds;
@@ -30,6 +37,11 @@ void append_failures(const CaseRecord& record, std::string& line) {
     footprint["implementations"] = record.footprints[i]->implementations;
     for (const auto& [input, values] : record.footprints[i]->where)
       footprint["where"][input] = Json::parse(values.to_json());
+    footprint["calls"] = record.footprints[i]->calls;
+    footprint["messages"] = record.footprints[i]->messages;
+    footprint["error"] = json_of(record.footprints[i]->error);
+    footprint["wrong_elements"] = record.footprints[i]->wrong_elements;
+    footprint["elements"] = record.footprints[i]->elements;
   }
   if (!footprints.empty()) line += ",\"footprints\":" + one_line(footprints);
 }
@@ -45,6 +57,11 @@ void JournalLines::append(const CaseRecord& record, std::string& lines) const {
   append_text("id", record.id, lines);
   append_text("verdict", kVerdictNames[static_cast<size_t>(record.verdict)], lines);
   if (!record.kinds.empty()) append_failures(record, lines);
+  if (record.recorded != nullptr && !record.recorded->empty()) {
+    Json entries;
+    for (const auto& [entry, error] : *record.recorded) entries[entry] = json_of(error);
+    lines += ",\"recorded\":" + one_line(entries);
+  }
   append_text("message", record.message, lines);
   append_text("implementation", record.implementation, lines);
   if (!record.relaxations.empty()) lines += ",\"relaxations\":" + one_line(record.relaxations);

@@ -16,6 +16,8 @@ struct CaseRecord {
   std::vector<std::string> relaxations;
   bool numeric_gradient = false;
   std::string_view output;
+  /// By their digests, the entries of the file being recorded into that match the case.
+  const std::map<std::string, ErrorSize>* recorded = nullptr;
 };
 
 /// Writes one cell's lines of cases.jsonl. There are millions, so they are put together as text.

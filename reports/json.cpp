@@ -1,3 +1,4 @@
+#include "reports/caveats.hpp"
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
 #include "reports/json_text.hpp"
@@ -7,7 +8,40 @@ namespace {
 
 using opconform::json_of;
 
+Json json_of(const SizeCounts& counts) {
+  return {{"offered", counts.offered}, {"verified", counts.verified}};
+}
+
+Json coverage_of(const Cell& cell) {
+  const Coverage& coverage = cell.coverage;
+  return {{"offered", cell.offered()},
+          {"passed", cell.passed()},
+          {"outside_limits", coverage.outside_limits},
+          {"fitted", coverage.fitted},
+          {"known_unverified", coverage.known_unverified},
+          {"nontrivial", json_of(coverage.nontrivial)},
+          {"ordinary", json_of(coverage.ordinary)},
+          {"limits", coverage.limits},
+          {"shuts_out_ordinary_sizes", coverage.shuts_out_ordinary_sizes}};
+}
+
+Json json_of(const std::vector<FigureReport>& figures) {
+  Json json = Json::array();
+  for (const FigureReport& one : figures) {
+    json.push_back({{"function", one.function},
+                    {"unit", one.unit},
+                    {"declared", one.declared},
+                    {"measured", one.measured}});
+  }
+  return json;
+}
+
 Json json_of(const Cell& cell) {
+  Json shares = Json::object();
+  for (const auto& [entry, share] : cell.known_shares) {
+    shares[entry] = {
+        {"cases", share.cases}, {"ceiling", share.ceiling}, {"exceeded", share.is_exceeded}};
+  }
   Json errors = Json::array();
   for (const ErrorBin& bin : cell.errors)
     errors.push_back({bin.from, bin.to, bin.error, bin.bound});
@@ -23,7 +57,10 @@ Json json_of(const Cell& cell) {
                             {"worst_ulp", figure(cell.worst_ulp)},
                             {"bound_used", figure(cell.bound_used)},
                             {"shapes", cell.shapes},
-                            {"errors", errors}});
+                            {"errors", errors},
+                            {"coverage", coverage_of(cell)},
+                            {"known_shares", shares},
+                            {"declared_accuracy", json_of(cell.declared_accuracy)}});
 }
 
 Json json_of(const ErrorMap& map) {
@@ -74,7 +111,9 @@ Json json_of(const DeviceReport& device, const Report& report) {
           {"reasons", conclusion.reasons},
           {"totals", json_of(report.totals(device.name))},
           {"build", device.build},
-          {"claims", device.claims}};
+          {"claims", device.claims},
+          {"failed_to_load", device.failed_to_load},
+          {"declared_accuracy", json_of(measured_accuracy(report, device))}};
 }
 
 template <class Items, class... Context>

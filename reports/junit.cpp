@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "reports/caveats.hpp"
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
 #include "reports/wording.hpp"
@@ -50,7 +51,16 @@ std::string_view outcome_of(const Cell& cell, const Report& report) {
   const Status status = cell.status();
   if (status == Status::failing) return "failure";
   if (status <= Status::known) return "";
+  if (status == Status::partial) return "skipped";
   return report.run.shards && cell.counts[Verdict::error] == 0 ? "skipped" : "error";
+}
+
+std::string message_of(const Cell& cell) {
+  std::string text =
+      fmt::format("{}: {}", kStatusNames[static_cast<size_t>(cell.status())], coverage_text(cell));
+  if (const std::string shares = exceeded_shares_text(cell); !shares.empty()) text += "; " + shares;
+  for (const FigureReport& figure : cell.declared_accuracy) text += "; " + figure_text(figure);
+  return text;
 }
 
 /// What is wrong with the run as a whole.
@@ -69,6 +79,8 @@ Suite suite_of_run(const Report& report) {
 Suite suite_of(const Report& report, const DeviceReport& device,
                const std::map<CellKey, std::vector<const Finding*>>& findings) {
   Suite suite;
+  // A test that passed has no message, so its caveats are the suite's output.
+  std::string output;
   for (const Cell& cell : report.cells) {
     if (cell.device != device.name) continue;
     std::string detail;
@@ -77,15 +89,24 @@ Suite suite_of(const Report& report, const DeviceReport& device,
     }
     suite.add(cell.device + "." + cell.op,
               fmt::format("{} {} {}", cell.dtype, cell.direction, cell.mode),
-              outcome_of(cell, report), cell.counts.summary(), detail);
+              outcome_of(cell, report), message_of(cell), detail);
+    const bool has_caveat =
+        cell.counts[Verdict::pass] < cell.offered() || !cell.coverage.limits.empty();
+    if (has_caveat && outcome_of(cell, report).empty())
+      output += fmt::format("{} is {}\n", cell.text(), message_of(cell));
   }
   if (failed_to_end(device)) suite.add(device.name, "destroy", "failure", device.reason);
   // A CI server must not show green where the exit code says that there is no verdict.
   const Conclusion conclusion = conclude(report, device);
-  if (!device.available || device.lost || !device.unknown_claims.empty() || !report.run.complete) {
+  const bool is_idle =
+      suite.tests == 0 && conclusion.code == kNoVerdict && report.totals().total() > 0;
+  if (!device.available || device.lost || !device.unknown_claims.empty() || !report.run.complete ||
+      is_idle) {
     suite.add(device.name, "device", conclusion.code == kConforms ? "skipped" : "error",
               fmt::format("{}", fmt::join(conclusion.reasons, "; ")));
   }
+  if (!output.empty())
+    suite.body += fmt::format("    <system-out>{}</system-out>\n", escaped(output));
   return suite;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "reports/caveats.hpp"
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
 #include "reports/wording.hpp"
@@ -66,7 +67,7 @@ std::string devices_table(const Report& report) {
              if (cell.device == device.name && cell.status() <= Status::known) ops.insert(cell.op);
            }
            for (const Cell& cell : report.cells) {
-             if (cell.device == device.name && cell.status() == Status::failing) ops.erase(cell.op);
+             if (cell.device == device.name && cell.status() > Status::known) ops.erase(cell.op);
            }
            return fmt::format(
                "| {} | {} | {} | {} |", escaped(device.name, kLongestName),

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reports/coverage.hpp"
 #include "reports/error_map.hpp"
 #include "reports/verdict.hpp"
 
@@ -30,10 +31,10 @@ struct CellKey {
 };
 
 /// The one word that sums up a cell, from best to worst.
-enum class Status : uint8_t { verified, relaxed, known, declined, unverified, failing };
+enum class Status : uint8_t { verified, relaxed, known, partial, declined, unverified, failing };
 
-inline constexpr std::array<std::string_view, 6> kStatusNames{"verified", "relaxed",    "known",
-                                                              "declined", "unverified", "failing"};
+inline constexpr std::array<std::string_view, 7> kStatusNames{
+    "verified", "relaxed", "known", "partial", "declined", "unverified", "failing"};
 
 /// Among inputs from 2^from up to 2^to, the element that used most of its bound. Both figures are
 /// in ULPs of the result's dtype.
@@ -50,6 +51,27 @@ struct ErrorBin {
     return gravity(*this) > gravity(other);
   }
 };
+
+/// How many cases of a cell one known failure matched, and the share of them that it may.
+struct KnownShare {
+  int64_t cases = 0;
+  double ceiling = 1;
+  /// Only a whole run can tell.
+  bool is_exceeded = false;
+};
+
+/// The accuracy that a device declares for one function.
+struct FigureReport {
+  std::string function;
+  /// "ulp" or "absolute_error".
+  std::string unit;
+  double declared = 0;
+  /// The least figure that would have done. 0 if no case needed more than the spec's.
+  double measured = 0;
+};
+
+/// Keeps the larger measurement of each declaration, in a fixed order.
+void add_figure(const FigureReport& figure, std::vector<FigureReport>& figures);
 
 struct Cell : CellKey {
   Counts counts;
@@ -69,9 +91,24 @@ struct Cell : CellKey {
   std::map<std::string, int64_t> shapes;
   /// By rising magnitude.
   std::vector<ErrorBin> errors;
+  Coverage coverage;
+  /// By the entry's file and place, for those that limit their share.
+  std::map<std::string, KnownShare> known_shares;
+  /// The declarations that its cases needed.
+  std::vector<FigureReport> declared_accuracy;
 
-  /// Refusing invalid calls verifies nothing, unless those are all that the run selected.
+  /// The cases that the tier and selection chose, whether or not the device's limits let them run.
+  [[nodiscard]] int64_t offered() const;
+  [[nodiscard]] int64_t passed() const { return counts[Verdict::pass] + counts[Verdict::relaxed]; }
+  /// Of the cases within the device's limits.
+  [[nodiscard]] double share_passed() const;
+  /// Neither refusing invalid calls nor passing trivial ones verifies anything, unless those are
+  /// all that the run selected.
   [[nodiscard]] bool is_verified() const;
+  /// It passed under half of its cases, or none of an ordinary size.
+  [[nodiscard]] bool is_partial() const;
+  /// A case failed, or a known failure matched more cases than it may.
+  [[nodiscard]] bool is_failing() const;
   [[nodiscard]] Status status() const;
 };
 
@@ -119,6 +156,10 @@ struct DeviceReport {
   /// The dtypes that it claims, selected or not, by op, direction and mode.
   std::map<std::string, std::map<std::string, std::map<std::string, std::vector<std::string>>>>
       claims;
+  /// It is unavailable because it died or raised an error, and not for lack of hardware.
+  bool failed_to_load = false;
+  /// Without measurements, which the cells have.
+  std::vector<FigureReport> declared_accuracy;
 };
 
 struct KnownFailureReport {
@@ -126,7 +167,7 @@ struct KnownFailureReport {
   std::string op;
   std::string reason;
   int64_t cases = 0;
-  /// "matched", "stale", "expired" or "not run". "unmatched" until all shards are in.
+  /// "matched", "stale", "expired", "todo" or "not run". "unmatched" until all shards are in.
   std::string status;
   /// Its place in the file, and the device beside which the file is shipped, if any.
   int64_t entry = 0;
@@ -172,7 +213,8 @@ struct RunReport {
   std::optional<Shards> shards;
   /// Why the reports that were merged into this one do not make a whole.
   std::vector<std::string> problems;
-  /// Over "device", "op", "dtype", "direction" and "mode": the cells that must be verified.
+  /// Over "device", "op", "dtype", "direction" and "mode": the cells that must be verified. Under
+  /// "min_share" is the share of its cases that each must pass, if the entry names one.
   std::vector<Patterns> requirements;
 };
 

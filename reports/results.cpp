@@ -50,6 +50,11 @@ void Results::add(const Cell& cell) {
   add_up(sum.declined, cell.declined);
   while (sum.declined.size() > kMostReasons) sum.declined.erase(std::prev(sum.declined.end()));
   sum.checks_off.insert(cell.checks_off.begin(), cell.checks_off.end());
+  sum.coverage += cell.coverage;
+  for (const auto& [entry, share] : cell.known_shares)
+    sum.known_shares[entry] = {sum.known_shares[entry].cases + share.cases, share.ceiling};
+  for (const FigureReport& figure : cell.declared_accuracy)
+    add_figure(figure, sum.declared_accuracy);
   sum.worst_ulp = std::max(sum.worst_ulp, cell.worst_ulp);
   sum.bound_used = std::max(sum.bound_used, cell.bound_used);
 }

@@ -55,6 +55,7 @@ std::vector<std::string> lasting_problems(const SweepReport& report) {
 
 void Sweep::add(const Sweep& part) {
   counts += part.counts;
+  known_unverified += part.known_unverified;
   implementations.insert(part.implementations.begin(), part.implementations.end());
   if (std::tie(part.worst_ulp, part.worst.x) > std::tie(worst_ulp, worst.x)) {
     worst_ulp = part.worst_ulp;
@@ -91,9 +92,14 @@ Conclusion conclude(const SweepReport& report) {
         counts[Verdict::skipped] + counts[Verdict::error] + counts[Verdict::unsupported];
     if (untried > 0)
       reasons.push_back(name + ": " + counted(untried, "input") + " could not be judged");
+    const int64_t unverified = counts[Verdict::unconstrained] + sweep.known_unverified;
+    if (2 * unverified > counts.total())
+      reasons.push_back(fmt::format("{}: {} of {} are unconstrained, or known and unverified", name,
+                                    grouped(unverified), counted(counts.total(), "input")));
   }
   if (!report.run.complete) reasons.emplace_back("the sweep was cut short");
-  if (report.sweeps.empty()) reasons.emplace_back("no device claims this op and dtype");
+  if (report.sweeps.empty())
+    reasons.emplace_back("no device claims this op and dtype, in calls as long as a sweep's");
   return concluded(failed, std::move(reasons));
 }
 

@@ -41,6 +41,8 @@ struct Sweep : CellKey {
   /// The dtype is too wide to try every input.
   bool is_sampled = false;
   Counts counts;
+  /// The known inputs whose calls verified no values.
+  int64_t known_unverified = 0;
   std::set<std::string> implementations;
   double worst_ulp = 0;
   SweptInput worst;

@@ -16,6 +16,7 @@ Json json_of(const Sweep& sweep, const RunReport& run) {
                                   {"exhaustive", !sweep.is_sampled && !run.shards && run.complete},
                                   {"inputs", sweep.counts.total()},
                                   {"counts", json_of(sweep.counts)},
+                                  {"known_unverified", sweep.known_unverified},
                                   {"implementations", sweep.implementations},
                                   {"worst", nullptr},
                                   {"bound_used", figure(sweep.bound_used)},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reports/caveats.hpp"
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
 #include "reports/plain_text.hpp"

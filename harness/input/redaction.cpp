@@ -20,9 +20,9 @@ bool is_vocabulary(std::string_view key, const Json& value) {
   static const std::set<std::string_view> kTrees{"ops", "catalogue",   "claims", "selection",
                                                  "map", "relaxations", "kinds",  "checks_off"};
   static const std::set<std::string_view> kTexts{
-      "format", "op",        "dtype", "direction", "mode",       "verdict",   "kind",  "status",
-      "id",     "case",      "tier",  "sequence",  "conclusion", "build",     "specs", "known",
-      "plan",   "opconform", "x",     "got",       "want",       "attributes"};
+      "format", "op",        "dtype", "direction", "mode",       "verdict",    "kind",  "status",
+      "id",     "case",      "tier",  "sequence",  "conclusion", "build",      "specs", "known",
+      "plan",   "opconform", "x",     "got",       "want",       "attributes", "unit",  "function"};
   return kTrees.contains(key) || (value.is_string() && kTexts.contains(key));
 }
 

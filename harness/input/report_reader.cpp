@@ -18,6 +18,10 @@ void read(const JsonNode& node, int64_t& count) {
 }
 
 void read(const JsonNode& node, ErrorBin& bin);
+void read(const JsonNode& node, SizeCounts& counts);
+void read(const JsonNode& node, Coverage& coverage);
+void read(const JsonNode& node, KnownShare& share);
+void read(const JsonNode& node, FigureReport& figure);
 void read(const JsonNode& node, CellKey& key);
 void read(const JsonNode& node, Cell& cell);
 void read(const JsonNode& node, Finding& finding);
@@ -67,6 +71,26 @@ void read(const JsonNode& node, ErrorBin& bin) {
          static_cast<double>(numbers[2]), static_cast<double>(numbers[3])};
 }
 
+void read(const JsonNode& node, SizeCounts& counts) {
+  read_fields(node, "offered", counts.offered, "verified", counts.verified);
+}
+
+void read(const JsonNode& node, Coverage& coverage) {
+  read_fields(node, "outside_limits", coverage.outside_limits, "fitted", coverage.fitted,
+              "known_unverified", coverage.known_unverified, "nontrivial", coverage.nontrivial,
+              "ordinary", coverage.ordinary, "limits", coverage.limits, "shuts_out_ordinary_sizes",
+              coverage.shuts_out_ordinary_sizes);
+}
+
+void read(const JsonNode& node, KnownShare& share) {
+  read_fields(node, "cases", share.cases, "ceiling", share.ceiling, "exceeded", share.is_exceeded);
+}
+
+void read(const JsonNode& node, FigureReport& figure) {
+  read_fields(node, "function", figure.function, "unit", figure.unit, "declared", figure.declared,
+              "measured", figure.measured);
+}
+
 void read(const JsonNode& node, CellKey& key) {
   key = {node.at("device").text(), node.at("op").text(), node.at("dtype").text(),
          node.at("direction").text(), node.at("mode").text()};
@@ -90,7 +114,8 @@ void read(const JsonNode& node, Cell& cell) {
               "implementations", cell.implementations, "relaxations", cell.relaxations, "declined",
               cell.declined, "numeric_gradient_cases", cell.numeric_gradient_cases, "checks_off",
               cell.checks_off, "worst_ulp", cell.worst_ulp, "bound_used", cell.bound_used, "shapes",
-              cell.shapes, "errors", cell.errors);
+              cell.shapes, "errors", cell.errors, "coverage", cell.coverage, "known_shares",
+              cell.known_shares, "declared_accuracy", cell.declared_accuracy);
 }
 
 void read(const JsonNode& node, Finding& finding) {
@@ -116,7 +141,9 @@ void read(const JsonNode& node, DeviceReport& device) {
   read_fields(node, "reason", device.reason, "requested", device.requested, "lost", device.lost,
               "version", device.version, "libraries", device.libraries, "instruction_set",
               device.instruction_set, "relaxations", device.relaxations, "unknown_claims",
-              device.unknown_claims, "build", device.build, "claims", device.claims);
+              device.unknown_claims, "build", device.build, "claims", device.claims,
+              "failed_to_load", device.failed_to_load, "declared_accuracy",
+              device.declared_accuracy);
 }
 
 void read(const JsonNode& node, KnownFailureReport& known) {
@@ -145,9 +172,9 @@ SweptInput swept_input(const JsonNode& node) {
 void read(const JsonNode& node, Sweep& sweep) {
   read(node, static_cast<CellKey&>(sweep));
   sweep.counts = counts_of(node.at("counts"));
-  read_fields(node, "attributes", sweep.attributes, "build", sweep.build, "sampled",
-              sweep.is_sampled, "implementations", sweep.implementations, "bound_used",
-              sweep.bound_used, "failures", sweep.failures);
+  read_fields(node, "known_unverified", sweep.known_unverified, "attributes", sweep.attributes,
+              "build", sweep.build, "sampled", sweep.is_sampled, "implementations",
+              sweep.implementations, "bound_used", sweep.bound_used, "failures", sweep.failures);
   if (const auto worst = given(node, "worst")) {
     read(worst->at("ulp"), sweep.worst_ulp);
     sweep.worst = swept_input(*worst);
@@ -200,6 +227,22 @@ void check_consistency(const JsonNode& root, const Report& report) {
   }
 }
 
+/// Where a cell does not say which known cases verified nothing, its findings do.
+void infer_unverified_known_cases(const std::vector<JsonNode>& saved_cells, Report& report) {
+  const std::set<Kind> without_values{Kind::crash, Kind::timeout,      Kind::shape,
+                                      Kind::dtype, Kind::device_error, Kind::unwritten};
+  std::map<CellKey, int64_t> unverified;
+  for (const Finding& finding : report.findings) {
+    if (finding.verdict == Verdict::known && without_values.contains(finding.kind))
+      unverified[finding] += finding.cases;
+  }
+  for (size_t i = 0; i < report.cells.size(); ++i) {
+    Cell& cell = report.cells[i];
+    if (!given(saved_cells[i], "coverage"))
+      cell.coverage.known_unverified = std::min(unverified[cell], cell.counts[Verdict::known]);
+  }
+}
+
 }  // namespace
 
 Report read_report(const JsonNode& root) {
@@ -212,6 +255,7 @@ Report read_report(const JsonNode& root) {
   read_fields(root, "known_failures", report.known_failures, "ops", report.ops, "catalogue",
               report.catalogue, "missing", report.missing);
   check_consistency(root, report);
+  infer_unverified_known_cases(root.at("cells").items(), report);
   return report;
 }
 

@@ -1,4 +1,5 @@
-// What a green verdict leaves out: known failures, relaxations, declined cases and checks that were off.
+// What a green verdict leaves out: partial cells, limits, known failures, relaxations, declined
+// cases and checks that were off.
 
 const CHECKS = new Map([
   ["shape_inference", "The device is told its output shapes, so it cannot get them wrong."],
@@ -9,6 +10,7 @@ const CHECKS = new Map([
 
 const ENTRY_STATUSES = new Map([
   ["expired", ["failing", "Past its date, so it accepts nothing."]],
+  ["todo", ["failing", "Its reason is still TODO, so it accepts nothing."]],
   ["stale", ["unverified", "Matched nothing although all its cases ran: remove it."]],
   ["unmatched", ["not-run", "Matched nothing in these shards."]],
   ["matched", ["known", ""]],
@@ -24,7 +26,7 @@ function knownEntries(entries) {
     return [entry.op, badge(status, entry.status), grouped(entry.cases),
       [entry.reason, meaning && note(meaning)], code(`${entry.file} /entries/${entry.entry}`)];
   }, 15);
-  const needsAttention = entries.some((entry) => ["stale", "expired"].includes(entry.status));
+  const needsAttention = entries.some((entry) => ["stale", "expired", "todo"].includes(entry.status));
   return disclosure(`Entries of the known-failures files: ${statuses.join(", ")}`, contents, needsAttention);
 }
 
@@ -62,11 +64,35 @@ function usesTable(title, [noun, remark], uses, remarkOn) {
   ];
 }
 
+function partialCells(results) {
+  const cells = results.available.flatMap((device) => results.selectedOn(device.name))
+    .filter((cell) => cell.status === "partial");
+  return cells.length > 0 && [
+    heading("Partial cells"),
+    panel(table(["device", "cell", "passed"], cells, (cell) =>
+      [cell.device, cellLink(cell, `${cell.op} ${cellText(cell)}`), passedText(cell.record)], 10)),
+  ];
+}
+
+function declaredAccuracy({report}) {
+  const rows = report.devices.flatMap((device) => device.declared_accuracy.map((one) => ({...one, device: device.name})));
+  return rows.length > 0 && [
+    heading("Declared accuracy"),
+    panel(table(["device", "function", "declared", "measured"], rows, (one) =>
+      [one.device, code(one.function), declaredText(one), one.measured > 0 ? figure(one.measured) : muted("never needed")], 15)),
+  ];
+}
+
 function caveatsSection(results) {
   const casesOf = (field) => ({name, cells}) => total(cells.map((cell) => cell.record[field][name]));
   const unused = results.report.run.strict ? "ignored: the run was strict" : "declared, never needed";
   const parts = [
+    partialCells(results),
+    usesTable("Limits of claims", ["tested only within", "cases outside"],
+      usesOf(results, (record) => record.coverage.limits.length > 0 ? [limitsText(record)] : []),
+      (use) => grouped(total(use.cells.map((cell) => cell.record.coverage.outside_limits)))),
     knownFailures(results),
+    declaredAccuracy(results),
     usesTable("Relaxations", ["relaxation", "cases"],
       usesOf(results, (record) => Object.keys(record.relaxations), (device) => device.relaxations),
       (use) => use.cells.length > 0 ? grouped(casesOf("relaxations")(use)) : muted(unused)),
@@ -75,5 +101,5 @@ function caveatsSection(results) {
     usesTable("Checks that were off", ["check", "consequence"],
       usesOf(results, (record) => record.checks_off), (use) => CHECKS.get(use.name)),
   ];
-  return parts.some(Boolean) ? parts : note("No known failures, relaxations or declined cases, and every check was on.");
+  return parts.some(Boolean) ? parts : note("No limits, known failures, relaxations or declined cases, and every check was on.");
 }

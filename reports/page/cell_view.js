@@ -26,10 +26,38 @@ function shapeClasses(record) {
     : element("span", {class: "chip muted"}, mark("not-run"), `no ${name}`)));
 }
 
+// As in "12 of 40 cases (20 declined, 8 known)".
+function passedText({counts, coverage}) {
+  const leftOut = countsText({
+    "failed": counts.fail + counts.crash + counts.timeout,
+    "outside its limits": coverage.offered - total(Object.values(counts)),
+    "declined": counts.unsupported,
+    "skipped": counts.skipped,
+    "known": counts.known - coverage.known_unverified,
+    "known and unverified": coverage.known_unverified,
+    "unconstrained": counts.unconstrained,
+    "not judged": counts.error,
+  });
+  const lacks = ({offered, verified}) => coverage.passed > 0 && offered > 0 && verified === 0;
+  return `${grouped(coverage.passed)} of ${counted(coverage.offered, "case")}${leftOut && ` (${leftOut})`}` +
+    (lacks(coverage.nontrivial) ? ", and only trivial ones" : lacks(coverage.ordinary) ? ", and none of an ordinary size" : "");
+}
+
+const limitsText = ({coverage}) =>
+  coverage.limits.join(", or ") + (coverage.shuts_out_ordinary_sizes ? ", which shut out all ordinary sizes" : "");
+
+const declaredText = ({unit, declared}) => unit === "ulp" ? `${declared} ULP` : `${declared} absolute`;
+
 function recordFacts(record) {
+  const exceeded = Object.entries(record.known_shares).filter(([, share]) => share.exceeded);
   const byName = (counts) => lines(occurring(counts).map(([name, cases]) => [name, muted(` ${counted(cases, "case")}`)]));
   return definitions([
-    ["cases", countsText(record.counts) || "none ran"],
+    ["passed", passedText(record)],
+    ["cases run", countsText(record.counts) || "none ran"],
+    ["limits", limitsText(record)],
+    ["fitted to the limits", record.coverage.fitted > 0 && counted(record.coverage.fitted, "case")],
+    ["matched too many", lines(exceeded.map(([entry, {cases, ceiling}]) =>
+      [code(entry), ` ${counted(cases, "case")}, and its max_share is ${ceiling}`]))],
     ["conforming shapes", shapeClasses(record)],
     ["worst error", record.worst_ulp > 0 && `${figure(record.worst_ulp)} ULP`],
     ["strict bound used", record.worst_ulp > 0 && shareText(record.bound_used)],
@@ -37,6 +65,8 @@ function recordFacts(record) {
     ["invalid calls", record.invalid_calls > 0 && `${grouped(record.refused_calls)} of ${grouped(record.invalid_calls)} refused`],
     ["implementations", byName(record.implementations)],
     ["relaxations used", byName(record.relaxations)],
+    ["declared accuracy", lines(record.declared_accuracy.map((one) =>
+      `${one.function}: ${declaredText(one)}, measured ${figure(one.measured)}`))],
     ["declined", byName(record.declined)],
     ["checks off", record.checks_off.join(", ")],
   ]);

@@ -34,7 +34,7 @@ function gapsOf(results, device) {
       op,
       isAbsent,
       isRequired: required.has(op.name),
-      isBroken: signatures.some((cell) => ["failing", "unverified", "declined"].includes(cell.status)),
+      isBroken: signatures.some((cell) => ["failing", "unverified", "declined", "partial"].includes(cell.status)),
       isKnown: signatures.some((cell) => cell.status === "known"),
       gradients: open.filter((cell) => cell.direction === "backward" && has(cell.dtype)),
       dtypes: isAbsent ? [] : open.filter((cell) => cell.direction === "forward" && claimedDtypes.has(cell.dtype)),

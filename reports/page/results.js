@@ -17,7 +17,7 @@ function shownStatus(cell, run) {
   const nothingRan = total(Object.values(cell.counts)) === cell.counts.skipped;
   if (!run.complete && nothingRan) return "not-run";
   // Another shard may hold the cases that verify the cell.
-  if (run.shards && cell.status === "unverified" && cell.counts.error === 0) return "not-run";
+  if (run.shards && ["unverified", "partial"].includes(cell.status) && cell.counts.error === 0) return "not-run";
   return cell.status;
 }
 

@@ -31,6 +31,7 @@ function deviceCard(device, results) {
   const cells = results.selectedOn(device.name);
   const claimedOps = distinct(results.claimedBy(device.name).map((cell) => cell.op)).length;
   const checksOff = distinct(cells.flatMap((cell) => cell.record.checks_off));
+  const limited = cells.filter((cell) => cell.record.coverage.limits.length > 0);
   const statusLink = ([status, count]) =>
     element("a", {href: address("matrix", {device: device.name, status})},
       mark(status), `${grouped(count)} ${statusName(status)}`);
@@ -41,6 +42,7 @@ function deviceCard(device, results) {
     cells.length > 0 && [statusBar(cells), element("div", {class: "tally"}, statusCounts(cells).map(statusLink))],
     device.reasons.map((reason) => element("p", {}, reason)),
     device.relaxations.length > 0 && note(`Declares ${device.relaxations.join(", ")}`),
+    limited.length > 0 && note(element("a", {href: "#caveats"}, `Limits narrow ${counted(limited.length, "cell")}`)),
     checksOff.length > 0 && note(`Checks off: ${checksOff.join(", ")}`));
 }
 
