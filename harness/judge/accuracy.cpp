@@ -73,6 +73,15 @@ void Accuracy::measure(const Attempt& attempt) {
   }
 }
 
+void Accuracy::measure(const Attempt& attempt, const std::vector<Place>& freed) {
+  if (freed.empty()) return measure(attempt);
+  Attempt rest = attempt;
+  for (const auto [result, position] : freed) {
+    if (is_float(rest.actual[result].dtype)) rest.actual[result].reals[position] = kNaN;
+  }
+  measure(rest);
+}
+
 void Accuracy::add(const Accuracy& more) {
   if (more.worst_ulp_ == 0) return;
   worst_ulp_ = std::max(worst_ulp_, more.worst_ulp_);

@@ -15,6 +15,8 @@ class Accuracy {
   /// An element's input is the one that an elementwise op made it from. For other ops it is the
   /// largest of the first data input.
   void measure(const Attempt& attempt);
+  /// Without the `freed` elements.
+  void measure(const Attempt& attempt, const std::vector<Place>& freed);
   void add(const Accuracy& more);
 
   [[nodiscard]] double worst_ulp() const { return worst_ulp_; }

@@ -36,15 +36,14 @@ Bench::Bench(Installation installation, Conditions conditions)
                       std::back_inserter(known_failures_));
   };
   for (const std::filesystem::path& file : conditions_.known_files) add_known(file, nullptr);
+  recorded_ = read_recorded_failures(conditions_.recorded_file, catalogue_);
   devices_ = load_devices(choose_devices(installation_, conditions_.devices), catalogue_,
                           worker_settings(installation_, conditions_));
   std::vector<std::string> names;
   for (const auto& device : devices_)
     names.insert(names.end(), {device->name(), device->description().name});
   for (const KnownFailure& entry : known_failures_)
-    warn_of_misspelt_devices(
-        entry.report().file + ": /entries/" + std::to_string(entry.report().entry),
-        entry.patterns(), names);
+    warn_of_misspelt_devices(entry.place(), entry.patterns(), names);
   for (const auto& device : devices_) {
     const std::filesystem::path shipped = device->choice().known_failures_file();
     if (!conditions_.no_known && device->is_available() && std::filesystem::exists(shipped))
@@ -56,6 +55,9 @@ Leniency Bench::leniency(const Device& device, const Subject& subject, Mode mode
   Leniency leniency{conditions_.strict};
   for (const KnownFailure& entry : known_failures_) {
     if (entry.concerns_cell(device, subject, mode)) leniency.known.push_back(&entry);
+  }
+  for (const KnownFailure& entry : recorded_) {
+    if (entry.concerns_cell(device, subject, mode)) leniency.recorded.push_back(&entry);
   }
   return leniency;
 }

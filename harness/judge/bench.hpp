@@ -13,6 +13,8 @@ struct Conditions {
   std::vector<std::filesystem::path> known_files;
   /// Leaves out the known failures that are shipped beside plugins, too.
   bool no_known = false;
+  /// The file of --record-known. Its entries excuse nothing, but what they match is measured.
+  std::filesystem::path recorded_file;
   Timeouts timeouts;
   std::string launcher;
   /// The interpreter of Python devices. Empty for python3 on PATH.
@@ -40,6 +42,7 @@ class Bench {
   Catalogue catalogue_;
   Devices devices_;
   KnownFailures known_failures_;
+  KnownFailures recorded_;
 };
 
 /// The built-in specs and a user's, the latter checked against their references. Throws InputError.

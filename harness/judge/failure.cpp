@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "harness/judge/region.hpp"
 #include "harness/spec/literal_reader.hpp"
+#include "reports/glob.hpp"
 
 namespace opconform {
 namespace {
@@ -30,6 +32,57 @@ std::optional<ValueRanges> values_behind(const Symptoms& symptoms, const Attempt
   return values;
 }
 
+/// The input's values that are not finite, if one of them reaches each wrong element.
+std::optional<ValueRanges> specials_behind(const Symptoms& symptoms, const Attempt& attempt,
+                                           size_t input) {
+  ValueRanges values;
+  std::vector<Interval> intervals;
+  const std::vector<Ball>& elements = attempt.prepared.call.input(input).reals;
+  for (const double special : {kNaN, kInfinity, -kInfinity}) {
+    const auto is_it = [&](Ball x) {
+      return std::isnan(special) ? std::isnan(x.value) : x.value == special;
+    };
+    if (std::ranges::none_of(elements, is_it)) continue;
+    values.add(special, special);
+    intervals.emplace_back(special, special);
+  }
+  if (intervals.empty()) return std::nullopt;
+  const Region region({{attempt.subject.spec->input_at(input).name, intervals}}, attempt.subject,
+                      attempt.prepared);
+  const auto is_reached = [&](const Discrepancy* symptom) { return region.contains(*symptom); };
+  return std::ranges::all_of(symptoms, is_reached) ? std::optional(values) : std::nullopt;
+}
+
+/// The message's first line, with a star for each number, since those change from case to case.
+std::string glob_for_message(const std::string& message) {
+  constexpr size_t kLongest = 120;
+  const std::string line = message.substr(0, std::min(message.find('\n'), kLongest));
+  std::string glob;
+  for (size_t at = 0; at < line.size();) {
+    const bool is_number = std::isdigit(static_cast<unsigned char>(line[at])) != 0;
+    const bool is_plain = line[at] >= ' ' && line[at] <= '~';
+    if (is_plain && !is_number) {
+      glob += glob_for(line.substr(at++, 1));
+      continue;
+    }
+    // Lists of numbers, such as shapes, differ in length too.
+    at = is_number ? line.find_first_not_of("0123456789abcdefx.,+- ", at) : at + 1;
+    if (!glob.ends_with('*') || glob.ends_with("\\*")) glob += '*';
+  }
+  return line.size() < message.size() ? glob + "*" : glob;
+}
+
+/// A star where the message says nothing that the kind and the error do not.
+std::string message_glob(const Discrepancy& symptom, const Attempt& attempt) {
+  if (symptom.kind == Kind::special_value) {
+    const double got = attempt.actual[symptom.place->result].number(symptom.place->position);
+    if (std::isnan(got)) return "* got nan,*";
+    if (got == 0 || std::isinf(got)) return fmt::format("* got {},*", got);
+  }
+  const bool tells = symptom.kind == Kind::crash || symptom.kind == Kind::device_error;
+  return tells ? glob_for_message(symptom.text) : "*";
+}
+
 }  // namespace
 
 std::string message_of(const Symptoms& symptoms, const Attempt& attempt) {
@@ -51,15 +104,25 @@ ErrorMap map_of(const Symptoms& symptoms, const Attempt& attempt) {
   return {"", result_name(attempt.subject, result), shape, ErrorMap::draw(shape, positions)};
 }
 
-Footprint footprint_of(const Symptoms& symptoms, const Attempt& attempt) {
-  Footprint footprint{{attempt.reply.implementation}};
+Footprint footprint_of(const Symptoms& symptoms, size_t call, const Attempt& attempt,
+                       const ErrorMeter& meter) {
+  Footprint footprint{.implementations = {attempt.reply.implementation},
+                      .calls = {static_cast<int64_t>(call)}};
+  footprint.wrong_elements = std::ranges::count_if(symptoms, is_element);
+  for (const Tensor& result : attempt.actual)
+    footprint.elements += std::ssize(result.reals) + std::ssize(result.integers);
+  for (const Discrepancy* symptom : symptoms) {
+    footprint.messages.insert(message_glob(*symptom, attempt));
+    if (ErrorMeter::can_measure(*symptom)) footprint.error.add(meter.size_at(*symptom->place));
+  }
   const Spec& spec = *attempt.subject.spec;
-  const Call& call = attempt.prepared.call;
-  if (!spec.op->elementwise || !std::ranges::all_of(symptoms, is_element)) return footprint;
-  for (size_t input = 0; input < call.inputs.size(); ++input) {
-    if (!call.has(input)) continue;
-    if (auto values = values_behind(symptoms, attempt, call.input(input)))
-      footprint.where[spec.input_at(input).name] = std::move(*values);
+  const Call& data = attempt.prepared.call;
+  const bool is_one_to_one = spec.op->elementwise && std::ranges::all_of(symptoms, is_element);
+  for (size_t input = 0; input < data.inputs.size(); ++input) {
+    if (!data.has(input)) continue;
+    if (auto values = is_one_to_one ? values_behind(symptoms, attempt, data.input(input))
+                                    : specials_behind(symptoms, attempt, input))
+      footprint.where[spec.input_at(input).name].add(*values);
   }
   return footprint;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/judge/discrepancy.hpp"
+#include "harness/judge/ceiling.hpp"
 #include "reports/error_map.hpp"
 #include "reports/footprint.hpp"
 
@@ -12,6 +12,7 @@ struct Failure {
   std::string message;
   /// Of the first call and result that are wrong.
   ErrorMap map;
+  /// Of the discrepancies that no known or recorded entry matches.
   Footprint footprint;
   /// Where the elements of that call are wrong.
   std::optional<Place> first;
@@ -23,6 +24,7 @@ using Symptoms = std::vector<const Discrepancy*>;
 
 std::string message_of(const Symptoms& symptoms, const Attempt& attempt);
 ErrorMap map_of(const Symptoms& symptoms, const Attempt& attempt);
-Footprint footprint_of(const Symptoms& symptoms, const Attempt& attempt);
+Footprint footprint_of(const Symptoms& symptoms, size_t call, const Attempt& attempt,
+                       const ErrorMeter& meter);
 
 }  // namespace opconform

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "harness/judge/conduct.hpp"
+#include "harness/judge/known_matcher.hpp"
 #include "harness/judge/relaxing.hpp"
+#include "reference/numbers/declared_accuracy.hpp"
 
 namespace opconform {
 namespace {
@@ -21,7 +23,7 @@ Discrepancies faults_of_compilation(const Job& job, size_t call, const wire::Rep
 bool follows(const Job& job, const Execution& execution, const Precedent& earlier) {
   const Verdict verdict = earlier.judgement.verdict;
   if ((verdict != Verdict::pass && verdict != Verdict::unconstrained) ||
-      job.prepared->test.invalid || execution.death ||
+      !earlier.judgement.relaxations.empty() || job.prepared->test.invalid || execution.death ||
       execution.replies.size() != earlier.replies.size())
     return false;
   for (size_t call = 0; call < execution.replies.size(); ++call) {
@@ -54,6 +56,7 @@ class Trial {
            Attempt(test_.subject, job_.prepared->calls[call], silence));
     }
     judgement_.verdict = verdict();
+    judgement_.has_verified_values &= is_constrained_ && !declined_;
     for (auto& [kind, failure] : failures_) judgement_.failures.push_back(std::move(failure));
     for (auto& [kind, failure] : known_failures_)
       (failures_.empty() ? judgement_.failures : judgement_.also_known)
@@ -109,14 +112,13 @@ class Trial {
   }
 
   Discrepancies judge_results(size_t call, const Attempt& attempt) {
-    judgement_.accuracy.measure(attempt);
     judgement_.has_numeric_gradient |= attempt.prepared.has_numeric_gradient;
     Discrepancies found = compare(attempt, attempt.prepared.answer, {});
-    if (!found.empty()) {
-      Relaxed relaxed = relax(attempt, std::move(found), declared_);
-      found = std::move(relaxed.remaining);
-      judgement_.relaxations = judgement_.relaxations.with(relaxed.needed);
-    }
+    Relaxed relaxed = relax(attempt, std::move(found), declared_);
+    found = std::move(relaxed.remaining);
+    judgement_.relaxations = judgement_.relaxations.with(relaxed.needed);
+    judgement_.accuracy.measure(attempt, relaxed.freed);
+    is_constrained_ |= relaxed.constrains;
     append(found, faults_of_compilation(job_, call, attempt.reply));
 
     if (call == 0 || test_.calls[call] != test_.calls[0] || execution_.replies[0].status != OC_OK)
@@ -133,34 +135,50 @@ class Trial {
   /// Sorts each discrepancy into the known or the new failures.
   void file(size_t call, const Discrepancies& found, const Attempt& attempt) {
     if (found.empty()) return;
-    std::vector<std::pair<const KnownFailure*, KnownFailure::Region>> regions;
-    for (const KnownFailure* entry : leniency_.known) {
-      if (entry->concerns_case(test_, attempt.reply.implementation))
-        regions.emplace_back(entry, KnownFailure::Region(*entry, test_.subject, attempt.prepared));
-    }
+    const ErrorMeter meter(attempt);
+    KnownMatcher known(leniency_.known, test_, call, attempt, meter);
+    KnownMatcher recorded(leniency_.recorded, test_, call, attempt, meter);
     std::map<std::pair<bool, Kind>, Symptoms> groups;
+    std::map<Kind, Symptoms> to_draft;
     for (const Discrepancy& discrepancy : found) {
-      const auto covering = std::ranges::find_if(regions, [&](const auto& region) {
-        return region.first->has_kind(discrepancy.kind) && region.second.contains(discrepancy);
-      });
-      if (covering != regions.end()) judgement_.known.insert(covering->first);
-      groups[{covering != regions.end(), discrepancy.kind}].push_back(&discrepancy);
+      const KnownFailure* entry = known.cover(discrepancy);
+      const bool is_recorded = note_if_recorded(recorded, discrepancy, meter);
+      groups[{entry != nullptr, discrepancy.kind}].push_back(&discrepancy);
+      if (entry != nullptr) {
+        judgement_.known.insert(entry);
+        judgement_.has_verified_values &= known.leaves_values_verified(*entry, discrepancy);
+      } else if (!is_recorded) {
+        to_draft[discrepancy.kind].push_back(&discrepancy);
+      }
     }
     for (const auto& [key, symptoms] : groups) {
       const auto [is_known, kind] = key;
       const auto [place, is_first] =
           (is_known ? known_failures_ : failures_).try_emplace(kind, Failure{kind});
-      Failure& failure = place->second;
-      if (!is_known) failure.footprint.add(footprint_of(symptoms, attempt));
       if (!is_first) continue;
+      Failure& failure = place->second;
       if (test_.calls.size() > 1)
         failure.message = fmt::format("call {} of {}: ", call + 1, test_.calls.size());
       failure.message += message_of(symptoms, attempt);
+      if (const KnownFailure* entry = is_known ? nullptr : known.describing(*symptoms.front()))
+        failure.message += ", beyond the ceiling of " + entry->place();
       failure.map = map_of(symptoms, attempt);
       failure.map.case_id = test_.id;
       failure.first = symptoms.front()->place;
       failure.elements = failure.first ? std::ssize(symptoms) : 0;
     }
+    for (const auto& [kind, symptoms] : to_draft)
+      failures_.at(kind).footprint.add(footprint_of(symptoms, call, attempt, meter));
+  }
+
+  bool note_if_recorded(KnownMatcher& recorded, const Discrepancy& discrepancy,
+                        const ErrorMeter& meter) {
+    const KnownFailure* entry = recorded.cover(discrepancy);
+    if (entry == nullptr) entry = recorded.without_ceiling(discrepancy);
+    if (entry == nullptr) return false;
+    ErrorSize& largest = judgement_.recorded[entry->digest()];
+    if (ErrorMeter::can_measure(discrepancy)) largest.add(meter.size_at(*discrepancy.place));
+    return true;
   }
 
   [[nodiscard]] Verdict verdict() const {
@@ -169,10 +187,8 @@ class Trial {
     if (!failures_.empty()) return Verdict::fail;
     if (!known_failures_.empty()) return Verdict::known;
     if (declined_) return Verdict::unsupported;
-    if (!judgement_.relaxations.empty()) return Verdict::relaxed;
-    return std::ranges::any_of(job_.prepared->calls, &PreparedCall::constrains)
-               ? Verdict::pass
-               : Verdict::unconstrained;
+    if (!is_constrained_ && !test_.invalid) return Verdict::unconstrained;
+    return judgement_.relaxations.empty() ? Verdict::pass : Verdict::relaxed;
   }
 
   const Job& job_;
@@ -184,6 +200,8 @@ class Trial {
   std::map<Kind, Failure> failures_;
   std::map<Kind, Failure> known_failures_;
   bool declined_ = false;
+  /// Some call was held to a bound that would refuse a result of zeros.
+  bool is_constrained_ = false;
 };
 
 }  // namespace
@@ -194,7 +212,9 @@ Judgement judge(const Job& job, const Execution& execution, const Leniency& leni
     return {.verdict = Verdict::error, .reason = job.prepared->error};
   if (!execution.skipped.empty()) return {.verdict = Verdict::skipped, .reason = execution.skipped};
   try {
-    if (earlier == nullptr || !follows(job, execution, *earlier))
+    const bool promises_more =
+        declares_tighter(job.claim->relaxations(), job.prepared->test.subject.spec->figures);
+    if (earlier == nullptr || promises_more || !follows(job, execution, *earlier))
       return Trial(job, execution, leniency).hold();
     Judgement same = earlier->judgement;
     same.implementation = execution.replies.front().implementation;

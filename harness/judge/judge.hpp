@@ -17,6 +17,10 @@ struct Judgement {
   std::string reason;
   Relaxations relaxations;
   std::set<const KnownFailure*> known;
+  /// False if a known failure excused what leaves the case's values unverified.
+  bool has_verified_values = true;
+  /// The largest errors that each recorded entry matched, by its digest.
+  std::map<std::string, ErrorSize> recorded;
   std::string implementation;
   Accuracy accuracy;
   bool has_numeric_gradient = false;
@@ -40,6 +44,8 @@ struct Leniency {
   std::vector<const KnownFailure*> known;
   /// Allowed although the device did not declare them, to test a hypothesis.
   Relaxations assumed;
+  /// Those in the file of --record-known that concern the cell.
+  std::vector<const KnownFailure*> recorded;
 };
 
 /// What the same case gave in another mode or on another device.

@@ -5,17 +5,19 @@
 
 #include <ctime>
 
+#include "harness/input/digest.hpp"
 #include "harness/input/text.hpp"
 #include "harness/judge/patterns.hpp"
 #include "harness/spec/names.hpp"
 #include "reports/gates.hpp"
+#include "reports/glob.hpp"
 
 namespace opconform {
 namespace {
 
 const std::vector<std::string> kPatternKeys{"op",   "device",         "dtype",   "direction",
                                             "mode", "implementation", "library", "instruction_set",
-                                            "case"};
+                                            "case", "message"};
 
 bool has_passed(const JsonNode& date) {
   const std::string text = date.text();
@@ -27,7 +29,7 @@ bool has_passed(const JsonNode& date) {
   return text < fmt::format("{:%Y-%m-%d}", fmt::gmtime(std::time(nullptr)));
 }
 
-std::pair<Literal, Literal> read_interval(const JsonNode& node) {
+Interval read_interval(const JsonNode& node) {
   if (!node.is_array()) return {node.number(), node.number()};
   const std::vector<Literal> ends = node.numbers();
   if (ends.size() != 2 || !(ends[0] <= ends[1])) node.fail("expected [lowest, highest]");
@@ -43,24 +45,20 @@ bool is_one_interval(const JsonNode& node) {
          });
 }
 
-bool lies_in(const std::pair<Literal, Literal>& interval, const Tensor& tensor, int64_t position) {
-  const auto [low, high] = interval;
-  if (!is_float(tensor.dtype))
-    return tensor.integers[position].value >= low && tensor.integers[position].value <= high;
-  const double x = tensor.reals[position].value;
-  if (std::isnan(low)) return std::isnan(x);
-  // A single value is meant as the dtype stores it.
-  return low == high ? x == as_stored(static_cast<double>(low), tensor.dtype)
-                     : x >= low && x <= high;
+double read_ceiling_on_share(const JsonNode& node) {
+  if (!(node.number() > 0 && node.number() <= 1)) node.fail("expected a share above 0, up to 1");
+  return static_cast<double>(node.number());
 }
 
 }  // namespace
 
 KnownFailure::KnownFailure(const JsonNode& node, const Catalogue& catalogue,
                            KnownFailureReport place, const Device* owner)
-    : report_(std::move(place)), owner_(owner), canonical_(node.canonical()) {
+    : report_(std::move(place)), owner_(owner), digest_(opconform::digest(node.canonical())) {
   std::vector<std::string> keys = kPatternKeys;
-  keys.insert(keys.end(), {"kind", "reason", "where", "expires"});
+  keys.insert(keys.end(),
+              {"kind", "reason", "where", "expires", "max_error", "max_share", "max_elements"});
+  keys.insert(keys.end(), kCallFilterKeys.begin(), kCallFilterKeys.end());
   node.allow_keys(keys);
   patterns_ = read_patterns(node, kPatternKeys, catalogue);
   for (const JsonNode& kind : node.at("kind").one_or_more())
@@ -70,16 +68,27 @@ KnownFailure::KnownFailure(const JsonNode& node, const Catalogue& catalogue,
   report_.device = owner != nullptr ? owner->name() : "";
   report_.reason = node.at("reason").text();
   if (split(reason(), ' ').empty()) node.at("reason").fail("say why this failure is accepted");
-  if (const auto where = node.find("where")) read_where(*where, catalogue);
+  std::vector<const Spec*> ops;
+  for (const Spec& spec : catalogue.specs()) {
+    if (concerns_op(spec)) ops.push_back(&spec);
+  }
+  if (const auto where = node.find("where")) read_where(*where, ops);
+  calls_ = read_call_filter(node, ops);
+  if (const auto error = node.find("max_error")) ceiling_ = ErrorCeiling(*error);
+  if (const auto share = node.find("max_share")) max_share_ = read_ceiling_on_share(*share);
+  if (const auto elements = node.find("max_elements")) {
+    max_elements_ = elements->integer();
+    if (max_elements_ < 1) elements->fail("expected a whole number, 1 or more");
+  }
+  is_draft_ = matches_glob("*([[:space:]])[Tt][Oo][Dd][Oo]?([![:alpha:]]*)", reason());
   if (const auto expires = node.find("expires")) expired_ = has_passed(*expires);
 }
 
-void KnownFailure::read_where(const JsonNode& node, const Catalogue& catalogue) {
+void KnownFailure::read_where(const JsonNode& node, const std::vector<const Spec*>& ops) {
   for (const auto& [input, values] : node.members()) {
-    for (const Spec& spec : catalogue.specs()) {
-      if (!concerns_op(spec) || std::ranges::count(spec.inputs, input, &InputSpec::name) != 0)
-        continue;
-      values.fail(unknown_name("input of " + spec.name, input, names_of(spec.inputs)));
+    for (const Spec* spec : ops) {
+      if (std::ranges::count(spec->inputs, input, &InputSpec::name) == 0)
+        values.fail(unknown_name("input of " + spec->name, input, names_of(spec->inputs)));
     }
     for (const JsonNode& item :
          is_one_interval(values) ? std::vector{values} : values.one_or_more())
@@ -106,55 +115,19 @@ bool KnownFailure::concerns_cell(const Device& device, const Subject& subject, M
          allows("instruction_set", {description.instruction_set});
 }
 
-bool KnownFailure::concerns_case(const Case& test, const std::string& implementation) const {
-  return !expired_ && allows("case", {test.id}) && allows("implementation", {implementation});
+bool KnownFailure::concerns_call(const Case& test, size_t call,
+                                 const std::string& implementation) const {
+  return !expired_ && !is_draft_ && allows("case", {test.id}) &&
+         allows("implementation", {implementation}) &&
+         (calls_.is_empty() || calls_.allows(CallTraits(test, test.calls[call])));
 }
 
-KnownFailure::Region::Region(const KnownFailure& entry, const Subject& subject,
-                             const PreparedCall& call)
-    : everywhere_(entry.where_.empty()) {
-  if (everywhere_) return;
-  const bool forward = subject.direction == Direction::forward;
-  const bool is_valid = !call.answer.results.empty();
-  int64_t output_count = forward ? total_count(call.answer.results) : 0;
-  for (const auto& output : call.stored_outputs) output_count += element_count(output->shape);
-  const Influence influence(*subject.spec->op, call.call, output_count);
-
-  // An output is covered if each named input reaches it with a value in one of the intervals.
-  Marks outputs(output_count, 1);
-  for (const auto& named : entry.where_) {
-    const auto inside = [&](const Tensor& tensor, int64_t i) {
-      return std::ranges::any_of(
-          named.second, [&](const Interval& interval) { return lies_in(interval, tensor, i); });
-    };
-    Marks reached(output_count);
-    bool occurs = false;
-    for (size_t input = 0; input < call.call.inputs.size(); ++input) {
-      if (!call.call.has(input) || subject.spec->input_at(input).name != named.first) continue;
-      for (int64_t i = 0, count = call.call.input(input).count(); i < count && !occurs; ++i)
-        occurs = inside(call.call.input(input), i);
-      if (is_valid)
-        std::ranges::transform(reached, influence.outputs_reached_by(input, inside),
-                               reached.begin(), std::bit_or());
-    }
-    std::ranges::transform(outputs, reached, outputs.begin(), std::bit_and());
-    anywhere_ &= occurs;
-  }
-  for (size_t result = 0; result < call.poison.size(); ++result) {
-    if (forward) {
-      const auto first = outputs.begin() + flat_position(call.answer.results, {result, 0});
-      by_result_.emplace_back(first, first + call.answer.results[result].count());
-    } else {
-      by_result_.push_back(call.poison[result] ? influence.elements_reaching(result, outputs)
-                                               : Marks());
-    }
-  }
+bool KnownFailure::allows_message(const Discrepancy& discrepancy, const Attempt& attempt) const {
+  return !patterns_.contains("message") || allows("message", {describe(discrepancy, attempt)});
 }
 
-bool KnownFailure::Region::contains(const Discrepancy& discrepancy) const {
-  if (everywhere_ || !discrepancy.place) return anywhere_;
-  const Marks& marks = by_result_[discrepancy.place->result];
-  return discrepancy.place->position < std::ssize(marks) && marks[discrepancy.place->position] != 0;
+std::string KnownFailure::place() const {
+  return fmt::format("{}: /entries/{}", report_.file, report_.entry);
 }
 
 KnownFailures read_known_failures(const std::filesystem::path& file, const Catalogue& catalogue,
@@ -164,6 +137,21 @@ KnownFailures read_known_failures(const std::filesystem::path& file, const Catal
     entries.emplace_back(node, catalogue,
                          KnownFailureReport{.file = file.filename(), .entry = std::ssize(entries)},
                          owner);
+  return entries;
+}
+
+KnownFailures read_recorded_failures(const std::filesystem::path& file,
+                                     const Catalogue& catalogue) {
+  KnownFailures entries;
+  std::error_code absent;
+  if (std::filesystem::file_size(file, absent) == 0 || absent) return entries;
+  for (const JsonNode& node : read_entries(JsonNode::read(file), "opconform-known")) {
+    try {
+      entries.emplace_back(node, catalogue, KnownFailureReport{}, nullptr);
+    } catch (const InputError&) {
+      // It may be about an op whose spec this run does not load.
+    }
+  }
   return entries;
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "harness/judge/discrepancy.hpp"
+#include "harness/judge/call_filter.hpp"
+#include "harness/judge/ceiling.hpp"
+#include "harness/judge/region.hpp"
 #include "harness/run/device.hpp"
-#include "reference/influence.hpp"
 
 namespace opconform {
 
@@ -16,41 +17,45 @@ class KnownFailure {
   [[nodiscard]] bool concerns_op(const Spec& spec) const;
 
   [[nodiscard]] bool concerns_cell(const Device& device, const Subject& subject, Mode mode) const;
-  [[nodiscard]] bool concerns_case(const Case& test, const std::string& implementation) const;
+  /// Never, if the entry has expired or is a draft.
+  [[nodiscard]] bool concerns_call(const Case& test, size_t call,
+                                   const std::string& implementation) const;
+  [[nodiscard]] bool allows_message(const Discrepancy& discrepancy, const Attempt& attempt) const;
   [[nodiscard]] bool has_kind(Kind kind) const { return std::ranges::count(kinds_, kind) != 0; }
 
-  /// The discrepancies of one call that the entry's `where` covers.
-  class Region {
-   public:
-    Region(const KnownFailure& entry, const Subject& subject, const PreparedCall& call);
-    [[nodiscard]] bool contains(const Discrepancy& discrepancy) const;
-
-   private:
-    bool everywhere_;
-    bool anywhere_ = true;
-    std::vector<Marks> by_result_;
-  };
-
+  [[nodiscard]] const InputValues& where() const { return where_; }
+  [[nodiscard]] const ErrorCeiling& ceiling() const { return ceiling_; }
+  /// Of the cases that ran in any one cell.
+  [[nodiscard]] std::optional<double> max_share() const { return max_share_; }
+  /// Of the wrong elements in any one call.
+  [[nodiscard]] int64_t max_elements() const { return max_elements_; }
   [[nodiscard]] const std::string& reason() const { return report_.reason; }
   [[nodiscard]] const Patterns& patterns() const { return patterns_; }
   [[nodiscard]] bool is_expired() const { return expired_; }
   [[nodiscard]] const KnownFailureReport& report() const { return report_; }
-  [[nodiscard]] const std::string& canonical() const { return canonical_; }
+  /// Its reason is still TODO.
+  [[nodiscard]] bool is_draft() const { return is_draft_; }
+  /// As in "known.json: /entries/3".
+  [[nodiscard]] std::string place() const;
+  /// Of its JSON, without comments and spacing.
+  [[nodiscard]] const std::string& digest() const { return digest_; }
 
  private:
-  /// Both ends NaN stands for NaN itself.
-  using Interval = std::pair<Literal, Literal>;
-
   [[nodiscard]] bool allows(const std::string& key, const std::vector<std::string>& values) const;
-  void read_where(const JsonNode& node, const Catalogue& catalogue);
+  void read_where(const JsonNode& node, const std::vector<const Spec*>& ops);
 
   KnownFailureReport report_;
   const Device* owner_;
-  std::string canonical_;
+  std::string digest_;
   std::vector<Kind> kinds_;
   Patterns patterns_;
-  std::map<std::string, std::vector<Interval>> where_;
+  InputValues where_;
+  CallFilter calls_;
+  ErrorCeiling ceiling_;
+  std::optional<double> max_share_;
+  int64_t max_elements_ = INT64_MAX;
   bool expired_ = false;
+  bool is_draft_ = false;
 };
 
 using KnownFailures = std::vector<KnownFailure>;
@@ -58,5 +63,8 @@ using KnownFailures = std::vector<KnownFailure>;
 /// Throws InputError.
 KnownFailures read_known_failures(const std::filesystem::path& file, const Catalogue& catalogue,
                                   const Device* owner = nullptr);
+
+/// Those that are already in the file of --record-known, which may be absent or empty.
+KnownFailures read_recorded_failures(const std::filesystem::path& file, const Catalogue& catalogue);
 
 }  // namespace opconform

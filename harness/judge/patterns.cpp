@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/input/secrets.hpp"
 #include "harness/spec/names.hpp"
 #include "reports/glob.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 /// Where the possible names are known, a pattern that fits none of them is a slip.
 std::string read_pattern(const std::string& key, const JsonNode& node, const Catalogue& catalogue) {
   std::string pattern = node.text();
+  if (key == "device") return masked_pattern(pattern);
   std::vector<std::string> names;
   if (key == "op") names = names_of(catalogue.specs());
   if (key == "direction") names = {"forward", "backward"};

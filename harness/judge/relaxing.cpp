@@ -1,6 +1,10 @@
 #include "harness/judge/relaxing.hpp"
 
+#include <memory>
+#include <utility>
+
 #include "reference/influence.hpp"
+#include "reference/numbers/declared_accuracy.hpp"
 
 namespace opconform {
 namespace {
@@ -65,33 +69,157 @@ void forgive_outside_promise(const Attempt& attempt, const Answer& answer, Relax
   });
 }
 
-Discrepancies compare_relaxed(const Attempt& attempt, Relaxations relaxations) {
+/// The right results of one call under some relaxations.
+class RelaxedAnswer {
+ public:
+  /// Borrows the attempt's subject and call.
+  RelaxedAnswer(const Attempt& attempt, Relaxations relaxations)
+      : subject_(attempt.subject),
+        prepared_(attempt.prepared),
+        relaxations_(relaxations),
+        answer_(answer_for(subject_, prepared_.call, prepared_.cotangents, relaxations)) {}
+
+  [[nodiscard]] Relaxations relaxations() const { return relaxations_; }
+
+  [[nodiscard]] Discrepancies refusals(const Attempt& attempt) {
+    Discrepancies found = refusals_with_true_inputs(attempt);
+    if (found.empty() || !with_flushed_inputs()) return found;
+    return wrong_in_both(std::move(found), compare(attempt, *flushed_, relaxations_));
+  }
+
+  [[nodiscard]] Discrepancies refusals_with_true_inputs(const Attempt& attempt) const {
+    Discrepancies found = compare(attempt, answer_, relaxations_);
+    forgive_outside_promise(attempt, answer_, relaxations_, found);
+    return found;
+  }
+
+ private:
+  const std::optional<Answer>& with_flushed_inputs() {
+    if (!relaxations_.has(Relaxation::flush_subnormals) || std::exchange(has_flushed_, true))
+      return flushed_;
+    if (const std::optional<Call> call = with_subnormals_flushed(prepared_.call))
+      flushed_ = answer_for(subject_, *call, prepared_.cotangents, relaxations_);
+    return flushed_;
+  }
+
+  const Subject& subject_;
+  const PreparedCall& prepared_;
+  Relaxations relaxations_;
+  Answer answer_;
+  std::optional<Answer> flushed_;
+  bool has_flushed_ = false;
+};
+
+bool is_zero(const Answer& answer, const PreparedCall& prepared, bool flushes) {
+  for (size_t index = 0; index < prepared.poison.size(); ++index) {
+    const Result& result = answer.results[index];
+    const auto vanishes = [&](Ball x) {
+      const FloatFormat& format = format_of(result.dtype);
+      return !std::isfinite(format.round(x.value)) ||
+             (flushes ? std::abs(x.value) < format.smallest_normal : format.round(x.value) == 0);
+    };
+    if (prepared.poison[index] &&
+        (!std::ranges::all_of(result.reals, vanishes) ||
+         std::ranges::any_of(result.integers, [](Integer x) { return x.value != 0; })))
+      return false;
+  }
+  return true;
+}
+
+bool is_finite(const Answer& answer) {
+  return std::ranges::all_of(answer.results, [](const Result& result) {
+    return std::ranges::all_of(result.reals, [](Ball x) { return std::isfinite(x.value); });
+  });
+}
+
+/// Whether a sound device gives zeros for all its finite values. Only a strict answer is centred on
+/// the true values.
+bool should_be_zero(const Attempt& attempt, Relaxations relaxations) {
   const PreparedCall& prepared = attempt.prepared;
-  const Answer answer =
-      answer_for(attempt.subject, prepared.call, prepared.cotangents, relaxations);
-  Discrepancies found = compare(attempt, answer, relaxations);
-  forgive_outside_promise(attempt, answer, relaxations, found);
-  if (found.empty() || !relaxations.has(Relaxation::flush_subnormals)) return found;
-  const std::optional<Call> flushed = with_subnormals_flushed(prepared.call);
-  if (!flushed) return found;
-  return wrong_in_both(
-      std::move(found),
-      compare(attempt, answer_for(attempt.subject, *flushed, prepared.cotangents, relaxations),
-              relaxations));
+  const bool flushes = relaxations.has(Relaxation::flush_subnormals);
+  if (is_zero(prepared.answer, prepared, flushes)) return true;
+  const auto flushed = flushes ? with_subnormals_flushed(prepared.call) : std::nullopt;
+  return flushed &&
+         is_zero(answer_for(attempt.subject, *flushed, prepared.cotangents, {}), prepared, true);
+}
+
+Attempt with_zeros(Attempt attempt) {
+  for (size_t index = 0; index < attempt.actual.size(); ++index) {
+    if (attempt.has_result(index)) attempt.actual[index] = Tensor::zeros(attempt.actual[index]);
+  }
+  return attempt;
+}
+
+std::vector<Place> places_of(const Discrepancies& found) {
+  std::vector<Place> places;
+  for (const Discrepancy& discrepancy : found) {
+    if (discrepancy.place) places.push_back(*discrepancy.place);
+  }
+  std::ranges::sort(places);
+  return places;
+}
+
+/// Of the elements that only a relaxation accepts, those where it would accept zero as well, and
+/// those that it accepts only by reading other inputs.
+std::vector<Place> freed_among(const Discrepancies& strict, const Discrepancies& remaining,
+                               const Discrepancies& wrong_for_true_inputs,
+                               const Discrepancies& wrong_as_zeros) {
+  const std::vector<Place> wrong = places_of(remaining);
+  const std::vector<Place> misread = places_of(wrong_for_true_inputs);
+  const std::vector<Place> bound = places_of(wrong_as_zeros);
+  std::vector<Place> freed = places_of(strict);
+  std::erase_if(freed, [&](Place place) {
+    return std::ranges::binary_search(wrong, place) ||
+           (std::ranges::binary_search(bound, place) &&
+            !std::ranges::binary_search(misread, place));
+  });
+  return freed;
+}
+
+/// Of a result that is within the strict bound.
+Discrepancies broken_promises(const Attempt& attempt, Relaxations declared) {
+  Discrepancies found = RelaxedAnswer(attempt, declared).refusals(attempt);
+  if (!found.empty() && found.front().text.empty())
+    found.front().text = "is within the strict bound, but not as accurate as the device declares";
+  return found;
 }
 
 }  // namespace
 
 Relaxed relax(const Attempt& attempt, Discrepancies strict, Relaxations declared) {
-  Relaxations needed = declared.without(Relaxation::nondeterministic);
-  if (needed.empty()) return {std::move(strict)};
-  Discrepancies remaining = compare_relaxed(attempt, needed);
-  if (!remaining.empty()) return {std::move(remaining)};
-  for (const Relaxation candidate : needed.members()) {
-    const Relaxations fewer = needed.without(candidate);
-    if (!fewer.empty() && compare_relaxed(attempt, fewer).empty()) needed = fewer;
+  declared = declared.without(Relaxation::nondeterministic);
+  if (strict.empty() && declares_tighter(declared, attempt.subject.spec->figures))
+    return {.remaining = broken_promises(attempt, declared),
+            .constrains = attempt.prepared.constrains};
+  if (strict.empty() || declared.empty())
+    return {.remaining = std::move(strict), .constrains = attempt.prepared.constrains};
+
+  auto answer = std::make_unique<RelaxedAnswer>(attempt, declared);
+  Relaxed relaxed{answer->refusals(attempt)};
+  if (relaxed.remaining.empty()) {
+    for (const Relaxation candidate : declared.members()) {
+      const Relaxations fewer = answer->relaxations().without(candidate);
+      if (fewer.empty()) continue;
+      auto tighter = std::make_unique<RelaxedAnswer>(attempt, fewer);
+      if (tighter->refusals(attempt).empty()) answer = std::move(tighter);
+    }
+    relaxed.needed = answer->relaxations();
   }
-  return {{}, needed};
+  const Discrepancies wrong_as_zeros = answer->refusals(with_zeros(attempt));
+  // That a NaN has to stay one says nothing of the numbers beside it.
+  const bool binds_a_number = std::ranges::any_of(
+      wrong_as_zeros, [](const Discrepancy& d) { return d.kind != Kind::special_value; });
+  relaxed.constrains =
+      attempt.prepared.constrains &&
+      (binds_a_number || ((!wrong_as_zeros.empty() || is_finite(attempt.prepared.answer)) &&
+                          should_be_zero(attempt, answer->relaxations())));
+  relaxed.freed = freed_among(strict, relaxed.remaining, answer->refusals_with_true_inputs(attempt),
+                              wrong_as_zeros);
+  return relaxed;
+}
+
+bool is_accepted_under(const Attempt& attempt, Relaxations relaxations) {
+  return RelaxedAnswer(attempt, relaxations).refusals(attempt).empty();
 }
 
 }  // namespace opconform

@@ -9,9 +9,17 @@ struct Relaxed {
   Discrepancies remaining;
   /// If nothing remains, a smallest set that does.
   Relaxations needed;
+  /// False if the bound, as far as it had to be relaxed, would accept all zeros although the
+  /// answer is not zero.
+  bool constrains = true;
+  /// The elements whose errors say nothing, since a relaxation lets them be lost altogether.
+  std::vector<Place> freed;
 };
 
-/// Judges again, under the relaxations that a device declared, a call that failed the strict bound.
+/// Judges again, under the relaxations that a device declared, a call with these discrepancies from
+/// the strict bound. There may be none.
 Relaxed relax(const Attempt& attempt, Discrepancies strict, Relaxations declared);
+
+bool is_accepted_under(const Attempt& attempt, Relaxations relaxations);
 
 }  // namespace opconform

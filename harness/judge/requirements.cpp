@@ -1,5 +1,7 @@
 #include "harness/judge/requirements.hpp"
 
+#include <fmt/format.h>
+
 #include "harness/judge/patterns.hpp"
 #include "reports/gates.hpp"
 
@@ -22,10 +24,17 @@ void read_requirements(const std::filesystem::path& file, const Catalogue& catal
   const std::vector<std::string> keys{"op", "device", "dtype", "direction", "mode"};
   const std::vector<OpReport> ops = catalogue_report(catalogue);
   for (const JsonNode& entry : read_entries(JsonNode::read(file), "opconform-require")) {
-    entry.allow_keys(keys);
+    std::vector<std::string> allowed = keys;
+    allowed.emplace_back("min_share");
+    entry.allow_keys(allowed);
     if (cells_required(requirements.emplace_back(read_patterns(entry, keys, catalogue)), ops)
             .empty())
       entry.fail("no op has such a cell, so this would require nothing");
+    if (const auto share = entry.find("min_share")) {
+      if (!(share->number() >= 0 && share->number() <= 1))
+        share->fail("expected a share from 0 to 1");
+      requirements.back()["min_share"] = {fmt::format("{}", static_cast<double>(share->number()))};
+    }
   }
 }
 

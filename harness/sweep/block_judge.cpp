@@ -5,6 +5,7 @@
 #include "harness/cases/special_values.hpp"
 #include "harness/spec/literal_reader.hpp"
 #include "harness/sweep/stretch.hpp"
+#include "reference/numbers/declared_accuracy.hpp"
 
 namespace opconform {
 namespace {
@@ -37,7 +38,9 @@ class BlockResults {
 
   Sweep of(const Execution& execution) {
     const bool has_results = measure(execution);
-    if (!has_results || wrong_ > 0 || !execution.replies[0].damage.empty())
+    const bool promises_more =
+        declares_tighter(job_.claim->relaxations(), job_.prepared->test.subject.spec->figures);
+    if (!has_results || wrong_ > 0 || promises_more || !execution.replies[0].damage.empty())
       sort_out(opconform::judge(job_, execution, judge_.leniency));
     part_.counts[Verdict::pass] = x_.count() - part_.counts.total();
     return std::move(part_);
@@ -101,6 +104,7 @@ class BlockResults {
       part_.counts = {};
       part_.counts[judgement.verdict] = x_.count();
     }
+    if (!judgement.has_verified_values) part_.known_unverified = part_.counts[Verdict::known];
   }
 
   void add(const Failure& failure, Verdict verdict) {

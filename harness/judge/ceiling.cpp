@@ -1,0 +1,92 @@
+#include "harness/judge/ceiling.hpp"
+
+#include "harness/spec/literal_reader.hpp"
+
+namespace opconform {
+namespace {
+
+/// Where an entry states no ceiling.
+constexpr double kDefaultStrictBounds = 1000;
+constexpr double kDefaultUlps = 4;
+constexpr double kDefaultShareOfScale = 0.1;
+
+double finite_magnitude(const Result& result, int64_t position) {
+  const double value = result.number(position);
+  const double stored = is_float(result.dtype) ? as_stored(value, result.dtype) : value;
+  return std::isfinite(stored) ? std::abs(value) : 0;
+}
+
+}  // namespace
+
+double ErrorMeter::error_at(Place place) const {
+  const Result& want = attempt_.prepared.answer.results[place.result];
+  const Literal distance = std::abs(literal_at(attempt_.actual[place.result], place.position) -
+                                    literal_at(want, place.position));
+  return distance < kInfinity ? static_cast<double>(distance) : kInfinity;
+}
+
+Place ErrorMeter::largest_in(size_t result) const {
+  const auto [found, is_new] = largest_.try_emplace(result, 0);
+  const Result& want = attempt_.prepared.answer.results[result];
+  double largest = 0;
+  for (int64_t i = 0, count = is_new ? want.count() : 0; i < count; ++i) {
+    if (const double magnitude = finite_magnitude(want, i); magnitude > largest) {
+      largest = magnitude;
+      found->second = i;
+    }
+  }
+  return {result, found->second};
+}
+
+Yardsticks ErrorMeter::yardsticks_at(Place place) const {
+  const Result& want = attempt_.prepared.answer.results[place.result];
+  Yardsticks yardsticks{.magnitude = finite_magnitude(want, place.position),
+                        .scale = finite_magnitude(want, largest_in(place.result).position)};
+  if (is_float(want.dtype)) {
+    const Ball ball = want.reals[place.position];
+    yardsticks.radius = ball.is_finite() ? ball.radius : 0;
+    yardsticks.ulp = format_of(want.dtype).ulp(yardsticks.magnitude);
+  }
+  return yardsticks;
+}
+
+ErrorSize ErrorMeter::size_at(Place place) const {
+  const double error = error_at(place);
+  ErrorSize size{yardsticks_at(place).units()};
+  for (double& unit : size.by_measure) unit = error == 0 ? 0 : unit > 0 ? error / unit : kInfinity;
+  return size;
+}
+
+ErrorCeiling::ErrorCeiling(const JsonNode& node) {
+  if (node.is_text() && node.text() == "any") {
+    accepts_anything_ = true;
+    return;
+  }
+  if (!node.is_object() || node.members().empty())
+    node.fail(R"(expected "any", or a figure with its measure, such as {"bounds": 100})");
+  node.allow_keys({kErrorMeasures.begin(), kErrorMeasures.end()});
+  for (size_t i = 0; i < kErrorMeasures.size(); ++i) {
+    const auto figure = node.find(std::string(kErrorMeasures[i]));
+    if (!figure) continue;
+    figures_.by_measure[i] = static_cast<double>(figure->number());
+    if (!(figures_.by_measure[i] > 0 && figures_.by_measure[i] < kInfinity))
+      figure->fail("expected a finite number above 0");
+  }
+}
+
+double ErrorCeiling::largest_error(const Yardsticks& yardsticks) const {
+  if (accepts_anything_) return kInfinity;
+  if (!is_stated()) {
+    return std::min(
+        std::max(kDefaultStrictBounds * yardsticks.radius, kDefaultUlps * yardsticks.ulp),
+        kDefaultShareOfScale * yardsticks.scale);
+  }
+  const auto units = yardsticks.units();
+  double largest = kInfinity;
+  for (size_t i = 0; i < units.size(); ++i) {
+    if (figures_.by_measure[i] > 0) largest = std::min(largest, figures_.by_measure[i] * units[i]);
+  }
+  return largest;
+}
+
+}  // namespace opconform

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "harness/input/json_node.hpp"
+#include "harness/judge/discrepancy.hpp"
+#include "reports/footprint.hpp"
+
+namespace opconform {
+
+/// What the error of one element is measured against.
+struct Yardsticks {
+  /// The radius of its strict bound, and the spacing of its dtype at the right value.
+  double radius = 0;
+  double ulp = 1;
+  /// Of the right value, and of the largest one in its result.
+  double magnitude = 0;
+  double scale = 0;
+
+  /// The error that counts as 1, by each of kErrorMeasures.
+  [[nodiscard]] std::array<double, kErrorMeasures.size()> units() const {
+    return {radius + ulp / 2, magnitude, 1, scale};
+  }
+};
+
+/// Measures the finite errors of one attempt, which it borrows.
+class ErrorMeter {
+ public:
+  explicit ErrorMeter(const Attempt& attempt) : attempt_(attempt) {}
+
+  /// Only an element of the kind `value` has an error to measure.
+  static bool can_measure(const Discrepancy& discrepancy) {
+    return discrepancy.kind == Kind::value && discrepancy.place;
+  }
+
+  [[nodiscard]] double error_at(Place place) const;
+  [[nodiscard]] Yardsticks yardsticks_at(Place place) const;
+  [[nodiscard]] ErrorSize size_at(Place place) const;
+  /// Where the largest finite right value of this result is.
+  [[nodiscard]] Place largest_in(size_t result) const;
+
+ private:
+  const Attempt& attempt_;
+  mutable std::map<size_t, int64_t> largest_;
+};
+
+/// The largest error that a known failure covers.
+class ErrorCeiling {
+ public:
+  /// Of an entry that states none.
+  ErrorCeiling() = default;
+  /// From an entry's "max_error". Throws InputError.
+  explicit ErrorCeiling(const JsonNode& node);
+
+  [[nodiscard]] bool is_stated() const { return accepts_anything_ || !figures_.is_zero(); }
+  [[nodiscard]] bool accepts_anything() const { return accepts_anything_; }
+  [[nodiscard]] double largest_error(const Yardsticks& yardsticks) const;
+
+ private:
+  bool accepts_anything_ = false;
+  ErrorSize figures_;
+};
+
+}  // namespace opconform
