@@ -95,7 +95,7 @@ class Measurement {
   /// Runs the whole cell, as a run would, and diagnoses each finding. False if there is none.
   bool run_and_diagnose(Device& faulty, const Subject& subject, Tier tier, const JsonNode& fault,
                         NamedFaultOutcome& outcome) const {
-    Tally tally(cell_key(faulty, subject, Mode::eager), faulty);
+    Tally tally(cell_key(faulty, subject, Mode::eager), faulty, false);
     faulty.workers().retire();
     run_cases({&faulty}, generate_cases(subject, tier), seed_,
               [&](Device&, const Job& job, const Execution& execution, const Judgement& judgement) {

@@ -52,8 +52,16 @@ void for_each_claimed_cell(const Device& device, const Spec& spec, const Visit& 
   }
 }
 
-DeviceReport report_of(const Device& device, const Catalogue& catalogue, const Plan& plan) {
+/// A shipped plugin is installed on machines that lack its vendor's libraries too.
+bool lacks_its_library(const Device& device, const Installation& installation) {
+  return device.choice().plugin.parent_path() == installation.devices &&
+         device.description().message.find("cannot open shared object file") != std::string::npos;
+}
+
+DeviceReport report_of(const Device& device, const Bench& bench, const Plan& plan) {
+  const Catalogue& catalogue = bench.catalogue();
   DeviceReport report = device.report();
+  report.failed_to_load = device.is_broken() && !lacks_its_library(device, bench.installation());
   if (!report.available) return report;
   report.build = digest(device.choice().options_text() +
                         digest(read_file(device.choice().plugin, kLargestPluginMebibytes)));
@@ -65,6 +73,11 @@ DeviceReport report_of(const Device& device, const Catalogue& catalogue, const P
     for_each_claimed_cell(device, spec, [&](const Subject& subject, Mode mode) {
       report.claims[spec.name][name_of(subject.direction)][name_of(mode)].emplace_back(
           name_of(subject.dtype));
+      for (const Claim* claim : device.claims_covering(subject, mode)) {
+        for (const DeclaredFigure& figure : claim->relaxations().figures())
+          add_figure({figure.function, name_of(figure.kind), figure.figure},
+                     report.declared_accuracy);
+      }
     });
   }
   return report;
@@ -73,8 +86,7 @@ DeviceReport report_of(const Device& device, const Catalogue& catalogue, const P
 /// Whether the run holds all the cases that the entry is about, so that it can call it stale.
 bool covers_whole(const Bench& bench, const Plan& plan, const KnownFailure& entry) {
   const Selection& selection = plan.selection();
-  if (selection.tier == Tier::smoke || !selection.case_ids.empty() || selection.max_shapes != 0)
-    return false;
+  if (selection.tier == Tier::smoke || !plan.takes_whole_cells()) return false;
   bool any = false;
   bool all = true;
   for (const Spec& spec : bench.catalogue().specs()) {
@@ -104,14 +116,15 @@ Report blank_report(const Bench& bench, const Plan& plan) {
                 .ops = ops_of(plan),
                 .catalogue = catalogue_report(bench.catalogue())};
   for (const auto& device : bench.devices())
-    report.devices.push_back(report_of(*device, bench.catalogue(), plan));
+    report.devices.push_back(report_of(*device, bench, plan));
   std::string entries;
   for (const KnownFailure& entry : bench.known_failures()) {
     report.known_failures.emplace_back(entry.report()).status = entry.is_expired() ? "expired"
+                                                                : entry.is_draft() ? "todo"
                                                                 : covers_whole(bench, plan, entry)
                                                                     ? "unmatched"
                                                                     : "not run";
-    entries += entry.is_expired() ? "expired" : entry.canonical();
+    entries += entry.is_expired() ? "expired" : entry.digest();
   }
   report.run.known = digest(entries);
   return report;

@@ -57,13 +57,15 @@ bool Plan::may_run_under(const Subject& subject, const std::vector<const Claim*>
          });
 }
 
-std::vector<Case> Plan::cases_of(const Subject& subject,
-                                 const std::function<bool(const Case&)>& is_claimed) const {
+std::vector<Case> Plan::cases_of(const Subject& subject) const {
   std::vector<Case> cases =
       named_cases_.empty() ? generate_cases(subject, selection_.tier) : named_cases_;
   std::erase_if(cases, [&](const Case& test) { return test.subject != subject; });
-  if (selection_.max_shapes == 0 || !named_cases_.empty()) return cases;
-  std::erase_if(cases, std::not_fn(is_claimed));
+  return cases;
+}
+
+std::vector<Case> Plan::within_shape_limit(std::vector<Case> cases) const {
+  if (!limits_shapes()) return cases;
   return with_few_shapes(std::move(cases), selection_.max_shapes);
 }
 

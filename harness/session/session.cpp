@@ -5,6 +5,7 @@
 #include "harness/explain/diagnosis.hpp"
 #include "harness/run/interruption.hpp"
 #include "harness/session/blank_report.hpp"
+#include "harness/session/dead_devices.hpp"
 #include "harness/session/schedule.hpp"
 
 namespace opconform {
@@ -15,6 +16,7 @@ bool is_lacking(const DeviceReport& device) { return device.requested && !device
 /// Up to the point of diagnosis.
 Report run_cases(const Bench& bench, const Plan& plan, const SessionSettings& settings,
                  OutputFolder& folder) {
+  give_up_dead_devices(bench, plan);
   Report blank = blank_report(bench, plan);
   std::vector<Work> work = work_of(bench, plan);
   Division division{{work.size(), Share{}}};
@@ -28,8 +30,7 @@ Report run_cases(const Bench& bench, const Plan& plan, const SessionSettings& se
       blank.run.shards->plan = division.digest;
     }
   } catch (const Interrupted&) {
-    // What an earlier attempt saved stays, for the next.
-    if (!settings.resume) folder.start_journal();
+    folder.start_journal();
     blank.run.complete = false;
     return blank;
   }

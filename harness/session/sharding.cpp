@@ -18,9 +18,9 @@ constexpr int64_t kBackwardFactor = 3;
 /// The copies in a stacked call are only moved, not judged.
 constexpr int64_t kCopiedElementsPerUnit = 30;
 
-int64_t cost_of(const Work& work, const Case& test) {
+int64_t cost_of(const Work& work, const Batch& batch, const Case& test) {
   const int64_t targets = std::ranges::count_if(work.targets, [&](const Target& target) {
-    return claim_for(target.claims, test) != nullptr;
+    return batch.is_for(target) && claim_for(target.claims, test) != nullptr;
   });
   if (targets == 0) return 0;
   int64_t cost = test.elements() / kCopiedElementsPerUnit;
@@ -35,9 +35,9 @@ int64_t cost_of(const Work& work, const Case& test) {
 std::vector<int64_t> chunk_costs(const Work& work, const Plan& plan) {
   throw_if_interrupted();
   std::vector<int64_t> costs;
-  for (const Chunk& chunk : work.chunks(plan)) {
+  for (const Batch& batch : work.batches(plan)) {
     costs.push_back(1);
-    for (const Case& test : chunk) costs.back() += cost_of(work, test);
+    for (const Case& test : batch.cases) costs.back() += cost_of(work, batch, test);
   }
   return costs.empty() ? std::vector<int64_t>{1} : costs;
 }

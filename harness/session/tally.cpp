@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "harness/judge/measured_figures.hpp"
+#include "harness/run/claim_limits.hpp"
 #include "harness/run/request.hpp"
 
 namespace opconform {
@@ -11,6 +13,19 @@ std::string known_reasons(const Judgement& judgement) {
   std::set<std::string> reasons;
   for (const KnownFailure* entry : judgement.known) reasons.insert(entry->reason());
   return fmt::format("known: {}", fmt::join(reasons, " / "));
+}
+
+/// Those of the inputs, or for an op without any, of the first output.
+std::vector<Shape> shapes_of(const Case& test) {
+  std::vector<Shape> shapes;
+  for (const CallCase& call : test.calls) {
+    for (const auto& input : call.inputs) {
+      if (input) shapes.push_back(input->shape);
+    }
+    if (call.inputs.empty())
+      shapes.push_back(test.subject.spec->op->infer(call.signature())[0].shape);
+  }
+  return shapes;
 }
 
 }  // namespace
@@ -23,9 +38,13 @@ CellKey cell_key(const Device& device, const Subject& subject, Mode mode) {
 void Tally::add(const Job& job, const Execution& execution, const Judgement& judgement) {
   const Case& test = job.prepared->test;
   const Verdict verdict = judgement.verdict;
+  const bool is_verified =
+      verdict == Verdict::known ? judgement.has_verified_values : conforms(verdict);
   ++cell_.counts[verdict];
   cell_.invalid_calls += test.invalid ? 1 : 0;
-  cell_.refused_calls += test.invalid && conforms(verdict) ? 1 : 0;
+  cell_.refused_calls += test.invalid && is_verified ? 1 : 0;
+  cell_.coverage.known_unverified += verdict == Verdict::known && !is_verified ? 1 : 0;
+  note_size(test, is_verified);
   cell_.numeric_gradient_cases += judgement.has_numeric_gradient ? 1 : 0;
   accuracy_.add(judgement.accuracy);
   claims_.insert(job.claim);
@@ -34,10 +53,40 @@ void Tally::add(const Job& job, const Execution& execution, const Judgement& jud
   if (verdict == Verdict::relaxed) {
     for (const std::string& name : judgement.relaxations.names()) ++cell_.relaxations[name];
   }
-  if (conforms(verdict) && !test.invalid) note_shapes(test);
+  if (verdict == Verdict::relaxed && judgement.relaxations.has(Relaxation::declared_accuracy))
+    measure_figures(job, execution, judgement.relaxations, cell_.declared_accuracy);
+  if (is_verified && !test.invalid) note_shapes(test);
   for (const KnownFailure* entry : judgement.known) ++known_cases_[entry];
   if (verdict == Verdict::error || !judgement.failures.empty())
     add_findings(test, execution, judgement);
+}
+
+void Tally::add_left_out(const Case& test) {
+  ++cell_.coverage.outside_limits;
+  note_size(test, false);
+}
+
+void Tally::note_limits(const std::vector<const Claim*>& claims, const Subject& subject) {
+  for (const Claim* claim : claims) cell_.coverage.limits.insert(limits_text(*claim, subject));
+  // A claim without limits takes what the others leave.
+  if (cell_.coverage.limits.contains("")) cell_.coverage.limits.clear();
+  allows_ordinary_sizes_ =
+      std::ranges::any_of(claims, [](const Claim* claim) { return allows_ordinary_sizes(*claim); });
+}
+
+void Tally::note_size(const Case& test, bool is_verified) {
+  if (test.invalid) return;
+  int64_t longest = 0;
+  for (const Shape& shape : shapes_of(test)) {
+    if (element_count(shape) == 0) return;
+    for (const int64_t extent : shape) longest = std::max(longest, extent);
+  }
+  const auto count = [&](SizeCounts& sizes) {
+    ++sizes.offered;
+    sizes.verified += is_verified ? 1 : 0;
+  };
+  if (longest > 1) count(cell_.coverage.nontrivial);
+  if (longest >= kOrdinaryExtent) count(cell_.coverage.ordinary);
 }
 
 void Tally::note_shapes(const Case& test) {
@@ -87,6 +136,12 @@ Results Tally::results() const {
   cell.errors = accuracy_.by_magnitude();
   for (const Claim* claim : claims_) {
     for (std::string& check : checks_off(device_, *claim)) cell.checks_off.insert(std::move(check));
+  }
+  cell.coverage.shuts_out_ordinary_sizes =
+      !allows_ordinary_sizes_ && cell.coverage.outside_limits + cell.coverage.fitted > 0;
+  for (const auto& [entry, cases] : known_cases_) {
+    if (const auto ceiling = entry->max_share(); ceiling && whole_cell_)
+      cell.known_shares[entry->place()] = {cases, *ceiling};
   }
   Results results = findings_;
   results.add(cell);
