@@ -7,7 +7,7 @@ add_subdirectory(worker)
 
 file(GLOB sources CONFIGURE_DEPENDS
   input/*.cpp spec/*.cpp cases/*.cpp run/*.cpp judge/*.cpp explain/*.cpp session/*.cpp
-  power/*.cpp sweep/*.cpp)
+  drafting/*.cpp power/*.cpp sweep/*.cpp)
 add_library(opconform_harness STATIC ${sources})
 target_link_libraries(opconform_harness PUBLIC
   opconform_reference opconform_reports opconform::sdk fmt::fmt nlohmann_json::nlohmann_json

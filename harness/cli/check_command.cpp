@@ -52,13 +52,12 @@ ExitCode check_command(const Arguments& arguments) {
   const wire::Reply reply = reply_from_files(spec, arguments, prepared.answer);
   const Attempt attempt(subject, prepared, reply);
 
-  Discrepancies found = compare(attempt, prepared.answer, {});
   const Relaxed outcome =
-      found.empty() ? Relaxed{} : relax(attempt, std::move(found), arguments.relaxations);
+      relax(attempt, compare(attempt, prepared.answer, {}), arguments.relaxations);
   const Verdict verdict = !outcome.remaining.empty() ? Verdict::fail
-                          : !outcome.needed.empty()  ? Verdict::relaxed
-                          : prepared.constrains      ? Verdict::pass
-                                                     : Verdict::unconstrained;
+                          : !outcome.constrains      ? Verdict::unconstrained
+                          : outcome.needed.empty()   ? Verdict::pass
+                                                     : Verdict::relaxed;
   fmt::print("{}  {}  {}\n", name_of(verdict), spec.name, name_of(subject.dtype));
   for (size_t i = 0; i < std::min(outcome.remaining.size(), kDiscrepanciesShown); ++i) {
     fmt::print("  {:<15} {}\n", name_of(outcome.remaining[i].kind),
@@ -73,7 +72,7 @@ ExitCode check_command(const Arguments& arguments) {
   if (verdict == Verdict::unconstrained)
     fmt::print("  for these inputs the bound would accept all zeros, so it proves nothing\n");
   Accuracy accuracy;
-  accuracy.measure(attempt);
+  accuracy.measure(attempt, outcome.freed);
   if (accuracy.worst_ulp() > 0)
     fmt::print("  {:<15} {:.3g} ULP, {:.3g}% of the strict bound\n", "worst error",
                accuracy.worst_ulp(), 100 * accuracy.bound_used());

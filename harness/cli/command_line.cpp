@@ -196,7 +196,7 @@ class Command {
          });
     one("--record-known", "FILE",
         "Draft known-failures entries for the failures, and add them to this file",
-        [&path = arguments_.record_known](const std::string& file) { path = file; });
+        [&path = arguments_.conditions.recorded_file](const std::string& file) { path = file; });
   }
 
   void shard() {

@@ -16,7 +16,6 @@ struct Arguments {
   std::optional<Shard> shard;
   bool resume = false;
   std::vector<std::filesystem::path> requirement_files;
-  std::filesystem::path record_known;
 
   /// The positional argument: what to list, an op, a case id or a name.
   std::string subject;

@@ -4,6 +4,7 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/session/tally.hpp"
+#include "harness/session/work.hpp"
 #include "harness/spec/names.hpp"
 #include "reports/plain_text.hpp"
 #include "reports/wording.hpp"
@@ -159,20 +160,26 @@ void list_unknown_claims(const Plan& plan, const Devices& devices, Listing& list
   }
 }
 
+void list_case(const Case& test, Listing& listing) {
+  Json item{{"id", test.id},
+            {"op", test.subject.spec->name},
+            {"dtype", name_of(test.subject.dtype)},
+            {"direction", name_of(test.subject.direction)}};
+  if (!test.name.empty()) item["name"] = test.name;
+  listing.add(item, test.id);
+}
+
 void list_cases(const Plan& plan, const Devices& devices, Listing& listing) {
-  for (const Subject& subject : plan.subjects()) {
-    const std::vector<const Claim*> claims = claims_covering(plan, devices, subject);
-    const auto is_claimed = [&](const Case& test) {
-      return devices.empty() || claim_for(claims, test) != nullptr;
-    };
-    for (const Case& test : plan.cases_of(subject, is_claimed)) {
-      if (!is_claimed(test)) continue;
-      Json item{{"id", test.id},
-                {"op", subject.spec->name},
-                {"dtype", name_of(subject.dtype)},
-                {"direction", name_of(subject.direction)}};
-      if (!test.name.empty()) item["name"] = test.name;
-      listing.add(item, test.id);
+  for (const Subject& subject : devices.empty() ? plan.subjects() : std::vector<Subject>{}) {
+    for (const Case& test : plan.within_shape_limit(plan.cases_of(subject)))
+      list_case(test, listing);
+  }
+  for (const Work& work : work_of(devices, plan)) {
+    std::set<std::string> listed;
+    for (const Batch& batch : work.batches(plan)) {
+      for (const Case& test : batch.cases) {
+        if (work.is_claimed(test) && listed.insert(test.id).second) list_case(test, listing);
+      }
     }
   }
 }

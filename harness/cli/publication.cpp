@@ -28,12 +28,12 @@ std::vector<Patterns> requirements_in(const Arguments& arguments, const Catalogu
 Publication::Publication(const Arguments& arguments, const Catalogue& catalogue)
     : requirements_(requirements_in(arguments, catalogue)),
       folder_(arguments.out),
-      draft_file_(arguments.record_known),
       is_merge_(!arguments.paths.empty()) {
-  if (!draft_file_.empty()) draft_.emplace(draft_file_);
+  if (const auto& file = arguments.conditions.recorded_file; !file.empty())
+    draft_.emplace(file, catalogue);
 }
 
-ExitCode Publication::publish(Report report) {
+ExitCode Publication::publish(Report report, const Probing* probing) {
   for (const Patterns& requirement : requirements_) {
     warn_of_misspelt_devices("--require", requirement, names_of(report.devices));
     if (std::ranges::count(report.run.requirements, requirement) == 0)
@@ -53,9 +53,8 @@ ExitCode Publication::publish(Report report) {
   folder_.finish(report_files(report));
   if (!is_merge_ && report.run.complete) folder_.end_run();
   if (draft_) {
-    const int64_t count = draft_->record(report, folder_.journal());
-    fmt::print("Drafted {} in {}\n", counted(count, "known failure"),
-               single_line(draft_file_.string()));
+    std::fflush(stdout);
+    fmt::print("{}", draft_->record(report, folder_.journal(), probing));
   }
   fmt::print("Report: {}\n", single_line((folder_.path() / "report.html").string()));
   return code;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/cli/commands.hpp"
-#include "harness/session/known_draft.hpp"
+#include "harness/drafting/known_draft.hpp"
 #include "harness/session/output_folder.hpp"
 #include "reports/sweep.hpp"
 
@@ -15,13 +15,12 @@ class Publication {
   Publication(const Arguments& arguments, const Catalogue& catalogue);
 
   OutputFolder& folder() { return folder_; }
-  /// Applies the gates, prints the outcome and writes the files.
-  ExitCode publish(Report report);
+  /// Applies the gates, prints the outcome and writes the files. A run gives `probing`.
+  ExitCode publish(Report report, const Probing* probing = nullptr);
 
  private:
   std::vector<Patterns> requirements_;
   OutputFolder folder_;
-  std::filesystem::path draft_file_;
   /// The report is made from others, not by a run.
   bool is_merge_;
   std::optional<KnownDraft> draft_;

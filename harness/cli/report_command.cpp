@@ -116,6 +116,9 @@ std::vector<Part> parts_of(const std::vector<fs::path>& paths, JsonNode first, R
 ExitCode report_command(const Arguments& arguments) {
   JsonNode first = json_in(arguments.paths.front());
   if (first.at("format").text() == "opconform-sweep") {
+    if (!arguments.requirement_files.empty() || !arguments.conditions.recorded_file.empty())
+      throw InputError(
+          "--require and --record-known are for the reports of runs, and this is a sweep");
     const SweepReport sum = merge_sweeps(parts_of<std::pair<std::string, SweepReport>>(
         arguments.paths, std::move(first), read_sweep_report));
     OutputFolder folder(arguments.out, OutputFolder::Use::sweep);
@@ -124,7 +127,7 @@ ExitCode report_command(const Arguments& arguments) {
   auto parts = parts_of<NamedReport>(arguments.paths, std::move(first),
                                      [](const JsonNode& root) { return read_report(root); });
   Report report = merge_reports(parts);
-  if (!std::ranges::all_of(parts, has_journal) && !arguments.record_known.empty())
+  if (!std::ranges::all_of(parts, has_journal) && !arguments.conditions.recorded_file.empty())
     throw InputError("--record-known needs each report.json to have its cases.jsonl beside it");
 
   const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);

@@ -9,8 +9,11 @@ ExitCode run_command(const Arguments& arguments) {
   const Bench bench(arguments.installation, arguments.conditions);
   const Plan plan(bench.catalogue(), arguments.selection);
   Publication publication(arguments, bench.catalogue());
-  return publication.publish(run_session(
-      bench, plan, {arguments.jobs, arguments.shard, arguments.resume}, publication.folder()));
+  const Probing probing{bench, plan, arguments.jobs};
+  return publication.publish(
+      run_session(bench, plan, {arguments.jobs, arguments.shard, arguments.resume},
+                  publication.folder()),
+      &probing);
 }
 
 }  // namespace opconform
