@@ -86,11 +86,11 @@ TEST_F(Contract, AClaimThatCannotRunIsNeverSilent) {
   EXPECT_THAT(output, HasSubstr("nothing was verified in 1 claimed cell, such as exp float32"));
 }
 
-TEST_F(Contract, PluginsOnThePathJoinADefaultRunAndAnUnavailableOneChangesNothing) {
+TEST_F(Contract, PluginsOnThePathJoinADefaultRunAndABrokenOneLeavesNoVerdict) {
   ASSERT_EQ(shell("mkdir plugins && cp '" PLUGIN_DIR
                   "/flawed.so' plugins/libacme.so && cp '" PLUGIN_DIR "/wrong_abi.so' plugins/"),
             0);
-  ASSERT_EQ(shell("OPCONFORM_PLUGIN_PATH=plugins " + kProgram + " run --op atan --tier smoke"), 0)
+  ASSERT_EQ(shell("OPCONFORM_PLUGIN_PATH=plugins " + kProgram + " run --op atan --tier smoke"), 3)
       << output;
   const Json devices = report()["devices"];
   std::map<std::string, std::string> conclusions;

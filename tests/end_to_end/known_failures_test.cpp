@@ -13,7 +13,7 @@ class KnownFailures : public Program {
 
   /// The plugin is wrong at 3 and at 5.
   int run_with(const std::string& fields) {
-    write_entry(fields);
+    write_entry(R"("max_error": {"absolute": 1}, )" + fields);
     return run("flawed:bug=value_above_two",
                "--mode eager --case atan/float32/forward/x=3:data=1,3,5 --known known.json");
   }

@@ -164,7 +164,13 @@ TEST_P(Simulator, ConformsAndNeedsEveryRelaxationThatItDeclares) {
   }
   EXPECT_EQ(needed, result["devices"][0]["relaxations"].get<std::set<std::string>>());
   ASSERT_EQ(opconform(selection + " --strict"), 1);
-  EXPECT_EQ(report()["totals"]["fail"], result["totals"]["relaxed"]);
+  // A case whose relaxed bound would accept zeros is unconstrained, and fails strictly too.
+  const Json strict = report()["totals"];
+  const auto count = [](const Json& totals, const char* verdict) {
+    return totals.value(verdict, 0);
+  };
+  EXPECT_EQ(count(strict, "fail") + count(strict, "unconstrained"),
+            count(result["totals"], "relaxed") + count(result["totals"], "unconstrained"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Options, Simulator,

@@ -111,7 +111,7 @@ void set_up(opconform::Device& device) {
   const std::string extra = device.options.text("claim").value_or("");
   if (!extra.empty())
     device.forward(extra, device.options.text("dtypes").value_or("float32"), [](const Call&) {})
-        .min_rank = 7;
+        .min_extent = int64_t{1} << 30;
 }
 
 }  // namespace

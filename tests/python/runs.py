@@ -33,6 +33,14 @@ def write_entries(name, kind, *entries):
     return name
 
 
+def review(name):
+    """Gives each draft a reason, as a user would, and returns the entries."""
+    Path(name).write_text(
+        Path(name).read_text().replace("TODO: say why this is accepted.", "Bug 12.")
+    )
+    return json.loads(Path(name).read_text())["entries"]
+
+
 def files_of(folder):
     return {name: (Path(folder) / name).read_bytes() for name in REPORT_FILES}
 

@@ -62,7 +62,8 @@ def test_a_much_larger_error_in_the_same_cases_is_a_regression(run_source, is_kn
         def absolute(x):
             return np.abs(x) * np.float32(1 + float(opconform.options["error"]))
     """
-    known = write_entries("known.json", "known", {"op": "abs", "kind": "value", "reason": "why"})
+    entry = {"op": "abs", "kind": "value", "max_error": {"relative": 0.01}, "reason": "why"}
+    known = write_entries("known.json", "known", entry)
     words = ("--case", "abs/float32/forward/x=64", *(("--known", known) * is_known))
     for name, error in {"old": 1e-6, "similar": 3e-6, "larger": 4e-4}.items():
         options = f":error={error},label=mine"

@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 
 import pytest
 from command_line import PROGRAM
+from runs import review
 from unruly_runs import BEFORE, PLUGINS
 
 MARKUP = "]]><b>&amp;\"' | `x` [a](http://b) **c** @d #1"
@@ -187,4 +188,8 @@ def test_a_run_of_such_a_plugin_can_be_resumed_and_excused(bench):
     assert bench.program(*words).returncode == 3
     assert b"resuming after" in bench.program(*words, "--resume").stdout
     bench.program(*words, "--record-known", "draft.json")
-    assert bench.program(*words, "--known", Path("draft.json")).returncode == 0
+    review(bench.home / "draft.json")
+    excused = bench.program(*words, "--known", Path("draft.json"))
+    # Its one case of add gives no values, so nothing fails and nothing is verified.
+    assert excused.returncode == 3
+    assert b"1 known and unverified" in excused.stdout

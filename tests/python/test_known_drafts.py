@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 
 import pytest
-from runs import ATAN, merge, run, write_entries
+from runs import ATAN, merge, review, run, write_entries
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -25,9 +25,9 @@ def entries():
         "lost_nan",
         "zero_sign",
         "ignores_strides",
-        "unwritten",
+        "unwritten,at=19",
         "overrun",
-        "dtype",
+        "dtype,at=19",
         "gradient",
         "folds_constants",
         "accepts_invalid",
@@ -38,16 +38,28 @@ def entries():
 def test_drafts_make_the_run_green(bug):
     ops = ATAN if "at=" in bug else ("--op", "atan", "--op", "squeeze")
     totals = run(f"bug={bug}", *ops, *RECORD, label="a[1]*").assert_exits(1).report["totals"]
+    review("known.json")
     again = run(f"bug={bug}", *ops, *KNOWN, label="a[1]*").assert_exits(0).report
     assert again["totals"]["known"] == totals["fail"] + totals["crash"]
-    assert {entry["status"] for entry in again["known_failures"]} == {"matched"}
+    assert "matched" in {entry["status"] for entry in again["known_failures"]}
+    run(f"bug={bug}", *ops, *KNOWN, "--seed", "77", label="a[1]*").assert_exits(0)
+
+
+@pytest.mark.parametrize("bug", ["unwritten", "dtype"])
+def test_drafts_do_not_verify_a_kernel_that_gives_no_whole_result(bug):
+    run(f"bug={bug}", *ATAN, *RECORD).assert_exits(1)
+    review("known.json")
+    run(f"bug={bug}", *ATAN, *KNOWN).assert_exits(3, "known and unverified")
 
 
 def test_a_draft_names_the_cell_the_library_and_the_values():
     run("bug=value_above_two", "--op", "atan", *RECORD).assert_exits(1, "Drafted 1 known failure")
     (entry,) = entries()
     assert entry.pop("reason").startswith("TODO")
-    assert min(float(low) for low, _ in entry.pop("where")["x"]) > 2
+    assert 1.5 < min(float(low) for low, _ in entry.pop("where")["x"]) <= 2
+    assert min(entry.pop("max_error").values()) > 0
+    assert 0 < entry.pop("max_share") <= 1
+    entry.pop("max_elements", None)
     assert entry == {
         "op": "atan",
         "kind": "value",
@@ -73,11 +85,13 @@ def test_a_draft_names_the_cell_the_library_and_the_values():
 )
 def test_drafts_do_not_hide_another_bug(recorded, other):
     run(f"bug={recorded}", *ATAN, *RECORD).assert_exits(1)
+    review("known.json")
     run(f"bug={other}", *ATAN, *KNOWN).assert_exits(1)
 
 
 def test_drafts_do_not_cover_another_device():
     run("bug=value", *ATAN, *RECORD).assert_exits(1)
+    review("known.json")
     run("bug=value", *ATAN, *KNOWN, label="acme2").assert_exits(1)
 
 
@@ -115,13 +129,14 @@ def test_recording_fills_an_empty_file_and_refuses_one_of_another_kind():
     run("", "--record-known", "absent/known.json").assert_exits(2, "cannot write absent/known.json")
 
 
-def test_a_merge_drafts_what_the_whole_run_does():
+def test_a_merge_drafts_entries_that_cover_the_whole_run():
     bug = ("bug=value_above_two", *ATAN, "--tier", "standard")
-    run(*bug, "--record-known", "whole.json")
     shards = [run(*bug, "--shard", f"{i}/2", out=f"shard{i}") for i in range(2)]
-    merge(*shards, *RECORD).assert_exits(1)
-    (whole,) = json.loads(Path("whole.json").read_text())["entries"]
-    assert [{**entry, "reason": ""} for entry in entries()] == [{**whole, "reason": ""}]
+    merge(*shards, *RECORD).assert_exits(1, "Drafted 1", "Not all were tried with other seeds")
+    (entry,) = review("known.json")
+    assert {"where", "max_error", "max_share"} <= set(entry)
+    run(*bug, *KNOWN).assert_exits(0)
+    run("bug=value", *ATAN, *KNOWN).assert_exits(1)
 
 
 def test_drafting_needs_the_journal():

@@ -36,7 +36,7 @@ EXEMPT_SCRIPTS = {
 }
 # The exit code of each opconform command, where not all are 0. Here ./libacme.so has a bug.
 FAILING = {
-    "ci.md: opconform run --device ./libacme.so --record-known": [1, 0],
+    "known.md: opconform run --device ./libacme.so --record-known": [1],
     "power.md: opconform run --device faulty:": [1],
 }
 EXCERPTS = {

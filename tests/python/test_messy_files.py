@@ -23,7 +23,11 @@ DOCUMENTS = {
         "inputs": [{"name": "x", "dtypes": ["float32"]}],
     },
     "--known": {"format": "opconform-known", "version": 1, "entries": [KNOWN]},
-    "--require": {"format": "opconform-require", "version": 1, "entries": [ENTRY]},
+    "--require": {
+        "format": "opconform-require",
+        "version": 1,
+        "entries": [{**ENTRY, "min_share": 0}],
+    },
 }
 RUN = ("run", "--device", "template", "--tier", "smoke", *ATAN, "--out", "out")
 JSON_READERS = {

@@ -19,14 +19,20 @@ OPS = ".matrix th[scope=row]"
 @pytest.fixture(scope="module", name="report")
 def run_with_every_status(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    known = {"op": "atan", "kind": "value", "device": "excused", "reason": "A short series."}
+    known = {
+        "op": "atan",
+        "kind": "value",
+        "device": ["excused", "mostly"],
+        "reason": "A short series.",
+    }
     expired = {**known, "op": "add", "expires": "2020-01-01", "reason": "Long forgotten."}
     write_entries(folder / "known.json", "known", known, expired)
     needed = {"op": "exp", "device": "excused", "dtype": "float32", "direction": "forward"}
     write_entries(folder / "required.json", "require", needed)
     bugs = {
         "wrong": "value_above_two",
-        "excused": "value",
+        "excused": "value,at=90",
+        "mostly": "value",
         "declines": "decline",
         "absent": "unavailable",
         "__proto__": "error,at=90",
@@ -95,7 +101,7 @@ def test_verdicts_come_first_and_findings_follow_worst_first(page, report):
     cards = dict(zip(page.each(".card h2"), page.each(".card"), strict=True))
     assert "✗fails" in cards["wrong"] and "✓conforms" in cards["xpu_sim"]
     assert "unavailable" in cards["absent"] and "no board is attached" in cards["absent"]
-    assert list(cards)[-2:] == ["xpu_sim", "absent"]
+    assert list(cards)[-3:] == ["xpu_sim", "mostly", "absent"]
 
     fresh = [finding for finding in data_of(report)["findings"] if finding["verdict"] != "known"]
     groups = dict.fromkeys((f"{f['op']} on {f['device']}", f["kind"]) for f in fresh)
@@ -106,13 +112,14 @@ def test_verdicts_come_first_and_findings_follow_worst_first(page, report):
     assert "float32 forward: not claimed" in page.text("#findings table")
 
 
-def test_the_eight_statuses_differ_in_symbol_and_name(page, report, page_with):
+def test_the_nine_statuses_differ_in_symbol_and_name(page, report, page_with):
     page.open(page_with(with_a_skipped_cell(report)))
     shown = squares(page)
     for square, status in {
         "add excused float32": "forward eager verified",
         "atan xpu_sim float32": "forward eager relaxed",
         "atan excused float32": "forward eager known",
+        "atan mostly float32": "forward eager partial",
         "atan wrong float32": "forward eager failing",
         "atan declines float32": "forward eager declined",
         "add wrong float32": "forward eager claimed but unverified",
@@ -122,7 +129,13 @@ def test_the_eight_statuses_differ_in_symbol_and_name(page, report, page_with):
     }.items():
         assert status in shown[square]
     symbols = dict(page.each(".matrix a span", "[node.className, node.textContent]"))
-    assert len(set(symbols.values())) == len(symbols) == 8
+    assert len(set(symbols.values())) == len(symbols) == 9
+
+
+def test_a_partial_cell_says_what_left_its_cases_out(page, report):
+    page.open(report, "#cell?device=mostly&op=atan&direction=forward&mode=eager")
+    for place in ("#cell-view", "#caveats"):
+        assert re.search(r"\b\d of \d\d cases \(\d\d known\)", page.text(place))
 
 
 def test_search_and_filters_narrow_the_matrix_and_live_in_the_address(page, report):

@@ -84,7 +84,7 @@ def test_one_wrong_input_is_found_replayed_and_drawn(tmp_path):
 
 def test_known_failures_and_relaxations_count_input_by_input():
     entry = {"op": "atan", "kind": "value", "where": {"x": [-1e-4, 0]}, "reason": "why"}
-    known = write_entries("known.json", "known", entry)
+    known = write_entries("known.json", "known", {**entry, "max_error": {"absolute": 1e-4}})
     run, report = sweep_mine(",bug=flush", "--known", known)
     assert run.status == 1
     assert occurring(report["sweeps"][0]["counts"]) == {"pass": 63490, "known": 1023, "fail": 1023}

@@ -1,6 +1,7 @@
 """The torch helper and the shipped torch device, on the CPU."""
 
 import pytest
+from command_line import SOURCE
 
 
 def test_every_op_that_torch_has_conforms_in_eager_mode(run_device):
@@ -102,3 +103,16 @@ def test_the_helper_guards_out_tensors(run_source):
             out[0].as_strided((x.numel() + 1,), (1,))[-1] = 0
     """
     run_source(source, "--case", "abs/float32/forward/x=5").assert_fails("out_of_bounds")
+
+
+def test_the_entry_for_scatter_does_not_cover_a_gradient_of_zeros(run_source):
+    source = """
+        device = opconform.Device("mine", libraries={"torch": "2.16.0"})
+
+        @device.backward("put_along_axis", dtypes=["float32"])
+        def gradient(grads, inputs, outputs, axis, reduce):
+            return np.zeros_like(inputs[0]), None, np.zeros_like(inputs[2])
+    """
+    known = ("--known", SOURCE / "devices/python/frameworks/torch.known.json")
+    case = "put_along_axis/float32/backward/x=1/indices=2/values=2/axis=0"
+    run_source(source, *known, "--case", case).assert_fails("value", "add up to 0,")
