@@ -61,6 +61,19 @@ void add_partial_cells(const Report& report, const std::string& device, Lines& l
   }
 }
 
+/// Their results were wrong by the strict bound, and the relaxed one would accept anything.
+void add_cells_relaxed_in_vain(const Report& report, const std::string& device, Lines& lines) {
+  const auto is_one = [&](const Cell& cell) {
+    return cell.device == device && cell.counts[Verdict::relaxed] == 0 && !cell.relaxations.empty();
+  };
+  const auto first = std::ranges::find_if(report.cells, is_one);
+  if (first == report.cells.end()) return;
+  lines.push_back(
+      fmt::format("{}: in {}, such as {}, each case that needed {} is unconstrained by it", device,
+                  counted(std::ranges::count_if(report.cells, is_one), "cell"), first->text(),
+                  first->relaxations.begin()->first));
+}
+
 void add_limits(const Report& report, const std::string& device, Lines& lines) {
   std::map<std::string, std::set<std::string>> ops_by_limits;
   for (const Cell& cell : report.cells) {
@@ -146,6 +159,7 @@ std::vector<std::string> notices(const Report& report) {
     if (!report.run.shards) add_partial_cells(report, device.name, lines);
   }
   for (const DeviceReport& device : report.devices) {
+    add_cells_relaxed_in_vain(report, device.name, lines);
     add_limits(report, device.name, lines);
     for (const FigureReport& figure : measured_accuracy(report, device))
       lines.push_back(device.name + ": " + figure_text(figure));

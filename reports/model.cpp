@@ -46,7 +46,7 @@ Status Cell::status() const {
     return counts[Verdict::unsupported] > 0 ? Status::declined : Status::unverified;
   if (is_partial()) return Status::partial;
   if (counts[Verdict::known] > 0) return Status::known;
-  return counts[Verdict::relaxed] > 0 ? Status::relaxed : Status::verified;
+  return counts[Verdict::relaxed] > 0 || !relaxations.empty() ? Status::relaxed : Status::verified;
 }
 
 Counts Report::totals(std::string_view device) const {

@@ -65,7 +65,12 @@ struct Roundings {
 };
 
 std::optional<Hypothesis> rounding_direction(Survey& survey) {
-  if (!survey.covers_all(only(Relaxation::stochastic_rounding))) return std::nullopt;
+  const Relaxations either_way = only(Relaxation::stochastic_rounding);
+  // On top of a narrow accumulator, it can come to accept anything.
+  if (!survey.covers_all(either_way) ||
+      survey.prober().judge_assuming(survey.smallest(), either_way).verdict ==
+          Verdict::unconstrained)
+    return std::nullopt;
   const Roundings found(survey);
   const double least = std::max(found.plainly_wrong_by_chance / 2, 2.0);
   if (static_cast<double>(found.plainly_wrong) < least) return std::nullopt;

@@ -50,7 +50,8 @@ void Tally::add(const Job& job, const Execution& execution, const Judgement& jud
   claims_.insert(job.claim);
   if (!judgement.implementation.empty()) ++cell_.implementations[judgement.implementation];
   if (verdict == Verdict::unsupported) ++cell_.declined[judgement.reason];
-  if (verdict == Verdict::relaxed) {
+  // A result that only a boundless relaxation accepts proves nothing, but it did need it.
+  if (verdict == Verdict::relaxed || verdict == Verdict::unconstrained) {
     for (const std::string& name : judgement.relaxations.names()) ++cell_.relaxations[name];
   }
   if (verdict == Verdict::relaxed && judgement.relaxations.has(Relaxation::declared_accuracy))

@@ -265,3 +265,19 @@ def test_diff_reports_new_limits(run_source):
     run_source(softmax(limits="max_extent=64")).folder.rename("new")
     assert "extents at most 64" in opconform("diff", "old", "new", cwd=".", status=1)
     assert "limit dropped" not in opconform("diff", "new", "new", cwd=".")
+
+
+LOST_SUMS = """
+device = opconform.Device("mine", relaxations={})
+
+@device.forward("sum", dtypes=["bfloat16"])
+def total(x, axes, keepdims):
+    return np.asarray(x.astype("f4").sum() * (x.size < 300)).astype(x.dtype)
+"""
+
+
+def test_a_cell_is_not_strictly_verified_if_a_boundless_relaxation_was_needed(run_source):
+    cases = [word for size in (20, 4000) for word in ("--case", f"sum/bfloat16/forward/x={size}")]
+    run = run_source(LOST_SUMS.format(["narrow_accumulate"]), *cases)
+    run.assert_exits(0, "needed narrow_accumulate is unconstrained")
+    assert (only_cell(run)["status"], only_cell(run)["coverage"]["passed"]) == ("relaxed", 1)
