@@ -1,5 +1,6 @@
 // However many corners a device declares, its results stay numbers, and stay in their op's range.
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "harness/cases/case_id.hpp"
@@ -142,14 +143,14 @@ const std::vector<LongRows> kLongRows{
 TEST(RelaxedBounds, OfLongRowsStayInTheirOpsRange) {
   for (const auto& [op, operands, junk] : kLongRows) {
     for (const char* dtype : {"/float16", "/bfloat16", "/float32"})
-      example(op + dtype + "/forward/" + operands).expect_to_refuse(junk);
+      example(fmt::format("{}{}/forward/{}", op, dtype, operands)).expect_to_refuse(junk);
   }
 }
 
 TEST(RelaxedBounds, OfTheGradientsOfLongRowsRefuseNaN) {
   for (const auto& [op, operands, junk] : kLongRows) {
     for (const char* dtype : {"/float16", "/bfloat16"})
-      example(op + dtype + "/backward/" + operands).expect_to_refuse({});
+      example(fmt::format("{}{}/backward/{}", op, dtype, operands)).expect_to_refuse({});
   }
 }
 
