@@ -109,9 +109,12 @@ void set_up(opconform::Device& device) {
   claim_saved_tensors(device);
   claim_graph(device, device.options.text("log").value_or("/dev/null"));
   const std::string extra = device.options.text("claim").value_or("");
-  if (!extra.empty())
-    device.forward(extra, device.options.text("dtypes").value_or("float32"), [](const Call&) {})
-        .min_extent = int64_t{1} << 30;
+  if (extra.empty()) return;
+  // No case can be fitted to these limits.
+  opconform::Claim& beyond_reach =
+      device.forward(extra, device.options.text("dtypes").value_or("float32"), [](const Call&) {});
+  beyond_reach.min_rank = 1;
+  beyond_reach.min_extent = int64_t{1} << 30;
 }
 
 }  // namespace
