@@ -115,4 +115,6 @@ def test_the_entry_for_scatter_does_not_cover_a_gradient_of_zeros(run_source):
     """
     known = ("--known", SOURCE / "devices/python/frameworks/torch.known.json")
     case = "put_along_axis/float32/backward/x=1/indices=2/values=2/axis=0"
-    run_source(source, *known, "--case", case).assert_fails("value", "add up to 0,")
+    run = run_source(source, *known, "--case", case)
+    run.assert_fails("value")
+    assert "add up to 0," in run.cases[0]["message"]
