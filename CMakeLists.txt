@@ -15,6 +15,7 @@ option(OPCONFORM_BUILD_TESTS "Build opconform's own tests" OFF)
 option(OPCONFORM_BUILD_FUZZERS "With the tests, link the fuzz targets to libFuzzer; needs clang" OFF)
 option(OPCONFORM_WITH_ONEDNN "Build the cpu plugin if oneDNN is found" ON)
 option(OPCONFORM_WITH_CUDA "Build the cuda plugin if nvcc is found" ON)
+option(OPCONFORM_UNITY_BUILD "Compile the sources of a folder together, which is several times quicker" ON)
 set(OPCONFORM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -44,6 +45,7 @@ endfunction()
 
 include(cmake/Layout.cmake)
 include(cmake/Sanitizers.cmake)
+include(cmake/UnityBuild.cmake)
 include(cmake/package/ConformanceTests.cmake)
 
 # Inside another project, opconform is built on demand, always optimised, and never installed.
@@ -55,7 +57,7 @@ endif()
 
 add_subdirectory(devices ${on_demand})
 if(OPCONFORM_BUILD_HARNESS)
-  foreach(folder reference reports harness devices/python devices/template cmake/package)
+  foreach(folder text reference reports harness devices/python devices/template cmake/package)
     add_subdirectory(${folder} ${on_demand})
   endforeach()
 endif()

@@ -1,15 +1,16 @@
 // Prints the seconds that a piece of work takes with nothing around it.
 //   bare_loops atan THREADS         float32 atan and its reference function, on every input
 //   bare_loops reference SPECS ID   the reference's answer to a case, with bounds
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 #include <thread>
 
-#include "harness/cases/case_id.hpp"
-#include "harness/cases/inputs.hpp"
-#include "harness/cases/prepared.hpp"
+#include "harness/data/inputs.hpp"
+#include "harness/data/prepared.hpp"
+#include "harness/generate/from_id.hpp"
 
 namespace {
 

@@ -1,36 +1,69 @@
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(worker)
 
-file(GLOB sources CONFIGURE_DEPENDS
-  input/*.cpp spec/*.cpp cases/*.cpp run/*.cpp judge/*.cpp explain/*.cpp session/*.cpp
-  drafting/*.cpp power/*.cpp sweep/*.cpp)
-add_library(opconform_harness STATIC ${sources})
-target_link_libraries(opconform_harness PUBLIC
-  opconform_reference opconform_reports opconform::sdk fmt::fmt nlohmann_json::nlohmann_json
-  Threads::Threads)
-target_compile_definitions(opconform_harness PUBLIC
+add_library(opconform_harness_base INTERFACE)
+target_link_libraries(opconform_harness_base INTERFACE
+  opconform_text opconform_reference opconform_reports Threads::Threads)
+target_compile_definitions(opconform_harness_base INTERFACE
   OPCONFORM_VERSION="${PROJECT_VERSION}"
   OPCONFORM_DEVICE_DIR="${OPCONFORM_DEVICE_DIR}"
   OPCONFORM_WORKER_DIR="${OPCONFORM_WORKER_DIR}"
   OPCONFORM_DATA_DIR="${OPCONFORM_DATA_DIR}")
-opconform_vectorise(cases/poison.cpp cases/values.cpp judge/misses.cpp sweep/blocks.cpp sweep/stretch.cpp)
-opconform_expose_folder(opconform_harness harness)
+add_library(opconform_harness INTERFACE)
+
+opconform_vectorise(
+  data/poison.cpp data/values.cpp judge/element_errors.cpp modes/sweep/blocks.cpp modes/sweep/range_stats.cpp)
+
+# A folder is the library opconform_NAME. It can include only the folders that it names, and those
+# that they name, so a cycle does not compile.
+function(add_folder folder)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(opconform_${name} STATIC ${sources})
+  list(TRANSFORM ARGN PREPEND opconform_ OUTPUT_VARIABLE below)
+  target_link_libraries(opconform_${name} PUBLIC ${below} opconform_harness_base)
+  opconform_expose_folder(opconform_${name} harness/${folder})
+  opconform_compile_together(opconform_${name})
+  target_link_libraries(opconform_harness INTERFACE opconform_${name})
+endfunction()
+
+add_folder(secrets)
+add_folder(spec)
+add_folder(files spec secrets)
+add_folder(case spec)
+add_folder(data case)
+add_folder(generate data)
+add_folder(judge data secrets)
+add_folder(device generate judge files protocol)
+add_folder(pipeline device)
+add_folder(modes/check pipeline)
+add_folder(modes/sweep pipeline)
+add_folder(modes/explain pipeline)
+add_folder(modes/power explain)
+add_folder(modes/run explain)
+add_folder(modes/draft run)
 
 # Parsing a command line is never hot, and optimising CLI11 takes long. This library is linked
 # last, or its unoptimised copies of the standard templates would serve the whole program.
-add_library(opconform_command_line STATIC cli/command_line.cpp)
+add_library(opconform_command_line STATIC cli/command_line.cpp cli/option_set.cpp)
 target_compile_options(opconform_command_line PRIVATE -O0)
-target_link_libraries(opconform_command_line PRIVATE opconform_harness CLI11::CLI11)
+target_link_libraries(opconform_command_line PRIVATE CLI11::CLI11)
+# Linking it to the harness would put the harness after it.
+target_include_directories(opconform_command_line PRIVATE
+  $<TARGET_PROPERTY:opconform_device,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(opconform_command_line PRIVATE OPCONFORM_VERSION="${PROJECT_VERSION}")
+opconform_expose_folder(opconform_command_line harness/cli)
+opconform_compile_together(opconform_command_line)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/command_line.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(command_line|option_set).cpp$")
 add_executable(opconform ${sources})
 add_executable(opconform::opconform ALIAS opconform)
+opconform_compile_together(opconform)
 target_link_libraries(opconform PRIVATE opconform_harness opconform_command_line)
+
 # Cases are many small vectors, so a faster allocator saves a tenth of a run. Workers keep the C
 # library's, which is what plugins and memory checkers expect.
 find_library(TCMALLOC_LIBRARY NAMES tcmalloc_minimal libtcmalloc_minimal.so.4)

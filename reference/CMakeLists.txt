@@ -8,6 +8,7 @@ target_link_libraries(opconform_reference_objects PUBLIC fmt::fmt PRIVATE Boost:
 target_compile_options(opconform_reference_objects PUBLIC $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize> PRIVATE -fno-math-errno)
 opconform_vectorise(admission.cpp numbers/functions.cpp tensor.cpp)
 opconform_expose_folder(opconform_reference_objects reference)
+opconform_compile_together(opconform_reference_objects)
 
 # Ops register themselves, so nothing refers to their files by name.
 add_library(opconform_reference INTERFACE)

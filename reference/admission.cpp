@@ -64,14 +64,14 @@ bool Admission::plainly_admits(int64_t first, std::span<const Integer> stored) c
 }
 
 bool Admission::admits_in_general(int64_t position, Ball stored) const {
-  if (result_.judged_by_rule || within(result_.reals[position], stored.value)) return true;
+  if (result_.judged_by_check || within(result_.reals[position], stored.value)) return true;
   const auto [first, last] = result_.other_reals.equal_range(position);
   return std::any_of(first, last,
                      [&](const auto& other) { return within(other.second, stored.value); });
 }
 
 bool Admission::admits_in_general(int64_t position, Integer stored) const {
-  if (result_.judged_by_rule || result_.integers[position].value == stored.value) return true;
+  if (result_.judged_by_check || result_.integers[position].value == stored.value) return true;
   if (result_.free_integers.contains(position)) return true;
   const auto [first, last] = result_.other_integers.equal_range(position);
   return std::any_of(first, last,

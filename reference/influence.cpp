@@ -9,33 +9,33 @@ bool any(const Marks& marks) {
   return !marks.empty() && std::memchr(marks.data(), 1, marks.size()) != nullptr;
 }
 
-Marks spread_through_lanes(const Marks& marks, const IndexMap& from, const IndexMap& to,
-                           int64_t lane_count) {
-  Marks lanes(lane_count);
+Marks spread_through_parts(const Marks& marks, const IndexMap& from, const IndexMap& to,
+                           int64_t part_count) {
+  Marks parts(part_count);
   for (size_t i = 0; i < marks.size(); ++i) {
-    if (marks[i] != 0) lanes[from[i]] = 1;
+    if (marks[i] != 0) parts[from[i]] = 1;
   }
   Marks spread(to.size());
-  for (size_t i = 0; i < to.size(); ++i) spread[i] = lanes[to[i]];
+  for (size_t i = 0; i < to.size(); ++i) spread[i] = parts[to[i]];
   return spread;
 }
 
 }  // namespace
 
-const Lanes& Influence::lanes(size_t input) const {
-  std::optional<Lanes>& lanes = lanes_.at(input);
-  if (!lanes) lanes = find_lanes(input);
-  return *lanes;
+const IndependentParts& Influence::parts(size_t input) const {
+  std::optional<IndependentParts>& parts = parts_.at(input);
+  if (!parts) parts = find_parts(input);
+  return *parts;
 }
 
-Lanes Influence::find_lanes(size_t input) const {
-  Lanes lanes = op_.lanes ? op_.lanes(call_, input) : Lanes{};
-  const int64_t listed = std::ssize(lanes.of_output);
-  if (lanes.of_input.empty() || (listed == 0 ? output_count_ : output_count_ % listed) != 0)
-    return {1, IndexMap(call_.input(input).count()), IndexMap(output_count_), lanes.frozen};
-  lanes.of_output.resize(output_count_);
-  for (int64_t i = listed; i < output_count_; ++i) lanes.of_output[i] = lanes.of_output[i - listed];
-  return lanes;
+IndependentParts Influence::find_parts(size_t input) const {
+  IndependentParts parts = op_.parts ? op_.parts(call_, input) : IndependentParts{};
+  const int64_t listed = std::ssize(parts.of_output);
+  if (parts.of_input.empty() || (listed == 0 ? output_count_ : output_count_ % listed) != 0)
+    return {1, IndexMap(call_.input(input).count()), IndexMap(output_count_), parts.frozen};
+  parts.of_output.resize(output_count_);
+  for (int64_t i = listed; i < output_count_; ++i) parts.of_output[i] = parts.of_output[i - listed];
+  return parts;
 }
 
 Marks Influence::outputs_reached_by(size_t input, const Predicate& matches) const {
@@ -47,8 +47,8 @@ Marks Influence::outputs_reached_by(size_t input, const Predicate& matches) cons
 
 Marks Influence::outputs_reached_from(size_t input, const Marks& elements) const {
   if (!any(elements)) return Marks(output_count_);
-  const Lanes& parts = lanes(input);
-  return spread_through_lanes(elements, parts.of_input, parts.of_output, parts.count);
+  const IndependentParts& split = parts(input);
+  return spread_through_parts(elements, split.of_input, split.of_output, split.count);
 }
 
 Marks Influence::outputs_reached_by(const Predicate& matches) const {
@@ -63,8 +63,8 @@ Marks Influence::outputs_reached_by(const Predicate& matches) const {
 
 Marks Influence::elements_reaching(size_t input, const Marks& outputs) const {
   if (!any(outputs)) return Marks(call_.input(input).count());
-  const Lanes& parts = lanes(input);
-  return spread_through_lanes(outputs, parts.of_output, parts.of_input, parts.count);
+  const IndependentParts& split = parts(input);
+  return spread_through_parts(outputs, split.of_output, split.of_input, split.count);
 }
 
 }  // namespace opconform

@@ -20,7 +20,7 @@ int64_t total_count(const std::vector<Output>& outputs) {
   return flat_position(outputs, {outputs.size(), 0});
 }
 
-/// Which input elements of a call can affect which output elements, as far as its lanes tell.
+/// Which input elements of a call can affect which output elements, as far as its parts tell.
 /// Output elements are numbered by flat_position.
 class Influence {
  public:
@@ -28,9 +28,9 @@ class Influence {
 
   /// Borrows `op` and `call`. `output_count` is the outputs' total_count, or 1 to take them as one.
   Influence(const Op& op, const Call& call, int64_t output_count)
-      : op_(op), call_(call), output_count_(output_count), lanes_(call.inputs.size()) {}
+      : op_(op), call_(call), output_count_(output_count), parts_(call.inputs.size()) {}
 
-  [[nodiscard]] const Lanes& lanes(size_t input) const;
+  [[nodiscard]] const IndependentParts& parts(size_t input) const;
 
   /// The output elements that depend on an element of `input` that satisfies `matches`.
   [[nodiscard]] Marks outputs_reached_by(size_t input, const Predicate& matches) const;
@@ -42,13 +42,13 @@ class Influence {
   [[nodiscard]] Marks elements_reaching(size_t input, const Marks& outputs) const;
 
  private:
-  [[nodiscard]] Lanes find_lanes(size_t input) const;
+  [[nodiscard]] IndependentParts find_parts(size_t input) const;
 
   const Op& op_;
   const Call& call_;
   int64_t output_count_;
   /// By input, once they have been asked for.
-  mutable std::vector<std::optional<Lanes>> lanes_;
+  mutable std::vector<std::optional<IndependentParts>> parts_;
 };
 
 }  // namespace opconform

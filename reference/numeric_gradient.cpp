@@ -40,7 +40,7 @@ struct Move {
 
 double step_at(double x) { return kRelativeStep * (x == 0 ? 1 : std::min(std::abs(x), 1.0)); }
 
-/// The loss of one lane at x + h, x - h, x + rh and x - rh, less the loss at x.
+/// The loss of one part at x + h, x - h, x + rh and x - rh, less the loss at x.
 struct Samples {
   std::array<double, 4> change{};
   double rounding = 0;
@@ -60,50 +60,50 @@ Ball extrapolate(const Samples& samples, double x, double h) {
   return error <= 1e-5 * std::abs(slope) + 1e-7 ? Ball(slope, error) : unconstrained(slope);
 }
 
-/// Round k moves the k-th element of every lane at once. There are none if it takes too many.
-std::vector<std::vector<Move>> rounds_of(const std::vector<Ball>& x, const Lanes& lanes,
+/// Round k moves the k-th element of every part at once. There are none if it takes too many.
+std::vector<std::vector<Move>> rounds_of(const std::vector<Ball>& x, const IndependentParts& parts,
                                          Marks still, size_t most_rounds) {
-  for (const int64_t i : lanes.frozen) still[i] = 1;
+  for (const int64_t i : parts.frozen) still[i] = 1;
   std::vector<std::vector<Move>> rounds;
-  std::vector<size_t> taken(lanes.count);
+  std::vector<size_t> taken(parts.count);
   for (int64_t i = 0; i < std::ssize(x); ++i) {
     if (still[i] != 0 || is_extreme(x[i])) continue;
-    const size_t round = taken[lanes.of_input[i]]++;
+    const size_t round = taken[parts.of_input[i]]++;
     if (round == most_rounds) return {};
-    if (round == rounds.size()) rounds.emplace_back().reserve(lanes.count);
+    if (round == rounds.size()) rounds.emplace_back().reserve(parts.count);
     rounds[round].push_back({i, x[i].value, step_at(x[i].value)});
   }
   return rounds;
 }
 
-/// Notes, as sample `s` of each lane, how the loss differs between `centre` and `moved`.
+/// Notes, as sample `s` of each part, how the loss differs between `centre` and `moved`.
 void add_sample(size_t s, const Answer& centre, const Answer& moved,
-                const std::vector<Tensor>& cotangents, const Lanes& lanes,
+                const std::vector<Tensor>& cotangents, const IndependentParts& parts,
                 std::vector<Samples>& samples) {
   for (size_t output = 0; output < cotangents.size(); ++output) {
     const std::vector<Ball>& cotangent = cotangents[output].reals;
     // A shape that follows the data has jumped, so the loss has no slope here.
     if (moved.results[output].shape != centre.results[output].shape) {
-      for (Samples& lane : samples) lane.rounding = kInfinity;
+      for (Samples& part : samples) part.rounding = kInfinity;
       return;
     }
-    const int64_t* lane_of = lanes.of_output.data() + flat_position(cotangents, {output, 0});
+    const int64_t* part_of = parts.of_output.data() + flat_position(cotangents, {output, 0});
     const std::vector<Ball>& before = centre.results[output].reals;
     const std::vector<Ball>& after = moved.results[output].reals;
     for (size_t j = 0; j < cotangent.size();) {
-      // Neighbours are often in one lane, whose sums then stay in registers.
-      const int64_t lane = lane_of[j];
-      double change = samples[lane].change[s];
-      double rounding = samples[lane].rounding;
+      // Neighbours are often in one part, whose sums then stay in registers.
+      const int64_t part = part_of[j];
+      double change = samples[part].change[s];
+      double rounding = samples[part].rounding;
       do {
         const double weight = cotangent[j].value;
         const Ball y = after[j];
         change += weight * (y.value - before[j].value);
         rounding +=
             std::abs(weight) * std::max(y.radius, 0x1p-50 * std::abs(y.value)) / kSteps.size();
-      } while (++j < cotangent.size() && lane_of[j] == lane);
-      samples[lane].change[s] = change;
-      samples[lane].rounding = rounding;
+      } while (++j < cotangent.size() && part_of[j] == part);
+      samples[part].change[s] = change;
+      samples[part].rounding = rounding;
     }
   }
 }
@@ -125,9 +125,9 @@ std::vector<Ball> numeric_gradient(const Op& op, const Call& call,
   const int64_t work = elements_in(call, cotangents);
   if (x.reals.empty() || work > budget) return gradient;
   const Influence influence(op, call, total_count(cotangents));
-  const Lanes& lanes = influence.lanes(input);
+  const IndependentParts& parts = influence.parts(input);
   const auto rounds =
-      rounds_of(x.reals, lanes, near_extremes(influence, call, input), budget / work);
+      rounds_of(x.reals, parts, near_extremes(influence, call, input), budget / work);
   if (rounds.empty()) return gradient;
 
   const Precision in_double{.storage = DType::float64, .figures = &figures, .whole_range = true};
@@ -136,14 +136,14 @@ std::vector<Ball> numeric_gradient(const Op& op, const Call& call,
   Call moved = call;
   std::vector<Ball>& moving = moved.inputs[input]->reals;
   for (const std::vector<Move>& round : rounds) {
-    std::vector<Samples> samples(lanes.count);
+    std::vector<Samples> samples(parts.count);
     for (size_t s = 0; s < kSteps.size(); ++s) {
       for (const Move& move : round) moving[move.position] = move.x + kSteps[s] * move.h;
-      add_sample(s, centre, evaluate(op, moved, types, in_double), cotangents, lanes, samples);
+      add_sample(s, centre, evaluate(op, moved, types, in_double), cotangents, parts, samples);
     }
     for (const auto& [i, value, h] : round) {
       moving[i] = x.reals[i];
-      gradient[i] = extrapolate(samples[lanes.of_input[i]], value, h);
+      gradient[i] = extrapolate(samples[parts.of_input[i]], value, h);
     }
   }
   return gradient;

@@ -10,9 +10,9 @@
 
 namespace opconform {
 
-/// Splits one input into parts that do not interact: output elements in a lane depend on no
+/// Splits one input into parts that do not interact: output elements in a part depend on no
 /// element of that input outside it. Rows, for a row-wise op.
-struct Lanes {
+struct IndependentParts {
   int64_t count = 1;
   IndexMap of_input;
   /// The outputs end to end. Outputs that share one shape may share one list.
@@ -41,7 +41,7 @@ struct Op {
   /// Fills in gradients, one per input, that start as zeros. Empty if the op has none.
   std::function<void(const Call&, const Upstream&, Answer&)> backward;
   /// Empty if every output may depend on every element.
-  std::function<Lanes(const Call&, size_t input)> lanes;
+  std::function<IndependentParts(const Call&, size_t input)> parts;
   /// Forward is one + - or *, and must be correctly rounded.
   bool single_step = false;
   /// IEEE 754 or C fixes the sign of a zero output.

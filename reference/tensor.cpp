@@ -79,7 +79,7 @@ Tensor decode(const TensorType& type, std::span<const uint8_t> bytes) {
   with_word_type(type.dtype, [&]<class Word>(Word) {
     vectorised([&tensor, first = bytes.data()] {
       if (is_unsigned(tensor.dtype))
-        return read_words<uint8_t, Integer>(first, tensor.integers, std::identity());
+        return read_words<Word, Integer>(first, tensor.integers, std::identity());
       if (!is_float(tensor.dtype))
         return read_words<std::make_signed_t<Word>, Integer>(first, tensor.integers,
                                                              std::identity());

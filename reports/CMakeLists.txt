@@ -1,6 +1,3 @@
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 # The page, with its style and scripts inlined, becomes a string in page.hpp.
 function(read_page_files variable)
   set(joined "")
@@ -27,8 +24,9 @@ inline constexpr const char* kReportPage = R"page(@PAGE@)page";
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(opconform_reports STATIC ${sources})
 target_include_directories(opconform_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(opconform_reports PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(opconform_reports PUBLIC opconform_text)
 opconform_expose_folder(opconform_reports reports)
+opconform_compile_together(opconform_reports)
 
 configure_file(schema.json ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR}/report.schema.json COPYONLY)
 install(FILES schema.json DESTINATION ${OPCONFORM_DATA_DIR} RENAME report.schema.json)

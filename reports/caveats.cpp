@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reports/wording.hpp"
+#include "text/wording.hpp"
 
 namespace opconform {
 namespace {

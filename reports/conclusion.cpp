@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "reports/caveats.hpp"
-#include "reports/wording.hpp"
+#include "text/wording.hpp"
 
 namespace opconform {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "reports/diff.hpp"
 #include "reports/json_text.hpp"
-#include "reports/plain_text.hpp"
-#include "reports/wording.hpp"
+#include "text/plain_text.hpp"
+#include "text/wording.hpp"
 
 namespace opconform {
 namespace {

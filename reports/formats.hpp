@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reports/files.hpp"
 #include "reports/model.hpp"
+#include "text/files.hpp"
 
 namespace opconform {
 

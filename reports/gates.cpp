@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "reports/glob.hpp"
+#include "text/glob.hpp"
 
 namespace opconform {
 namespace {

@@ -3,12 +3,12 @@
 #include "reports/caveats.hpp"
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
-#include "reports/wording.hpp"
+#include "text/plain_text.hpp"
 
 namespace opconform {
 namespace {
 
-std::string escaped(std::string_view text) {
+std::string xml_text(std::string_view text) {
   std::string xml;
   for (const char c : printable(text)) {
     xml += c == '&'    ? "&amp;"
@@ -33,12 +33,12 @@ struct Suite {
            const std::string& message, const std::string& detail = "") {
     ++tests;
     ++outcomes[outcome];
-    body += fmt::format(R"(    <testcase classname="{}" name="{}" time="0")", escaped(group),
-                        escaped(name));
+    body += fmt::format(R"(    <testcase classname="{}" name="{}" time="0")", xml_text(group),
+                        xml_text(name));
     body += outcome.empty()
                 ? "/>\n"
                 : fmt::format(">\n      <{0} message=\"{1}\">{2}</{0}>\n    </testcase>\n", outcome,
-                              escaped(message), escaped(detail));
+                              xml_text(message), xml_text(detail));
   }
 
   std::string attributes() {
@@ -106,7 +106,7 @@ Suite suite_of(const Report& report, const DeviceReport& device,
               fmt::format("{}", fmt::join(conclusion.reasons, "; ")));
   }
   if (!output.empty())
-    suite.body += fmt::format("    <system-out>{}</system-out>\n", escaped(output));
+    suite.body += fmt::format("    <system-out>{}</system-out>\n", xml_text(output));
   return suite;
 }
 
@@ -119,7 +119,7 @@ std::string to_junit(const Report& report) {
   const auto append = [&](const std::string& name, Suite suite) {
     all.body +=
         fmt::format("  <testsuite name=\"{}\" {} skipped=\"{}\" time=\"0\">\n{}  </testsuite>\n",
-                    escaped(name), suite.attributes(), suite.outcomes["skipped"], suite.body);
+                    xml_text(name), suite.attributes(), suite.outcomes["skipped"], suite.body);
     all.tests += suite.tests;
     for (const auto& [outcome, count] : suite.outcomes) all.outcomes[outcome] += count;
   };

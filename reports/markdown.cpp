@@ -6,7 +6,8 @@
 #include "reports/caveats.hpp"
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
-#include "reports/wording.hpp"
+#include "text/plain_text.hpp"
+#include "text/wording.hpp"
 
 namespace opconform {
 namespace {
@@ -19,7 +20,7 @@ constexpr size_t kLongestText = 300;
 constexpr size_t kLongestName = 100;
 
 /// One line that renders as the text itself, in a table cell too: no markup, link or mention.
-std::string escaped(std::string_view text, size_t limit = kLongestText) {
+std::string markdown_text(std::string_view text, size_t limit = kLongestText) {
   std::string markdown;
   for (const char c : printable(text.substr(0, limit))) {
     const bool continues_character = (c & 0xc0) == 0x80;
@@ -35,7 +36,7 @@ std::string escaped(std::string_view text, size_t limit = kLongestText) {
 
 /// At the start of a line, more characters are markup: those that begin a list, a rule or code.
 std::string escaped_line(std::string_view text) {
-  std::string line = escaped(text);
+  std::string line = markdown_text(text);
   line.erase(0, line.find_first_not_of(" \t"));
   const size_t marker = line.find_first_not_of("0123456789");
   if (marker != std::string::npos &&
@@ -69,10 +70,10 @@ std::string devices_table(const Report& report) {
            for (const Cell& cell : report.cells) {
              if (cell.device == device.name && cell.status() > Status::known) ops.erase(cell.op);
            }
-           return fmt::format(
-               "| {} | {} | {} | {} |", escaped(device.name, kLongestName),
-               conclude(report, device).word, ops.size(),
-               device.available ? report.totals(device.name).summary() : escaped(device.reason));
+           return fmt::format("| {} | {} | {} | {} |", markdown_text(device.name, kLongestName),
+                              conclude(report, device).word, ops.size(),
+                              device.available ? report.totals(device.name).summary()
+                                               : markdown_text(device.reason));
          });
 }
 
@@ -98,11 +99,12 @@ std::string findings_table(const Report& report) {
          first_lines(rows, kMostFindings, [](const Row& row) {
            const Finding& finding = *row.first;
            return fmt::format(
-               "| {} | {}{} | {} | {} | {}{} |", escaped(finding.device, kLongestName),
-               escaped(finding.text(), kLongestName),
+               "| {} | {}{} | {} | {} | {}{} |", markdown_text(finding.device, kLongestName),
+               markdown_text(finding.text(), kLongestName),
                row.cells > 1 ? fmt::format(" and {} more", row.cells - 1) : "",
-               escaped(finding.kind_name()), grouped(row.cases), escaped(finding.message),
-               finding.diagnosis.empty() ? "" : "<br>" + escaped(finding.diagnosis));
+               markdown_text(finding.kind_name()), grouped(row.cases),
+               markdown_text(finding.message),
+               finding.diagnosis.empty() ? "" : "<br>" + markdown_text(finding.diagnosis));
          });
 }
 
@@ -110,7 +112,8 @@ std::string findings_table(const Report& report) {
 
 std::string to_markdown(const Report& report) {
   const Conclusion conclusion = conclude(report);
-  return fmt::format("## opconform: {}\n\n{}.\n\n", conclusion.word, escaped(run_summary(report))) +
+  return fmt::format("## opconform: {}\n\n{}.\n\n", conclusion.word,
+                     markdown_text(run_summary(report))) +
          bullets(conclusion.reasons) + devices_table(report) + findings_table(report) +
          bullets(notices(report));
 }

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "reports/merge.hpp"
-#include "reports/wording.hpp"
+#include "text/wording.hpp"
 
 namespace opconform {
 namespace {

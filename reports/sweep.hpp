@@ -1,7 +1,7 @@
 #pragma once
 
 #include "reports/conclusion.hpp"
-#include "reports/files.hpp"
+#include "text/files.hpp"
 
 namespace opconform {
 

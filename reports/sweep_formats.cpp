@@ -2,9 +2,9 @@
 
 #include "reports/html.hpp"
 #include "reports/json_text.hpp"
-#include "reports/plain_text.hpp"
 #include "reports/sweep.hpp"
-#include "reports/wording.hpp"
+#include "text/plain_text.hpp"
+#include "text/wording.hpp"
 
 namespace opconform {
 namespace {

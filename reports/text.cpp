@@ -5,8 +5,8 @@
 #include "reports/caveats.hpp"
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
-#include "reports/plain_text.hpp"
-#include "reports/wording.hpp"
+#include "text/plain_text.hpp"
+#include "text/wording.hpp"
 
 namespace opconform {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "reports/wording.hpp"
+#include "text/wording.hpp"
 
 namespace opconform {
 

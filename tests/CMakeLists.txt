@@ -20,6 +20,7 @@ function(add_test_program folder)
   target_compile_options(${folder}_tests PRIVATE -O0)
   target_compile_definitions(${folder}_tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${folder}_tests PRIVATE GTest::gtest_main GTest::gmock ${ARGN})
+  opconform_compile_together(${folder}_tests)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900 LABELS ${folder})
 endfunction()
 

@@ -1,49 +1,42 @@
 #pragma once
 
-#include "harness/judge/bench.hpp"
-#include "harness/session/plan.hpp"
+#include <memory>
+
+#include "harness/cli/option_set.hpp"
+#include "harness/device/installation.hpp"
 #include "reports/conclusion.hpp"
 
-/// Each command takes the whole parsed command line, and throws InputError for bad input.
 namespace opconform {
 
-struct Arguments {
-  Installation installation;
-  Conditions conditions;
-  Selection selection;
-  size_t jobs = 1;
-  std::filesystem::path out;
-  std::optional<Shard> shard;
-  bool resume = false;
-  std::vector<std::filesystem::path> requirement_files;
-
-  /// The positional argument: what to list, an op, a case id or a name.
-  std::string subject;
-  bool json = false;
-  std::filesystem::path save;
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
-  std::vector<std::string> attributes;
-  Relaxations relaxations;
-  std::string language = "cpp";
-  std::vector<std::filesystem::path> paths;
-  bool no_named = false;
-  size_t generic_faults = 1000;
-  uint64_t fault_seed = 0;
-  size_t sound_seeds = 1;
+struct Command {
+  const char* name;
+  const char* summary;
+  std::function<void(OptionSet&)> declare;
+  /// Throws InputError for bad input.
+  std::function<ExitCode(const Installation&)> run;
 };
 
-ExitCode run_command(const Arguments& arguments);
-ExitCode list_command(const Arguments& arguments);
-ExitCode describe_command(const Arguments& arguments);
-ExitCode explain_command(const Arguments& arguments);
-ExitCode power_command(const Arguments& arguments);
-ExitCode sweep_command(const Arguments& arguments);
-ExitCode report_command(const Arguments& arguments);
-ExitCode diff_command(const Arguments& arguments);
-ExitCode eval_command(const Arguments& arguments);
-ExitCode check_command(const Arguments& arguments);
-ExitCode new_device_command(const Arguments& arguments);
-ExitCode validate_command(const Arguments& arguments);
+/// `Arguments` holds the command's options, and has `declare(OptionSet&)` to fill them in.
+template <class Arguments>
+Command make_command(const char* name, const char* summary,
+                     ExitCode (*run)(const Arguments&, const Installation&)) {
+  const auto arguments = std::make_shared<Arguments>();
+  return {
+      name, summary, [arguments](OptionSet& options) { arguments->declare(options); },
+      [arguments, run](const Installation& installation) { return run(*arguments, installation); }};
+}
+
+Command run_command();
+Command list_command();
+Command describe_command();
+Command explain_command();
+Command power_command();
+Command sweep_command();
+Command eval_command();
+Command check_command();
+Command new_device_command();
+Command validate_command();
+Command report_command();
+Command diff_command();
 
 }  // namespace opconform

@@ -2,12 +2,21 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/sample_calls.hpp"
-#include "harness/explain/evidence.hpp"
-#include "reports/plain_text.hpp"
-#include "reports/wording.hpp"
+#include "harness/cli/shared_options.hpp"
+#include "text/plain_text.hpp"
 
 namespace opconform {
 namespace {
+
+struct DescribeArguments {
+  Paths specs;
+  std::string op;
+
+  void declare(OptionSet& options) {
+    declare_specs(options, specs);
+    options.positional("OP", "An op", op);
+  }
+};
 
 std::string dtypes_text(const std::vector<DType>& dtypes) {
   std::string text;
@@ -61,6 +70,12 @@ std::string attribute_type_text(const Spec& spec, const AttributeSpec& attribute
   return type + (attribute.is_nullable() ? " or null" : "");
 }
 
+std::string step_text(StepSpec step) {
+  std::ranges::replace(step.inputs, "", "null");
+  return fmt::format("{} = {}({})", fmt::join(step.outputs, ", "), step.op,
+                     fmt::join(step.inputs, ", "));
+}
+
 std::string accuracy_text(const Spec& spec) {
   std::string text = spec.composed ? "what the steps can lose, rounding between them or not"
                      : spec.op->single_step
@@ -77,11 +92,9 @@ std::string accuracy_text(const Spec& spec) {
   return text;
 }
 
-}  // namespace
-
-ExitCode describe_command(const Arguments& arguments) {
-  const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
-  const Spec& spec = catalogue.at(arguments.subject);
+ExitCode describe_op(const DescribeArguments& arguments, const Installation& installation) {
+  const Catalogue catalogue = load_catalogue(installation, arguments.specs);
+  const Spec& spec = catalogue.at(arguments.op);
   std::string text =
       signature(spec) + (spec.summary.empty() ? "" : "\n" + single_line(spec.summary)) + "\n\n";
   const auto row = [&](const std::string& label, const std::string& value) {
@@ -96,7 +109,8 @@ ExitCode describe_command(const Arguments& arguments) {
   for (size_t i = 0; i < spec.outputs.size(); ++i)
     row("-> " + spec.outputs[i], output_text(spec, i));
   text += "\n";
-  rows("steps", spec.steps);
+  for (const StepSpec& step : spec.steps)
+    row(&step == &spec.steps.front() ? "steps" : "", step_text(step));
   rows("for example", sample_call_texts(spec));
   row("equals", spec.equals);
   row("accuracy", accuracy_text(spec));
@@ -107,6 +121,13 @@ ExitCode describe_command(const Arguments& arguments) {
   row("spec", spec.file.string());
   fmt::print("{}", printable(text));
   return kConforms;
+}
+
+}  // namespace
+
+Command describe_command() {
+  return make_command("describe", "Show an op's signature, dtypes, accuracy and equivalent",
+                      describe_op);
 }
 
 }  // namespace opconform

@@ -1,19 +1,35 @@
 #include <fmt/format.h>
 
-#include "harness/cli/call_from_files.hpp"
-#include "harness/input/npy.hpp"
-#include "harness/input/own_files.hpp"
-#include "reports/plain_text.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/cli/shared_options.hpp"
+#include "harness/files/npy.hpp"
+#include "harness/files/own_files.hpp"
+#include "harness/modes/check/call_from_files.hpp"
+#include "text/plain_text.hpp"
 
 namespace opconform {
 namespace {
 
-std::filesystem::path output_file(const Arguments& arguments, size_t result) {
+struct EvalArguments {
+  Paths specs;
+  std::string op;
+  CallFiles call;
+  std::filesystem::path out;
+
+  void declare(OptionSet& options) {
+    declare_specs(options, specs);
+    declare_call_files(options, op, call);
+    options.folder("--out", "Where to write 0.npy, 1.npy, ...", out);
+    options.require("--out");
+  }
+};
+
+std::filesystem::path output_file(const EvalArguments& arguments, size_t result) {
   return arguments.out / fmt::format("{}.npy", result);
 }
 
-void check_output_file(const std::filesystem::path& file, const Arguments& arguments) {
-  for (const std::string& input : arguments.inputs) {
+void check_output_file(const std::filesystem::path& file, const EvalArguments& arguments) {
+  for (const std::string& input : arguments.call.inputs) {
     std::error_code absent;
     if (std::filesystem::equivalent(input, file, absent))
       throw InputError(
@@ -23,12 +39,10 @@ void check_output_file(const std::filesystem::path& file, const Arguments& argum
   check_replaceable(file);
 }
 
-}  // namespace
-
-ExitCode eval_command(const Arguments& arguments) {
-  const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
-  const Spec& spec = catalogue.at(arguments.subject);
-  const Answer answer = prepare_from_files(spec, arguments).answer;
+ExitCode write_answer(const EvalArguments& arguments, const Installation& installation) {
+  const Catalogue catalogue = load_catalogue(installation, arguments.specs);
+  const Spec& spec = catalogue.at(arguments.op);
+  const Answer answer = std::move(prepare_from_files(spec, arguments.call).calls.front().answer);
   for (size_t i = 0; i < answer.results.size(); ++i)
     check_output_file(output_file(arguments, i), arguments);
   std::filesystem::create_directories(arguments.out);
@@ -40,6 +54,13 @@ ExitCode eval_command(const Arguments& arguments) {
                name_of(result.dtype), describe(result.shape));
   }
   return kConforms;
+}
+
+}  // namespace
+
+Command eval_command() {
+  return make_command("eval", "Compute the reference's outputs for inputs in .npy files",
+                      write_answer);
 }
 
 }  // namespace opconform

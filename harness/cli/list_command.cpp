@@ -3,14 +3,29 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/cli/commands.hpp"
-#include "harness/session/tally.hpp"
-#include "harness/session/work.hpp"
+#include "harness/cli/shared_options.hpp"
+#include "harness/modes/run/work.hpp"
 #include "harness/spec/names.hpp"
-#include "reports/plain_text.hpp"
-#include "reports/wording.hpp"
+#include "text/plain_text.hpp"
+#include "text/wording.hpp"
 
 namespace opconform {
 namespace {
+
+struct ListArguments {
+  Conditions conditions;
+  Selection selection;
+  std::string what;
+  bool json = false;
+
+  void declare(OptionSet& options) {
+    declare_specs(options, conditions.specs);
+    options.positional("what", "", what, {"ops", "devices", "cells", "cases"});
+    options.flag("--json", "As a JSON array of objects", json);
+    declare_devices(options, conditions);
+    declare_selection(options, selection);
+  }
+};
 
 using Json = nlohmann::ordered_json;
 
@@ -39,11 +54,12 @@ class Listing {
 };
 
 /// The devices whose claims narrow a listing: those that are named, and for cells the default ones.
-Devices narrowing_devices(const Arguments& arguments, const Catalogue& catalogue) {
+Devices narrowing_devices(const ListArguments& arguments, const Installation& installation,
+                          const Catalogue& catalogue) {
   const Conditions& conditions = arguments.conditions;
-  if (conditions.devices.empty() && arguments.subject != "cells") return {};
-  Devices devices = load_devices(choose_devices(arguments.installation, conditions.devices),
-                                 catalogue, worker_settings(arguments.installation, conditions));
+  if (conditions.devices.empty() && arguments.what != "cells") return {};
+  Devices devices = load_devices(choose_devices(installation, conditions.devices), catalogue,
+                                 worker_settings(installation, conditions));
   for (const auto& device : devices) {
     if (device->choice().requested && !device->is_available())
       throw std::runtime_error(device->name() +
@@ -83,8 +99,8 @@ void list_ops(const Plan& plan, const Devices& devices, Listing& listing) {
   }
 }
 
-void list_devices(const Arguments& arguments, const Catalogue& catalogue, Listing& listing) {
-  const Installation& installation = arguments.installation;
+void list_devices(const ListArguments& arguments, const Installation& installation,
+                  const Catalogue& catalogue, Listing& listing) {
   const std::vector<std::string>& named = arguments.conditions.devices;
   for (const DeviceChoice& choice :
        named.empty() ? registered_devices(installation) : choose_devices(installation, named)) {
@@ -95,7 +111,7 @@ void list_devices(const Arguments& arguments, const Catalogue& catalogue, Listin
     for (const wire::Claim& claim : device.description().claims) {
       if (catalogue.find(claim.op) != nullptr) ops.insert(claim.op);
       for (const Mode mode : Selection{}.modes()) {
-        if ((claim.modes & static_cast<uint32_t>(mode)) != 0) modes.insert(name_of(mode));
+        if ((claim.modes & abi_mode(mode)) != 0) modes.insert(name_of(mode));
       }
     }
     std::string line =
@@ -166,6 +182,7 @@ void list_case(const Case& test, Listing& listing) {
             {"dtype", name_of(test.subject.dtype)},
             {"direction", name_of(test.subject.direction)}};
   if (!test.name.empty()) item["name"] = test.name;
+  if (!test.generator.empty()) item["generator"] = test.generator;
   listing.add(item, test.id);
 }
 
@@ -184,23 +201,27 @@ void list_cases(const Plan& plan, const Devices& devices, Listing& listing) {
   }
 }
 
-}  // namespace
-
-ExitCode list_command(const Arguments& arguments) {
-  const Catalogue catalogue = load_catalogue(arguments.installation, arguments.conditions.specs);
+ExitCode print_list(const ListArguments& arguments, const Installation& installation) {
+  const Catalogue catalogue = load_catalogue(installation, arguments.conditions.specs);
   const Plan plan(catalogue, arguments.selection);
   Listing listing(arguments.json);
-  if (arguments.subject == "devices") {
-    list_devices(arguments, catalogue, listing);
+  if (arguments.what == "devices") {
+    list_devices(arguments, installation, catalogue, listing);
   } else {
-    const Devices devices = narrowing_devices(arguments, catalogue);
-    (arguments.subject == "ops"     ? list_ops
-     : arguments.subject == "cells" ? list_cells
-                                    : list_cases)(plan, devices, listing);
-    if (arguments.subject != "cases") list_unknown_claims(plan, devices, listing);
+    const Devices devices = narrowing_devices(arguments, installation, catalogue);
+    (arguments.what == "ops"     ? list_ops
+     : arguments.what == "cells" ? list_cells
+                                 : list_cases)(plan, devices, listing);
+    if (arguments.what != "cases") list_unknown_claims(plan, devices, listing);
   }
   listing.finish();
   return kConforms;
+}
+
+}  // namespace
+
+Command list_command() {
+  return make_command("list", "List ops, devices, cells or cases", print_list);
 }
 
 }  // namespace opconform

@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "harness/cli/command_line.hpp"
-#include "harness/run/strays.hpp"
-#include "reports/wording.hpp"
+#include "harness/device/orphans.hpp"
+#include "text/plain_text.hpp"
 
 namespace {
 
@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
   // A reply then wakes the harness without stopping the worker that is about to send the next.
   const sched_param no_priority{};
   if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &no_priority);
-  const opconform::Strays strays;
+  const opconform::OrphanReaper reaper;
   try {
     return opconform::run_command_line(argc, argv);
   } catch (const opconform::InputError& error) {

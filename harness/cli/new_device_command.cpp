@@ -2,12 +2,29 @@
 #include <fmt/os.h>
 
 #include "harness/cli/commands.hpp"
-#include "harness/input/secrets.hpp"
-#include "harness/input/stored_replay.hpp"
-#include "harness/input/text.hpp"
+#include "harness/cli/typed_values.hpp"
+#include "harness/secrets/secrets.hpp"
+#include "harness/secrets/stored_replay.hpp"
+#include "text/files.hpp"
+#include "text/input_error.hpp"
+#include "text/shell_word.hpp"
+#include "text/strings.hpp"
 
 namespace opconform {
 namespace {
+
+struct NewDeviceArguments {
+  std::string name;
+  std::string language = "cpp";
+
+  void declare(OptionSet& options) {
+    options.positional("NAME", "The device's name", name);
+    options.one("--lang", "c|cpp|python", "Its language (cpp)", [this](const std::string& text) {
+      parse_choice("language", text, {"c", "cpp", "python"});
+      language = text;
+    });
+  }
+};
 
 namespace fs = std::filesystem;
 
@@ -53,11 +70,9 @@ std::string filled_in(std::string text, const Slots& values) {
   return text;
 }
 
-}  // namespace
+ExitCode write_project(const NewDeviceArguments& arguments, const Installation& installation) {
+  const std::string& name = arguments.name;
 
-ExitCode new_device_command(const Arguments& arguments) {
-  const std::string& name = arguments.subject;
-  const Installation& installation = arguments.installation;
   check_name(name);
   const std::string program = shell_word(installation.command());
   const Slots values = slots_for(name, installation);
@@ -76,6 +91,12 @@ ExitCode new_device_command(const Arguments& arguments) {
       name, is_python ? "" : "  cmake -S . -B build && cmake --build build\n", program,
       is_python ? "device.py" : "build/lib" + name + ".so");
   return kConforms;
+}
+
+}  // namespace
+
+Command new_device_command() {
+  return make_command("new-device", "Write a working plugin project into ./NAME", write_project);
 }
 
 }  // namespace opconform

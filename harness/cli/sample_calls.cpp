@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "harness/cases/instance.hpp"
-#include "harness/explain/evidence.hpp"
+#include "harness/generate/instance.hpp"
 
 namespace opconform {
 namespace {

@@ -1,12 +1,23 @@
 #include <fmt/format.h>
 
 #include "harness/cli/commands.hpp"
-#include "harness/input/report_reader.hpp"
-#include "harness/judge/requirements.hpp"
-#include "reports/wording.hpp"
+#include "harness/cli/shared_options.hpp"
+#include "harness/pipeline/requirements.hpp"
+#include "reports/reader.hpp"
+#include "text/wording.hpp"
 
 namespace opconform {
 namespace {
+
+struct ValidateArguments {
+  Paths specs;
+  Paths paths;
+
+  void declare(OptionSet& options) {
+    declare_specs(options, specs);
+    options.paths("PATH", "Files, or folders of them", paths);
+  }
+};
 
 enum Format : size_t { kKnown, kRequirements, kReport, kSpec };
 
@@ -17,9 +28,7 @@ Format format_of(const JsonNode& root) {
       "format", {"opconform-known", "opconform-require", "opconform-report"}));
 }
 
-}  // namespace
-
-ExitCode validate_command(const Arguments& arguments) {
+ExitCode validate_files(const ValidateArguments& arguments, const Installation& installation) {
   std::array<std::vector<std::filesystem::path>, 4> files;
   for (const std::filesystem::path& path : arguments.paths) {
     for (const std::filesystem::path& file : json_files_in(path))
@@ -28,9 +37,9 @@ ExitCode validate_command(const Arguments& arguments) {
   if (files == decltype(files){})
     throw InputError("these paths hold no spec and no known-failures file");
 
-  std::vector<std::filesystem::path> specs = arguments.conditions.specs;
+  std::vector<std::filesystem::path> specs = arguments.specs;
   specs.insert(specs.end(), files[kSpec].begin(), files[kSpec].end());
-  const Catalogue catalogue(arguments.installation.specs(), specs);
+  const Catalogue catalogue(installation.specs(), specs);
   for (const Spec& spec : catalogue.specs()) check_generates_cases(spec);
   for (const auto& file : files[kKnown]) read_known_failures(file, catalogue);
   std::vector<Patterns> requirements;
@@ -44,6 +53,14 @@ ExitCode validate_command(const Arguments& arguments) {
              files[kRequirements].empty() ? "" : ", " + count(kRequirements, "requirements file"),
              files[kReport].empty() ? "" : ", " + count(kReport, "report"));
   return kConforms;
+}
+
+}  // namespace
+
+Command validate_command() {
+  return make_command("validate",
+                      "Check specs, known-failures files, requirements files or reports",
+                      validate_files);
 }
 
 }  // namespace opconform

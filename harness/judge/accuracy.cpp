@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/input/text.hpp"
+#include "text/strings.hpp"
 
 namespace opconform {
 namespace {
@@ -45,37 +45,37 @@ ErrorBin error_bin(int from, int to, double error_ulps, double share_of_bound) {
           three_digits(error_ulps / std::min(share_of_bound, 1e300))};
 }
 
-void Accuracy::measure(const Attempt& attempt) {
+void Accuracy::measure(const DecodedCall& decoded) {
   static_assert(kBins[2046] < std::tuple_size_v<decltype(bins_)>);
-  const Answer& answer = attempt.prepared.answer;
-  if (!answer.rules.empty()) return;
-  const Spec& spec = *attempt.subject.spec;
-  const Call& call = attempt.prepared.call;
-  for (size_t result = 0; result < attempt.actual.size(); ++result) {
+  const Answer& answer = decoded.prepared.answer;
+  if (!answer.checks.empty()) return;
+  const Spec& spec = *decoded.subject.spec;
+  const Call& call = decoded.prepared.call;
+  for (size_t result = 0; result < decoded.actual.size(); ++result) {
     const Result& want = answer.results[result];
-    const std::vector<Ball>& got = attempt.actual[result].reals;
+    const std::vector<Ball>& got = decoded.actual[result].reals;
     if (got.empty() || got.size() != want.reals.size()) continue;
     const std::vector<Ball>& inputs =
         call.has(spec.cell_input) ? call.input(spec.cell_input).reals : want.reals;
     const bool is_one_to_one = spec.op->elementwise && inputs.size() == got.size();
     const size_t shared_bin =
         is_one_to_one || spec.op->moves_data ? 0 : bin_of(largest_finite(inputs));
-    for (int64_t first = 0; first < std::ssize(got); first += Misses::kLongest) {
-      const Misses misses(want, attempt.actual[result], first, std::ssize(got));
-      worst_ulp_ = std::max(worst_ulp_, misses.worst_ulps);
+    for (int64_t first = 0; first < std::ssize(got); first += ElementErrors::kLongest) {
+      const ElementErrors errors(want, decoded.actual[result], first, std::ssize(got));
+      worst_ulp_ = std::max(worst_ulp_, errors.worst_ulps);
       if (!is_one_to_one) {
-        bins_[shared_bin].add(misses);
-      } else if (misses.worst_share > 0) {
-        for (int64_t i = 0; i < misses.count; ++i)
-          bins_[bin_of(inputs[first + i].value)].add({misses.shares[i], misses.ulps[i]});
+        bins_[shared_bin].add(errors);
+      } else if (errors.worst_share > 0) {
+        for (int64_t i = 0; i < errors.count; ++i)
+          bins_[bin_of(inputs[first + i].value)].add({errors.shares[i], errors.ulps[i]});
       }
     }
   }
 }
 
-void Accuracy::measure(const Attempt& attempt, const std::vector<Place>& freed) {
-  if (freed.empty()) return measure(attempt);
-  Attempt rest = attempt;
+void Accuracy::measure(const DecodedCall& decoded, const std::vector<Place>& freed) {
+  if (freed.empty()) return measure(decoded);
+  DecodedCall rest = decoded;
   for (const auto [result, position] : freed) {
     if (is_float(rest.actual[result].dtype)) rest.actual[result].reals[position] = kNaN;
   }
@@ -88,12 +88,14 @@ void Accuracy::add(const Accuracy& more) {
   for (size_t bin = 0; bin < bins_.size(); ++bin) bins_[bin].add(more.bins_[bin]);
 }
 
-double Accuracy::bound_used() const { return std::ranges::max(bins_, {}, &WorstMiss::share).share; }
+double Accuracy::bound_used() const {
+  return std::ranges::max(bins_, {}, &WorstError::share).share;
+}
 
 std::vector<ErrorBin> Accuracy::by_magnitude() const {
   std::vector<ErrorBin> filled;
   int edge = kLowestEdge;
-  for (const WorstMiss& worst : std::span(bins_).subspan(1)) {
+  for (const WorstError& worst : std::span(bins_).subspan(1)) {
     if (worst.share > 0)
       filled.push_back(error_bin(edge, next_edge(edge), worst.ulps, worst.share));
     edge = next_edge(edge);

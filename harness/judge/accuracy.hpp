@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/judge/discrepancy.hpp"
-#include "harness/judge/misses.hpp"
+#include "harness/judge/element_errors.hpp"
 #include "reports/model.hpp"
 
 namespace opconform {
@@ -14,9 +14,9 @@ class Accuracy {
  public:
   /// An element's input is the one that an elementwise op made it from. For other ops it is the
   /// largest of the first data input.
-  void measure(const Attempt& attempt);
+  void measure(const DecodedCall& decoded);
   /// Without the `freed` elements.
-  void measure(const Attempt& attempt, const std::vector<Place>& freed);
+  void measure(const DecodedCall& decoded, const std::vector<Place>& freed);
   void add(const Accuracy& more);
 
   [[nodiscard]] double worst_ulp() const { return worst_ulp_; }
@@ -26,7 +26,7 @@ class Accuracy {
  private:
   double worst_ulp_ = 0;
   /// By the input's magnitude. The first is for an input of zero, or one that is not finite.
-  std::array<WorstMiss, 48> bins_;
+  std::array<WorstError, 48> bins_;
 };
 
 }  // namespace opconform

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "harness/input/text.hpp"
 #include "harness/spec/names.hpp"
 #include "reports/gates.hpp"
-#include "reports/glob.hpp"
+#include "text/glob.hpp"
+#include "text/strings.hpp"
 
 namespace opconform {
 namespace {
@@ -14,10 +14,6 @@ using Names = std::vector<std::string>;
 
 /// In the order of ShapeClass.
 const Names kShapeClassNames{"plain", "scalar", "empty", "strided", "large"};
-
-/// In the order of Layout::Kind.
-const Names kLayoutNames{"dense",    "offset",        "permuted", "stepped",
-                         "reversed", "channels_last", "expanded", "in_place"};
 
 /// The default stands for a call only if none of its tensors departs from it.
 void drop_default(const std::string& usual, std::set<std::string>& words) {
@@ -68,10 +64,7 @@ void read_sizes(const JsonNode& node, const std::vector<const Spec*>& ops, CallF
     const auto [input, axis] = split_once(size, '[');
     if (input != size && !matches_glob("?(-)+([0-9])]", axis))
       condition.fail(R"(expected an input, or one of its axes as in "x[-1]")");
-    for (const Spec* spec : ops) {
-      if (std::ranges::count(spec->inputs, input, &InputSpec::name) == 0)
-        condition.fail(unknown_name("input of " + spec->name, input, names_of(spec->inputs)));
-    }
+    for (const Spec* spec : ops) spec->require_input(input, condition);
     filter.sizes[size] = read_size_condition(condition);
   }
 }
@@ -137,7 +130,8 @@ CallFilter read_call_filter(const JsonNode& entry, const std::vector<const Spec*
       words.push_back(std::to_string(read_count(rank)));
   }
   if (const auto layouts = entry.find("layout"))
-    filter.words["layout"] = read_choices(*layouts, "layout", kLayoutNames);
+    filter.words["layout"] =
+        read_choices(*layouts, "layout", {kLayoutNames.begin(), kLayoutNames.end()});
   if (const auto classes = entry.find("shape_class"))
     filter.words["shape_class"] = read_choices(*classes, "shape class", kShapeClassNames);
   if (const auto patterns = entry.find("values")) filter.words["values"] = read_globs(*patterns);

@@ -19,15 +19,15 @@ double finite_magnitude(const Result& result, int64_t position) {
 }  // namespace
 
 double ErrorMeter::error_at(Place place) const {
-  const Result& want = attempt_.prepared.answer.results[place.result];
-  const Literal distance = std::abs(literal_at(attempt_.actual[place.result], place.position) -
+  const Result& want = decoded_.prepared.answer.results[place.result];
+  const Literal distance = std::abs(literal_at(decoded_.actual[place.result], place.position) -
                                     literal_at(want, place.position));
   return distance < kInfinity ? static_cast<double>(distance) : kInfinity;
 }
 
 Place ErrorMeter::largest_in(size_t result) const {
   const auto [found, is_new] = largest_.try_emplace(result, 0);
-  const Result& want = attempt_.prepared.answer.results[result];
+  const Result& want = decoded_.prepared.answer.results[result];
   double largest = 0;
   for (int64_t i = 0, count = is_new ? want.count() : 0; i < count; ++i) {
     if (const double magnitude = finite_magnitude(want, i); magnitude > largest) {
@@ -38,21 +38,21 @@ Place ErrorMeter::largest_in(size_t result) const {
   return {result, found->second};
 }
 
-Yardsticks ErrorMeter::yardsticks_at(Place place) const {
-  const Result& want = attempt_.prepared.answer.results[place.result];
-  Yardsticks yardsticks{.magnitude = finite_magnitude(want, place.position),
-                        .scale = finite_magnitude(want, largest_in(place.result).position)};
+ErrorUnits ErrorMeter::units_at(Place place) const {
+  const Result& want = decoded_.prepared.answer.results[place.result];
+  ErrorUnits units{.magnitude = finite_magnitude(want, place.position),
+                   .scale = finite_magnitude(want, largest_in(place.result).position)};
   if (is_float(want.dtype)) {
     const Ball ball = want.reals[place.position];
-    yardsticks.radius = ball.is_finite() ? ball.radius : 0;
-    yardsticks.ulp = format_of(want.dtype).ulp(yardsticks.magnitude);
+    units.radius = ball.is_finite() ? ball.radius : 0;
+    units.ulp = format_of(want.dtype).ulp(units.magnitude);
   }
-  return yardsticks;
+  return units;
 }
 
 ErrorSize ErrorMeter::size_at(Place place) const {
   const double error = error_at(place);
-  ErrorSize size{yardsticks_at(place).units()};
+  ErrorSize size{units_at(place).by_measure()};
   for (double& unit : size.by_measure) unit = error == 0 ? 0 : unit > 0 ? error / unit : kInfinity;
   return size;
 }
@@ -74,17 +74,17 @@ ErrorCeiling::ErrorCeiling(const JsonNode& node) {
   }
 }
 
-double ErrorCeiling::largest_error(const Yardsticks& yardsticks) const {
+double ErrorCeiling::largest_error(const ErrorUnits& units) const {
   if (accepts_anything_) return kInfinity;
   if (!is_stated()) {
-    return std::min(
-        std::max(kDefaultStrictBounds * yardsticks.radius, kDefaultUlps * yardsticks.ulp),
-        kDefaultShareOfScale * yardsticks.scale);
+    return std::min(std::max(kDefaultStrictBounds * units.radius, kDefaultUlps * units.ulp),
+                    kDefaultShareOfScale * units.scale);
   }
-  const auto units = yardsticks.units();
+  const auto by_measure = units.by_measure();
   double largest = kInfinity;
-  for (size_t i = 0; i < units.size(); ++i) {
-    if (figures_.by_measure[i] > 0) largest = std::min(largest, figures_.by_measure[i] * units[i]);
+  for (size_t i = 0; i < by_measure.size(); ++i) {
+    if (figures_.by_measure[i] > 0)
+      largest = std::min(largest, figures_.by_measure[i] * by_measure[i]);
   }
   return largest;
 }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "harness/input/json_node.hpp"
 #include "harness/judge/discrepancy.hpp"
 #include "reports/footprint.hpp"
+#include "text/json_node.hpp"
 
 namespace opconform {
 
 /// What the error of one element is measured against.
-struct Yardsticks {
+struct ErrorUnits {
   /// The radius of its strict bound, and the spacing of its dtype at the right value.
   double radius = 0;
   double ulp = 1;
@@ -16,7 +16,7 @@ struct Yardsticks {
   double scale = 0;
 
   /// The error that counts as 1, by each of kErrorMeasures.
-  [[nodiscard]] std::array<double, kErrorMeasures.size()> units() const {
+  [[nodiscard]] std::array<double, kErrorMeasures.size()> by_measure() const {
     return {radius + ulp / 2, magnitude, 1, scale};
   }
 };
@@ -24,7 +24,7 @@ struct Yardsticks {
 /// Measures the finite errors of one attempt, which it borrows.
 class ErrorMeter {
  public:
-  explicit ErrorMeter(const Attempt& attempt) : attempt_(attempt) {}
+  explicit ErrorMeter(const DecodedCall& decoded) : decoded_(decoded) {}
 
   /// Only an element of the kind `value` has an error to measure.
   static bool can_measure(const Discrepancy& discrepancy) {
@@ -32,13 +32,13 @@ class ErrorMeter {
   }
 
   [[nodiscard]] double error_at(Place place) const;
-  [[nodiscard]] Yardsticks yardsticks_at(Place place) const;
+  [[nodiscard]] ErrorUnits units_at(Place place) const;
   [[nodiscard]] ErrorSize size_at(Place place) const;
   /// Where the largest finite right value of this result is.
   [[nodiscard]] Place largest_in(size_t result) const;
 
  private:
-  const Attempt& attempt_;
+  const DecodedCall& decoded_;
   mutable std::map<size_t, int64_t> largest_;
 };
 
@@ -52,7 +52,7 @@ class ErrorCeiling {
 
   [[nodiscard]] bool is_stated() const { return accepts_anything_ || !figures_.is_zero(); }
   [[nodiscard]] bool accepts_anything() const { return accepts_anything_; }
-  [[nodiscard]] double largest_error(const Yardsticks& yardsticks) const;
+  [[nodiscard]] double largest_error(const ErrorUnits& units) const;
 
  private:
   bool accepts_anything_ = false;

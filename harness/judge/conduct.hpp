@@ -6,13 +6,13 @@
 namespace opconform {
 
 /// Guards, gaps and read-only tensors that changed.
-Discrepancies memory_damage(const Subject& subject, const wire::Reply& reply);
+Discrepancies memory_damage(const CallOutcome& outcome);
 
 /// In graph mode: result types that compile did not report rightly.
 Discrepancies compiled_types(const Subject& subject, const PreparedCall& prepared,
-                             const wire::Reply& reply);
+                             const CallOutcome& outcome);
 
 /// Results that are not bit for bit those of an identical earlier call.
-Discrepancies differences_from(const wire::Reply& earlier, const Attempt& attempt);
+Discrepancies differences_from(const DecodedCall& before, const DecodedCall& decoded);
 
 }  // namespace opconform

@@ -6,7 +6,7 @@
 
 #include "harness/judge/region.hpp"
 #include "harness/spec/literal_reader.hpp"
-#include "reports/glob.hpp"
+#include "text/glob.hpp"
 
 namespace opconform {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 bool is_element(const Discrepancy* symptom) { return symptom->place.has_value(); }
 
 /// The input's values at the wrong elements, unless several of them went into one.
-std::optional<ValueRanges> values_behind(const Symptoms& symptoms, const Attempt& attempt,
+std::optional<ValueRanges> values_behind(const Symptoms& symptoms, const DecodedCall& decoded,
                                          const Tensor& input) {
   ValueRanges values;
   std::optional<size_t> result;
@@ -22,7 +22,7 @@ std::optional<ValueRanges> values_behind(const Symptoms& symptoms, const Attempt
   for (const Discrepancy* symptom : symptoms) {
     if (result != symptom->place->result) {
       result = symptom->place->result;
-      const Shape& shape = attempt.actual[*result].shape;
+      const Shape& shape = decoded.actual[*result].shape;
       if (broadcast(input.shape, shape) != shape) return std::nullopt;
       sources = broadcast_positions(input.shape, shape);
     }
@@ -33,11 +33,11 @@ std::optional<ValueRanges> values_behind(const Symptoms& symptoms, const Attempt
 }
 
 /// The input's values that are not finite, if one of them reaches each wrong element.
-std::optional<ValueRanges> specials_behind(const Symptoms& symptoms, const Attempt& attempt,
+std::optional<ValueRanges> specials_behind(const Symptoms& symptoms, const DecodedCall& decoded,
                                            size_t input) {
   ValueRanges values;
   std::vector<Interval> intervals;
-  const std::vector<Ball>& elements = attempt.prepared.call.input(input).reals;
+  const std::vector<Ball>& elements = decoded.prepared.call.input(input).reals;
   for (const double special : {kNaN, kInfinity, -kInfinity}) {
     const auto is_it = [&](Ball x) {
       return std::isnan(special) ? std::isnan(x.value) : x.value == special;
@@ -47,8 +47,8 @@ std::optional<ValueRanges> specials_behind(const Symptoms& symptoms, const Attem
     intervals.emplace_back(special, special);
   }
   if (intervals.empty()) return std::nullopt;
-  const Region region({{attempt.subject.spec->input_at(input).name, intervals}}, attempt.subject,
-                      attempt.prepared);
+  const Region region({{decoded.subject.spec->input_at(input).name, intervals}}, decoded.subject,
+                      decoded.prepared);
   const auto is_reached = [&](const Discrepancy* symptom) { return region.contains(*symptom); };
   return std::ranges::all_of(symptoms, is_reached) ? std::optional(values) : std::nullopt;
 }
@@ -73,9 +73,9 @@ std::string glob_for_message(const std::string& message) {
 }
 
 /// A star where the message says nothing that the kind and the error do not.
-std::string message_glob(const Discrepancy& symptom, const Attempt& attempt) {
+std::string message_glob(const Discrepancy& symptom, const DecodedCall& decoded) {
   if (symptom.kind == Kind::special_value) {
-    const double got = attempt.actual[symptom.place->result].number(symptom.place->position);
+    const double got = decoded.actual[symptom.place->result].number(symptom.place->position);
     if (std::isnan(got)) return "* got nan,*";
     if (got == 0 || std::isinf(got)) return fmt::format("* got {},*", got);
   }
@@ -85,13 +85,13 @@ std::string message_glob(const Discrepancy& symptom, const Attempt& attempt) {
 
 }  // namespace
 
-std::string message_of(const Symptoms& symptoms, const Attempt& attempt) {
+std::string message_of(const Symptoms& symptoms, const DecodedCall& decoded) {
   const int64_t elements = std::ranges::count_if(symptoms, is_element);
-  return describe(*symptoms.front(), attempt) +
+  return describe(*symptoms.front(), decoded) +
          (elements > 1 ? fmt::format(" (and {} more)", elements - 1) : "");
 }
 
-ErrorMap map_of(const Symptoms& symptoms, const Attempt& attempt) {
+ErrorMap map_of(const Symptoms& symptoms, const DecodedCall& decoded) {
   const auto first = std::ranges::find_if(symptoms, is_element);
   if (first == symptoms.end()) return {};
   const size_t result = (*first)->place->result;
@@ -100,28 +100,28 @@ ErrorMap map_of(const Symptoms& symptoms, const Attempt& attempt) {
     if (is_element(symptom) && symptom->place->result == result)
       positions.push_back(symptom->place->position);
   }
-  const Shape& shape = attempt.actual[result].shape;
-  return {"", result_name(attempt.subject, result), shape, ErrorMap::draw(shape, positions)};
+  const Shape& shape = decoded.actual[result].shape;
+  return {"", result_name(decoded.subject, result), shape, ErrorMap::draw(shape, positions)};
 }
 
-Footprint footprint_of(const Symptoms& symptoms, size_t call, const Attempt& attempt,
+Footprint footprint_of(const Symptoms& symptoms, size_t call, const DecodedCall& decoded,
                        const ErrorMeter& meter) {
-  Footprint footprint{.implementations = {attempt.reply.implementation},
+  Footprint footprint{.implementations = {decoded.outcome.implementation},
                       .calls = {static_cast<int64_t>(call)}};
   footprint.wrong_elements = std::ranges::count_if(symptoms, is_element);
-  for (const Tensor& result : attempt.actual)
+  for (const Tensor& result : decoded.actual)
     footprint.elements += std::ssize(result.reals) + std::ssize(result.integers);
   for (const Discrepancy* symptom : symptoms) {
-    footprint.messages.insert(message_glob(*symptom, attempt));
+    footprint.messages.insert(message_glob(*symptom, decoded));
     if (ErrorMeter::can_measure(*symptom)) footprint.error.add(meter.size_at(*symptom->place));
   }
-  const Spec& spec = *attempt.subject.spec;
-  const Call& data = attempt.prepared.call;
+  const Spec& spec = *decoded.subject.spec;
+  const Call& data = decoded.prepared.call;
   const bool is_one_to_one = spec.op->elementwise && std::ranges::all_of(symptoms, is_element);
   for (size_t input = 0; input < data.inputs.size(); ++input) {
     if (!data.has(input)) continue;
-    if (auto values = is_one_to_one ? values_behind(symptoms, attempt, data.input(input))
-                                    : specials_behind(symptoms, attempt, input))
+    if (auto values = is_one_to_one ? values_behind(symptoms, decoded, data.input(input))
+                                    : specials_behind(symptoms, decoded, input))
       footprint.where[spec.input_at(input).name].add(*values);
   }
   return footprint;

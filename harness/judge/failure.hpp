@@ -22,9 +22,9 @@ struct Failure {
 /// Each takes discrepancies of one kind in one call, of which there is at least one.
 using Symptoms = std::vector<const Discrepancy*>;
 
-std::string message_of(const Symptoms& symptoms, const Attempt& attempt);
-ErrorMap map_of(const Symptoms& symptoms, const Attempt& attempt);
-Footprint footprint_of(const Symptoms& symptoms, size_t call, const Attempt& attempt,
+std::string message_of(const Symptoms& symptoms, const DecodedCall& decoded);
+ErrorMap map_of(const Symptoms& symptoms, const DecodedCall& decoded);
+Footprint footprint_of(const Symptoms& symptoms, size_t call, const DecodedCall& decoded,
                        const ErrorMeter& meter);
 
 }  // namespace opconform

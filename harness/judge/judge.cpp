@@ -14,46 +14,51 @@ void append(Discrepancies& found, Discrepancies more) {
   std::ranges::move(more, std::back_inserter(found));
 }
 
-Discrepancies faults_of_compilation(const Job& job, size_t call, const wire::Reply& reply) {
-  if (job.mode != Mode::graph || job.claim->has_feature(OC_HOST_SHAPES)) return {};
-  return compiled_types(job.prepared->test.subject, job.prepared->calls[call], reply);
+Discrepancies faults_of_compilation(const PreparedCase& prepared, const Execution& execution,
+                                    size_t call) {
+  if (!execution.promises.compilation_reports_types) return {};
+  return compiled_types(prepared.test.subject, prepared.calls[call], execution.calls[call]);
 }
 
 /// Whether the earlier run needed no leniency, and this one gave the same bits as blamelessly.
-bool follows(const Job& job, const Execution& execution, const Precedent& earlier) {
+bool follows(const PreparedCase& prepared, const Execution& execution,
+             const JudgedExecution& earlier) {
   const Verdict verdict = earlier.judgement.verdict;
   if ((verdict != Verdict::pass && verdict != Verdict::unconstrained) ||
-      !earlier.judgement.relaxations.empty() || job.prepared->test.invalid || execution.death ||
-      execution.replies.size() != earlier.replies.size())
+      !earlier.judgement.relaxations.empty() || prepared.test.invalid || execution.death ||
+      execution.calls.size() != earlier.execution.calls.size())
     return false;
-  for (size_t call = 0; call < execution.replies.size(); ++call) {
-    const wire::Reply& reply = execution.replies[call];
-    if (reply.status != OC_OK || !reply.damage.empty() ||
-        reply.results != earlier.replies[call].results ||
-        !faults_of_compilation(job, call, reply).empty())
+  for (size_t call = 0; call < execution.calls.size(); ++call) {
+    const CallOutcome& outcome = execution.calls[call];
+    if (outcome.status != CallStatus::ok || !outcome.damage.empty() ||
+        outcome.results != earlier.execution.calls[call].results ||
+        !faults_of_compilation(prepared, execution, call).empty())
       return false;
   }
   return true;
 }
 
 /// Works through the calls of one case.
-class Trial {
+class CaseJudge {
  public:
-  Trial(const Job& job, const Execution& execution, const Leniency& leniency)
-      : job_(job),
-        test_(job.prepared->test),
+  CaseJudge(const PreparedCase& prepared, const Execution& execution, const Leniency& leniency,
+            Detail detail)
+      : prepared_(prepared),
+        test_(prepared.test),
         execution_(execution),
+        decoded_(prepared, execution),
         leniency_(leniency),
-        declared_(
-            leniency.assumed.with(leniency.strict ? Relaxations{} : job.claim->relaxations())) {}
+        detail_(detail),
+        declared_(leniency.assumed.with(leniency.strict ? Relaxations{}
+                                                        : execution.promises.relaxations)) {}
 
-  Judgement hold() {
-    for (size_t call = 0; call < execution_.replies.size(); ++call) judge_call(call);
+  Judgement run() {
+    for (size_t call = 0; call < execution_.calls.size(); ++call) judge_call(call);
     if (const auto& death = execution_.death) {
-      const size_t call = execution_.replies.size();
-      const wire::Reply silence;
-      file(call, {{death->timed_out ? Kind::timeout : Kind::crash, std::nullopt, death->message}},
-           Attempt(test_.subject, job_.prepared->calls[call], silence));
+      const size_t call = execution_.calls.size();
+      const CallOutcome silence;
+      record(call, {{death->timed_out ? Kind::timeout : Kind::crash, std::nullopt, death->message}},
+             DecodedCall(test_.subject, prepared_.calls[call], silence));
     }
     judgement_.verdict = verdict();
     judgement_.has_verified_values &= is_constrained_ && !declined_;
@@ -68,23 +73,24 @@ class Trial {
 
  private:
   void judge_call(size_t call) {
-    const wire::Reply& reply = execution_.replies[call];
-    const Attempt attempt(test_.subject, job_.prepared->calls[call], reply);
-    if (call == 0) judgement_.implementation = reply.implementation;
-    Discrepancies found = memory_damage(test_.subject, reply);
-    const bool refused = reply.status == OC_INVALID || reply.status == OC_ERROR;
-    if (reply.status == OC_UNSUPPORTED) {
+    const CallOutcome& outcome = execution_.calls[call];
+    const DecodedCall& decoded = decoded_.calls()[call];
+    if (call == 0) judgement_.implementation = outcome.implementation;
+    Discrepancies found = memory_damage(outcome);
+    const bool refused =
+        outcome.status == CallStatus::invalid || outcome.status == CallStatus::error;
+    if (outcome.status == CallStatus::unsupported) {
       declined_ = true;
-      judgement_.reason = reply.message;
-    } else if (test_.invalid && reply.status == OC_OK) {
+      judgement_.reason = outcome.message;
+    } else if (test_.invalid && outcome.status == CallStatus::ok) {
       found.push_back({Kind::accepted_invalid, std::nullopt,
-                       "the device accepted an invalid call: " + why_invalid(attempt.prepared)});
-    } else if (reply.status == OC_OK) {
-      append(found, judge_results(call, attempt));
+                       "the device accepted an invalid call: " + why_invalid(decoded.prepared)});
+    } else if (outcome.status == CallStatus::ok) {
+      append(found, judge_results(call, decoded));
     } else if (!test_.invalid || !refused) {
-      append(found, judge_error(attempt));
+      append(found, judge_error(decoded));
     }
-    file(call, found, attempt);
+    record(call, found, decoded);
   }
 
   [[nodiscard]] std::string why_invalid(const PreparedCall& prepared) const {
@@ -97,33 +103,33 @@ class Trial {
   }
 
   /// A device that was refused an absurd result gives up; its real fault is the type.
-  static Discrepancies judge_error(const Attempt& attempt) {
-    const wire::Reply& reply = attempt.reply;
+  static Discrepancies judge_error(const DecodedCall& decoded) {
+    const CallOutcome& outcome = decoded.outcome;
     Discrepancies found;
-    if (!attempt.prepared.poison.empty()) found = compare(attempt, attempt.prepared.answer, {});
+    if (!decoded.prepared.poison.empty()) found = compare(decoded, decoded.prepared.answer, {});
     std::erase_if(
         found, [](const Discrepancy& d) { return d.kind != Kind::shape && d.kind != Kind::dtype; });
     if (!found.empty()) return found;
-    const std::string message = reply.message.empty()
-                                    ? fmt::format("status {}, with no message", reply.status)
-                                    : reply.message;
+
     return {{Kind::device_error, std::nullopt,
-             (reply.status == OC_INVALID ? "the device refused a valid call: " : "") + message}};
+             (outcome.status == CallStatus::invalid ? "the device refused a valid call: " : "") +
+                 outcome.message}};
   }
 
-  Discrepancies judge_results(size_t call, const Attempt& attempt) {
-    judgement_.has_numeric_gradient |= attempt.prepared.has_numeric_gradient;
-    Discrepancies found = compare(attempt, attempt.prepared.answer, {});
-    Relaxed relaxed = relax(attempt, std::move(found), declared_);
+  Discrepancies judge_results(size_t call, const DecodedCall& decoded) {
+    judgement_.has_numeric_gradient |= decoded.prepared.has_numeric_gradient;
+    Discrepancies found = compare(decoded, decoded.prepared.answer, {});
+    Relaxed relaxed = relax(decoded, std::move(found), declared_);
     found = std::move(relaxed.remaining);
     judgement_.relaxations = judgement_.relaxations.with(relaxed.needed);
-    judgement_.accuracy.measure(attempt, relaxed.freed);
+    judgement_.accuracy.measure(decoded, relaxed.freed);
     is_constrained_ |= relaxed.constrains;
-    append(found, faults_of_compilation(job_, call, attempt.reply));
+    append(found, faults_of_compilation(prepared_, execution_, call));
 
-    if (call == 0 || test_.calls[call] != test_.calls[0] || execution_.replies[0].status != OC_OK)
+    if (call == 0 || test_.calls[call] != test_.calls[0] ||
+        execution_.calls[0].status != CallStatus::ok)
       return found;
-    Discrepancies differences = differences_from(execution_.replies[0], attempt);
+    Discrepancies differences = differences_from(decoded_.calls()[0], decoded);
     if (!differences.empty() && declared_.has(Relaxation::nondeterministic)) {
       judgement_.relaxations = judgement_.relaxations.with(Relaxation::nondeterministic);
     } else {
@@ -133,11 +139,14 @@ class Trial {
   }
 
   /// Sorts each discrepancy into the known or the new failures.
-  void file(size_t call, const Discrepancies& found, const Attempt& attempt) {
+  void record(size_t call, const Discrepancies& found, const DecodedCall& decoded) {
     if (found.empty()) return;
-    const ErrorMeter meter(attempt);
-    KnownMatcher known(leniency_.known, test_, call, attempt, meter);
-    KnownMatcher recorded(leniency_.recorded, test_, call, attempt, meter);
+    judgement_.discrepancies += std::ssize(found);
+    for (size_t i = 0; i < found.size() && judgement_.listed.size() < detail_.listed; ++i)
+      judgement_.listed.emplace_back(found[i].kind, describe(found[i], decoded));
+    const ErrorMeter meter(decoded);
+    KnownMatcher known(leniency_.known, test_, call, decoded, meter);
+    KnownMatcher recorded(leniency_.recorded, test_, call, decoded, meter);
     std::map<std::pair<bool, Kind>, Symptoms> groups;
     std::map<Kind, Symptoms> to_draft;
     for (const Discrepancy& discrepancy : found) {
@@ -147,7 +156,7 @@ class Trial {
       if (entry != nullptr) {
         judgement_.known.insert(entry);
         judgement_.has_verified_values &= known.leaves_values_verified(*entry, discrepancy);
-      } else if (!is_recorded) {
+      } else if (!is_recorded && detail_.footprints) {
         to_draft[discrepancy.kind].push_back(&discrepancy);
       }
     }
@@ -159,16 +168,16 @@ class Trial {
       Failure& failure = place->second;
       if (test_.calls.size() > 1)
         failure.message = fmt::format("call {} of {}: ", call + 1, test_.calls.size());
-      failure.message += message_of(symptoms, attempt);
+      failure.message += message_of(symptoms, decoded);
       if (const KnownFailure* entry = is_known ? nullptr : known.describing(*symptoms.front()))
         failure.message += ", beyond the ceiling of " + entry->place();
-      failure.map = map_of(symptoms, attempt);
+      failure.map = map_of(symptoms, decoded);
       failure.map.case_id = test_.id;
       failure.first = symptoms.front()->place;
       failure.elements = failure.first ? std::ssize(symptoms) : 0;
     }
     for (const auto& [kind, symptoms] : to_draft)
-      failures_.at(kind).footprint.add(footprint_of(symptoms, call, attempt, meter));
+      failures_.at(kind).footprint.add(footprint_of(symptoms, call, decoded, meter));
   }
 
   bool note_if_recorded(KnownMatcher& recorded, const Discrepancy& discrepancy,
@@ -191,10 +200,12 @@ class Trial {
     return judgement_.relaxations.empty() ? Verdict::pass : Verdict::relaxed;
   }
 
-  const Job& job_;
+  const PreparedCase& prepared_;
   const Case& test_;
   const Execution& execution_;
+  DecodedCase decoded_;
   const Leniency& leniency_;
+  Detail detail_;
   Relaxations declared_;
   Judgement judgement_;
   std::map<Kind, Failure> failures_;
@@ -206,19 +217,20 @@ class Trial {
 
 }  // namespace
 
-Judgement judge(const Job& job, const Execution& execution, const Leniency& leniency,
-                const Precedent* earlier) {
-  if (!job.prepared->error.empty())
-    return {.verdict = Verdict::error, .reason = job.prepared->error};
+Judgement judge(const PreparedCase& prepared, const Execution& execution, const Leniency& leniency,
+                Detail detail, const JudgedExecution* precedent) {
+  if (!prepared.error.empty()) return {.verdict = Verdict::error, .reason = prepared.error};
   if (!execution.skipped.empty()) return {.verdict = Verdict::skipped, .reason = execution.skipped};
   try {
     const bool promises_more =
-        declares_tighter(job.claim->relaxations(), job.prepared->test.subject.spec->figures);
-    if (earlier == nullptr || promises_more || !follows(job, execution, *earlier))
-      return Trial(job, execution, leniency).hold();
-    Judgement same = earlier->judgement;
-    same.implementation = execution.replies.front().implementation;
+        declares_tighter(execution.promises.relaxations, prepared.test.subject.spec->figures);
+    if (precedent == nullptr || promises_more || !follows(prepared, execution, *precedent))
+      return CaseJudge(prepared, execution, leniency, detail).run();
+    Judgement same = precedent->judgement;
+    same.implementation = execution.calls.front().implementation;
     return same;
+  } catch (const std::bad_alloc&) {
+    return {.verdict = Verdict::error, .reason = "out of memory"};
   } catch (const std::exception& error) {
     return {.verdict = Verdict::error, .reason = error.what()};
   }

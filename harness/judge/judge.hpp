@@ -3,7 +3,6 @@
 #include "harness/judge/accuracy.hpp"
 #include "harness/judge/failure.hpp"
 #include "harness/judge/known_failure.hpp"
-#include "harness/run/execution.hpp"
 
 namespace opconform {
 
@@ -24,6 +23,9 @@ struct Judgement {
   std::string implementation;
   Accuracy accuracy;
   bool has_numeric_gradient = false;
+  /// How many discrepancies there are, and as many of them described as Detail asks for.
+  int64_t discrepancies = 0;
+  std::vector<std::pair<Kind, std::string>> listed;
 
   [[nodiscard]] const std::string& message() const {
     return failures.empty() ? reason : failures.front().message;
@@ -40,7 +42,7 @@ inline Verdict verdict_of(Kind kind) {
 struct Leniency {
   /// Relaxations are ignored.
   bool strict = false;
-  /// Those that concern the job's cell.
+  /// Those that concern the case's cell.
   std::vector<const KnownFailure*> known;
   /// Allowed although the device did not declare them, to test a hypothesis.
   Relaxations assumed;
@@ -48,14 +50,22 @@ struct Leniency {
   std::vector<const KnownFailure*> recorded;
 };
 
-/// What the same case gave in another mode or on another device.
-struct Precedent {
-  std::vector<wire::Reply> replies;
+/// How much a judgement tells of its failures.
+struct Detail {
+  /// Drafts of known failures need them, and they take time for every wrong element.
+  bool footprints = true;
+  /// How many discrepancies to describe one by one.
+  size_t listed = 0;
+};
+
+struct JudgedExecution {
+  Execution execution;
   Judgement judgement;
 };
 
-/// A precedent changes no judgement, but saves comparing the same results again.
-Judgement judge(const Job& job, const Execution& execution, const Leniency& leniency,
-                const Precedent* earlier = nullptr);
+/// `precedent` is what the same case gave in another mode or on another device. It changes no
+/// judgement, but saves comparing the same results again.
+Judgement judge(const PreparedCase& prepared, const Execution& execution, const Leniency& leniency,
+                Detail detail = {}, const JudgedExecution* precedent = nullptr);
 
 }  // namespace opconform

@@ -5,12 +5,12 @@
 
 #include <ctime>
 
-#include "harness/input/digest.hpp"
-#include "harness/input/text.hpp"
 #include "harness/judge/patterns.hpp"
 #include "harness/spec/names.hpp"
 #include "reports/gates.hpp"
-#include "reports/glob.hpp"
+#include "text/digest.hpp"
+#include "text/glob.hpp"
+#include "text/strings.hpp"
 
 namespace opconform {
 namespace {
@@ -53,8 +53,8 @@ double read_ceiling_on_share(const JsonNode& node) {
 }  // namespace
 
 KnownFailure::KnownFailure(const JsonNode& node, const Catalogue& catalogue,
-                           KnownFailureReport place, const Device* owner)
-    : report_(std::move(place)), owner_(owner), digest_(opconform::digest(node.canonical())) {
+                           KnownFailureReport place)
+    : report_(std::move(place)), digest_(opconform::digest(node.canonical())) {
   std::vector<std::string> keys = kPatternKeys;
   keys.insert(keys.end(),
               {"kind", "reason", "where", "expires", "max_error", "max_share", "max_elements"});
@@ -65,7 +65,7 @@ KnownFailure::KnownFailure(const JsonNode& node, const Catalogue& catalogue,
     kinds_.push_back(
         static_cast<Kind>(kind.choice("kind", {kKindNames.begin(), kKindNames.end()})));
   report_.op = fmt::format("{}", fmt::join(patterns_.at("op"), ", "));
-  report_.device = owner != nullptr ? owner->name() : "";
+
   report_.reason = node.at("reason").text();
   if (split(reason(), ' ').empty()) node.at("reason").fail("say why this failure is accepted");
   std::vector<const Spec*> ops;
@@ -86,10 +86,7 @@ KnownFailure::KnownFailure(const JsonNode& node, const Catalogue& catalogue,
 
 void KnownFailure::read_where(const JsonNode& node, const std::vector<const Spec*>& ops) {
   for (const auto& [input, values] : node.members()) {
-    for (const Spec* spec : ops) {
-      if (std::ranges::count(spec->inputs, input, &InputSpec::name) == 0)
-        values.fail(unknown_name("input of " + spec->name, input, names_of(spec->inputs)));
-    }
+    for (const Spec* spec : ops) spec->require_input(input, values);
     for (const JsonNode& item :
          is_one_interval(values) ? std::vector{values} : values.one_or_more())
       where_[input].push_back(read_interval(item));
@@ -105,14 +102,14 @@ bool KnownFailure::allows(const std::string& key, const std::vector<std::string>
 
 bool KnownFailure::concerns_op(const Spec& spec) const { return allows("op", {spec.name}); }
 
-bool KnownFailure::concerns_cell(const Device& device, const Subject& subject, Mode mode) const {
-  const wire::Loaded& description = device.description();
-  return (owner_ == nullptr || owner_ == &device) && concerns_op(*subject.spec) &&
-         allows("device", {device.name(), description.name}) &&
+bool KnownFailure::concerns_cell(const DeviceIdentity& device, const Subject& subject,
+                                 Mode mode) const {
+  return (report_.device.empty() || report_.device == device.name) && concerns_op(*subject.spec) &&
+         allows("device", {device.name, device.plugin_name}) &&
          allows("dtype", {std::string(name_of(subject.dtype))}) &&
          allows("direction", {name_of(subject.direction)}) && allows("mode", {name_of(mode)}) &&
-         allows("library", split(description.libraries, ' ')) &&
-         allows("instruction_set", {description.instruction_set});
+         allows("library", split(device.libraries, ' ')) &&
+         allows("instruction_set", {device.instruction_set});
 }
 
 bool KnownFailure::concerns_call(const Case& test, size_t call,
@@ -122,8 +119,9 @@ bool KnownFailure::concerns_call(const Case& test, size_t call,
          (calls_.is_empty() || calls_.allows(CallTraits(test, test.calls[call])));
 }
 
-bool KnownFailure::allows_message(const Discrepancy& discrepancy, const Attempt& attempt) const {
-  return !patterns_.contains("message") || allows("message", {describe(discrepancy, attempt)});
+bool KnownFailure::allows_message(const Discrepancy& discrepancy,
+                                  const DecodedCall& decoded) const {
+  return !patterns_.contains("message") || allows("message", {describe(discrepancy, decoded)});
 }
 
 std::string KnownFailure::place() const {
@@ -131,12 +129,13 @@ std::string KnownFailure::place() const {
 }
 
 KnownFailures read_known_failures(const std::filesystem::path& file, const Catalogue& catalogue,
-                                  const Device* owner) {
+                                  const std::string& owner) {
   KnownFailures entries;
-  for (const JsonNode& node : read_entries(JsonNode::read(file), "opconform-known"))
-    entries.emplace_back(node, catalogue,
-                         KnownFailureReport{.file = file.filename(), .entry = std::ssize(entries)},
-                         owner);
+  for (const JsonNode& node : read_entries(JsonNode::read(file), "opconform-known")) {
+    KnownFailureReport place{.file = file.filename(), .entry = std::ssize(entries)};
+    place.device = owner;
+    entries.emplace_back(node, catalogue, std::move(place));
+  }
   return entries;
 }
 
@@ -147,7 +146,7 @@ KnownFailures read_recorded_failures(const std::filesystem::path& file,
   if (std::filesystem::file_size(file, absent) == 0 || absent) return entries;
   for (const JsonNode& node : read_entries(JsonNode::read(file), "opconform-known")) {
     try {
-      entries.emplace_back(node, catalogue, KnownFailureReport{}, nullptr);
+      entries.emplace_back(node, catalogue, KnownFailureReport{});
     } catch (const InputError&) {
       // It may be about an op whose spec this run does not load.
     }

@@ -3,24 +3,35 @@
 #include "harness/judge/call_filter.hpp"
 #include "harness/judge/ceiling.hpp"
 #include "harness/judge/region.hpp"
-#include "harness/run/device.hpp"
+#include "harness/spec/catalogue.hpp"
 
 namespace opconform {
+
+/// What an entry can tell one device from another by.
+struct DeviceIdentity {
+  /// With its options or label, which no other device of the run has.
+  std::string name;
+  /// As the plugin calls itself.
+  std::string plugin_name;
+  std::string libraries;
+  std::string instruction_set;
+};
 
 /// One entry of a known-failures file.
 class KnownFailure {
  public:
-  /// With `owner`, the entry holds for that device alone. Throws InputError.
-  KnownFailure(const JsonNode& node, const Catalogue& catalogue, KnownFailureReport place,
-               const Device* owner);
+  /// If `place` names a device, the entry holds for that one alone. Throws InputError.
+  KnownFailure(const JsonNode& node, const Catalogue& catalogue, KnownFailureReport place);
 
   [[nodiscard]] bool concerns_op(const Spec& spec) const;
 
-  [[nodiscard]] bool concerns_cell(const Device& device, const Subject& subject, Mode mode) const;
+  [[nodiscard]] bool concerns_cell(const DeviceIdentity& device, const Subject& subject,
+                                   Mode mode) const;
   /// Never, if the entry has expired or is a draft.
   [[nodiscard]] bool concerns_call(const Case& test, size_t call,
                                    const std::string& implementation) const;
-  [[nodiscard]] bool allows_message(const Discrepancy& discrepancy, const Attempt& attempt) const;
+  [[nodiscard]] bool allows_message(const Discrepancy& discrepancy,
+                                    const DecodedCall& decoded) const;
   [[nodiscard]] bool has_kind(Kind kind) const { return std::ranges::count(kinds_, kind) != 0; }
 
   [[nodiscard]] const InputValues& where() const { return where_; }
@@ -45,7 +56,7 @@ class KnownFailure {
   void read_where(const JsonNode& node, const std::vector<const Spec*>& ops);
 
   KnownFailureReport report_;
-  const Device* owner_;
+
   std::string digest_;
   std::vector<Kind> kinds_;
   Patterns patterns_;
@@ -60,9 +71,9 @@ class KnownFailure {
 
 using KnownFailures = std::vector<KnownFailure>;
 
-/// Throws InputError.
+/// With an `owner`, the entries hold for the device of that name alone. Throws InputError.
 KnownFailures read_known_failures(const std::filesystem::path& file, const Catalogue& catalogue,
-                                  const Device* owner = nullptr);
+                                  const std::string& owner = "");
 
 /// Those that are already in the file of --record-known, which may be absent or empty.
 KnownFailures read_recorded_failures(const std::filesystem::path& file, const Catalogue& catalogue);

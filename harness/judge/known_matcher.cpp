@@ -3,11 +3,11 @@
 namespace opconform {
 
 KnownMatcher::KnownMatcher(const std::vector<const KnownFailure*>& entries, const Case& test,
-                           size_t call, const Attempt& attempt, const ErrorMeter& meter)
-    : attempt_(attempt), meter_(meter) {
+                           size_t call, const DecodedCall& decoded, const ErrorMeter& meter)
+    : decoded_(decoded), meter_(meter) {
   for (const KnownFailure* entry : entries) {
-    if (entry->concerns_call(test, call, attempt.reply.implementation))
-      candidates_.emplace_back(entry, Region(entry->where(), test.subject, attempt.prepared));
+    if (entry->concerns_call(test, call, decoded.outcome.implementation))
+      candidates_.emplace_back(entry, Region(entry->where(), test.subject, decoded.prepared));
   }
 }
 
@@ -16,7 +16,7 @@ const KnownFailure* KnownMatcher::first(const Discrepancy& discrepancy,
                                         const Predicate& holds) const {
   for (const auto& [entry, region] : candidates_) {
     if (entry->has_kind(discrepancy.kind) && region.contains(discrepancy) && holds(*entry) &&
-        entry->allows_message(discrepancy, attempt_))
+        entry->allows_message(discrepancy, decoded_))
       return entry;
   }
   return nullptr;
@@ -27,7 +27,7 @@ const KnownFailure* KnownMatcher::cover(const Discrepancy& discrepancy) {
     if (discrepancy.place && covered_elements_[&entry] == entry.max_elements()) return false;
     return !ErrorMeter::can_measure(discrepancy) ||
            meter_.error_at(*discrepancy.place) <=
-               entry.ceiling().largest_error(meter_.yardsticks_at(*discrepancy.place));
+               entry.ceiling().largest_error(meter_.units_at(*discrepancy.place));
   });
   if (found != nullptr && discrepancy.place) ++covered_elements_[found];
   return found;
@@ -50,15 +50,15 @@ bool KnownMatcher::leaves_values_verified(const KnownFailure& entry,
     case Kind::out_of_bounds:
     case Kind::input_modified:
     case Kind::nondeterministic:
-      return attempt_.reply.status == OC_OK;
+      return decoded_.outcome.status == CallStatus::ok;
     case Kind::special_value: {
       // A mishandled NaN, infinity or zero takes nothing from the other values.
-      const Result& want = attempt_.prepared.answer.results[discrepancy.place->result];
+      const Result& want = decoded_.prepared.answer.results[discrepancy.place->result];
       const double right = as_stored(want.number(discrepancy.place->position), want.dtype);
       return !std::isfinite(right) || meter_.error_at(*discrepancy.place) < kInfinity;
     }
     case Kind::value: {
-      const Yardsticks largest = meter_.yardsticks_at(meter_.largest_in(discrepancy.place->result));
+      const ErrorUnits largest = meter_.units_at(meter_.largest_in(discrepancy.place->result));
       return entry.ceiling().largest_error(largest) < largest.scale;
     }
     default:

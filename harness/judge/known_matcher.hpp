@@ -8,7 +8,7 @@ namespace opconform {
 class KnownMatcher {
  public:
   KnownMatcher(const std::vector<const KnownFailure*>& entries, const Case& test, size_t call,
-               const Attempt& attempt, const ErrorMeter& meter);
+               const DecodedCall& decoded, const ErrorMeter& meter);
 
   /// The first entry that is about the discrepancy, and whose ceilings it is within. Or null.
   /// An element counts towards that entry's limit on elements.
@@ -27,7 +27,7 @@ class KnownMatcher {
   template <class Predicate>
   const KnownFailure* first(const Discrepancy& discrepancy, const Predicate& holds) const;
 
-  const Attempt& attempt_;
+  const DecodedCall& decoded_;
   const ErrorMeter& meter_;
   std::vector<std::pair<const KnownFailure*, Region>> candidates_;
   std::map<const KnownFailure*, int64_t> covered_elements_;

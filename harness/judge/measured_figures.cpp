@@ -5,7 +5,7 @@
 namespace opconform {
 namespace {
 
-/// Figures are tried on a ladder that goes down from the declared one, by this many per halving.
+/// Figures are tried in steps down from the declared one, this many per halving.
 constexpr int kStepsPerHalving = 16;
 constexpr int kSteps = 16 * kStepsPerHalving;
 
@@ -13,13 +13,10 @@ double figure_at(double declared, int step) {
   return declared * std::exp2(-static_cast<double>(step) / kStepsPerHalving);
 }
 
-bool accepts(const Job& job, const Execution& execution, Relaxations relaxations) {
-  for (size_t call = 0; call < execution.replies.size(); ++call) {
-    const Attempt attempt(job.prepared->test.subject, job.prepared->calls[call],
-                          execution.replies[call]);
-    if (!is_accepted_under(attempt, relaxations)) return false;
-  }
-  return true;
+bool accepts(const DecodedCase& decoded, Relaxations relaxations) {
+  return std::ranges::all_of(decoded.calls(), [&](const DecodedCall& call) {
+    return is_accepted_under(call, relaxations);
+  });
 }
 
 double measured_so_far(const FigureReport& declaration, const std::vector<FigureReport>& figures) {
@@ -32,13 +29,14 @@ double measured_so_far(const FigureReport& declaration, const std::vector<Figure
 
 }  // namespace
 
-void measure_figures(const Job& job, const Execution& execution, Relaxations needed,
+void measure_figures(const PreparedCase& prepared, const Execution& execution, Relaxations needed,
                      std::vector<FigureReport>& figures) {
+  const DecodedCase decoded(prepared, execution);
   for (const DeclaredFigure& declared : needed.figures()) {
     const auto is_enough = [&](double figure) {
-      return accepts(job, execution,
-                     figure == 0 ? needed.without_figure(declared.function, declared.kind)
-                                 : needed.with_figure({declared.function, declared.kind, figure}));
+      return accepts(decoded, figure == 0
+                                  ? needed.without_figure(declared.function, declared.kind)
+                                  : needed.with_figure({declared.function, declared.kind, figure}));
     };
     FigureReport report{declared.function, name_of(declared.kind), declared.figure};
     if (is_enough(measured_so_far(report, figures))) continue;

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "harness/input/secrets.hpp"
+#include "harness/secrets/secrets.hpp"
+#include "harness/spec/dtype_names.hpp"
 #include "harness/spec/names.hpp"
-#include "reports/glob.hpp"
+#include "text/glob.hpp"
 
 namespace opconform {
 namespace {
@@ -17,13 +18,12 @@ std::string read_pattern(const std::string& key, const JsonNode& node, const Cat
   if (key == "op") names = names_of(catalogue.specs());
   if (key == "direction") names = {"forward", "backward"};
   if (key == "mode") names = {"eager", "graph"};
-  for (size_t i = 0; i < kAllDTypes.size() && key == "dtype"; ++i)
-    names.emplace_back(name_of(kAllDTypes[i]));
+  if (key == "dtype") names = dtype_names();
   if (names.empty() || std::ranges::any_of(names, [&](const std::string& name) {
         return matches_glob(pattern, name);
       }))
     return pattern;
-  if (key == "dtype") return std::string(name_of(node.dtype()));
+  if (key == "dtype") return std::string(name_of(read_dtype(node)));
   node.fail(unknown_name(key, pattern, names));
 }
 

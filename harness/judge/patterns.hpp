@@ -1,8 +1,8 @@
 #pragma once
 
-#include "harness/input/json_node.hpp"
 #include "harness/spec/catalogue.hpp"
 #include "reports/model.hpp"
+#include "text/json_node.hpp"
 
 namespace opconform {
 

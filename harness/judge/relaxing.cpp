@@ -38,11 +38,11 @@ Discrepancies wrong_in_both(Discrepancies first, const Discrepancies& second) {
 
 /// Drops the discrepancies of outputs that depend on, or are, a value the device makes no promise
 /// about.
-void forgive_outside_promise(const Attempt& attempt, const Answer& answer, Relaxations relaxations,
-                             Discrepancies& found) {
+void forgive_outside_promise(const DecodedCall& decoded, const Answer& answer,
+                             Relaxations relaxations, Discrepancies& found) {
   const bool finite_only = relaxations.has(Relaxation::finite_math);
   const bool narrow = relaxations.has(Relaxation::int64_as_int32);
-  if (found.empty() || !(finite_only || narrow) || attempt.subject.direction == Direction::backward)
+  if (found.empty() || !(finite_only || narrow) || decoded.subject.direction == Direction::backward)
     return;
   const auto too_wide = [&](const Tensor& tensor, int64_t i) {
     return narrow && tensor.dtype == DType::int64 &&
@@ -51,8 +51,8 @@ void forgive_outside_promise(const Attempt& attempt, const Answer& answer, Relax
   const auto outside = [&](const Tensor& tensor, int64_t i) {
     return too_wide(tensor, i) || (finite_only && !std::isfinite(tensor.number(i)));
   };
-  const Op& op = *attempt.subject.spec->op;
-  const Call& call = attempt.prepared.call;
+  const Op& op = *decoded.subject.spec->op;
+  const Call& call = decoded.prepared.call;
   if (std::ranges::count(op.infer(call)[0].shape, kDataDependent) != 0) {
     if (Influence(op, call, 1).outputs_reached_by(outside)[0] != 0)
       std::erase_if(found, [](const Discrepancy& d) {
@@ -73,23 +73,23 @@ void forgive_outside_promise(const Attempt& attempt, const Answer& answer, Relax
 class RelaxedAnswer {
  public:
   /// Borrows the attempt's subject and call.
-  RelaxedAnswer(const Attempt& attempt, Relaxations relaxations)
-      : subject_(attempt.subject),
-        prepared_(attempt.prepared),
+  RelaxedAnswer(const DecodedCall& decoded, Relaxations relaxations)
+      : subject_(decoded.subject),
+        prepared_(decoded.prepared),
         relaxations_(relaxations),
         answer_(answer_for(subject_, prepared_.call, prepared_.cotangents, relaxations)) {}
 
   [[nodiscard]] Relaxations relaxations() const { return relaxations_; }
 
-  [[nodiscard]] Discrepancies refusals(const Attempt& attempt) {
-    Discrepancies found = refusals_with_true_inputs(attempt);
+  [[nodiscard]] Discrepancies refusals(const DecodedCall& decoded) {
+    Discrepancies found = refusals_with_true_inputs(decoded);
     if (found.empty() || !with_flushed_inputs()) return found;
-    return wrong_in_both(std::move(found), compare(attempt, *flushed_, relaxations_));
+    return wrong_in_both(std::move(found), compare(decoded, *flushed_, relaxations_));
   }
 
-  [[nodiscard]] Discrepancies refusals_with_true_inputs(const Attempt& attempt) const {
-    Discrepancies found = compare(attempt, answer_, relaxations_);
-    forgive_outside_promise(attempt, answer_, relaxations_, found);
+  [[nodiscard]] Discrepancies refusals_with_true_inputs(const DecodedCall& decoded) const {
+    Discrepancies found = compare(decoded, answer_, relaxations_);
+    forgive_outside_promise(decoded, answer_, relaxations_, found);
     return found;
   }
 
@@ -134,20 +134,20 @@ bool is_finite(const Answer& answer) {
 
 /// Whether a sound device gives zeros for all its finite values. Only a strict answer is centred on
 /// the true values.
-bool should_be_zero(const Attempt& attempt, Relaxations relaxations) {
-  const PreparedCall& prepared = attempt.prepared;
+bool should_be_zero(const DecodedCall& decoded, Relaxations relaxations) {
+  const PreparedCall& prepared = decoded.prepared;
   const bool flushes = relaxations.has(Relaxation::flush_subnormals);
   if (is_zero(prepared.answer, prepared, flushes)) return true;
   const auto flushed = flushes ? with_subnormals_flushed(prepared.call) : std::nullopt;
   return flushed &&
-         is_zero(answer_for(attempt.subject, *flushed, prepared.cotangents, {}), prepared, true);
+         is_zero(answer_for(decoded.subject, *flushed, prepared.cotangents, {}), prepared, true);
 }
 
-Attempt with_zeros(Attempt attempt) {
-  for (size_t index = 0; index < attempt.actual.size(); ++index) {
-    if (attempt.has_result(index)) attempt.actual[index] = Tensor::zeros(attempt.actual[index]);
+DecodedCall with_zeros(DecodedCall decoded) {
+  for (size_t index = 0; index < decoded.actual.size(); ++index) {
+    if (decoded.has_result(index)) decoded.actual[index] = Tensor::zeros(decoded.actual[index]);
   }
-  return attempt;
+  return decoded;
 }
 
 std::vector<Place> places_of(const Discrepancies& found) {
@@ -177,8 +177,8 @@ std::vector<Place> freed_among(const Discrepancies& strict, const Discrepancies&
 }
 
 /// Of a result that is within the strict bound.
-Discrepancies broken_promises(const Attempt& attempt, Relaxations declared) {
-  Discrepancies found = RelaxedAnswer(attempt, declared).refusals(attempt);
+Discrepancies broken_promises(const DecodedCall& decoded, Relaxations declared) {
+  Discrepancies found = RelaxedAnswer(decoded, declared).refusals(decoded);
   if (!found.empty() && found.front().text.empty())
     found.front().text = "is within the strict bound, but not as accurate as the device declares";
   return found;
@@ -186,40 +186,40 @@ Discrepancies broken_promises(const Attempt& attempt, Relaxations declared) {
 
 }  // namespace
 
-Relaxed relax(const Attempt& attempt, Discrepancies strict, Relaxations declared) {
+Relaxed relax(const DecodedCall& decoded, Discrepancies strict, Relaxations declared) {
   declared = declared.without(Relaxation::nondeterministic);
-  if (strict.empty() && declares_tighter(declared, attempt.subject.spec->figures))
-    return {.remaining = broken_promises(attempt, declared),
-            .constrains = attempt.prepared.constrains};
+  if (strict.empty() && declares_tighter(declared, decoded.subject.spec->figures))
+    return {.remaining = broken_promises(decoded, declared),
+            .constrains = decoded.prepared.constrains};
   if (strict.empty() || declared.empty())
-    return {.remaining = std::move(strict), .constrains = attempt.prepared.constrains};
+    return {.remaining = std::move(strict), .constrains = decoded.prepared.constrains};
 
-  auto answer = std::make_unique<RelaxedAnswer>(attempt, declared);
-  Relaxed relaxed{answer->refusals(attempt)};
+  auto answer = std::make_unique<RelaxedAnswer>(decoded, declared);
+  Relaxed relaxed{answer->refusals(decoded)};
   if (relaxed.remaining.empty()) {
     for (const Relaxation candidate : declared.members()) {
       const Relaxations fewer = answer->relaxations().without(candidate);
       if (fewer.empty()) continue;
-      auto tighter = std::make_unique<RelaxedAnswer>(attempt, fewer);
-      if (tighter->refusals(attempt).empty()) answer = std::move(tighter);
+      auto tighter = std::make_unique<RelaxedAnswer>(decoded, fewer);
+      if (tighter->refusals(decoded).empty()) answer = std::move(tighter);
     }
     relaxed.needed = answer->relaxations();
   }
-  const Discrepancies wrong_as_zeros = answer->refusals(with_zeros(attempt));
+  const Discrepancies wrong_as_zeros = answer->refusals(with_zeros(decoded));
   // That a NaN has to stay one says nothing of the numbers beside it.
   const bool binds_a_number = std::ranges::any_of(
       wrong_as_zeros, [](const Discrepancy& d) { return d.kind != Kind::special_value; });
   relaxed.constrains =
-      attempt.prepared.constrains &&
-      (binds_a_number || ((!wrong_as_zeros.empty() || is_finite(attempt.prepared.answer)) &&
-                          should_be_zero(attempt, answer->relaxations())));
-  relaxed.freed = freed_among(strict, relaxed.remaining, answer->refusals_with_true_inputs(attempt),
+      decoded.prepared.constrains &&
+      (binds_a_number || ((!wrong_as_zeros.empty() || is_finite(decoded.prepared.answer)) &&
+                          should_be_zero(decoded, answer->relaxations())));
+  relaxed.freed = freed_among(strict, relaxed.remaining, answer->refusals_with_true_inputs(decoded),
                               wrong_as_zeros);
   return relaxed;
 }
 
-bool is_accepted_under(const Attempt& attempt, Relaxations relaxations) {
-  return RelaxedAnswer(attempt, relaxations).refusals(attempt).empty();
+bool is_accepted_under(const DecodedCall& decoded, Relaxations relaxations) {
+  return RelaxedAnswer(decoded, relaxations).refusals(decoded).empty();
 }
 
 }  // namespace opconform

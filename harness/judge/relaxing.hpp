@@ -18,8 +18,8 @@ struct Relaxed {
 
 /// Judges again, under the relaxations that a device declared, a call with these discrepancies from
 /// the strict bound. There may be none.
-Relaxed relax(const Attempt& attempt, Discrepancies strict, Relaxations declared);
+Relaxed relax(const DecodedCall& decoded, Discrepancies strict, Relaxations declared);
 
-bool is_accepted_under(const Attempt& attempt, Relaxations relaxations);
+bool is_accepted_under(const DecodedCall& decoded, Relaxations relaxations);
 
 }  // namespace opconform

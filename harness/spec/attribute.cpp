@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "harness/input/text.hpp"
+#include "harness/spec/dtype_names.hpp"
 #include "harness/spec/names.hpp"
+#include "text/strings.hpp"
 
 namespace opconform {
 namespace {
@@ -69,7 +70,7 @@ AttributeValue read_attribute(const AttributeSpec& spec, const JsonNode& node) {
     case AttributeType::choice:
       return read_choice(spec, node);
     case AttributeType::dtype:
-      return node.dtype();
+      return read_dtype(node);
     case AttributeType::per_dimension:
       return read_per_dimension(spec, node);
     default:
@@ -91,6 +92,11 @@ std::string attribute_text(const AttributeValue& value) {
         }
       },
       value);
+}
+
+std::string value_text(const AttributeValue& value) {
+  return std::holds_alternative<Shape>(value) ? describe(std::get<Shape>(value))
+                                              : attribute_text(value);
 }
 
 AttributeValue parse_attribute(const AttributeSpec& spec, const std::string& text) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/input/json_node.hpp"
 #include "reference/call.hpp"
+#include "text/json_node.hpp"
 
 namespace opconform {
 
@@ -45,6 +45,9 @@ AttributeValue read_attribute(const AttributeSpec& spec, const JsonNode& node);
 /// The form that case ids and claims use: 3, true, tanh, null, or 0,1 for a list.
 std::string attribute_text(const AttributeValue& value);
 AttributeValue parse_attribute(const AttributeSpec& spec, const std::string& text);
+
+/// An attribute for people to read: a list is in brackets.
+std::string value_text(const AttributeValue& value);
 
 /// `given` in spec order, with defaults filled in. Throws InputError if a required one is missing.
 Attributes with_defaults(const std::vector<AttributeSpec>& specs, const Attributes& given);

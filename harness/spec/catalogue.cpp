@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <strings.h>
 
-#include "harness/input/digest.hpp"
 #include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/step_reader.hpp"
-#include "reports/plain_text.hpp"
+#include "text/digest.hpp"
+#include "text/plain_text.hpp"
 
 namespace opconform {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "harness/input/text.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/spec.hpp"
+#include "text/strings.hpp"
 
 namespace opconform {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/spec/dtype_names.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/output_limits.hpp"
 #include "reference/evaluate.hpp"
@@ -24,7 +25,7 @@ LiteralOperand read_operand(size_t input, const JsonNode& node) {
     data->fail(fmt::format("{} values do not fill shape {}", operand.data.size(),
                            describe(operand.shape)));
   }
-  if (const auto dtype = node.find("dtype")) operand.dtype = dtype->dtype();
+  if (const auto dtype = node.find("dtype")) operand.dtype = read_dtype(*dtype);
   if (const auto range = node.find("range")) {
     operand.range = range->numbers();
     if (data) range->fail(R"(give "data" or "range", not both)");

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "reference/shape.hpp"
-#include "reports/plain_text.hpp"
+#include "text/plain_text.hpp"
 
 namespace opconform {
 

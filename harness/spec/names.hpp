@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/input/json_node.hpp"
+#include "text/json_node.hpp"
 
 namespace opconform {
 
@@ -22,7 +22,7 @@ template <class Items>
 std::vector<std::string> names_of(const Items& items) {
   std::vector<std::string> names;
   names.reserve(items.size());
-  for (const auto& item : items) names.push_back(item.name);
+  for (const auto& item : items) names.emplace_back(item.name);
   return names;
 }
 

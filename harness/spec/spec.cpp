@@ -2,19 +2,19 @@
 
 #include <fmt/format.h>
 
-namespace opconform {
+#include "harness/spec/names.hpp"
 
-const std::vector<std::string>& generator_names() {
-  static const std::vector<std::string> names{"shapes",  "degenerate",   "broadcasts", "lengths",
-                                              "values",  "bit_patterns", "layouts",    "operands",
-                                              "history", "pairs",        "models"};
-  return names;
-}
+namespace opconform {
 
 std::vector<DType> InputSpec::dtypes_in(DType cell) const {
   std::vector<DType> all = dtypes.empty() ? std::vector{cell} : dtypes;
   all.insert(all.end(), other_dtypes.begin(), other_dtypes.end());
   return all;
+}
+
+void Spec::require_input(const std::string& input_name, const JsonNode& where) const {
+  if (std::ranges::count(inputs, input_name, &InputSpec::name) == 0)
+    where.fail(unknown_name("input of " + name, input_name, names_of(inputs)));
 }
 
 const AttributeSpec* Spec::attribute(std::string_view attribute_name) const {

@@ -90,22 +90,24 @@ struct LiteralCase {
   bool invalid = false;
 };
 
-enum class Generator {
-  shapes,
-  degenerate,
-  broadcasts,
-  lengths,
-  values,
-  bit_patterns,
-  layouts,
-  operands,
-  history,
-  pairs,
-  models
+/// Where a step's attribute comes from: a value, or something of the fused op's call.
+struct SameAsAttribute {
+  std::string name;
 };
+struct DTypeOfInput {
+  size_t input = 0;
+};
+using StepAttribute = std::variant<AttributeValue, SameAsAttribute, DTypeOfInput>;
 
-/// The names that specs use, in the order of the enum.
-const std::vector<std::string>& generator_names();
+/// One step of a fused op. It names the op's inputs and the outputs of earlier steps.
+struct StepSpec {
+  std::string op;
+  /// An empty name stands for an optional input that is left out.
+  std::vector<std::string> inputs;
+  /// Those that are missing take their defaults.
+  std::vector<std::pair<std::string, StepAttribute>> attributes;
+  std::vector<std::string> outputs;
+};
 
 struct Spec {
   std::string name;
@@ -115,9 +117,9 @@ struct Spec {
   std::filesystem::path file;
   bool is_builtin = false;
   const Op* op = nullptr;
-  /// Of a spec with steps: the op that they make, and each as in "t = add(x, bias)".
+  /// Of a fused op: its steps, and the op that they make.
+  std::vector<StepSpec> steps;
   std::shared_ptr<Op> composed;
-  std::vector<std::string> steps;
 
   std::vector<InputSpec> inputs;
   std::vector<std::string> outputs;
@@ -140,9 +142,12 @@ struct Spec {
   std::vector<double> hard_points;
 
   std::vector<Form> forms;
-  std::vector<Generator> generators;
+  /// The names of those that apply. Without a list, all do.
+  std::optional<std::vector<std::string>> generators;
   std::vector<LiteralCase> literal_cases;
 
+  /// Fails at `where`, with a suggestion, unless the op has an input of this name.
+  void require_input(const std::string& input_name, const JsonNode& where) const;
   [[nodiscard]] const AttributeSpec* attribute(std::string_view attribute_name) const;
   /// The declared input that an input of a call belongs to.
   [[nodiscard]] const InputSpec& input_at(size_t position) const {

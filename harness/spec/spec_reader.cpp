@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "harness/input/text.hpp"
+#include "harness/spec/dtype_names.hpp"
 #include "harness/spec/input_reader.hpp"
 #include "harness/spec/names.hpp"
+#include "text/strings.hpp"
 
 namespace opconform {
 namespace {
@@ -30,7 +31,8 @@ void read_outputs(const SpecSource& source, Spec& spec) {
   const auto wide = source.find("wide_results");
   if (!wide) return;
   for (const auto& [cell, dtype] : wide->members())
-    spec.wide_results[dtype.located([&name = cell] { return parse_dtype(name); })] = dtype.dtype();
+    spec.wide_results[dtype.located([&name = cell] { return parse_dtype(name); })] =
+        read_dtype(dtype);
 }
 
 void read_attributes(const std::vector<JsonNode>& nodes, Spec& spec) {
@@ -158,7 +160,7 @@ std::vector<DType> read_dtypes(const JsonNode& node) {
   };
   for (const JsonNode& item : node.one_or_more()) {
     const std::string name = item.text();
-    if (name != "all" && name != "floats" && name != "integers") add(item.dtype());
+    if (name != "all" && name != "floats" && name != "integers") add(read_dtype(item));
     for (const DType dtype : kAllDTypes) {
       const bool is_integer = !is_float(dtype) && dtype != DType::boolean;
       if (name == "all" || (name == "floats" && has_gradient(dtype)) ||
@@ -193,11 +195,10 @@ Spec read_spec(const SpecSource& source) {
   for (const JsonNode& point : source.items_of("hard_points"))
     spec.hard_points.push_back(static_cast<double>(point.number()));
   read_forms(source, spec);
-  for (const JsonNode& name : source.items_of("generators")) {
-    spec.generators.push_back(static_cast<Generator>(name.choice("generator", generator_names())));
+  if (const auto generators = source.find("generators")) {
+    spec.generators.emplace();
+    for (const JsonNode& name : generators->items()) spec.generators->push_back(name.text());
   }
-  for (size_t i = 0; i < generator_names().size() && !source.find("generators"); ++i)
-    spec.generators.push_back(static_cast<Generator>(i));
   return spec;
 }
 

@@ -7,8 +7,6 @@
 namespace opconform {
 namespace {
 
-using Source = std::function<AttributeValue(const Call&)>;
-
 /// Whether every value of `given` is one that `wanted` allows.
 bool fits(const AttributeSpec& given, const AttributeSpec& wanted) {
   const auto is_integer = [](const AttributeSpec& attribute) {
@@ -25,15 +23,12 @@ bool fits(const AttributeSpec& given, const AttributeSpec& wanted) {
          (given.is_list() && wanted.is_list());
 }
 
-Source dtype_of_input(size_t input) {
-  return [input](const Call& call) { return call.input(input).dtype; };
-}
-
-Source read_reference(const JsonNode& node, const AttributeSpec& wanted, const Spec& composed) {
+StepAttribute read_reference(const JsonNode& node, const AttributeSpec& wanted,
+                             const Spec& composed) {
   const std::string name = node.text().substr(1);
   const auto input = std::ranges::find(composed.inputs, name, &InputSpec::name);
   if (wanted.type == AttributeType::dtype && input != composed.inputs.end() && !input->optional)
-    return dtype_of_input(input - composed.inputs.begin());
+    return DTypeOfInput{static_cast<size_t>(input - composed.inputs.begin())};
   const AttributeSpec* given = composed.attribute(name);
   if (given == nullptr)
     node.fail(unknown_name("attribute of " + composed.name, name, names_of(composed.attributes)));
@@ -41,38 +36,48 @@ Source read_reference(const JsonNode& node, const AttributeSpec& wanted, const S
     node.fail(fmt::format(R"("{}" may have values that the step's {} "{}" does not take)", name,
                           attribute_type_names()[static_cast<size_t>(wanted.type)], wanted.name));
   }
-  return [name](const Call& call) { return *call.attributes.find(name); };
+  return SameAsAttribute{name};
 }
 
 }  // namespace
 
-std::function<Attributes(const Call&)> read_step_attributes(const JsonNode& step, const Spec& used,
-                                                            const Spec& composed) {
+std::vector<std::pair<std::string, StepAttribute>> read_step_attributes(const JsonNode& step,
+                                                                        const Spec& used,
+                                                                        const Spec& composed) {
   const auto given = step.find("attributes");
   if (given) given->allow_keys(names_of(used.attributes));
-  Attributes literals;
-  std::vector<std::pair<std::string, Source>> references;
+  std::vector<std::pair<std::string, StepAttribute>> attributes;
   for (const AttributeSpec& wanted : used.attributes) {
     const auto node = given ? given->find(wanted.name) : std::nullopt;
     if (node && node->is_text() && node->text().starts_with('$')) {
-      references.emplace_back(wanted.name, read_reference(*node, wanted, composed));
+      attributes.emplace_back(wanted.name, read_reference(*node, wanted, composed));
     } else if (node) {
-      literals.set(wanted.name, read_attribute(wanted, *node));
+      attributes.emplace_back(wanted.name, read_attribute(wanted, *node));
     } else if (composed.attribute(wanted.name) != nullptr) {
       step.fail(fmt::format(R"(both {0} and {1} have the attribute "{2}": give it as "${2}", or )"
                             "as a value",
                             composed.name, used.name, wanted.name));
     } else if (used.inputs.empty() && wanted.name == "dtype") {
-      references.emplace_back(wanted.name, dtype_of_input(composed.cell_input));
+      attributes.emplace_back(wanted.name, DTypeOfInput{composed.cell_input});
     } else if (!wanted.default_value && wanted.default_from.empty()) {
       step.fail(fmt::format(R"({} needs the attribute "{}")", used.name, wanted.name));
     }
   }
-  return [specs = used.attributes, literals, references](const Call& call) {
-    Attributes all = literals;
-    for (const auto& [name, source] : references) all.set(name, source(call));
-    return with_defaults(specs, all);
-  };
+  return attributes;
+}
+
+Attributes attributes_in_call(const StepSpec& step, const Call& call) {
+  Attributes values;
+  for (const auto& [name, source] : step.attributes) {
+    if (const auto* same = std::get_if<SameAsAttribute>(&source)) {
+      values.set(name, *call.attributes.find(same->name));
+    } else if (const auto* dtype = std::get_if<DTypeOfInput>(&source)) {
+      values.set(name, call.input(dtype->input).dtype);
+    } else {
+      values.set(name, std::get<AttributeValue>(source));
+    }
+  }
+  return values;
 }
 
 }  // namespace opconform

@@ -4,9 +4,13 @@
 
 namespace opconform {
 
-/// The attributes that a step of `composed` gives to `used`, as a function of the composed op's
-/// call. Each is a literal, a default, or "$NAME": an attribute of `composed` or an input's dtype.
-std::function<Attributes(const Call&)> read_step_attributes(const JsonNode& step, const Spec& used,
-                                                            const Spec& composed);
+/// The attributes that a step of `composed` gives to `used`. Each is a literal, or "$NAME": an
+/// attribute of `composed` or an input's dtype. Throws InputError.
+std::vector<std::pair<std::string, StepAttribute>> read_step_attributes(const JsonNode& step,
+                                                                        const Spec& used,
+                                                                        const Spec& composed);
+
+/// Their values in a call of the fused op, without the defaults.
+Attributes attributes_in_call(const StepSpec& step, const Call& call);
 
 }  // namespace opconform

@@ -113,10 +113,11 @@ class StepReader {
     const auto has_undefined_values = [](const InputSpec& input) { return !input.avoid.empty(); };
     Step step{.op = with_dtypes_checked(used),
               .inputs = read_inputs(node, used),
-              .attributes = read_step_attributes(node, used, spec_),
+
               .whole_range = used.whole_range,
               .partial = std::ranges::any_of(used.inputs, has_undefined_values),
               .composed = used.composed != nullptr};
+    StepSpec described{used.name, names(step.inputs), read_step_attributes(node, used, spec_)};
     const size_t results = results_of(node).size();
     if (results != used.outputs.size() && !used.variadic_output) {
       node.fail(fmt::format("{} has the outputs ({}), but the step names {}", used.name,
@@ -132,8 +133,11 @@ class StepReader {
     }
     for (const auto& [function, ulps] : used.own_ulps)
       step_ulps_[function] = std::max(step_ulps_[function], ulps);
-    spec_.steps.push_back(
-        fmt::format("{} = {}({})", listed(step.results), used.name, listed(step.inputs)));
+    described.outputs = names(step.results);
+    step.attributes = [specs = used.attributes, described](const Call& call) {
+      return with_defaults(specs, attributes_in_call(described, call));
+    };
+    spec_.steps.push_back(std::move(described));
     composition_.steps.push_back(std::move(step));
   }
 
@@ -170,11 +174,11 @@ class StepReader {
     }
   }
 
-  [[nodiscard]] std::string listed(const std::vector<ValueId>& ids) const {
-    std::string text;
-    for (const ValueId id : ids)
-      text.append(text.empty() ? "" : ", ").append(id == kNoValue ? "null" : values_[id].name);
-    return text;
+  [[nodiscard]] std::vector<std::string> names(const std::vector<ValueId>& ids) const {
+    std::vector<std::string> found;
+    found.reserve(ids.size());
+    for (const ValueId id : ids) found.push_back(id == kNoValue ? "" : values_[id].name);
+    return found;
   }
 
   const SpecSource& source_;

@@ -1,7 +1,12 @@
+# The headers that both ends of the wire share.
+add_library(opconform_protocol INTERFACE)
+target_link_libraries(opconform_protocol INTERFACE opconform::sdk)
+opconform_expose_folder(opconform_protocol harness/worker)
+
 add_library(opconform_worker_loop STATIC
   buffer.cpp channel.cpp device_memory.cpp executor.cpp host_call.cpp leak_watch.cpp plugin.cpp serve.cpp stack.cpp)
-target_link_libraries(opconform_worker_loop PUBLIC opconform::sdk Threads::Threads ${CMAKE_DL_LIBS})
-opconform_expose_folder(opconform_worker_loop harness/worker)
+target_link_libraries(opconform_worker_loop PUBLIC opconform_protocol Threads::Threads ${CMAKE_DL_LIBS})
+opconform_compile_together(opconform_worker_loop)
 
 add_executable(opconform-worker main.cpp)
 add_library(opconform-worker-library MODULE library.cpp)
@@ -24,7 +29,7 @@ if(OPCONFORM_SANITIZE)
   target_link_libraries(opconform-worker PRIVATE opconform_worker_loop)
   # Python cannot load a sanitizer's runtime once it has started, so it gets a plain copy of the loop.
   target_sources(opconform-worker-library PRIVATE $<TARGET_PROPERTY:opconform_worker_loop,SOURCES>)
-  target_link_libraries(opconform-worker-library PRIVATE opconform::sdk Threads::Threads ${CMAKE_DL_LIBS})
-  opconform_expose_folder(opconform-worker-library harness/worker)
+  target_link_libraries(opconform-worker-library PRIVATE opconform_protocol Threads::Threads ${CMAKE_DL_LIBS})
+  opconform_compile_together(opconform-worker-library)
   opconform_leave_unsanitized(opconform-worker-library)
 endif()

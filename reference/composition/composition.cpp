@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "reference/composition/merged_lanes.hpp"
+#include "reference/composition/merged_parts.hpp"
 #include "reference/composition/trace.hpp"
 
 namespace opconform {
@@ -96,8 +96,8 @@ Op compose(std::string name, Composition composition) {
               [shared](const Call& call, const Upstream& upstream, Answer& gradients) {
                 Trace(*shared, call).gradients(upstream.cotangents, gradients);
               },
-          .lanes = [shared](const Call& call,
-                            size_t input) { return merged_lanes(*shared, call, input); },
+          .parts = [shared](const Call& call,
+                            size_t input) { return merged_parts(*shared, call, input); },
           .elementwise =
               shared->outputs.size() == 1 && std::ranges::all_of(shared->steps, is_elementwise),
           .work = [shared](const Call& call) { return total_work(*shared, call); }};

@@ -3,20 +3,20 @@
 namespace opconform {
 namespace {
 
-/// The elements that overlap a neighbour in their lane. Equal exact ones count if `ties_count`.
-Marks overlapping(const Tensor& x, const IndexMap& lanes, bool ties_count) {
+/// The elements that overlap a neighbour in their part. Equal exact ones count if `ties_count`.
+Marks overlapping(const Tensor& x, const IndexMap& parts, bool ties_count) {
   const auto ball = [&](int64_t i) {
     const Ball number = is_float(x.dtype) ? x.reals[i] : Ball(x.number(i));
     return std::isnan(number.value) || number.is_unconstrained() ? Ball(kInfinity) : number;
   };
   IndexMap order = broadcast_positions(x.shape, x.shape);
-  std::ranges::sort(order, {}, [&](int64_t i) { return std::pair(lanes[i], ball(i).low()); });
+  std::ranges::sort(order, {}, [&](int64_t i) { return std::pair(parts[i], ball(i).low()); });
   Marks marks(order.size());
   for (size_t i = 1; i < order.size(); ++i) {
     const Ball below = ball(order[i - 1]);
     const Ball above = ball(order[i]);
     const bool counts = ties_count || !below.is_exact() || !above.is_exact();
-    if (counts && lanes[order[i - 1]] == lanes[order[i]] && above.low() <= below.high())
+    if (counts && parts[order[i - 1]] == parts[order[i]] && above.low() <= below.high())
       marks[order[i]] = 1;
   }
   return marks;
@@ -56,7 +56,7 @@ void Doubt::mark_unknown(size_t input, bool probed) {
 void Doubt::mark_unranked(size_t input, bool ties_are_free) {
   const Value& value = *call_.values[input];
   if (!ties_are_free && value.is_certain()) return;
-  const Marks close = overlapping(value, influence_.lanes(input).of_input, ties_are_free);
+  const Marks close = overlapping(value, influence_.parts(input).of_input, ties_are_free);
   add_marks(unranked_, influence_.outputs_reached_by(
                            input, [&](const Tensor&, int64_t i) { return close[i] != 0; }));
 }

@@ -96,7 +96,7 @@ std::vector<Value> evaluate_step(const Step& step, const InexactCall& call,
   try {
     Answer answer = evaluate_among_others(step.op, call, precision);
     const Doubt doubt(step, call, types,
-                      std::ranges::any_of(answer.results, &Result::judged_by_rule));
+                      std::ranges::any_of(answer.results, &Result::judged_by_check));
     std::vector<Value> results = values_of(std::move(answer));
     if (step.op.moves_data) unround_constants(call.attributes, precision, results.front());
     if (may_jump(step, types) && !call.is_certain()) {

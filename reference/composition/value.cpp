@@ -16,7 +16,7 @@ Ball reaching(Ball known, Ball other) {
 }  // namespace
 
 Value::Value(Result result) : Result(std::move(result)) {
-  judged_by_rule = false;
+  judged_by_check = false;
   for (const auto& [position, other] : std::exchange(other_reals, {}))
     reals[position] = hull(reals[position], other);
   for (const auto& [position, other] : std::exchange(other_integers, {})) allow(position, other);

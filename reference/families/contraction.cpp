@@ -183,8 +183,8 @@ Op contraction(std::string name, const Contraction& definition) {
   op.backward = [definition](const Call& call, const Upstream& upstream, Answer& gradients) {
     transpose(definition, call, upstream.cotangents[0], gradients);
   };
-  op.lanes = [definition](const Call& call, size_t input) {
-    return definition.lanes(call, definition.shape(call), input);
+  op.parts = [definition](const Call& call, size_t input) {
+    return definition.parts(call, definition.shape(call), input);
   };
   op.work = [definition](const Call& call) {
     return element_count(definition.shape(call)) * definition.depth(call);

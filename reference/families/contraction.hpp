@@ -38,7 +38,7 @@ struct Contraction {
   std::function<void(const Call&, const Shape&, const TermVisitor&)> terms;
   /// For each output element, the element of the bias that is added to it.
   std::function<IndexMap(const Call&, const Shape&)> bias_positions;
-  std::function<Lanes(const Call&, const Shape&, size_t input)> lanes;
+  std::function<IndependentParts(const Call&, const Shape&, size_t input)> parts;
   /// Which input is which.
   size_t x = 0;
   size_t y = 1;

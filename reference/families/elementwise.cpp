@@ -121,11 +121,11 @@ Op elementwise(std::string name) {
           [](const Call& call) {
             return OutputTypes{{call.input(call.inputs.size() - 1).dtype, broadcast_shape(call)}};
           },
-      .lanes =
+      .parts =
           [](const Call& call, size_t input) {
             const Shape& shape = call.input(input).shape;
-            return Lanes{element_count(shape), broadcast_positions(shape, shape),
-                         operand_positions(call, input)};
+            return IndependentParts{element_count(shape), broadcast_positions(shape, shape),
+                                    operand_positions(call, input)};
           },
       .elementwise = true};
 }
@@ -235,7 +235,7 @@ Op per_channel(Op op, const std::function<std::optional<size_t>(const Call&)>& a
   adapt(op.infer);
   adapt(op.forward);
   adapt(op.backward);
-  adapt(op.lanes);
+  adapt(op.parts);
   op.elementwise = false;
   return op;
 }

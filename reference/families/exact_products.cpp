@@ -5,9 +5,6 @@
 namespace opconform {
 namespace {
 
-constexpr int64_t kRows = ProductTile::kRows;
-constexpr int64_t kColumns = ProductTile::kColumns;
-
 bool are_whole(const std::vector<Ball>& factors) {
   return std::ranges::all_of(factors, is_whole, &Ball::value);
 }
@@ -68,10 +65,10 @@ void ExactProducts::add_one_by_one(const SumRow& row) const {
 const ExactProducts::Columns& ExactProducts::packed_columns(const SumRow& row) {
   Columns& packed = columns_[row.origin.y];
   if (!packed.empty()) return packed;
-  packed.resize((row.sums + kColumns - 1) / kColumns);
+  packed.resize((row.sums + ProductTile::kColumns - 1) / ProductTile::kColumns);
   for (int64_t j = 0; j < row.sums; ++j) {
-    packed[j / kColumns].set_line(
-        j % kColumns, std::ssize(row.terms),
+    packed[j / ProductTile::kColumns].set_line(
+        j % ProductTile::kColumns, std::ssize(row.terms),
         [y = &y_[row.origin.y + j * row.y_step], terms = row.terms.data()](int64_t k) {
           return y[terms[k].y].value;
         });
@@ -81,17 +78,17 @@ const ExactProducts::Columns& ExactProducts::packed_columns(const SumRow& row) {
 
 void ExactProducts::add(const SumRow& row) {
   // Packing pays only for sums that are neither few nor short.
-  if (row.sums < kColumns / 2 || row.terms.size() < 8) return add_one_by_one(row);
+  if (row.sums < ProductTile::kColumns / 2 || row.terms.size() < 8) return add_one_by_one(row);
   const Columns& columns = packed_columns(row);
-  if (&columns != their_columns_ || outputs_.size() == kPanelsAtOnce * kRows) flush();
+  if (&columns != their_columns_ || outputs_.size() == kPanelsAtOnce * ProductTile::kRows) flush();
   their_columns_ = &columns;
   output_step_ = row.output_step;
   sums_ = row.sums;
 
   const int64_t line = std::ssize(outputs_);
   outputs_.push_back(row.output);
-  rows_[line / kRows].set_line(
-      line % kRows, std::ssize(row.terms),
+  rows_[line / ProductTile::kRows].set_line(
+      line % ProductTile::kRows, std::ssize(row.terms),
       [x = x_.data(), origin = row.origin.x, terms = row.terms.data()](int64_t k) {
         return terms[k].x == kPadding ? 0 : x[origin + terms[k].x].value;
       });
@@ -99,13 +96,13 @@ void ExactProducts::add(const SumRow& row) {
 
 void ExactProducts::flush() {
   const int64_t rows = std::ssize(outputs_);
-  for (int64_t column = 0; column < sums_ && rows > 0; column += kColumns) {
-    const Panel<kColumns>& y = (*their_columns_)[column / kColumns];
-    for (int64_t row = 0; row < rows; row += kRows) {
-      const Panel<kRows>& x = rows_[row / kRows];
+  for (int64_t column = 0; column < sums_ && rows > 0; column += ProductTile::kColumns) {
+    const Panel<ProductTile::kColumns>& y = (*their_columns_)[column / ProductTile::kColumns];
+    for (int64_t row = 0; row < rows; row += ProductTile::kRows) {
+      const Panel<ProductTile::kRows>& x = rows_[row / ProductTile::kRows];
       const ProductTile tile(x, y, all_narrow_);
-      for (int64_t i = 0; i < std::min(kRows, rows - row); ++i) {
-        for (int64_t j = 0; j < std::min(kColumns, sums_ - column); ++j) {
+      for (int64_t i = 0; i < std::min(ProductTile::kRows, rows - row); ++i) {
+        for (int64_t j = 0; j < std::min(ProductTile::kColumns, sums_ - column); ++j) {
           finish(outputs_[row + i] + (column + j) * output_step_, tile.values[i][j],
                  tile.magnitudes[i][j], tile.terms[i][j], std::ssize(x.factors),
                  [&](int64_t k) { return std::pair(x.factors[k][i], y.factors[k][j]); });

@@ -50,18 +50,18 @@ Op movement(std::string name, std::function<OutputTypes(const Call&)> infer,
   op.backward = [sources](const Call& call, const Upstream& upstream, Answer& gradients) {
     return_cotangents(upstream.cotangents, sources(call, upstream.cotangents[0].shape), gradients);
   };
-  // Each element of the input is a lane, and one more lane holds what comes from elsewhere.
-  op.lanes = [sources, infer = op.infer](const Call& call, size_t input) {
+  // Each element of the input is a part, and one more part holds what comes from elsewhere.
+  op.parts = [sources, infer = op.infer](const Call& call, size_t input) {
     const Tensor& x = call.input(input);
-    if (!is_float(x.dtype)) return Lanes{};
-    Lanes lanes{x.count() + 1, broadcast_positions(x.shape, x.shape)};
+    if (!is_float(x.dtype)) return IndependentParts{};
+    IndependentParts parts{x.count() + 1, broadcast_positions(x.shape, x.shape)};
     const Sources all = sources(call, infer(call)[0].shape);
-    lanes.of_output.reserve(all.size());
+    parts.of_output.reserve(all.size());
     for (const Source& source : all) {
       const bool is_from_x = source.input == input && source.position != kNowhere;
-      lanes.of_output.push_back(is_from_x ? source.position : lanes.count - 1);
+      parts.of_output.push_back(is_from_x ? source.position : parts.count - 1);
     }
-    return lanes;
+    return parts;
   };
   return op;
 }

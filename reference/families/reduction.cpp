@@ -63,9 +63,10 @@ Op reduction_with_attributes(std::string name,
       }
     }
   };
-  op.lanes = [](const Call& call, size_t) {
+  op.parts = [](const Call& call, size_t) {
     const Rows rows = reduced_rows(call);
-    return Lanes{rows.count(), rows.membership(), strided_positions({rows.count()}, {1})};
+    return IndependentParts{rows.count(), rows.membership(),
+                            strided_positions({rows.count()}, {1})};
   };
   return op;
 }

@@ -42,9 +42,9 @@ Op row_wise(std::string name, const RowFormula& formula) {
       rows.write(gradient, row, gradients.results[0].reals);
     }
   };
-  op.lanes = [](const Call& call, size_t) {
+  op.parts = [](const Call& call, size_t) {
     const Rows rows = rows_along_axis(call, call.input(0).shape);
-    return row_lanes(rows, rows);
+    return row_parts(rows, rows);
   };
   return op;
 }

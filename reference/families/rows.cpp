@@ -31,7 +31,7 @@ IndexMap Rows::membership() const {
   return rows;
 }
 
-Lanes row_lanes(const Rows& input, const Rows& output) {
+IndependentParts row_parts(const Rows& input, const Rows& output) {
   return {input.count(), input.membership(), output.membership()};
 }
 

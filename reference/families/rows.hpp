@@ -42,7 +42,7 @@ class Rows {
   IndexMap steps_;
 };
 
-/// Lanes where row r of the input gives row r of the output.
-Lanes row_lanes(const Rows& input, const Rows& output);
+/// Independent parts where row r of the input gives row r of the output.
+IndependentParts row_parts(const Rows& input, const Rows& output);
 
 }  // namespace opconform

@@ -207,7 +207,7 @@ Op sampling(std::string name, Shape (*shape)(const Call&),
         gradients.results[0].reals[i] = is_lost[plane] ? unconstrained(0) : sums[i].total();
     }
   };
-  op.lanes = [=](const Call& call, size_t) { return plane_lanes(call, shape(call)); };
+  op.parts = [=](const Call& call, size_t) { return plane_parts(call, shape(call)); };
   op.work = [=](const Call& call) { return element_count(shape(call)) * kMostPixels; };
   return op;
 }

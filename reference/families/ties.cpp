@@ -36,20 +36,23 @@ void SharedGradient::require_total(Answer& gradients) const {
   total.radius += relative * magnitude_ + shares * per_share;
   if (!total.is_finite()) return;
 
-  auto check = [members = distinct, negated = negated_, total, dtype](
-                   const std::vector<Tensor>& actual, std::vector<Violation>& violations) {
+  auto adds_up = [members = distinct, negated = negated_, total,
+                  dtype](const CaseResults& results) {
     double sum = 0;
     for (const Place& member : members) {
-      const double gradient = actual[member.result].reals[member.position].value;
+      const double gradient = results.own[member.result].reals[member.position].value;
       sum += negated.contains(member) ? -gradient : gradient;
     }
-    if (std::abs(sum - total.value) <= total.radius) return;
-    violations.push_back(
+    const double error = std::abs(sum - total.value);
+    CheckResult result{.margin = std::isnan(error) ? kInfinity : error / total.radius};
+    if (error <= total.radius) return result;
+    result.violations.push_back(
         {members.front(),
          fmt::format("is one of {} gradients that add up to {}, want {} ± {:.2g}", members.size(),
                      describe_real(sum, dtype), describe_real(total.value, dtype), total.radius)});
+    return result;
   };
-  gradients.rules.push_back({std::move(distinct), std::move(check)});
+  gradients.checks.push_back({.members = std::move(distinct), .run = std::move(adds_up)});
 }
 
 void share_among(const std::vector<Place>& winners, Ball cotangent, Answer& gradients) {

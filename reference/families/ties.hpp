@@ -68,7 +68,7 @@ class SharedGradient {
   void add_repeated_member(Place place, int64_t shares);
   void add_cotangent(Ball cotangent);
 
-  /// Adds the rule about the total to `gradients`.
+  /// Adds the check of the total to `gradients`.
   void require_total(Answer& gradients) const;
 
  private:

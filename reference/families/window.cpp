@@ -139,8 +139,8 @@ Shape resized_shape(const Call& call) {
   return shape;
 }
 
-Lanes plane_lanes(const Call& call, const Shape& output) {
-  return row_lanes(Rows::from_axis(call.input(0).shape, 2), Rows::from_axis(output, 2));
+IndependentParts plane_parts(const Call& call, const Shape& output) {
+  return row_parts(Rows::from_axis(call.input(0).shape, 2), Rows::from_axis(output, 2));
 }
 
 }  // namespace opconform

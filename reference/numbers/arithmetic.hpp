@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reference/numbers/float_format.hpp"
+#include "reference/numbers/dtype.hpp"
 #include "reference/numbers/relaxation.hpp"
 
 namespace opconform {

@@ -1,23 +1,50 @@
 #include "reference/numbers/dtype.hpp"
 
-#include <limits>
+#include <stdexcept>
+#include <string>
 
 namespace opconform {
-namespace {
 
-constexpr std::array<std::string_view, kAllDTypes.size()> kNames{
-    "bool",          "int8",        "uint8",   "int16",    "int32",   "int64",
-    "float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"};
-
-}  // namespace
-
-std::string_view name_of(DType dtype) { return kNames[static_cast<size_t>(dtype)]; }
+static_assert(std::ranges::all_of(kDTypeTable,
+                                  [](const DTypeRow& row) { return &row_of(row.dtype) == &row; }),
+              "the rows must be in the order of the enum");
+static_assert(std::ranges::all_of(kDTypeTable,
+                                  [](const DTypeRow& row) {
+                                    return row.bits == 8 || row.bits == 16 || row.bits == 32 ||
+                                           row.bits == 64;
+                                  }),
+              "encode() and decode() in tensor.cpp need a codec for this width");
+static_assert(std::ranges::all_of(kDTypeTable,
+                                  [](const DTypeRow& row) {
+                                    return row.format.bits ==
+                                           (row.kind == NumberKind::floating ? row.bits : 0);
+                                  }),
+              "a float needs a format of its width, and other kinds have none");
+static_assert(std::ranges::none_of(kDTypeTable,
+                                   [](const DTypeRow& row) {
+                                     return row.kind == NumberKind::unsigned_integer &&
+                                            row.bits == 64;
+                                   }),
+              "an Integer holds no value from 2^63 on");
 
 std::optional<DType> dtype_named(std::string_view name) {
-  for (const DType dtype : kAllDTypes) {
-    if (name_of(dtype) == name) return dtype;
-  }
-  return std::nullopt;
+  const auto* row = std::ranges::find(kDTypeTable, name, &DTypeRow::name);
+  return row == kDTypeTable.end() ? std::nullopt : std::optional(row->dtype);
+}
+
+void throw_not_a_float(DType dtype) {
+  throw std::logic_error(std::string(name_of(dtype)) + " has no floating-point format");
+}
+
+double to_real(int64_t integer, DType dtype) {
+  if (dtype == DType::float64) return static_cast<double>(integer);
+  // Round to odd: the last bit remembers whether anything was dropped.
+  const uint64_t magnitude = integer < 0 ? -static_cast<uint64_t>(integer) : integer;
+  const int dropped = std::max(0, static_cast<int>(std::bit_width(magnitude)) - 53);
+  const uint64_t kept = magnitude >> dropped;
+  const uint64_t odd = (kept << dropped) == magnitude ? kept : kept | 1;
+  const auto real = static_cast<double>(odd << dropped);
+  return integer < 0 ? -real : real;
 }
 
 }  // namespace opconform

@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <limits>
 
-#include "reference/numbers/dtype.hpp"
-
 namespace opconform {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -94,25 +92,5 @@ inline double FloatFormat::decode(uint64_t pattern) const {
   return std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) | (pattern & sign_bit)
                                                                         << (64 - bits));
 }
-
-inline constexpr std::array<FloatFormat, 6> kFloatFormats{{
-    {8, 4, 0x1p-3, 0x1p-6, 448, false},
-    {8, 3, 0x1p-2, 0x1p-14, 57344},
-    {16, 11, 0x1p-10, 0x1p-14, 65504},
-    {16, 8, 0x1p-7, 0x1p-126, 0x1.fep127},
-    {32, 24, 0x1p-23, 0x1p-126, std::numeric_limits<float>::max()},
-    {64, 53, 0x1p-52, 0x1p-1022, std::numeric_limits<double>::max()},
-}};
-
-/// Of a float dtype.
-inline const FloatFormat& format_of(DType dtype) {
-  return kFloatFormats.at(static_cast<size_t>(dtype) - static_cast<size_t>(DType::float8_e4m3fn));
-}
-
-/// The value that a tensor of this float dtype holds after storing `x`.
-inline double as_stored(double x, DType dtype) { return format_of(dtype).stored(x); }
-
-/// A double that rounds to the float dtype as `integer` itself would, with no double rounding.
-double to_real(int64_t integer, DType dtype);
 
 }  // namespace opconform

@@ -7,7 +7,7 @@
 #include "reference/numbers/piecewise.hpp"
 #include "reference/numbers/range.hpp"
 
-namespace opconform {
+namespace opconform::activation_ops {
 namespace {
 
 constexpr double kSeluAlpha = 1.6732632423543772848;
@@ -192,4 +192,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::activation_ops

@@ -6,7 +6,7 @@
 #include "reference/families/softmax_mean.hpp"
 #include "reference/numbers/accumulators.hpp"
 
-namespace opconform {
+namespace opconform::attention_ops {
 namespace {
 
 constexpr size_t kQ = 0;
@@ -293,14 +293,14 @@ OutputTypes attention_type(const Call& call) {
   return {{q.dtype, blocks.output}};
 }
 
-/// A lane is a row of q or of the mask, a head of k, or a column of a head of v.
-Lanes attention_lanes(const Call& call, size_t input) {
+/// An independent part is a row of q or of the mask, a head of k, or a column of a head of v.
+IndependentParts attention_parts(const Call& call, size_t input) {
   const Blocks blocks(call);
   const Shape& shape = call.input(input).shape;
   if (input == kK || input == kV) {
-    const Shape lanes{blocks.count, 1, input == kV ? shape[3] : 1};
-    return {element_count(lanes), broadcast_positions(lanes, {blocks.count, blocks.keys, shape[3]}),
-            broadcast_positions(lanes, {blocks.count, blocks.queries, blocks.output[3]})};
+    const Shape parts{blocks.count, 1, input == kV ? shape[3] : 1};
+    return {element_count(parts), broadcast_positions(parts, {blocks.count, blocks.keys, shape[3]}),
+            broadcast_positions(parts, {blocks.count, blocks.queries, blocks.output[3]})};
   }
   Shape rows = shape;
   if (!rows.empty()) rows.back() = 1;
@@ -321,9 +321,9 @@ const Definitions definitions{
                           Answer& answer) { answer.results[0].reals = Attention(call).output(); },
             .backward = [](const Call& call, const Upstream& upstream,
                            Answer& answer) { Attention(call).gradients(upstream, answer.results); },
-            .lanes = attention_lanes,
+            .parts = attention_parts,
             .work = attention_work},
            [](const Call& call, Ranges& ranges) { Attention(call).find_ranges(ranges); })};
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::attention_ops

@@ -6,7 +6,7 @@
 #include "reference/numbers/logistic.hpp"
 #include "reference/numbers/piecewise.hpp"
 
-namespace opconform {
+namespace opconform::binary_ops {
 namespace {
 
 /// Where x and y tie, their gradients must still add up to the cotangent.
@@ -130,4 +130,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::binary_ops

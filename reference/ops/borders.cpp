@@ -1,8 +1,9 @@
 // Ops that continue a tensor past its ends, or blank a part of it.
+
 #include "reference/families/movement.hpp"
 #include "reference/families/scalar.hpp"
 
-namespace opconform {
+namespace opconform::borders_ops {
 namespace {
 
 enum class Border { constant, reflect, edge, wrap };
@@ -145,4 +146,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::borders_ops

@@ -3,7 +3,7 @@
 #include "reference/families/elementwise.hpp"
 #include "reference/numbers/piecewise.hpp"
 
-namespace opconform {
+namespace opconform::conversion_ops {
 namespace {
 
 /// An integer result, and the range of those that a device may give in its place.
@@ -26,30 +26,31 @@ Reach reach_of(Ball x, ToWhole to_whole, DType dtype) {
   return {saturated(x.value), saturated(x.low()), saturated(x.high())};
 }
 
-/// Lists the other answers of each element, or leaves them to a rule where they are too many.
+/// Lists the other answers of each element, or leaves them to a check where they are too many.
 void accept_all_within(std::vector<Reach> reaches, Answer& answer) {
   constexpr uint64_t kLongestList = 256;
   Result& result = answer.results[0];
   for (int64_t i = 0; i < std::ssize(reaches); ++i) {
     const auto [value, lowest, highest] = reaches[i];
     result.integers[i] = value;
-    result.judged_by_rule |= static_cast<uint64_t>(highest) - lowest > kLongestList;
-    if (result.judged_by_rule) continue;
+    result.judged_by_check |= static_cast<uint64_t>(highest) - lowest > kLongestList;
+    if (result.judged_by_check) continue;
     for (int64_t other = lowest; other < value; ++other) result.also_accept(i, Integer(other));
     for (int64_t other = highest; other > value; --other) result.also_accept(i, Integer(other));
   }
-  if (!result.judged_by_rule) return;
-  auto check = [reaches = std::move(reaches)](const std::vector<Tensor>& actual,
-                                              std::vector<Violation>& violations) {
+  if (!result.judged_by_check) return;
+  auto is_within = [reaches = std::move(reaches)](const CaseResults& results) {
+    std::vector<Violation> violations;
     for (int64_t i = 0; i < std::ssize(reaches); ++i) {
-      const int64_t got = actual[0].integers[i].value;
+      const int64_t got = results.own[0].integers[i].value;
       if (got >= reaches[i].lowest && got <= reaches[i].highest) continue;
       violations.push_back(
           {{0, i},
            fmt::format("got {}, want {} to {}", got, reaches[i].lowest, reaches[i].highest)});
     }
+    return CheckResult{std::move(violations)};
   };
-  answer.rules.push_back({{}, std::move(check)});
+  answer.checks.push_back({.run = std::move(is_within)});
 }
 
 Reach truncate(Ball x, DType to) {
@@ -158,4 +159,4 @@ Op dequantize() {
 const Definitions definitions{cast(), quantize(), dequantize()};
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::conversion_ops

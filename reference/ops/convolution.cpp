@@ -1,6 +1,6 @@
 #include "reference/families/window.hpp"
 
-namespace opconform {
+namespace opconform::convolution_ops {
 namespace {
 
 constexpr size_t kX = 0;
@@ -83,8 +83,8 @@ class Convolution {
     });
   }
 
-  /// A lane is a sample of x, or an output channel of weight and bias.
-  [[nodiscard]] Lanes lanes(size_t input, const Shape& operand) const {
+  /// An independent part is a sample of x, or an output channel of weight and bias.
+  [[nodiscard]] IndependentParts parts(size_t input, const Shape& operand) const {
     if (input == kX) return {images_, index_along(0, operand), index_along(0, shape())};
     return {groups_ * filters_,
             input == kWeight && transposed_
@@ -114,8 +114,8 @@ Op convolution(std::string name, size_t spatial_rank, Window::Kind kind = Window
   definition.bias_positions = [](const Call&, const Shape& output) {
     return index_along(1, output);
   };
-  definition.lanes = [=](const Call& call, const Shape&, size_t input) {
-    return of(call).lanes(input, call.input(input).shape);
+  definition.parts = [=](const Call& call, const Shape&, size_t input) {
+    return of(call).parts(input, call.input(input).shape);
   };
   return contraction(std::move(name), definition);
 }
@@ -128,4 +128,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::convolution_ops

@@ -1,7 +1,7 @@
 #include "reference/families/movement.hpp"
 #include "reference/families/scalar.hpp"
 
-namespace opconform {
+namespace opconform::creation_ops {
 namespace {
 
 OutputTypes full_type(const Call& call) {
@@ -74,4 +74,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::creation_ops

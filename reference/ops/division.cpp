@@ -1,7 +1,7 @@
 #include "reference/families/elementwise.hpp"
 #include "reference/numbers/piecewise.hpp"
 
-namespace opconform {
+namespace opconform::division_ops {
 namespace {
 
 Integer floor_quotient(Integer x, Integer y) {
@@ -94,4 +94,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::division_ops

@@ -1,7 +1,7 @@
 #include "reference/families/sampling.hpp"
 #include "reference/numbers/accumulators.hpp"
 
-namespace opconform {
+namespace opconform::grid_sample_ops {
 namespace {
 
 using Outside = Stencil::Outside;
@@ -138,12 +138,12 @@ Op grid_sample() {
     of_x(call, upstream, answer);
     grid_gradient(call, upstream.cotangents[0], answer.results[kGrid].reals);
   };
-  op.lanes = [of_x = op.lanes](const Call& call, size_t input) {
+  op.parts = [of_x = op.parts](const Call& call, size_t input) {
     if (input != kGrid) return of_x(call, input);
     const Shape& grid = call.input(kGrid).shape;
     const Shape points{grid[0], grid[1], grid[2], 1};
-    return Lanes{element_count(points), broadcast_positions(points, grid),
-                 points_of(grid_sampled_shape(call))};
+    return IndependentParts{element_count(points), broadcast_positions(points, grid),
+                            points_of(grid_sampled_shape(call))};
   };
   return op;
 }
@@ -151,4 +151,4 @@ Op grid_sample() {
 const Definitions definitions{ranged(grid_sample(), sampled_ranges)};
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::grid_sample_ops

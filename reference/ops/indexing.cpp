@@ -1,6 +1,6 @@
 #include "reference/families/movement.hpp"
 
-namespace opconform {
+namespace opconform::indexing_ops {
 namespace {
 
 constexpr size_t kX = 0;
@@ -59,10 +59,10 @@ Op embedding() {
     lookup(call, upstream, gradients);
     for (const int64_t i : padding_positions(call)) gradients.results[kX].reals[i] = 0;
   };
-  op.lanes = [lookup = op.lanes](const Call& call, size_t input) {
-    Lanes lanes = lookup(call, input);
-    if (input == kX) lanes.frozen = padding_positions(call);
-    return lanes;
+  op.parts = [lookup = op.parts](const Call& call, size_t input) {
+    IndependentParts parts = lookup(call, input);
+    if (input == kX) parts.frozen = padding_positions(call);
+    return parts;
   };
   return op;
 }
@@ -145,4 +145,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::indexing_ops

@@ -1,7 +1,7 @@
 #include "reference/families/sampling.hpp"
 #include "reference/families/window.hpp"
 
-namespace opconform {
+namespace opconform::interpolate_ops {
 namespace {
 
 using Outside = Stencil::Outside;
@@ -62,4 +62,4 @@ const Definitions definitions{
     ranged(sampling("interpolate", interpolated_shape, interpolation_samples), sampled_ranges)};
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::interpolate_ops

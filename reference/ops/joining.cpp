@@ -1,7 +1,8 @@
 // Ops that put tensors together along an axis, or take one apart.
+
 #include "reference/families/movement.hpp"
 
-namespace opconform {
+namespace opconform::joining_ops {
 namespace {
 
 OutputTypes concat_type(const Call& call) {
@@ -83,4 +84,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::joining_ops

@@ -2,7 +2,7 @@
 
 #include "reference/families/contraction.hpp"
 
-namespace opconform {
+namespace opconform::linear_algebra_ops {
 namespace {
 
 /// A factor, as a batch of matrices of `outer` vectors that are `inner` long.
@@ -65,16 +65,17 @@ struct MatrixProduct {
     }
   }
 
-  /// A lane is a row of x or a column of y.
-  [[nodiscard]] Lanes lanes(bool of_x) const {
+  /// An independent part is a row of x or a column of y.
+  [[nodiscard]] IndependentParts parts(bool of_x) const {
     const Matrices& factor = of_x ? x : y;
     const int64_t vectors = element_count(factor.batch) * factor.outer;
     if (vectors * factor.inner == 0) return {};
-    Lanes parts{vectors, IndexMap(vectors * factor.inner), IndexMap(element_count(shape()))};
-    for (int64_t lane = 0; lane < vectors; ++lane) {
-      const int64_t start = factor.start(lane / factor.outer, lane % factor.outer);
+    IndependentParts parts{vectors, IndexMap(vectors * factor.inner),
+                           IndexMap(element_count(shape()))};
+    for (int64_t part = 0; part < vectors; ++part) {
+      const int64_t start = factor.start(part / factor.outer, part % factor.outer);
       for (int64_t k = 0; k < factor.inner; ++k)
-        parts.of_input[start + k * factor.inner_stride] = lane;
+        parts.of_input[start + k * factor.inner_stride] = part;
     }
     visit_terms([&](const SumRow& row) {
       for (int64_t j = 0; j < row.sums; ++j)
@@ -96,12 +97,12 @@ Op product_of_matrices(std::string name, MatrixProduct (*product)(const Call&),
   definition.bias_positions = [bias = definition.bias](const Call& call, const Shape& output) {
     return broadcast_positions(call.input(bias).shape, output);
   };
-  definition.lanes = [product, x = definition.x, bias = definition.bias](
+  definition.parts = [product, x = definition.x, bias = definition.bias](
                          const Call& call, const Shape& output, size_t input) {
-    if (input != bias) return product(call).lanes(input == x);
+    if (input != bias) return product(call).parts(input == x);
     const Shape& shape = call.input(bias).shape;
-    return Lanes{element_count(shape), broadcast_positions(shape, shape),
-                 broadcast_positions(shape, output)};
+    return IndependentParts{element_count(shape), broadcast_positions(shape, shape),
+                            broadcast_positions(shape, output)};
   };
   return contraction(std::move(name), definition);
 }
@@ -125,4 +126,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::linear_algebra_ops

@@ -3,7 +3,7 @@
 #include "reference/families/elementwise.hpp"
 #include "reference/families/predicate.hpp"
 
-namespace opconform {
+namespace opconform::logic_ops {
 namespace {
 
 Op bitwise(std::string name, int64_t (*combine)(int64_t, int64_t)) {
@@ -60,4 +60,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::logic_ops

@@ -4,7 +4,7 @@
 #include "reference/numbers/functions.hpp"
 #include "reference/numbers/logistic.hpp"
 
-namespace opconform {
+namespace opconform::loss_ops {
 namespace {
 
 constexpr size_t kTarget = 1;
@@ -29,8 +29,8 @@ class Reduction {
     return kind_ == Kind::mean ? g / constant(static_cast<double>(counted_)) : g;
   }
 
-  /// A lane is an item, unless they all meet in one output.
-  [[nodiscard]] Lanes lanes(const Shape& items, const Shape& input) const {
+  /// An independent part is an item, unless they all meet in one output.
+  [[nodiscard]] IndependentParts parts(const Shape& items, const Shape& input) const {
     if (kind_ != Kind::none) return {};
     Shape padded = items;
     padded.resize(input.size(), 1);
@@ -76,8 +76,8 @@ Op pointwise_loss(std::string name, Ball (*loss)(Ball x, Ball target),
       for (const size_t input : {0, 1}) answer.results[input].reals[i] = both[input];
     }
   };
-  op.lanes = [](const Call& call, size_t) {
-    return Reduction(call).lanes(call.input(0).shape, call.input(0).shape);
+  op.parts = [](const Call& call, size_t) {
+    return Reduction(call).parts(call.input(0).shape, call.input(0).shape);
   };
   return op;
 }
@@ -223,8 +223,8 @@ Op cross_entropy() {
   op.backward = [](const Call& call, const Upstream& upstream, Answer& gradients) {
     Classification(call).gradient(upstream, gradients.results[0].reals);
   };
-  op.lanes = [](const Call& call, size_t input) {
-    return Reduction(call).lanes(call.input(kTarget).shape, call.input(input).shape);
+  op.parts = [](const Call& call, size_t input) {
+    return Reduction(call).parts(call.input(kTarget).shape, call.input(input).shape);
   };
   return ranged(std::move(op), cross_entropy_ranges);
 }
@@ -237,4 +237,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::loss_ops

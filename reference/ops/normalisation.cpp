@@ -4,7 +4,7 @@
 #include "reference/numbers/functions.hpp"
 #include "reference/numbers/running_mean.hpp"
 
-namespace opconform {
+namespace opconform::normalisation_ops {
 namespace {
 
 constexpr size_t kX = 0;
@@ -238,9 +238,9 @@ void check_parameters(const Norm& norm, const Call& call) {
   }
 }
 
-Lanes normalisation_lanes(const Norm& norm, const Call& call, size_t input) {
+IndependentParts normalisation_parts(const Norm& norm, const Call& call, size_t input) {
   const bool in_rows = input == kX && norm.statistics != Norm::Statistics::given;
-  if (in_rows) return row_lanes(norm.rows(), norm.rows());
+  if (in_rows) return row_parts(norm.rows(), norm.rows());
   const Shape& x = call.input(kX).shape;
   const Shape& shape = input == kX ? x : norm.parameter;
   return {element_count(shape), broadcast_positions(shape, shape), broadcast_positions(shape, x)};
@@ -258,8 +258,8 @@ Op normalisation(std::string name, Norm (*norm)(const Call&)) {
   op.backward = [=](const Call& call, const Upstream& upstream, Answer& gradients) {
     normalisation_gradient(norm(call), call, upstream.cotangents[0], gradients);
   };
-  op.lanes = [=](const Call& call, size_t input) {
-    return normalisation_lanes(norm(call), call, input);
+  op.parts = [=](const Call& call, size_t input) {
+    return normalisation_parts(norm(call), call, input);
   };
   return ranged(std::move(op), [=](const Call& call, Ranges& ranges) {
     normalised_ranges(norm(call), call, ranges);
@@ -274,4 +274,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::normalisation_ops

@@ -3,7 +3,7 @@
 #include "reference/families/ranking.hpp"
 #include "reference/families/row_wise.hpp"
 
-namespace opconform {
+namespace opconform::order_ops {
 namespace {
 
 /// An op that sorts each row, and gives its first values, their indices, or both.
@@ -40,15 +40,16 @@ Shape first_k(const Call& call) {
 
 /// Ties may come in any order: indices must be in range, be distinct and select the right values.
 template <class Number>
-Rule indices_select(size_t result, const std::vector<Number>& x, const Rows& rows,
-                    const std::vector<Number>& values, const Rows& kept) {
-  return {.check = [=](const std::vector<Tensor>& actual, std::vector<Violation>& violations) {
+Check indices_select(size_t result, const std::vector<Number>& x, const Rows& rows,
+                     const std::vector<Number>& values, const Rows& kept) {
+  return {.run = [=](const CaseResults& results) {
+    std::vector<Violation> violations;
     std::vector<bool> used;
     for (int64_t row = 0; row < rows.count(); ++row) {
       used.assign(rows.length(), false);
       for (int64_t i = 0; i < kept.length(); ++i) {
         const Place place{result, kept.position(row, i)};
-        const int64_t index = actual[result].integers[place.position].value;
+        const int64_t index = results.own[result].integers[place.position].value;
         const char* fault = index < 0 || index >= rows.length() ? "is out of range"
                             : used[index]                       ? "is repeated"
                             : !ties_with(x[rows.position(row, index)], values[place.position])
@@ -61,6 +62,7 @@ Rule indices_select(size_t result, const std::vector<Number>& x, const Rows& row
         }
       }
     }
+    return CheckResult{std::move(violations)};
   }};
 }
 
@@ -82,8 +84,8 @@ void sort_rows(const Sorting& sorting, const Call& call, Answer& answer) {
   }
   if (sorting.indices) {
     answer.results[*sorting.indices].integers = std::move(indices);
-    answer.results[*sorting.indices].judged_by_rule = true;
-    answer.rules.push_back(indices_select(*sorting.indices, x, rows, values, kept));
+    answer.results[*sorting.indices].judged_by_check = true;
+    answer.checks.push_back(indices_select(*sorting.indices, x, rows, values, kept));
   }
   if (sorting.values) answer.results[*sorting.values].elements<Number>() = std::move(values);
 }
@@ -132,8 +134,8 @@ Op sorting_op(std::string name, const Sorting& sorting) {
     with_number_type(call.input(0).dtype,
                      [&]<class Number>(Number) { sort_rows<Number>(sorting, call, answer); });
   };
-  op.lanes = [sorting](const Call& call, size_t) {
-    return row_lanes(rows_along_axis(call, call.input(0).shape), sorting.kept_rows(call));
+  op.parts = [sorting](const Call& call, size_t) {
+    return row_parts(rows_along_axis(call, call.input(0).shape), sorting.kept_rows(call));
   };
   if (!sorting.values) return op;
   op.backward = [sorting](const Call& call, const Upstream& upstream, Answer& gradients) {
@@ -149,4 +151,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::order_ops

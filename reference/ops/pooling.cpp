@@ -1,7 +1,7 @@
 #include "reference/families/ties.hpp"
 #include "reference/families/window.hpp"
 
-namespace opconform {
+namespace opconform::pooling_ops {
 namespace {
 
 /// The input elements that one output element pools. `plane` and `first` count from its batch.
@@ -202,7 +202,7 @@ Op pooling(std::string name, Pool (*pool)(const Call&), Formula formula) {
     for (const Batch& batch : windows.batches())
       formula.gradient(windows, batch, call, upstream.cotangents[0], gradients);
   };
-  op.lanes = [=](const Call& call, size_t) { return plane_lanes(call, pool(call).output); };
+  op.parts = [=](const Call& call, size_t) { return plane_parts(call, pool(call).output); };
   op.work = [=](const Call& call) {
     const Pool windows = pool(call);
     return element_count(windows.output) * windows.kernel_size;
@@ -217,4 +217,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::pooling_ops

@@ -1,9 +1,8 @@
 #include "reference/families/reduction.hpp"
-
 #include "reference/families/product.hpp"
 #include "reference/families/ties.hpp"
 
-namespace opconform {
+namespace opconform::reduction_ops {
 namespace {
 
 const auto largest = [](const auto& x) { return largest_of(x); };
@@ -72,4 +71,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::reduction_ops

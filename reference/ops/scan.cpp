@@ -1,7 +1,7 @@
 #include "reference/families/product.hpp"
 #include "reference/families/row_wise.hpp"
 
-namespace opconform {
+namespace opconform::scan_ops {
 namespace {
 
 /// The way in which a scan travels along its row.
@@ -90,4 +90,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::scan_ops

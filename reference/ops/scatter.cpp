@@ -5,7 +5,7 @@
 #include "reference/families/row_wise.hpp"
 #include "reference/families/ties.hpp"
 
-namespace opconform {
+namespace opconform::scatter_ops {
 namespace {
 
 constexpr size_t kX = 0;
@@ -109,8 +109,8 @@ void put_gradient(const Call& call, const Upstream& upstream, Answer& gradients)
   });
 }
 
-Lanes put_lanes(const Call& call, size_t input) {
-  return row_lanes(rows_along_axis(call, call.input(input).shape),
+IndependentParts put_parts(const Call& call, size_t input) {
+  return row_parts(rows_along_axis(call, call.input(input).shape),
                    rows_along_axis(call, call.input(kX).shape));
 }
 
@@ -144,7 +144,7 @@ void scatter_nd_gradient(const Call& call, const Upstream& upstream, Answer& gra
                          [&](int64_t target) { return cotangent[target]; });
 }
 
-Lanes scatter_nd_lanes(const Call& call, size_t input) {
+IndependentParts scatter_nd_parts(const Call& call, size_t input) {
   if (input == kIndices) return {};
   const Tensor& x = call.input(kX);
   const IndexMap each = broadcast_positions(x.shape, x.shape);
@@ -156,13 +156,13 @@ const Definitions definitions{
      .infer = put_type,
      .forward = put,
      .backward = put_gradient,
-     .lanes = put_lanes},
+     .parts = put_parts},
     {.name = "scatter_nd_add",
      .infer = scatter_nd_type,
      .forward = scatter_nd_add,
      .backward = scatter_nd_gradient,
-     .lanes = scatter_nd_lanes},
+     .parts = scatter_nd_parts},
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::scatter_ops

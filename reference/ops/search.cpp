@@ -1,8 +1,9 @@
 // Ops that look values up in sorted data.
+
 #include "reference/families/ranking.hpp"
 #include "reference/families/rows.hpp"
 
-namespace opconform {
+namespace opconform::search_ops {
 namespace {
 
 constexpr size_t kSorted = 0;
@@ -47,7 +48,7 @@ void searchsorted(const Call& call, Answer& answer) {
                    [&]<class Number>(Number) { search_rows<Number>(call, answer.results[0]); });
 }
 
-Lanes searchsorted_lanes(const Call& call, size_t input) {
+IndependentParts searchsorted_parts(const Call& call, size_t input) {
   if (input == kSorted) return {};
   const Tensor& sought = call.input(kSought);
   const IndexMap each = broadcast_positions(sought.shape, sought.shape);
@@ -94,9 +95,9 @@ const Definitions definitions{
     {.name = "searchsorted",
      .infer = searchsorted_type,
      .forward = searchsorted,
-     .lanes = searchsorted_lanes},
+     .parts = searchsorted_parts},
     {.name = "unique", .infer = unique_types, .forward = unique, .backward = unique_gradient},
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::search_ops

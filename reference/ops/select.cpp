@@ -4,7 +4,7 @@
 #include "reference/families/movement.hpp"
 #include "reference/numbers/piecewise.hpp"
 
-namespace opconform {
+namespace opconform::select_ops {
 namespace {
 
 Op where() {
@@ -24,7 +24,7 @@ Op where() {
     }
     return sources;
   });
-  op.lanes = frame.lanes;
+  op.parts = frame.parts;
   op.elementwise = true;
   return op;
 }
@@ -84,4 +84,4 @@ const Definitions definitions{where(), clip(),
                               ternary("lerp", {.value = lerp, .slopes = lerp_slopes})};
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::select_ops

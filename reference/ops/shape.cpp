@@ -2,7 +2,7 @@
 
 #include "reference/families/movement.hpp"
 
-namespace opconform {
+namespace opconform::shape_ops {
 namespace {
 
 Shape reshaped(const Call& call) {
@@ -79,4 +79,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::shape_ops

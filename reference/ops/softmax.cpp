@@ -4,7 +4,7 @@
 #include "reference/numbers/accumulators.hpp"
 #include "reference/numbers/functions.hpp"
 
-namespace opconform {
+namespace opconform::softmax_ops {
 namespace {
 
 template <Ball (Exponentials::*kFormula)(size_t) const>
@@ -75,4 +75,4 @@ Op log_softmax() {
 const Definitions definitions{softmax(), log_softmax()};
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::softmax_ops

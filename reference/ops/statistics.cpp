@@ -1,4 +1,5 @@
 // Reductions whose formulas have several steps.
+
 #include "reference/families/exponentials.hpp"
 #include "reference/families/ranged.hpp"
 #include "reference/families/reduction.hpp"
@@ -6,7 +7,7 @@
 #include "reference/numbers/functions.hpp"
 #include "reference/numbers/running_mean.hpp"
 
-namespace opconform {
+namespace opconform::statistics_ops {
 namespace {
 
 template <class Function>
@@ -147,4 +148,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::statistics_ops

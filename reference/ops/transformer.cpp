@@ -2,7 +2,7 @@
 #include "reference/numbers/accumulators.hpp"
 #include "reference/numbers/logistic.hpp"
 
-namespace opconform {
+namespace opconform::transformer_ops {
 namespace {
 
 constexpr size_t kCos = 1;
@@ -69,16 +69,16 @@ void rope_gradient(const Call& call, const Upstream& upstream, Answer& gradients
   std::ranges::transform(of_sin, gradients.results[kSin].reals.begin(), &Sum<>::total);
 }
 
-/// A lane is a pair of x, or an angle.
-Lanes rope_lanes(const Call& call, size_t input) {
+/// An independent part is a pair of x, or an angle.
+IndependentParts rope_parts(const Call& call, size_t input) {
   const Shape& shape = call.input(input).shape;
-  IndexMap lanes(call.input(0).count());
+  IndexMap parts(call.input(0).count());
   int64_t pairs = 0;
   for_each_rotation(call, [&](int64_t first, int64_t second, int64_t angle) {
-    lanes[first] = lanes[second] = input == 0 ? pairs++ : angle;
+    parts[first] = parts[second] = input == 0 ? pairs++ : angle;
   });
-  if (input == 0) return {pairs, lanes, lanes};
-  return {element_count(shape), broadcast_positions(shape, shape), lanes};
+  if (input == 0) return {pairs, parts, parts};
+  return {element_count(shape), broadcast_positions(shape, shape), parts};
 }
 
 Op swiglu() {
@@ -103,9 +103,9 @@ const Definitions definitions{
            rotate(call, call.input(0).reals, false, answer.results[0].reals);
          },
      .backward = rope_gradient,
-     .lanes = rope_lanes},
+     .parts = rope_parts},
     swiglu(),
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::transformer_ops

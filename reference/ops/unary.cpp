@@ -5,7 +5,7 @@
 #include "reference/numbers/functions.hpp"
 #include "reference/numbers/piecewise.hpp"
 
-namespace opconform {
+namespace opconform::unary_ops {
 namespace {
 
 using std::numbers::inv_sqrtpi;
@@ -114,4 +114,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::unary_ops

@@ -1,9 +1,10 @@
 // Ops whose output is their input, seen through other strides.
+
 #include <fmt/format.h>
 
 #include "reference/families/movement.hpp"
 
-namespace opconform {
+namespace opconform::views_ops {
 namespace {
 
 struct View {
@@ -111,4 +112,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::views_ops

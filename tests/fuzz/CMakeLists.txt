@@ -11,7 +11,8 @@ if(NOT OPCONFORM_BUILD_FUZZERS)
   return()
 endif()
 
-foreach(target opconform_harness opconform_reports)
+get_target_property(harness_libraries opconform_harness INTERFACE_LINK_LIBRARIES)
+foreach(target ${harness_libraries} opconform_reports opconform_text)
   target_compile_options(${target} PRIVATE
     -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth,indirect-calls)
 endforeach()

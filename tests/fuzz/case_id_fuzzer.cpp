@@ -1,7 +1,7 @@
 #include "fuzz/fuzzing.hpp"
 #include "fuzz/small_cases.hpp"
-#include "harness/cases/case_id.hpp"
-#include "harness/cases/prepared.hpp"
+#include "harness/data/prepared.hpp"
+#include "harness/generate/from_id.hpp"
 #include "support/builtin_specs.hpp"
 
 void opconform::test::fuzz(const std::string& input) {

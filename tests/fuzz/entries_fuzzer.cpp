@@ -1,7 +1,8 @@
 // Known failures and requirements.
+
 #include "fuzz/fuzzing.hpp"
 #include "harness/judge/known_failure.hpp"
-#include "harness/judge/requirements.hpp"
+#include "harness/pipeline/requirements.hpp"
 #include "support/builtin_specs.hpp"
 
 void opconform::test::fuzz(const std::string& input) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "harness/run/received.hpp"
+#include "harness/device/received.hpp"
 #include "harness/worker/frame_buffer.hpp"
 
 namespace opconform::test {

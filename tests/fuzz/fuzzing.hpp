@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <string>
 
-#include "harness/input/input_error.hpp"
 #include "support/scratch_folder.hpp"
+#include "text/input_error.hpp"
 
 namespace opconform::test {
 

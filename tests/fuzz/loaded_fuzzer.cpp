@@ -1,8 +1,9 @@
 // A worker's first message, whose claims then select among cases.
+
 #include "fuzz/frames.hpp"
 #include "fuzz/fuzzing.hpp"
-#include "harness/cases/suite.hpp"
-#include "harness/run/claims.hpp"
+#include "harness/device/claims.hpp"
+#include "harness/generate/suite.hpp"
 #include "support/builtin_specs.hpp"
 
 namespace opconform::test {

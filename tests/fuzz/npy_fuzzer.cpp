@@ -1,5 +1,5 @@
 #include "fuzz/fuzzing.hpp"
-#include "harness/input/npy.hpp"
+#include "harness/files/npy.hpp"
 
 void opconform::test::fuzz(const std::string& input) {
   const std::string file = file_with(input);

@@ -1,11 +1,14 @@
 // A case id, a line break, and a worker's replies to that case.
+
 #include "fuzz/frames.hpp"
 #include "fuzz/fuzzing.hpp"
 #include "fuzz/small_cases.hpp"
-#include "harness/cases/case_id.hpp"
-#include "harness/input/text.hpp"
+#include "harness/device/claims.hpp"
+#include "harness/device/reply.hpp"
+#include "harness/generate/from_id.hpp"
 #include "harness/judge/judge.hpp"
 #include "support/builtin_specs.hpp"
+#include "text/strings.hpp"
 
 void opconform::test::fuzz(const std::string& input) {
   static std::map<std::string, PreparedCase> cases;
@@ -18,17 +21,15 @@ void opconform::test::fuzz(const std::string& input) {
   const PreparedCase& prepared = cases[id];
   if (!prepared.error.empty()) return;
 
-  Execution execution{messages_in(stream, received_reply)};
-  std::erase_if(execution.replies,
-                [](const wire::Reply& reply) { return reply.stage != wire::Reply::Stage::done; });
-  if (execution.replies.size() < prepared.calls.size()) {
-    execution.death = Death{};
-  } else {
-    execution.replies.resize(prepared.calls.size());
+  Execution execution{.promises = {parse_relaxations("flush_subnormals")}};
+  for (wire::Reply& reply : messages_in(stream, received_reply)) {
+    if (reply.stage == wire::Reply::Stage::done && execution.calls.size() < prepared.calls.size())
+      execution.calls.push_back(outcome_of(prepared.test.subject, std::move(reply)));
   }
-  const Claim claim(*prepared.test.subject.spec, {}, 0, parse_relaxations("flush_subnormals"));
-  for (const Mode mode : {Mode::eager, Mode::graph}) {
-    const Judgement judgement = judge({&prepared, &claim, mode}, execution, {});
+  if (execution.calls.size() < prepared.calls.size()) execution.death = Death{};
+  for (const bool compiles : {false, true}) {
+    execution.promises.compilation_reports_types = compiles;
+    const Judgement judgement = judge(prepared, execution, {});
     require(judgement.verdict != Verdict::error, "the harness took the blame: " + judgement.reason);
   }
 }

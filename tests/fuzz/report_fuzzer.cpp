@@ -1,10 +1,11 @@
 // Reports of runs and of sweeps.
+
 #include "fuzz/fuzzing.hpp"
-#include "harness/input/report_reader.hpp"
 #include "reports/diff.hpp"
 #include "reports/formats.hpp"
 #include "reports/gates.hpp"
 #include "reports/merge.hpp"
+#include "reports/reader.hpp"
 
 namespace opconform::test {
 namespace {

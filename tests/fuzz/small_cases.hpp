@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/cases/case.hpp"
+#include "harness/case/case.hpp"
 
 namespace opconform::test {
 

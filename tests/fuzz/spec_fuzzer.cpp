@@ -1,5 +1,5 @@
 #include "fuzz/fuzzing.hpp"
-#include "harness/cases/suite.hpp"
+#include "harness/generate/suite.hpp"
 #include "harness/spec/catalogue.hpp"
 
 namespace opconform::test {

@@ -1,12 +1,12 @@
 #include <gmock/gmock.h>
 
-#include "harness/cases/case_id.hpp"
-#include "harness/cases/inputs.hpp"
-#include "harness/cases/prepared.hpp"
-#include "harness/cases/suite.hpp"
-#include "harness/input/text.hpp"
+#include "harness/data/inputs.hpp"
+#include "harness/data/prepared.hpp"
+#include "harness/generate/from_id.hpp"
+#include "harness/generate/suite.hpp"
 #include "reference/admission.hpp"
 #include "support/builtin_specs.hpp"
+#include "text/strings.hpp"
 
 namespace opconform::test {
 namespace {
@@ -119,7 +119,7 @@ TEST(Generators, CoverEachKindOfCase) {
               Contains(ContainsRegex("weight=[0-9x]*:float32/bias=[0-9x]*:float32")));
 }
 
-TEST(Generators, ClimbEveryRowLengthAndEachDimensionToTheTop) {
+TEST(Generators, TryEveryRowLengthAndGrowEachAxisToTheLongest) {
   std::set<int64_t> rows;
   std::set<std::pair<size_t, size_t>> longest;
   for (const Case& test :
@@ -144,9 +144,13 @@ TEST(Generators, PairEachLayoutWithEachAttributeValue) {
 }
 
 TEST(Generators, TheDeepTierPassesThirtyTwoBits) {
-  EXPECT_THAT(ids_of("cumsum", DType::int8, Direction::forward, Tier::deep),
-              Contains("cumsum/int8/forward/x=1x4099/stacked=1047810"));
-  EXPECT_GT(int64_t{4099} * 1'047'810, int64_t{1} << 32);
+  std::vector<int64_t> sizes;
+  for (const Case& test : generate_cases({&builtin_specs().at("cumsum"), DType::int8}, Tier::deep))
+    sizes.push_back(test.elements());
+  const int64_t signed_limit = int64_t{1} << 31;
+  EXPECT_THAT(sizes,
+              Contains(testing::AllOf(testing::Gt(signed_limit), testing::Lt(2 * signed_limit))));
+  EXPECT_THAT(sizes, Contains(testing::Gt(2 * signed_limit)));
 }
 
 TEST(CaseData, CancellingValuesHaveLargePartialSumsAndASmallTotal) {
@@ -191,7 +195,7 @@ TEST(PreparedCases, EveryBackwardCellHasNumericGradientsAndPoisonIsNeverRight) {
       const PreparedCall& call = prepared.calls[0];
       numeric += call.has_numeric_gradient ? 1 : 0;
       for (size_t index = 0; index < call.poison.size(); ++index) {
-        if (!call.poison[index] || call.answer.results[index].judged_by_rule) continue;
+        if (!call.poison[index] || call.answer.results[index].judged_by_check) continue;
         const Result& result = call.answer.results[index];
         const Tensor poison = decode(result, call.poison[index]->bytes);
         const Admission admission(result, false, {});

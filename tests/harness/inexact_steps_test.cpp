@@ -1,10 +1,11 @@
 // Definitions are written for exact inputs, but as steps they get balls. Wherever in those the
 // true inputs lie, the exact results must be among those that the step accepts.
+
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "harness/cases/inputs.hpp"
-#include "harness/cases/suite.hpp"
+#include "harness/data/inputs.hpp"
+#include "harness/generate/suite.hpp"
 #include "reference/admission.hpp"
 #include "reference/composition/inexact_step.hpp"
 #include "reference/evaluate.hpp"

@@ -2,8 +2,9 @@
 
 #include <bit>
 
-#include "harness/cases/case_id.hpp"
-#include "harness/cases/random.hpp"
+#include "harness/case/case_id.hpp"
+#include "harness/case/random.hpp"
+#include "harness/generate/from_id.hpp"
 #include "support/builtin_specs.hpp"
 
 namespace opconform::test {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "harness/cases/case_id.hpp"
-#include "harness/cases/inputs.hpp"
-#include "harness/cases/prepared.hpp"
-#include "harness/cases/suite.hpp"
+#include "harness/data/inputs.hpp"
+#include "harness/data/prepared.hpp"
+#include "harness/generate/from_id.hpp"
+#include "harness/generate/suite.hpp"
 #include "reference/admission.hpp"
 #include "support/builtin_specs.hpp"
 

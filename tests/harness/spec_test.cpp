@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "harness/cases/suite.hpp"
+#include "harness/generate/suite.hpp"
 #include "support/builtin_specs.hpp"
 #include "support/scratch_folder.hpp"
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "harness/cases/suite.hpp"
+#include "harness/generate/suite.hpp"
 #include "reference/influence.hpp"
 #include "support/builtin_specs.hpp"
 #include "support/reference_calls.hpp"
@@ -168,7 +168,7 @@ TEST_F(Steps, AGradientMayUnderflowBeforeItsLastFactor) {
   EXPECT_TRUE(accepts(gradients(decay, -86 * b, b), {{g / b}, {g * (86 * b) / (b * b)}}));
 }
 
-TEST_F(Steps, LanesAreTheFinestThatNoStepMixes) {
+TEST_F(Steps, IndependentPartsAreTheFinestThatNoStepMixes) {
   const Spec& spec = load(after_add(R"({"op": "sum", "inputs": ["t"], "attributes": {"axes": [-1]},
                                         "output": "y"})",
                                     R"("outputs": ["y", "t"],)"));

@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "harness/cases/poison.hpp"
-#include "harness/cases/random.hpp"
-#include "harness/sweep/stretch.hpp"
+#include "harness/case/random.hpp"
+#include "harness/data/poison.hpp"
+#include "harness/modes/sweep/range_stats.hpp"
 #include "reference/numbers/functions.hpp"
 #include "support/awkward_balls.hpp"
 #include "support/reference_calls.hpp"
@@ -126,7 +126,7 @@ TEST_P(VectorLoops, AStretchEqualsThePlainLoop) {
     for (const auto& [first, end] : {std::pair(0, 1500), {3, 4}, {255, 1027}, {690, 947}}) {
       int64_t wrong = 0;
       int64_t unconstrained = 0;
-      WorstMiss worst;
+      WorstError worst;
       std::pair<double, int64_t> most_ulps;
       for (int64_t i = first; i < end; ++i) {
         const Ball ball = want.reals[i];
@@ -138,7 +138,7 @@ TEST_P(VectorLoops, AStretchEqualsThePlainLoop) {
         worst.add({error / (ball.radius + format.ulp(ball.reach()) / 2), ulps});
         if (ulps > most_ulps.first) most_ulps = {ulps, i};
       }
-      const Stretch stretch(want, got, admission, first, end);
+      const RangeStats stretch(want, got, admission, first, end);
       EXPECT_TRUE(wrong > 0 || end - first < 1000);
       EXPECT_EQ(stretch.wrong, wrong);
       EXPECT_EQ(stretch.unconstrained, unconstrained);

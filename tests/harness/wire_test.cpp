@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "harness/run/printed_output.hpp"
+#include "harness/device/printed_output.hpp"
 #include "harness/worker/protocol.hpp"
 
 namespace opconform {

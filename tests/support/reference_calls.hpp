@@ -37,7 +37,7 @@ inline Call call(const std::vector<Tensor>& inputs,
   return made;
 }
 
-/// Whether `values` are a right answer for each result, rules included.
+/// Whether `values` are a right answer for each result, checks included.
 inline bool accepts(const Answer& answer, const std::vector<std::vector<double>>& values) {
   std::vector<Tensor> actual;
   bool admitted = true;
@@ -49,9 +49,9 @@ inline bool accepts(const Answer& answer, const std::vector<std::vector<double>>
     for (size_t i = 0; i < got.integers.size(); ++i)
       admitted &= admission.admits(i, got.integers[i]);
   }
-  std::vector<Violation> violations;
-  for (const Rule& rule : answer.rules) rule.check(actual, violations);
-  return admitted && violations.empty();
+  return admitted && std::ranges::all_of(answer.checks, [&](const Check& check) {
+           return check.run({actual}).violations.empty();
+         });
 }
 
 }  // namespace opconform::test

@@ -1,0 +1,103 @@
+#include "harness/case/case.hpp"
+
+namespace opconform {
+
+bool Values::operator==(const Values& other) const {
+  const auto same = [](Literal a, Literal b) {
+    return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b);
+  };
+  return pattern == other.pattern && draw == other.draw &&
+         std::ranges::equal(arguments, other.arguments, same);
+}
+
+Call CallCase::signature() const {
+  Call call{.attributes = attributes, .result_dtype = result_dtype};
+  for (const auto& input : inputs)
+    call.inputs.push_back(input ? std::optional(Tensor::placeholder(*input)) : std::nullopt);
+  return call;
+}
+
+int64_t Case::elements() const {
+  int64_t count = 0;
+  for (const CallCase& call : calls) {
+    for (const auto& input : call.inputs) count += input ? element_count(input->shape) : 0;
+    if (call.copies > 1)
+      count += (call.copies - 1) * element_count(call.inputs[subject.spec->cell_input]->shape);
+    if (call.inputs.empty() && !invalid)
+      count += element_count(subject.spec->op->infer(call.signature())[0].shape);
+  }
+  return count;
+}
+
+ShapeClass Case::shape_class() const {
+  const auto any_input = [&](auto holds) {
+    return std::ranges::any_of(calls, [&](const CallCase& call) {
+      return std::ranges::any_of(call.inputs,
+                                 [&](const auto& input) { return input && holds(*input); });
+    });
+  };
+  const auto strided_elsewhere = [](const CallCase& call) {
+    return call.result_layout != Layout{} || call.cotangent_layout != Layout{};
+  };
+  if (any_input([](const Operand& x) { return element_count(x.shape) == 0; }))
+    return ShapeClass::empty;
+  if (any_input([](const Operand& x) { return x.shape.empty(); })) return ShapeClass::scalar;
+  if (any_input([](const Operand& x) { return x.layout != Layout{}; }) ||
+      std::ranges::any_of(calls, strided_elsewhere))
+    return ShapeClass::strided;
+  return elements() >= kLargeElements ? ShapeClass::large : ShapeClass::plain;
+}
+
+std::vector<Subject> subjects_of(const Spec& spec) {
+  std::vector<Subject> subjects;
+  for (const DType dtype : spec.dtypes) {
+    for (const Direction direction : {Direction::forward, Direction::backward}) {
+      if (spec.has_cell(dtype, direction)) subjects.push_back({&spec, dtype, direction});
+    }
+  }
+  return subjects;
+}
+
+bool is_stacked(const Spec& spec, const CallCase& call, size_t input) {
+  return call.inputs[input] &&
+         call.inputs[input]->shape.size() == call.inputs[spec.cell_input]->shape.size();
+}
+
+bool fits_in_place(const Subject& subject, const CallCase& call) {
+  if (call.result_layout.kind != Layout::in_place) return true;
+  const auto input = static_cast<size_t>(call.result_layout.number);
+  return subject.spec->op->elementwise && subject.direction == Direction::forward &&
+         input < call.inputs.size() && call.inputs[input] &&
+         subject.spec->op->infer(call.signature())[0] == *call.inputs[input] &&
+         call.inputs[input]->layout.kind != Layout::expanded;
+}
+
+int64_t cost_of(const Spec& spec, const CallCase& call) {
+  constexpr int64_t kMultiplyAddsPerElement = 8;
+  const Call signature = call.signature();
+  int64_t cost = spec.op->work ? spec.op->work(signature) / kMultiplyAddsPerElement : 0;
+  for (const auto& input : call.inputs) cost += input ? element_count(input->shape) : 0;
+  for (TensorType& output : spec.op->infer(signature)) {
+    std::ranges::replace(output.shape, kDataDependent, 1);
+    cost += element_count(output.shape);
+  }
+  return cost;
+}
+
+Operand plain_operand(const Subject& subject, size_t input, Shape shape) {
+  const InputSpec& declared = subject.spec->inputs[input];
+  Operand operand{{subject.spec->default_dtype(declared, subject.dtype), std::move(shape)}};
+  operand.wanted = subject.direction == Direction::backward && declared.differentiable;
+  return operand;
+}
+
+void append_operand(const Spec& spec, size_t input, Operand operand, CallCase& call) {
+  call.inputs.resize(std::max(call.inputs.size(), spec.inputs.size()));
+  if (call.inputs[input]) {
+    call.inputs.emplace_back(std::move(operand));
+  } else {
+    call.inputs[input] = std::move(operand);
+  }
+}
+
+}  // namespace opconform

@@ -1,0 +1,100 @@
+#pragma once
+
+#include "harness/case/layout.hpp"
+#include "harness/spec/spec.hpp"
+
+namespace opconform {
+
+/// A named way to fill a tensor. data/values.cpp lists the patterns.
+struct Values {
+  std::string pattern = "ordinary";
+  std::vector<Literal> arguments;
+  /// Another draw gives other data of the same pattern.
+  int64_t draw = 0;
+
+  bool operator==(const Values& other) const;
+};
+
+struct Operand : TensorType {
+  Values values;
+  Layout layout;
+  /// In a backward case: the device is asked for this input's gradient.
+  bool wanted = false;
+
+  bool operator==(const Operand&) const = default;
+};
+
+/// The description of one call.
+struct CallCase {
+  /// As in Call: an absent optional input is empty, and a variadic one is flattened.
+  std::vector<std::optional<Operand>> inputs;
+  Attributes attributes;
+  Values cotangent_values;
+  Layout cotangent_layout;
+  Layout result_layout;
+  /// One of the spec's wide results.
+  std::optional<DType> result_dtype;
+  /// How many times the operands are stacked: see generate/stacks.hpp.
+  int64_t copies = 1;
+
+  bool operator==(const CallCase&) const = default;
+
+  /// The call with placeholders for inputs, enough for shape inference.
+  [[nodiscard]] Call signature() const;
+};
+
+/// All cases of one op, dtype and direction. Each device runs them once per mode, in a cell.
+struct Subject {
+  const Spec* spec = nullptr;
+  DType dtype = DType::float32;
+  Direction direction = Direction::forward;
+
+  bool operator==(const Subject&) const = default;
+};
+
+/// The subjects of an op, in the order in which runs and listings take them.
+std::vector<Subject> subjects_of(const Spec& spec);
+
+/// How a device runs a call: op by op, or by compiling it first.
+enum class Mode : uint8_t { eager, graph };
+
+inline std::string name_of(Mode mode) { return mode == Mode::eager ? "eager" : "graph"; }
+
+/// The kinds of shape that tend to break a kernel as a group.
+enum class ShapeClass { plain, scalar, empty, strided, large };
+inline constexpr int64_t kLargeElements = 4096;
+
+struct Case {
+  Subject subject;
+  /// Of a literal case.
+  std::string name;
+  /// The device must refuse it.
+  bool invalid = false;
+  std::vector<CallCase> calls;
+  std::string id;
+  /// The generator that made it first. Empty for a literal case, and for one that was made from an
+  /// id.
+  std::string_view generator;
+
+  /// In all inputs of all calls; for an op without inputs, in its outputs.
+  [[nodiscard]] int64_t elements() const;
+  [[nodiscard]] ShapeClass shape_class() const;
+};
+
+/// Of a call with several `copies`. Inputs of the first one's rank are stacked, and the others are
+/// shared.
+bool is_stacked(const Spec& spec, const CallCase& call, size_t input);
+
+/// False if the result of a valid call is to overwrite an input that it cannot.
+bool fits_in_place(const Subject& subject, const CallCase& call);
+
+/// About how long a valid call takes to prepare, run and judge, in elements.
+int64_t cost_of(const Spec& spec, const CallCase& call);
+
+/// An input with ordinary values and a dense layout.
+Operand plain_operand(const Subject& subject, size_t input, Shape shape);
+
+/// Puts `operand` where the spec's input number `input` belongs.
+void append_operand(const Spec& spec, size_t input, Operand operand, CallCase& call);
+
+}  // namespace opconform

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "harness/case/case.hpp"
+
+namespace opconform {
+
+/// The id that, with a seed, rebuilds the case. docs/cases.md gives the grammar.
+std::string case_id(const Case& test);
+
+/// As in "3x4" or "scalar".
+std::string shape_text(const Shape& shape);
+
+/// As in "range=0,1" or "wide:draw2".
+std::string values_text(const Values& values);
+
+}  // namespace opconform

@@ -1,0 +1,117 @@
+#include "harness/data/inputs.hpp"
+
+#include "harness/case/case_id.hpp"
+#include "harness/data/avoidance.hpp"
+#include "harness/data/values.hpp"
+
+namespace opconform {
+namespace {
+
+RandomKey key_of(const Subject& subject, uint64_t seed, const std::string& tensor,
+                 const Shape& shape, const Values& values) {
+  return RandomKey(seed)
+      .with(subject.spec->name)
+      .with(name_of(subject.dtype))
+      .with(tensor)
+      .with(shape_text(shape))
+      .with(values.pattern)
+      .with(values.draw);
+}
+
+/// A view with stride 0 can only hold data that repeats along that axis.
+void repeat_along_expanded_axis(const Layout& layout, Tensor& tensor) {
+  if (layout.kind != Layout::expanded || layout.number >= std::ssize(tensor.shape)) return;
+  Shape strides = dense_strides(tensor.shape);
+  strides[layout.number] = 0;
+  const IndexMap sources = strided_positions(tensor.shape, strides);
+  with_number_type(tensor.dtype, [&]<class Number>(Number) {
+    std::vector<Number>& elements = tensor.elements<Number>();
+    for (size_t i = 0; i < elements.size(); ++i) elements[i] = elements[sources[i]];
+  });
+}
+
+/// What each index points into, in turn along the last axis.
+Shape index_extents(const IndexRange& range, const CallCase& call, const Shape& indices) {
+  if (range.into == IndexRange::attribute) return {call.attributes.integer(range.extent_attribute)};
+  const Shape& target = call.inputs[0]->shape;
+  if (range.into == IndexRange::leading_axes) {
+    const bool fits =
+        !indices.empty() && indices.back() > 0 && indices.back() <= std::ssize(target);
+    return fits ? Shape(target.begin(), target.begin() + indices.back()) : Shape{1};
+  }
+  const int64_t axis = range.into == IndexRange::axis         ? call.attributes.integer("axis")
+                       : range.into == IndexRange::first_axis ? 0
+                                                              : -1;
+  try {
+    return {AxisSplit(target, axis).length};
+  } catch (const InvalidCall&) {
+    return {1};  // An invalid call still needs data.
+  }
+}
+
+Tensor make_index_input(const IndexRange& range, const CallCase& call, const Operand& operand,
+                        RandomKey key) {
+  Shape extents = index_extents(range, call, operand.shape);
+  // With stride 0 along the last axis, one index serves every extent.
+  if (operand.layout == Layout{Layout::expanded, std::ssize(operand.shape) - 1})
+    extents = {std::ranges::min(extents)};
+  Tensor indices = make_indices(operand.values, operand, extents, range.negative, key);
+  const std::string& marker = range.marker_attribute;
+  if (marker.empty() || call.attributes.is_null(marker) || !operand.values.arguments.empty())
+    return indices;
+  for (size_t i = 0; i < indices.integers.size(); ++i) {
+    if (key.with("marker").with(i).below(4) == 0)
+      indices.integers[i] = call.attributes.integer(marker);
+  }
+  return indices;
+}
+
+Tensor make_input(const Subject& subject, const CallCase& call, size_t position, size_t ordinal,
+                  uint64_t seed) {
+  const Spec& spec = *subject.spec;
+  const InputSpec& declared = spec.input_at(position);
+  const Operand& operand = *call.inputs[position];
+  const RandomKey key =
+      key_of(subject, seed, spec.input_name(position), operand.shape, operand.values);
+  if (declared.role == Role::index) return make_index_input(declared.index, call, operand, key);
+  const bool whole_range = spec.whole_range && subject.direction == Direction::forward;
+  return make_values(operand.values,
+                     {operand, declared.lowest, declared.highest, whole_range, declared.sparse,
+                      spec.hard_points, ordinal},
+                     key);
+}
+
+}  // namespace
+
+Call make_call(const Subject& subject, const CallCase& call, uint64_t seed) {
+  Call made{.attributes = call.attributes, .result_dtype = call.result_dtype};
+  size_t ordinal = 0;
+  for (size_t position = 0; position < call.inputs.size(); ++position) {
+    std::optional<Tensor>& input = made.inputs.emplace_back();
+    if (!call.inputs[position]) continue;
+    const InputSpec& declared = subject.spec->input_at(position);
+    input = make_input(subject, call, position, ordinal, seed);
+    ordinal += declared.role == Role::data ? 1 : 0;
+    if (call.inputs[position]->values.pattern != "data") avoid_undefined(declared, made, *input);
+    repeat_along_expanded_axis(call.inputs[position]->layout, *input);
+  }
+  return made;
+}
+
+std::vector<Tensor> make_cotangents(const Subject& subject, const CallCase& call,
+                                    const std::vector<Result>& outputs, uint64_t seed) {
+  std::vector<Tensor> cotangents;
+  for (const Result& output : outputs) {
+    const RandomKey key =
+        key_of(subject, seed, "grad", output.shape, call.cotangent_values).with(cotangents.size());
+    if (!is_float(output.dtype)) {
+      cotangents.push_back(Tensor::placeholder(output));
+      continue;
+    }
+    repeat_along_expanded_axis(call.cotangent_layout, cotangents.emplace_back(make_cotangent(
+                                                          call.cotangent_values, output, key)));
+  }
+  return cotangents;
+}
+
+}  // namespace opconform

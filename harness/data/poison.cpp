@@ -1,0 +1,72 @@
+#include "harness/data/poison.hpp"
+
+#include <cstring>
+
+#include "reference/admission.hpp"
+#include "reference/numbers/vectorised.hpp"
+
+namespace opconform {
+namespace {
+
+/// Flipped in an integer. Not all bits, as the complement is a common wrong answer: 0 for -1.
+constexpr uint64_t kPoisonBits = 0xa5a5a5a5a5a5a5a5;
+constexpr int kMostTries = 256;
+
+uint64_t integer_poison(const Result& result, const Admission& admission, int64_t position) {
+  uint64_t bits = result.integers[position].value ^ kPoisonBits;
+  for (int tries = 0; tries < kMostTries && !result.other_integers.empty(); ++tries) {
+    if (!admission.admits(position, Integer(wrap(static_cast<int64_t>(bits), result.dtype)))) break;
+    ++bits;
+  }
+  return bits;
+}
+
+template <class Word, class Bits>
+void write_words(uint8_t* __restrict poison, size_t count, Bits bits) {
+  for (size_t i = 0; i < count; ++i) {
+    const auto word = static_cast<Word>(bits(i));
+    std::memcpy(poison + i * sizeof word, &word, sizeof word);
+  }
+}
+
+template <class Word>
+void write_poison(const Result& result, uint8_t* poison) {
+  const Admission admission(result, false, {});
+  if (!is_float(result.dtype)) {
+    if (!result.other_integers.empty())
+      return write_words<Word>(poison, result.integers.size(),
+                               [&](size_t i) { return integer_poison(result, admission, i); });
+    return vectorised([poison, want = std::span(result.integers)] {
+      write_words<Word>(poison, want.size(), [=](size_t i) { return want[i].value ^ kPoisonBits; });
+    });
+  }
+
+  // NaN with a payload that no arithmetic makes, or where NaN would be right, some number.
+  const FloatFormat& format = format_of(result.dtype);
+  const uint64_t nan =
+      format.encode(kNaN) | (kPoisonBits & ((uint64_t{1} << (format.precision - 1)) - 1));
+  const uint64_t number = format.encode(-0x1.a5p5);
+  if (!result.other_reals.empty() || result.judged_by_check || !format.has_infinity) {
+    return write_words<Word>(poison, result.reals.size(), [&](size_t i) {
+      const bool is_plain = result.other_reals.empty() && result.reals[i].reach() < format.largest;
+      return is_plain || !admission.admits(i, Ball(kNaN)) ? nan : number;
+    });
+  }
+  vectorised([=, want = std::span(result.reals)] {
+    write_words<Word>(poison, want.size(), [=](size_t i) {
+      const uint64_t if_bound = std::isnan(want[i].value) ? number : nan;
+      return want[i].is_unconstrained() ? number : if_bound;
+    });
+  });
+}
+
+}  // namespace
+
+Bytes poison_for(const Result& result) {
+  Bytes poison(result.count() * bytes_of(result.dtype));
+  with_word_type(result.dtype,
+                 [&]<class Word>(Word) { write_poison<Word>(result, poison.data()); });
+  return poison;
+}
+
+}  // namespace opconform

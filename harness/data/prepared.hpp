@@ -1,0 +1,54 @@
+#pragma once
+
+#include "harness/case/case.hpp"
+
+namespace opconform {
+
+struct StoredTensor : TensorType {
+  Bytes bytes;
+};
+
+/// A call with its data and its strict answer, shared by every device that runs it.
+struct PreparedCall {
+  Call call;
+  std::vector<Tensor> cotangents;
+  Answer answer;
+
+  std::vector<std::optional<StoredTensor>> stored_inputs;
+  std::vector<std::optional<StoredTensor>> stored_outputs;
+  std::vector<std::optional<StoredTensor>> stored_cotangents;
+  /// For each result that the device must write, what it holds beforehand: never a right answer.
+  std::vector<std::optional<StoredTensor>> poison;
+
+  /// A numeric gradient was computed and compared.
+  bool has_numeric_gradient = false;
+  /// False if the bounds would accept all zeros although the answer is not zero.
+  bool constrains = true;
+
+  /// Whether a check of `source` concerns only elements that the device writes and that are bound.
+  [[nodiscard]] bool applies(const Check& check, const Answer& source) const;
+};
+
+struct PreparedCase {
+  Case test;
+  std::vector<PreparedCall> calls;
+  /// The harness's own failure, if the case could not be prepared.
+  std::string error;
+};
+
+PreparedCase prepare(Case test, uint64_t seed);
+
+/// A forward case of one call and one input, on these very bytes in place of what it describes.
+PreparedCase prepare_with(Case test, Call call, StoredTensor input);
+
+/// A forward call whose results are computed elsewhere, and so start with no poison.
+PreparedCall prepare_unpoisoned(const Subject& subject, Call call);
+
+/// The outputs, or the gradients, of a call under some relaxations.
+Answer answer_for(const Subject& subject, const Call& call, const std::vector<Tensor>& cotangents,
+                  Relaxations relaxations);
+
+/// As in "out", "indices" or "grad x".
+std::string result_name(const Subject& subject, size_t result);
+
+}  // namespace opconform

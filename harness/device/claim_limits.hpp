@@ -1,0 +1,21 @@
+#pragma once
+
+#include "harness/device/claims.hpp"
+
+/// The limits of a claim are those on ranks, extents, operand dtypes and attribute values.
+namespace opconform {
+
+/// The least extent of a case of ordinary size.
+inline constexpr int64_t kOrdinaryExtent = 16;
+
+/// As in "rank at most 4 and last extent a multiple of 16". Empty if the claim has none in
+/// this cell.
+std::string limits_text(const Claim& claim, const Subject& subject);
+
+bool allows_ordinary_sizes(const Claim& claim);
+
+/// The same claim with no limits. It still takes only the invalid calls and wide results that it
+/// asked for.
+Claim without_limits(const Claim& claim, const Spec& spec);
+
+}  // namespace opconform

@@ -1,0 +1,123 @@
+#include "harness/device/request.hpp"
+
+#include <fmt/format.h>
+
+namespace opconform {
+namespace {
+
+/// What a device must accept to be given each Layout::Kind. A reversed view starts at an offset.
+constexpr std::array<uint32_t, 8> kLayoutNeeds{0,
+                                               OC_LAYOUT_OFFSET,
+                                               OC_LAYOUT_STRIDED,
+                                               OC_LAYOUT_STRIDED,
+                                               OC_LAYOUT_NEGATIVE_STRIDE | OC_LAYOUT_OFFSET,
+                                               OC_LAYOUT_STRIDED,
+                                               OC_LAYOUT_ZERO_STRIDE,
+                                               OC_LAYOUT_IN_PLACE};
+
+wire::Attribute wire_attribute(const std::string& name, const AttributeValue& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return {name, OC_ATTRIBUTE_BOOL, *flag ? 1 : 0};
+  if (const auto* integer = std::get_if<int64_t>(&value)) return {name, OC_ATTRIBUTE_INT, *integer};
+  if (const auto* real = std::get_if<double>(&value)) return {name, OC_ATTRIBUTE_FLOAT, 0, *real};
+  if (const auto* text = std::get_if<std::string>(&value))
+    return {name, OC_ATTRIBUTE_TEXT, 0, 0, *text};
+  if (const auto* list = std::get_if<Shape>(&value))
+    return {name, OC_ATTRIBUTE_INTS, 0, 0, "", *list};
+  if (const auto* dtype = std::get_if<DType>(&value))
+    return {name, OC_ATTRIBUTE_DTYPE, abi_dtype(*dtype), 0, std::string(name_of(*dtype))};
+  return {name};
+}
+
+std::optional<wire::Operand> wire_operand(const std::optional<StoredTensor>& tensor, Layout layout,
+                                          uint32_t accepted) {
+  if (!tensor) return std::nullopt;
+  if (!accepts(accepted, layout)) layout = {};
+  Placement placement = place(layout, tensor->shape);
+  wire::Operand operand{{abi_dtype(tensor->dtype), tensor->shape},
+                        std::move(placement.strides),
+                        placement.offset,
+                        tensor->bytes};
+  if (layout.kind == Layout::in_place) operand.in_place_of = layout.number;
+  return operand;
+}
+
+/// Poison is nearly always one value, and need not cross the stream more than once.
+void shorten_if_uniform(wire::Operand& operand) {
+  const size_t width = OC_DTYPE_BYTES(operand.type.dtype);
+  const wire::BorrowedBytes data = operand.data;
+  if (data.size() > width && std::memcmp(data.data(), &data[width], data.size() - width) == 0)
+    operand.data = data.first(width);
+}
+
+void stack(const Spec& spec, const CallCase& call, wire::Request& request) {
+  const auto stack_one = [&](wire::Operand& operand) {
+    operand.type.shape[0] *= call.copies;
+    operand.copies = call.copies;
+  };
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (is_stacked(spec, call, i)) stack_one(*request.inputs[i]);
+  }
+  for (auto& result : request.results) stack_one(*result);
+}
+
+}  // namespace
+
+oc_dtype abi_dtype(DType dtype) { return OC_DTYPE(row_of(dtype).dlpack_code, bits_of(dtype)); }
+
+bool accepts(uint32_t layouts, const Layout& layout) {
+  return (kLayoutNeeds[layout.kind] & ~layouts) == 0;
+}
+
+void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,
+                     wire::Bytes& frames) {
+  const Subject& subject = prepared.test.subject;
+  for (size_t i = 0; i < prepared.calls.size(); ++i) {
+    const CallCase& description = prepared.test.calls[i];
+    const PreparedCall& call = prepared.calls[i];
+    wire::Request request{.op = subject.spec->name,
+                          .direction = subject.direction == Direction::forward
+                                           ? uint32_t{OC_FORWARD}
+                                           : uint32_t{OC_BACKWARD},
+                          .mode = abi_mode(mode),
+                          .dtype = abi_dtype(subject.dtype),
+                          .claim = claim.index(),
+                          .has_sequel = &call != &prepared.calls.back()};
+    request.attributes.reserve(description.attributes.entries().size());
+    request.inputs.reserve(description.inputs.size());
+    for (const auto& [name, value] : description.attributes.entries())
+      request.attributes.push_back(wire_attribute(name, value));
+    for (size_t input = 0; input < description.inputs.size(); ++input) {
+      request.inputs.push_back(wire_operand(
+          call.stored_inputs[input],
+          description.inputs[input] ? description.inputs[input]->layout : Layout{}, layouts));
+    }
+    if (std::ranges::any_of(subject.spec->inputs, &InputSpec::variadic))
+      request.variadic_count = request.inputs.size() + 1 - subject.spec->inputs.size();
+    for (const auto& output : call.stored_outputs)
+      request.outputs.push_back(wire_operand(output, {}, layouts));
+    for (const auto& cotangent : call.stored_cotangents)
+      request.cotangents.push_back(wire_operand(cotangent, description.cotangent_layout, layouts));
+    for (const auto& poison : call.poison)
+      request.results.push_back(wire_operand(poison, description.result_layout, layouts));
+    if (description.copies > 1) stack(*subject.spec, description, request);
+    for (auto& result : request.results) {
+      if (result && result->copies == 1) shorten_if_uniform(*result);
+    }
+    wire::append_frame(request, frames);
+  }
+}
+
+size_t request_bytes(const PreparedCase& prepared) {
+  constexpr size_t kBytesOfDescription = 256;
+  size_t bytes = 0;
+  for (const PreparedCall& call : prepared.calls) {
+    for (const auto* tensors :
+         {&call.stored_inputs, &call.stored_outputs, &call.stored_cotangents, &call.poison}) {
+      for (const auto& tensor : *tensors)
+        bytes += kBytesOfDescription + (tensor ? tensor->bytes.size() : 0);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace opconform

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "harness/data/prepared.hpp"
+#include "harness/device/claims.hpp"
+
+namespace opconform {
+
+oc_dtype abi_dtype(DType dtype);
+
+/// Whether a device with these OC_LAYOUT_* bits is given the layout as it is.
+bool accepts(uint32_t layouts, const Layout& layout);
+
+/// Appends a request frame for each call of the case. `layouts` are the OC_LAYOUT_* bits that the
+/// device accepts; any other layout becomes dense.
+void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,
+                     wire::Bytes& frames);
+
+/// About how many bytes that appends at most, and no fewer than its results hold.
+size_t request_bytes(const PreparedCase& prepared);
+
+}  // namespace opconform

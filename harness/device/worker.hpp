@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+
+#include "harness/device/child_process.hpp"
+#include "harness/device/printed_output.hpp"
+#include "harness/judge/outcome.hpp"
+#include "harness/worker/frame_buffer.hpp"
+#include "harness/worker/protocol.hpp"
+
+namespace opconform {
+
+struct Timeouts {
+  double call_seconds = 60;
+  /// Also for loading a plugin and creating its device.
+  double compile_seconds = 600;
+};
+
+/// The harness's end of one worker process, which is killed with this object.
+class Worker {
+ public:
+  struct Outcome {
+    wire::Reply reply;
+    std::optional<Death> death;
+    std::string output;
+  };
+
+  /// Starts the process and has it load the plugin. See `loaded` for how that went.
+  Worker(const std::vector<std::string>& command, const wire::Load& load, Timeouts timeouts);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  [[nodiscard]] const wire::Loaded& loaded() const { return loaded_; }
+  [[nodiscard]] bool is_usable() const { return usable_; }
+
+  /// Sends `count` request frames. Returns fewer outcomes only if the worker became unusable.
+  /// `staged_bytes` is at least the size of their results, which limits that of a reply.
+  /// The time limit of a call is multiplied by `patience`.
+  std::vector<Outcome> run(const wire::Bytes& frames, size_t count, size_t staged_bytes,
+                           double patience = 1);
+
+  /// Has a usable worker destroy its device. Any death comes with the last words in its message.
+  std::optional<Death> destroy_device();
+  /// Lets it then run its exit handlers, which may be writing a profile.
+  std::optional<Death> await_exit();
+
+ private:
+  /// Takes a frame, and returns the seconds allowed for the next, or nothing if it was the last.
+  using Receiver = std::function<std::optional<double>(std::span<const uint8_t>)>;
+
+  std::optional<Death> exchange(std::span<const uint8_t> outgoing, double seconds,
+                                size_t longest_frame, const Receiver& receive);
+  /// Moves what can be moved within a moment. False if nothing came.
+  bool pump(std::span<const uint8_t>& outgoing);
+  void read_printed_output();
+  Death with_last_words(Death death);
+
+  ChildProcess process_;
+  Timeouts timeouts_;
+  wire::Loaded loaded_;
+  FrameBuffer incoming_;
+  PrintedOutput printed_;
+  uint64_t answered_ = 0;
+  bool usable_ = false;
+  bool is_ending_ = false;
+};
+
+}  // namespace opconform

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "reference/tensor.hpp"
+
+namespace opconform {
+
+/// bfloat16 and the float8s, which NumPy has no name for.
+constexpr bool is_saved_as_bits(DType dtype) { return row_of(dtype).numpy_kind == 'V'; }
+
+/// Reads formats 1 to 3, in either byte order and C or Fortran order. `raw_dtype` says what raw
+/// bytes are. Raw bytes and integers are the bits of any `stated` dtype of their width that is
+/// saved so. Throws InputError.
+Tensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype,
+                const std::vector<DType>& stated = {});
+
+/// Rounds to the tensor's dtype. bfloat16 and float8 are written as raw bytes.
+void write_npy(const std::filesystem::path& file, const Tensor& tensor);
+
+/// Whether a file that starts so came from `write_npy`.
+bool is_own_npy(std::string_view start);
+
+}  // namespace opconform

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "harness/case/case.hpp"
+#include "harness/case/random.hpp"
+
+namespace opconform {
+
+/// Makes the choices of one attempt at a call. While the product of the choices fits in `limit`,
+/// successive attempts count through it. Later choices each walk their own options from a random
+/// start, and then go on at random.
+class Chooser {
+ public:
+  Chooser(RandomKey key, size_t attempt, size_t limit)
+      : key_(key), attempt_(attempt), limit_(limit) {}
+
+  template <class Options>
+  typename Options::value_type among(const Options& options) {
+    return options[next(options.size())];
+  }
+
+  /// This attempt was the last of all combinations.
+  [[nodiscard]] bool is_exhausted() const { return counted_all_ && attempt_ + 1 >= combinations_; }
+
+ private:
+  size_t next(size_t options);
+
+  RandomKey key_;
+  size_t attempt_;
+  size_t limit_;
+  size_t combinations_ = 1;
+  bool counted_all_ = true;
+};
+
+/// The values that a form gives an attribute, for a first input of this rank.
+std::vector<AttributeValue> options_from_form(const AttributeSpec& attribute, const Form& form,
+                                              const Binding& binding, int64_t rank);
+
+/// A value for each attribute: from the form, from the spec's list, or one that its type allows
+/// for a first input of this rank.
+Attributes choose_attributes(const Subject& subject, const Form& form, const Binding& binding,
+                             size_t rank, Chooser& chooser);
+
+}  // namespace opconform

@@ -1,0 +1,164 @@
+#include "harness/generate/from_id.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/case/case_id.hpp"
+#include "harness/data/values.hpp"
+#include "harness/generate/stacks.hpp"
+#include "harness/spec/dtype_names.hpp"
+#include "harness/spec/literal_reader.hpp"
+#include "harness/spec/names.hpp"
+#include "harness/spec/output_limits.hpp"
+#include "text/strings.hpp"
+
+namespace opconform {
+namespace {
+
+Literal parse_literal(const std::string& text) {
+  if (const auto integer = parse_number<int64_t>(text); integer && *integer != 0) return *integer;
+  if (const auto real = parse_number<double>(text)) return *real;
+  throw InputError(fmt::format(R"("{}" is not a number)", text));
+}
+
+Shape parse_shape(const std::string& text) {
+  Shape shape;
+  if (text == "scalar") return shape;
+  for (const std::string& piece : split(text, 'x'))
+    shape.push_back(parse_number<int64_t>(piece).value_or(-1));
+  if (shape_text(shape) != text)
+    throw InputError(fmt::format(R"("{}" is not a shape such as 3x4 or scalar)", text));
+  check_shape_limits(shape);
+  return shape;
+}
+
+void parse_trait(const std::string& trait, Values& values, Layout& layout) {
+  const auto draw =
+      trait.starts_with("draw") ? parse_number<uint32_t>(trait.substr(4)) : std::nullopt;
+  if (draw) {
+    values.draw = *draw;
+  } else if (const auto parsed = parse_layout(trait)) {
+    layout = *parsed;
+  } else {
+    const auto [pattern, arguments] = split_once(trait, '=');
+    values.pattern = pattern;
+    for (const std::string& argument : split(arguments, ','))
+      values.arguments.push_back(parse_literal(argument));
+    check_values(values);
+  }
+}
+
+Operand parse_operand(const Subject& subject, size_t input, const std::string& text) {
+  const auto [shape, traits] = split_once(text, ':');
+  Operand operand = plain_operand(subject, input, parse_shape(shape));
+  for (const std::string& trait : split(traits, ':')) {
+    if (const auto dtype = dtype_named(trait)) {
+      operand.dtype = *dtype;
+    } else if (trait == "unwanted") {
+      operand.wanted = false;
+    } else {
+      parse_trait(trait, operand.values, operand.layout);
+    }
+  }
+  operand.wanted &= has_gradient(operand.dtype);
+  if (operand.values.pattern == "data") literal_tensor(operand, operand.values.arguments);
+  return operand;
+}
+
+void parse_result_trait(const Subject& subject, const std::string& trait, CallCase& call) {
+  const auto wide = subject.spec->wide_results.find(subject.dtype);
+  if (wide != subject.spec->wide_results.end() && trait == name_of(wide->second)) {
+    call.result_dtype = wide->second;
+    return;
+  }
+  const auto layout = parse_layout(trait);
+  if (!layout || layout->kind == Layout::expanded)
+    throw InputError(fmt::format(R"("{}" is not a layout for a result)", trait));
+  call.result_layout = *layout;
+}
+
+void parse_segment(const Subject& subject, const std::string& segment, CallCase& call) {
+  const Spec& spec = *subject.spec;
+  const auto [key, value] = split_once(segment, '=');
+  if (const auto input = std::ranges::find(spec.inputs, key, &InputSpec::name);
+      input != spec.inputs.end()) {
+    const size_t index = input - spec.inputs.begin();
+    if (!input->variadic && index < call.inputs.size() && call.inputs[index])
+      throw InputError(key + " is given twice");
+    append_operand(spec, index, parse_operand(subject, index, value), call);
+  } else if (const AttributeSpec* attribute = spec.attribute(key)) {
+    call.attributes.set(key, parse_attribute(*attribute, value));
+  } else if (key == "grad") {
+    for (const std::string& trait : split(value, ':'))
+      parse_trait(trait, call.cotangent_values, call.cotangent_layout);
+  } else if (key == "stacked") {
+    call.copies = parse_number<int32_t>(value).value_or(0);
+    if (call.copies < 1) throw InputError(fmt::format(R"("{}" is not a number of copies)", value));
+  } else if (key == "out") {
+    for (const std::string& trait : split(value, ':')) parse_result_trait(subject, trait, call);
+  } else {
+    std::vector<std::string> names = names_of(spec.inputs);
+    std::ranges::copy(names_of(spec.attributes), std::back_inserter(names));
+    throw InputError(unknown_name("input or attribute", key, names));
+  }
+}
+
+void finish_call(const Case& test, CallCase& call) {
+  const Spec& spec = *test.subject.spec;
+  call.inputs.resize(std::max(call.inputs.size(), spec.inputs.size()));
+  for (size_t i = 0; i < spec.inputs.size(); ++i) {
+    if (!call.inputs[i] && !spec.inputs[i].optional)
+      throw InputError(fmt::format(R"(the input "{}" is missing)", spec.inputs[i].name));
+  }
+  call.attributes =
+      with_defaults(spec.attributes, spec.in_cell(call.attributes, test.subject.dtype));
+  if (test.invalid && call.copies == 1) return;
+  check_output_limits(spec.op->infer(call.signature()));
+  if (!fits_in_place(test.subject, call))
+    throw InputError("the result cannot overwrite that input");
+  if (call.copies > 1 && (test.calls.size() > 1 || !can_stack(test.subject, call)))
+    throw InputError(
+        "only one dense forward call on integers, whose first axis is a batch, can be stacked");
+}
+
+Subject parse_subject(const Catalogue& catalogue, const std::vector<std::string>& segments) {
+  if (segments.size() < 4) throw InputError("expected OP/DTYPE/DIRECTION/INPUT=SHAPE...");
+  if (segments[2] != "forward" && segments[2] != "backward")
+    throw InputError(unknown_name("direction", segments[2], {"forward", "backward"}));
+  const Subject subject{&catalogue.at(segments[0]), parse_dtype(segments[1]),
+                        segments[2] == "forward" ? Direction::forward : Direction::backward};
+  if (!subject.spec->has_cell(subject.dtype, subject.direction)) {
+    throw InputError(
+        fmt::format("{} has no {} cases in {}", segments[0], segments[2], name_of(subject.dtype)));
+  }
+  return subject;
+}
+
+Case parse_segments(const Catalogue& catalogue, const std::vector<std::string>& segments) {
+  Case test{.subject = parse_subject(catalogue, segments), .calls = {{}}};
+  for (const std::string& segment : std::span(segments).subspan(3)) {
+    if (segment == "invalid") {
+      test.invalid = true;
+    } else if (segment.starts_with("case=")) {
+      test.name = split_once(segment, '=').second;
+    } else if (segment == "then" || segment == "again") {
+      test.calls.push_back(segment == "again" ? test.calls.front() : CallCase{});
+    } else {
+      parse_segment(test.subject, segment, test.calls.back());
+    }
+  }
+  for (CallCase& call : test.calls) finish_call(test, call);
+  test.id = case_id(test);
+  return test;
+}
+
+}  // namespace
+
+Case parse_case_id(const Catalogue& catalogue, const std::string& id) {
+  try {
+    return parse_segments(catalogue, split(id, '/'));
+  } catch (const std::runtime_error& error) {
+    throw InputError(fmt::format("case {}: {}", id, error.what()));
+  }
+}
+
+}  // namespace opconform

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "harness/case/case.hpp"
+#include "harness/spec/catalogue.hpp"
+
+namespace opconform {
+
+/// Any well-formed id will do, whether or not a generator makes it. Throws InputError.
+Case parse_case_id(const Catalogue& catalogue, const std::string& id);
+
+}  // namespace opconform

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "harness/generate/generation.hpp"
+
+namespace opconform {
+
+/// Each is defined in generators/NAME.cpp, where NAME is its name below.
+void generate_shapes(Generation& generation);
+void generate_degenerate_shapes(Generation& generation);
+void generate_broadcasts(Generation& generation);
+void generate_lengths(Generation& generation);
+void generate_values(Generation& generation);
+void generate_bit_patterns(Generation& generation);
+void generate_layouts(Generation& generation);
+void generate_operands(Generation& generation);
+void generate_history(Generation& generation);
+void generate_pairs(Generation& generation);
+void generate_model_shapes(Generation& generation);
+
+struct Generator {
+  /// As specs, listings and the manual give it.
+  std::string_view name;
+  void (*generate)(Generation&);
+  /// How many of its cases the smoke tier keeps.
+  size_t smoke_cases;
+};
+
+/// In the order in which they run.
+inline constexpr auto kGenerators = std::to_array<Generator>({
+    {"shapes", generate_shapes, 6},
+    {"degenerate", generate_degenerate_shapes, 6},
+    {"broadcasts", generate_broadcasts, 5},
+    {"lengths", generate_lengths, 4},
+    {"values", generate_values, 15},
+    {"bit_patterns", generate_bit_patterns, 1},
+    {"layouts", generate_layouts, 6},
+    {"operands", generate_operands, 3},
+    {"history", generate_history, 2},
+    {"pairs", generate_pairs, 6},
+    {"models", generate_model_shapes, 0},
+});
+
+}  // namespace opconform

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "harness/generate/generation.hpp"
+
+/// A tensor of billions of elements is too large to describe element by element. Its case is a
+/// small call whose operands are stacked along their first axis, so that the right result is the
+/// small call's, stacked likewise.
+namespace opconform {
+
+/// Whether the reference, given three copies of a dense forward call, gives three of its result.
+bool can_stack(const Subject& subject, const CallCase& call);
+
+/// In the deep tier: int8 calls past 2^31 and 2^32 elements.
+void generate_stacks(Generation& generation);
+
+}  // namespace opconform

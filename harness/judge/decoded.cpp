@@ -1,0 +1,52 @@
+#include "harness/judge/decoded.hpp"
+
+namespace opconform {
+namespace {
+
+bool has_right_types(const DecodedCall& call) {
+  for (size_t i = 0; i < call.actual.size(); ++i) {
+    if (call.prepared.poison[i] &&
+        static_cast<const TensorType&>(call.actual[i]) != call.prepared.answer.results[i])
+      return false;
+  }
+  return call.outcome.status == CallStatus::ok;
+}
+
+}  // namespace
+
+DecodedCall::DecodedCall(const Subject& subject, const PreparedCall& prepared,
+                         const CallOutcome& outcome)
+    : subject(subject),
+      prepared(prepared),
+      outcome(outcome),
+      actual(prepared.poison.size(), Tensor::placeholder({DType::boolean, {kDataDependent}})) {
+  for (size_t i = 0; i < std::min(actual.size(), outcome.results.size()); ++i) {
+    if (!prepared.poison[i] || !outcome.results[i] ||
+        outcome.results[i]->type.dtype != prepared.poison[i]->dtype)
+      continue;
+    const TensorType type{prepared.poison[i]->dtype, outcome.results[i]->type.shape};
+    double bytes = bytes_of(type.dtype);
+    double span = 1;
+    for (const int64_t extent : type.shape) {
+      bytes *= extent < 0 ? kNaN : static_cast<double>(extent);
+      span *= static_cast<double>(std::max<int64_t>(extent, 1));
+    }
+    // The other extents of an empty tensor must not overflow its strides.
+    if (span < 0x1p62 && bytes == static_cast<double>(outcome.results[i]->data.size()))
+      actual[i] = decode(type, outcome.results[i]->data);
+  }
+}
+
+DecodedCase::DecodedCase(const PreparedCase& prepared, const Execution& execution)
+    : results_(prepared.calls.size()) {
+  calls_.reserve(execution.calls.size());
+  for (size_t i = 0; i < execution.calls.size(); ++i) {
+    DecodedCall& call =
+        calls_.emplace_back(prepared.test.subject, prepared.calls[i], execution.calls[i]);
+    call.index = i;
+    call.case_results = results_;
+    if (has_right_types(call)) results_[i] = &call.actual;
+  }
+}
+
+}  // namespace opconform

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "reference/numbers/relaxation.hpp"
+#include "reference/tensor.hpp"
+
+namespace opconform {
+
+/// The type that a device gives one of its results.
+struct ReportedType {
+  /// Empty if it is none of opconform's dtypes, and then `other_dtype` names it.
+  std::optional<DType> dtype;
+  std::string other_dtype;
+  Shape shape;
+
+  bool operator==(const ReportedType&) const = default;
+  [[nodiscard]] std::string_view dtype_name() const {
+    return dtype ? name_of(*dtype) : other_dtype;
+  }
+};
+
+struct ReturnedTensor {
+  ReportedType type;
+  /// Dense and row-major. May be empty if the type is not the expected one.
+  Bytes data;
+
+  bool operator==(const ReturnedTensor&) const = default;
+};
+
+/// Memory that changed although it should not have.
+struct MemoryDamage {
+  /// Elements of a read-only tensor changed, rather than the guards or gaps around a tensor.
+  bool in_elements = false;
+  std::string description;
+};
+
+enum class CallStatus : uint8_t {
+  ok,
+  /// The device says that the call is not valid.
+  invalid,
+  /// The device declines it.
+  unsupported,
+  error,
+  /// The device can no longer be used, or gave a status that means nothing.
+  broken
+};
+
+/// What a device did with one call.
+struct CallOutcome {
+  CallStatus status = CallStatus::ok;
+  std::string message;
+  std::string implementation;
+  std::vector<std::optional<ReturnedTensor>> results;
+  /// The types of the results, as compilation reported them.
+  std::vector<std::optional<ReportedType>> compiled;
+  std::vector<MemoryDamage> damage;
+};
+
+/// Why a device did not answer.
+struct Death {
+  bool timed_out = false;
+  std::string message;
+};
+
+/// What a device declared about a case before running it.
+struct Promises {
+  Relaxations relaxations;
+  bool compilation_reports_types = false;
+};
+
+/// What a device did with one case.
+struct Execution {
+  Promises promises;
+  /// One per call, up to any death.
+  std::vector<CallOutcome> calls;
+  std::optional<Death> death;
+  /// What the device printed.
+  std::string output;
+  /// Why it was not run, if it was not.
+  std::string skipped;
+};
+
+}  // namespace opconform

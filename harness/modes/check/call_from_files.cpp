@@ -1,0 +1,146 @@
+#include "harness/modes/check/call_from_files.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/files/npy.hpp"
+#include "harness/spec/names.hpp"
+#include "harness/spec/output_limits.hpp"
+#include "text/strings.hpp"
+
+namespace opconform {
+namespace {
+
+/// A shell strips the quotes from K="text", so a bare word is text.
+JsonNode attribute_json(const std::string& name, const std::string& value) {
+  const bool is_keyword = value == "true" || value == "false" || value == "null";
+  const bool is_word = !value.empty() &&
+                       (std::isalpha(static_cast<unsigned char>(value[0])) != 0 || value == "-inf");
+  return JsonNode::parse(is_word && !is_keyword ? '"' + value + '"' : value, "--attr " + name);
+}
+
+void check_dtypes(const Spec& spec, const Call& call, const std::vector<std::string>& files) {
+  const DType cell = spec.cell_of(call);
+  if (spec.inputs.empty() && !spec.has_cell(cell, Direction::forward))
+    throw InputError(fmt::format("{} does not make {}", spec.name, name_of(cell)));
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (!call.has(i)) continue;
+    const InputSpec& declared = spec.input_at(i);
+    std::vector<DType> allowed = i == spec.cell_input ? spec.dtypes : declared.dtypes_in(cell);
+    allowed.insert(allowed.end(), declared.mixed_dtypes.begin(), declared.mixed_dtypes.end());
+    if (std::ranges::count(allowed, call.input(i).dtype) != 0) continue;
+    std::vector<std::string_view> names;
+    names.reserve(allowed.size());
+    for (const DType dtype : allowed) names.push_back(name_of(dtype));
+    throw InputError(fmt::format("{}: is {}, but {} of {} must be {}", files[i],
+                                 name_of(call.input(i).dtype), spec.input_name(i), spec.name,
+                                 fmt::join(names, " or ")));
+  }
+}
+
+/// The dtypes from --dtype that this input can have. An index stays an integer, whatever is stated.
+std::vector<DType> stated_for(const Spec& spec, size_t input, std::vector<DType> stated) {
+  const InputSpec& declared = spec.input_at(input);
+  std::erase_if(stated, [&](DType dtype) {
+    return std::ranges::count(declared.mixed_dtypes, dtype) == 0 &&
+           std::ranges::none_of(spec.dtypes, [&](DType cell) {
+             return std::ranges::count(declared.dtypes_in(cell), dtype) != 0;
+           });
+  });
+  return stated;
+}
+
+Tensor read_input(const Spec& spec, size_t input, const Attributes& attributes,
+                  const CallFiles& given) {
+  const std::string& file = given.inputs[input];
+  const std::vector<DType>& all = given.dtypes;
+  std::vector<DType> stated = stated_for(spec, input, all);
+  // Raw bytes are nothing else, even where the op does not take what they are.
+  const auto raw = all.empty() ? std::nullopt : std::optional(all.front());
+  Tensor tensor = read_npy(file, raw, stated);
+  const bool is_also_asked_for = std::ranges::any_of(attributes.entries(), [&](const auto& entry) {
+    return attribute_text(entry.second) == name_of(tensor.dtype);
+  });
+  if (is_also_asked_for && is_saved_as_bits(tensor.dtype) &&
+      read_npy(file, tensor.dtype).dtype != tensor.dtype) {
+    throw InputError(fmt::format(
+        "{}: its integers may be the values to convert, or the bits of {}; leave out --dtype for "
+        "the first, and save raw bytes for the second",
+        file, name_of(tensor.dtype)));
+  }
+  return tensor;
+}
+
+/// Otherwise, another call would be computed than the one that was meant.
+void check_stated_dtypes(const Spec& spec, const PreparedCall& prepared,
+                         const std::vector<DType>& stated) {
+  std::set<DType> present;
+  for (const auto& input : prepared.call.inputs) {
+    if (input) present.insert(input->dtype);
+  }
+  for (const Result& result : prepared.answer.results) present.insert(result.dtype);
+  for (const DType dtype : stated) {
+    if (present.contains(dtype)) continue;
+    throw InputError(fmt::format(
+        "--dtype {0}: these files make a call of {1} in {2}, with no {0} in it. --dtype converts "
+        "nothing: it says what raw bytes, or integers as wide as bfloat16 or a float8, stand for",
+        name_of(dtype), spec.name, name_of(spec.cell_of(prepared.call))));
+  }
+}
+
+Call call_from_files(const Spec& spec, const CallFiles& given) {
+  const std::vector<std::string>& files = given.inputs;
+  if (files.size() > spec.inputs.size() &&
+      !std::ranges::any_of(spec.inputs, &InputSpec::variadic)) {
+    throw InputError(fmt::format("{} takes the inputs {}, but got {} files", spec.name,
+                                 fmt::join(names_of(spec.inputs), ", "), files.size()));
+  }
+  Call call{.attributes = read_attributes(spec, given.attributes)};
+  for (size_t i = 0; i < std::max(files.size(), spec.inputs.size()); ++i) {
+    const bool absent = i >= files.size() || files[i] == "none";
+    if (absent && !spec.input_at(i).optional)
+      throw InputError(fmt::format("{} needs the input {}", spec.name, spec.input_name(i)));
+    call.inputs.push_back(absent ? std::nullopt
+                                 : std::optional(read_input(spec, i, call.attributes, given)));
+  }
+  check_dtypes(spec, call, files);
+  return call;
+}
+
+}  // namespace
+
+Attributes read_attributes(const Spec& spec, const std::vector<std::string>& assignments) {
+  Attributes given;
+  for (const std::string& assignment : assignments) {
+    const auto [name, value] = split_once(assignment, '=');
+    const AttributeSpec* attribute = spec.attribute(name);
+    if (attribute == nullptr)
+      throw InputError(unknown_name("attribute of " + spec.name, name, names_of(spec.attributes)));
+    if (value.empty()) throw InputError(fmt::format("--attr {0}: expected {0}=VALUE", name));
+    if (given.find(name) != nullptr)
+      throw InputError(fmt::format("--attr {} is given twice", name));
+    const bool is_bare_list =
+        value.find(',') != std::string::npos && value.find('[') == std::string::npos;
+    given.set(name, read_attribute(*attribute,
+                                   attribute_json(name, is_bare_list ? '[' + value + ']' : value)));
+  }
+  return with_defaults(spec.attributes, given);
+}
+
+PreparedCase prepare_from_files(const Spec& spec, const CallFiles& given) {
+  Call call = call_from_files(spec, given);
+  try {
+    check_output_limits(spec.op->infer(call));
+    const Subject subject{&spec, spec.cell_of(call), Direction::forward};
+    CallCase description{.attributes = call.attributes};
+    for (const auto& input : call.inputs)
+      description.inputs.push_back(input ? std::optional(Operand{*input}) : std::nullopt);
+    PreparedCase prepared{{.subject = subject, .calls = {std::move(description)}}};
+    prepared.calls.push_back(prepare_unpoisoned(subject, std::move(call)));
+    check_stated_dtypes(spec, prepared.calls.front(), given.dtypes);
+    return prepared;
+  } catch (const InvalidCall& refusal) {
+    throw InputError(fmt::format("{}: {}", spec.name, refusal.what()));
+  }
+}
+
+}  // namespace opconform

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "harness/modes/explain/explanation.hpp"
+
+namespace opconform {
+
+/// Shrinks a failure's case, and gives it its diagnosis. Returns the hypotheses that held.
+std::vector<Hypothesis> diagnose(const RunContext& context, Device& device, Finding& finding,
+                                 Deadline deadline);
+
+/// Gives every finding its replay command, and diagnoses the failures, worst first, for as long as
+/// a time budget lasts.
+void diagnose(const RunContext& context, std::vector<Finding>& findings);
+
+}  // namespace opconform

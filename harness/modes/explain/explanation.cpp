@@ -1,0 +1,47 @@
+#include "harness/modes/explain/explanation.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/case/case_id.hpp"
+#include "harness/generate/from_id.hpp"
+
+namespace opconform {
+
+std::string Explanation::diagnosis() const {
+  std::vector<std::string> parts;
+  parts.reserve(hypotheses.size() + 1);
+  for (const Hypothesis& hypothesis : hypotheses) parts.push_back(hypothesis.text);
+  if (parts.empty() || replay.failures < replay.tries) parts.push_back(diagnosis_of(replay));
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+Explanation explain(const RunContext& context, const DeviceTarget& target,
+                    const PreparedCase& prepared, std::optional<Kind> kind, Deadline deadline) {
+  Explanation explanation{replay(target, prepared)};
+  const Judgement& judgement = explanation.replay.judgement;
+  const Case& failing = prepared.test;
+  // Each probe of a hang would take the whole time limit.
+  if (explanation.replay.failures == 0 || failing.invalid || judgement.verdict == Verdict::timeout)
+    return explanation;
+  if (!kind || !has_failure(judgement, *kind)) kind = judgement.failures.front().kind;
+
+  const bool is_intermittent =
+      explanation.replay.failures < explanation.replay.tries || kind == Kind::nondeterministic;
+  Prober prober(context, target, failing, *kind, is_intermittent ? 4 : 1, deadline);
+  const Shrunk shrunk = shrink(failing, prober);
+  if (shrunk.smallest.calls != failing.calls) {
+    // By way of its id, as a user will replay it.
+    Case test = shrunk.smallest;
+    test.name.clear();
+    PreparedCase smallest =
+        prepare(parse_case_id(context.catalogue(), case_id(test)), prober.seed());
+    explanation.smallest_replay = replay(target, smallest);
+    // What failed only after the other probes says nothing about this failure.
+    if (!has_failure(explanation.smallest_replay.judgement, *kind)) return explanation;
+    explanation.smallest = std::move(smallest);
+  }
+  explanation.hypotheses = test_hypotheses(failing, shrunk, prober);
+  return explanation;
+}
+
+}  // namespace opconform

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "harness/modes/explain/prober.hpp"
+
+namespace opconform {
+
+/// Equal numbers of a case that have to change together, such as the inner extent of both factors
+/// of a product, or an extent and the attribute that repeats it.
+class Extent {
+ public:
+  /// Those above 1, or with `ones` all, smallest first. They are found by asking which changes
+  /// leave the case valid.
+  static std::vector<Extent> all_of(const Case& test, bool ones = false);
+
+  [[nodiscard]] int64_t value() const { return value_; }
+
+  /// As in "axis 1 of x".
+  [[nodiscard]] std::string describe(const Case& test) const;
+
+  /// The case with this extent set. Of literal data, the places from `first` on are kept; it
+  /// cannot grow, and becomes ordinary instead.
+  [[nodiscard]] Case with(Case test, int64_t length, int64_t first = 0) const;
+
+ private:
+  /// An axis of an input, or an item of an attribute.
+  struct Member {
+    std::string attribute;
+    size_t input;
+    size_t index;
+  };
+
+  Extent(std::vector<Member> members, int64_t value)
+      : members_(std::move(members)), value_(value) {}
+
+  static std::map<int64_t, std::vector<Member>> members_by_value(const Case& test);
+
+  std::vector<Member> members_;
+  int64_t value_;
+};
+
+}  // namespace opconform

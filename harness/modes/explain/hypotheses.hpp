@@ -1,0 +1,21 @@
+#pragma once
+
+#include "harness/modes/explain/shrinking.hpp"
+
+namespace opconform {
+
+/// A statement about a failure that further runs bore out.
+struct Hypothesis {
+  /// "dense", "aligned", "in_place", "history", "huge", "length", "tail", "truncation",
+  /// "double_rounding", "rough_function", or the name of a relaxation.
+  std::string name;
+  std::string text;
+};
+
+/// Those that hold. One that time did not allow to be tested to the end is left out.
+std::vector<Hypothesis> test_hypotheses(const Case& failing, const Shrunk& shrunk, Prober& prober);
+
+/// The inexact arithmetic that best explains every wrong value among many cases of the cell.
+std::optional<Hypothesis> cut_corner(const Case& failing, const Shrunk& shrunk, Prober& prober);
+
+}  // namespace opconform

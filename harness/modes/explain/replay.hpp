@@ -1,0 +1,20 @@
+#pragma once
+
+#include "harness/pipeline/run_context.hpp"
+
+namespace opconform {
+
+/// Its execution and judgement are of the first try that failed, or else of the last.
+struct Replay : JudgedExecution {
+  int tries = 0;
+  int failures = 0;
+};
+
+/// Runs a case that the target takes a few times, starting in a fresh worker.
+Replay replay(const DeviceTarget& target, const PreparedCase& prepared);
+
+/// What a replay says about a case that failed in a run: a plain bug, one that needs history, or
+/// an intermittent one.
+std::string diagnosis_of(const Replay& replay);
+
+}  // namespace opconform

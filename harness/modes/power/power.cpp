@@ -1,0 +1,206 @@
+#include "harness/modes/power/power.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "harness/generate/from_id.hpp"
+#include "harness/modes/explain/diagnosis.hpp"
+#include "harness/modes/power/baseline.hpp"
+#include "harness/modes/power/generic_faults.hpp"
+#include "harness/pipeline/tally.hpp"
+#include "harness/pipeline/task_queue.hpp"
+
+namespace opconform {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Generous, so that a busy machine gives the same figures.
+constexpr std::chrono::seconds kTimeToDiagnose{120};
+
+int64_t size_of(const Case& test) {
+  int64_t size = 0;
+  for (const CallCase& call : test.calls)
+    size = std::max(size, Case{.subject = test.subject, .calls = {call}}.elements());
+  return size;
+}
+
+/// A kernel that only moves data serves every dtype of its width, so its bugs strike them all.
+std::vector<Subject> cells_struck(const Subject& subject) {
+  std::vector<Subject> cells{subject};
+  for (const DType dtype : subject.spec->dtypes) {
+    if (subject.spec->op->moves_data && dtype != subject.dtype &&
+        bytes_of(dtype) == bytes_of(subject.dtype) &&
+        subject.spec->has_cell(dtype, subject.direction))
+      cells.push_back({subject.spec, dtype, subject.direction});
+  }
+  return cells;
+}
+
+class Measurement {
+ public:
+  Measurement(const RunContext& context, const Plan& plan, const PowerSettings& settings)
+      : context_(context),
+        plan_(plan),
+        settings_(settings),
+        seed_(context.conditions().seed),
+        is_deep_(plan.selection().tier == Tier::deep),
+        report_{.seed = seed_, .fault_seed = settings.fault_seed} {}
+
+  PowerReport run(size_t jobs) {
+    const JsonNode list =
+        JsonNode::read(std::filesystem::path(context_.devices().front()->choice().plugin)
+                           .replace_extension(".faults.json"));
+    for (const JsonNode& fault :
+         settings_.no_named ? std::vector<JsonNode>{} : list.at("faults").items())
+      queue_.push_back([this, fault] { measure_named(fault); });
+    for (size_t index = 0; index < settings_.generic_faults; ++index)
+      queue_.push_back([this, index] { measure_generic(index); });
+    for (const JsonNode& name :
+         settings_.sound_seeds > 0 ? list.at("variants").items() : std::vector<JsonNode>{})
+      variants_.push_back(load_faulty(context_, {{"variant", name.text()}}));
+    for (const Subject& subject : plan_.subjects())
+      queue_.push_back([this, subject] { measure_sound(subject); });
+    queue_.run(jobs);
+
+    report_.sound_variants = std::ssize(variants_);
+    report_.sound_seeds = static_cast<int64_t>(settings_.sound_seeds);
+    std::ranges::sort(report_.named, {}, &FaultOutcome::device);
+    std::ranges::sort(report_.generic, {}, [](const FaultOutcome& fault) {
+      return std::tie(fault.device, fault.witness);
+    });
+    std::ranges::sort(report_.false_alarms, {}, [](const FalseAlarm& alarm) {
+      return std::tie(alarm.case_id, alarm.device, alarm.seed);
+    });
+    return std::move(report_);
+  }
+
+ private:
+  /// From a fresh worker, so that no earlier tier helps.
+  bool is_caught(Device& faulty, const Subject& subject, Tier tier) const {
+    faulty.workers().retire();
+    return std::ranges::any_of(cells_struck(subject), [&](const Subject& cell) {
+      return fails_any(faulty, generate_cases(cell, tier), seed_);
+    });
+  }
+
+  void measure_quick_tests(Device& faulty, const Case& witness, FaultOutcome& outcome) const {
+    outcome.device = faulty.name();
+    outcome.witness = witness.id;
+    faulty.workers().retire();
+    outcome.by_baseline = fails_baseline(context_, faulty, witness.subject);
+    outcome.by_smoke = is_caught(faulty, witness.subject, Tier::smoke);
+  }
+
+  /// Runs the whole cell, as a run would, and diagnoses each finding. False if there is none.
+  bool run_and_diagnose(Device& faulty, const Subject& subject, Tier tier, const JsonNode& fault,
+                        NamedFaultOutcome& outcome) const {
+    const DeviceTarget target(faulty, subject, Mode::eager);
+    Tally tally(target, false);
+    faulty.workers().retire();
+    run_cases({&faulty}, generate_cases(subject, tier), seed_,
+              [&](const CaseRun& run) { tally.add(run); });
+    Report report;
+    tally.results().write_to(report);
+    std::erase_if(report.findings,
+                  [](const Finding& finding) { return !is_failure(finding.verdict); });
+
+    std::set<std::string> truths{outcome.expected_hypothesis};
+    for (const JsonNode& name : fault.items_of("also_true")) truths.insert(name.text());
+    for (Finding& finding : report.findings) {
+      for (const Hypothesis& held :
+           diagnose(context_, faulty, finding, Clock::now() + kTimeToDiagnose)) {
+        outcome.got_expected |= held.name == outcome.expected_hypothesis;
+        if (!truths.contains(held.name)) outcome.false_hypotheses.push_back(held.text);
+      }
+      const int64_t size = size_of(parse_case_id(context_.catalogue(), finding.case_id));
+      if (!outcome.shrunk_case.empty() && size >= outcome.shrunk_size) continue;
+      std::tie(outcome.shrunk_size, outcome.shrunk_case, outcome.diagnosis) =
+          std::tie(size, finding.case_id, finding.diagnosis);
+    }
+    return !report.findings.empty();
+  }
+
+  void measure_named(const JsonNode& fault) {
+    const Case witness = parse_case_id(context_.catalogue(), fault.at("witness").text());
+    if (std::ranges::count(plan_.subjects(), witness.subject) == 0) return;
+    const std::unique_ptr<Device> faulty =
+        load_faulty(context_, {{"fault", fault.at("name").text()}});
+    const bool may_need_deep = fault.find("tier").has_value();
+    NamedFaultOutcome outcome{{.kind = fault.at("kind").text()}};
+    outcome.witness_size = size_of(witness);
+    if (const auto expected = fault.find("diagnosis"))
+      outcome.expected_hypothesis = expected->text();
+    measure_quick_tests(*faulty, witness, outcome);
+    outcome.by_standard =
+        run_and_diagnose(*faulty, witness.subject, Tier::standard, fault, outcome);
+    if (may_need_deep && !outcome.by_standard && is_deep_)
+      outcome.by_deep = run_and_diagnose(*faulty, witness.subject, Tier::deep, fault, outcome);
+    outcome.is_deferred = may_need_deep && !outcome.by_standard && !is_deep_;
+    faulty->workers().retire();
+    if (!outcome.is_deferred && !is_witness(context_, *faulty, witness))
+      fault.at("witness").fail("does not show the fault");
+    const std::lock_guard lock(mutex_);
+    report_.named.push_back(std::move(outcome));
+  }
+
+  void measure_generic(size_t index) {
+    int64_t misses = 0;
+    const std::optional<GenericFault> fault = draw_generic_fault(
+        context_, plan_.subjects(), RandomKey(settings_.fault_seed), index, misses);
+    FaultOutcome outcome;
+    if (fault) {
+      const std::unique_ptr<Device> faulty = load_faulty(context_, fault->options);
+      outcome.kind = fault->kind;
+      measure_quick_tests(*faulty, fault->witness, outcome);
+      outcome.by_standard = is_caught(*faulty, fault->witness.subject, Tier::standard);
+      outcome.by_deep = is_deep_ && !outcome.by_standard &&
+                        is_caught(*faulty, fault->witness.subject, Tier::deep);
+    }
+    const std::lock_guard lock(mutex_);
+    report_.draws_without_witness += misses;
+    if (fault) report_.generic.push_back(std::move(outcome));
+  }
+
+  void measure_sound(const Subject& subject) {
+    std::vector<Device*> devices;
+    for (const auto& variant : variants_) {
+      if (!variant->claims_covering(subject, Mode::eager).empty()) devices.push_back(variant.get());
+    }
+    if (devices.empty()) return;
+    const std::vector<Case> cases = generate_cases(
+        subject, plan_.selection().tier == Tier::smoke ? Tier::smoke : Tier::standard);
+    for (uint64_t seed = seed_; seed - seed_ < settings_.sound_seeds; ++seed) {
+      run_cases(devices, cases, seed, [&](const CaseRun& run) {
+        const Judgement& judgement = run.judgement();
+        const std::lock_guard lock(mutex_);
+        ++report_.sound_cases;
+        if (!conforms(judgement.verdict) && judgement.verdict != Verdict::unconstrained)
+          report_.false_alarms.push_back(
+              {devices[run.target_index]->name(), seed, run.prepared.test.id, judgement.message()});
+      });
+    }
+  }
+
+  const RunContext& context_;
+  const Plan& plan_;
+  const PowerSettings& settings_;
+  uint64_t seed_;
+  bool is_deep_;
+  Devices variants_;
+  TaskQueue queue_;
+  std::mutex mutex_;
+  PowerReport report_;
+};
+
+}  // namespace
+
+PowerReport measure_power(const RunContext& context, const Plan& plan,
+                          const PowerSettings& settings, size_t jobs) {
+  const Clock::time_point start = Clock::now();
+  PowerReport report = Measurement(context, plan, settings).run(jobs);
+  report.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  return report;
+}
+
+}  // namespace opconform

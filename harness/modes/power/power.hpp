@@ -1,0 +1,21 @@
+#pragma once
+
+#include "harness/pipeline/plan.hpp"
+#include "harness/pipeline/run_context.hpp"
+#include "reports/power.hpp"
+
+namespace opconform {
+
+struct PowerSettings {
+  bool no_named = false;
+  size_t generic_faults = 1000;
+  uint64_t fault_seed = 0;
+  /// The sound variants run on this many seeds, from the run's on.
+  size_t sound_seeds = 1;
+};
+
+/// Measures the plan's cells against the faults and sound variants of the run's only device.
+PowerReport measure_power(const RunContext& context, const Plan& plan,
+                          const PowerSettings& settings, size_t jobs);
+
+}  // namespace opconform

@@ -1,0 +1,61 @@
+#include "harness/modes/power/trials.hpp"
+
+#include <algorithm>
+#include <deque>
+
+namespace opconform {
+
+std::unique_ptr<Device> load_faulty(const RunContext& context, std::vector<wire::Option> options) {
+  DeviceChoice choice = context.devices().front()->choice();
+  choice.options = std::move(options);
+  auto device = std::make_unique<Device>(
+      choice, context.catalogue(), worker_settings(context.installation(), context.conditions()));
+  if (!device->is_available())
+    throw std::runtime_error(device->name() + " is unavailable: " + device->description().message);
+  return device;
+}
+
+void run_cases(const std::vector<Device*>& devices, std::vector<Case> cases, uint64_t seed,
+               const Observer& observe, const std::function<bool()>& goes_on) {
+  if (cases.empty()) return;
+  std::vector<DeviceTarget> targets;
+  targets.reserve(devices.size());
+  for (Device* device : devices) targets.emplace_back(*device, cases.front().subject, Mode::eager);
+  for (Chunk& chunk : cut_into_chunks(std::move(cases))) {
+    if (goes_on()) run_chunk(std::move(chunk), seed, pointers_to(targets), observe);
+  }
+}
+
+bool fails_any(Device& device, std::vector<Case> cases, uint64_t seed) {
+  bool failed = false;
+  run_cases(
+      {&device}, std::move(cases), seed,
+      [&](const CaseRun& run) { failed |= is_failure(run.judgement().verdict); },
+      [&] { return !failed; });
+  return failed;
+}
+
+bool is_witness(const RunContext& context, Device& faulty, const Case& test) {
+  // Witnesses do not change with the suite's seed.
+  return fails_any(faulty, {test}, 0) && !fails_any(*context.devices().front(), {test}, 0);
+}
+
+std::optional<CallCase> random_call(const Subject& subject, const std::vector<Instance>& instances,
+                                    int64_t most, int64_t length, RandomKey key) {
+  Instance instance = key.pick(instances);
+  const std::vector<Instance::Slot> slots = instance.slots();
+  if (instance.run_rank() > 4 || (slots.empty() && length > 0)) return std::nullopt;
+  for (size_t i = 0; i < slots.size(); ++i)
+    instance = *instance.with(slots[i], key.with(i).between(1, most));
+  if (length > 0) instance = *instance.with(key.with("long").pick(slots), length);
+  if (const size_t rank = instance.broadcast_rank();
+      rank > 0 && key.with("broadcast").below(3) == 0)
+    instance = instance.broadcasting(key.with("operand").below(instance.form().operands.size()),
+                                     key.with("ones").below(1U << rank), 0);
+  const std::vector<CallCase> calls = instance.calls(6, std::to_string(key.bits()));
+  if (calls.empty()) return std::nullopt;
+  const CallCase& call = key.with("call").pick(calls);
+  return cost_of(*subject.spec, call) <= 12 * length + 30'000 ? std::optional(call) : std::nullopt;
+}
+
+}  // namespace opconform

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "harness/generate/suite.hpp"
+#include "harness/pipeline/run_context.hpp"
+
+/// Running cases on the `faulty` device, with a fault or a sound variant switched on.
+namespace opconform {
+
+/// The run's only device, loaded again with these options. Throws if it does not load.
+std::unique_ptr<Device> load_faulty(const RunContext& context, std::vector<wire::Option> options);
+
+/// Runs those of one subject's cases that each device claims, a chunk at a time as a run does,
+/// while `goes_on`.
+void run_cases(
+    const std::vector<Device*>& devices, std::vector<Case> cases, uint64_t seed,
+    const Observer& observe, const std::function<bool()>& goes_on = [] { return true; });
+
+/// Stops at the first chunk with a failure.
+bool fails_any(Device& device, std::vector<Case> cases, uint64_t seed);
+
+/// Whether the case shows a fault: it fails with it, and passes without.
+bool is_witness(const RunContext& context, Device& faulty, const Case& test);
+
+/// A valid call of one of the spec's forms, with extents up to `most`, and one of `length` unless
+/// that is 0. It owes nothing to the suite's generators.
+std::optional<CallCase> random_call(const Subject& subject, const std::vector<Instance>& instances,
+                                    int64_t most, int64_t length, RandomKey key);
+
+}  // namespace opconform

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "harness/pipeline/plan.hpp"
+#include "harness/pipeline/run_context.hpp"
+
+namespace opconform {
+
+/// Tries small calls of the ops that each device claims, selected or not, until one is answered. A
+/// device that crashes or hangs on them all is lost, since its run would be long and show no more.
+void give_up_dead_devices(const RunContext& context, const Plan& plan);
+
+}  // namespace opconform

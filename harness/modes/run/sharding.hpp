@@ -1,0 +1,24 @@
+#pragma once
+
+#include "harness/modes/run/work.hpp"
+
+namespace opconform {
+
+/// A subject's chunks from `first` up to `end`.
+struct Share {
+  size_t first = 0;
+  size_t end = SIZE_MAX;
+};
+
+struct Division {
+  /// For each piece of work, this shard's part of it, if any.
+  std::vector<std::optional<Share>> shares;
+  /// The same in all shards of one run.
+  std::string digest;
+};
+
+/// Lays all chunks end to end, each as long as its estimated cost, and cuts that line into equal
+/// parts. Subjects are shuffled first, so that errors of the estimate even out.
+Division divide(const std::vector<Work>& work, const Plan& plan, Shard shard, size_t jobs);
+
+}  // namespace opconform

@@ -1,0 +1,106 @@
+#include "harness/modes/run/work.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "harness/device/case_fitting.hpp"
+#include "harness/device/claim_limits.hpp"
+
+namespace opconform {
+namespace {
+
+std::vector<Case> fitted_cases(const std::vector<Case>& cases, const ClaimedCell& cell) {
+  std::vector<const Case*> outside;
+  for (const Case& test : cases) {
+    if (cell.leaves_out(test)) outside.push_back(&test);
+  }
+  if (outside.empty()) return {};
+  std::unordered_set<std::string_view> ids;
+  for (const Case& test : cases) ids.insert(test.id);
+  std::vector<Case> fitted = fit_to_limits(outside, cell.claims);
+  std::erase_if(fitted, [&](const Case& test) { return ids.contains(test.id); });
+  return fitted;
+}
+
+void add_batches(std::vector<Case> cases, const Batch& blank, std::vector<Batch>& batches) {
+  for (Chunk& chunk : cut_into_chunks(std::move(cases)))
+    batches.emplace_back(blank).cases = std::move(chunk);
+}
+
+}  // namespace
+
+bool ClaimedCell::leaves_out(const Case& test) const {
+  return std::ranges::any_of(unlimited, [&](const Claim& claim) { return claim.selects(test); }) &&
+         !takes(test);
+}
+
+std::string Work::name() const {
+  const CellKey& key = cells.front().key;
+  return key.op + "/" + key.dtype + "/" + key.direction;
+}
+
+bool Work::is_claimed(const Case& test) const {
+  return std::ranges::any_of(cells, [&](const ClaimedCell& cell) { return cell.takes(test); });
+}
+
+std::vector<Batch> Work::batches(const Plan& plan) const {
+  std::vector<Case> cases = plan.cases_of(subject);
+  std::vector<Batch> own;
+  std::set<std::vector<const Claim*>> served;
+  for (const ClaimedCell& cell : cells) {
+    if (cell.unlimited.empty() || !plan.selection().case_ids.empty() ||
+        !served.insert(cell.claims).second)
+      continue;
+    std::vector<Case> fitted = fitted_cases(cases, cell);
+    // One limit on shapes holds for the fitted cases and the others together.
+    std::ranges::copy_if(cases, std::back_inserter(fitted), [&](const Case& test) {
+      return plan.limits_shapes() && cell.takes(test);
+    });
+    add_batches(plan.within_shape_limit(std::move(fitted)), {.fitted_to = cell.claims}, own);
+  }
+  // None of the few shapes is to be wasted on a case that nobody runs.
+  if (plan.limits_shapes()) {
+    std::erase_if(cases, [&](const Case& test) {
+      return std::ranges::none_of(cells, [&](const ClaimedCell& cell) {
+        return cell.unlimited.empty() && cell.takes(test);
+      });
+    });
+  }
+  std::vector<Batch> all;
+  add_batches(plan.within_shape_limit(std::move(cases)), {.is_for_unlimited = plan.limits_shapes()},
+              all);
+  std::ranges::move(own, std::back_inserter(all));
+  return all;
+}
+
+std::vector<Work> work_of(const Devices& devices, const Plan& plan) {
+  std::vector<Work> all;
+  for (const Subject& subject : plan.subjects()) {
+    Work work{subject};
+    for (const auto& device : devices) {
+      for (const Mode mode : plan.selection().modes()) {
+        ClaimedCell cell(*device, subject, mode);
+        if (cell.claims.empty() || device->is_lost() || !plan.may_run_under(subject, cell.claims))
+          continue;
+        for (const Claim* claim : cell.claims) {
+          if (!limits_text(*claim, subject).empty())
+            cell.unlimited.push_back(without_limits(*claim, *subject.spec));
+        }
+        work.cells.push_back(std::move(cell));
+      }
+    }
+    if (!work.cells.empty()) all.push_back(std::move(work));
+  }
+  return all;
+}
+
+std::vector<Work> work_of(const RunContext& context, const Plan& plan) {
+  std::vector<Work> all = work_of(context.devices(), plan);
+  for (Work& work : all) {
+    for (ClaimedCell& cell : work.cells)
+      cell.leniency = context.target(*cell.device, work.subject, cell.mode).leniency;
+  }
+  return all;
+}
+
+}  // namespace opconform

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "harness/modes/sweep/blocks.hpp"
+#include "harness/pipeline/pipeline.hpp"
+#include "reports/sweep.hpp"
+
+namespace opconform {
+
+/// The part of a sweep that one run of the block with this index makes. Each input gets the
+/// verdict that a run would give it.
+Sweep results_of_block(const Blocks& blocks, int64_t index, const CaseRun& run);
+
+/// Tries the special values and the op's hard points one by one, to show what they give.
+void add_specials(const Blocks& blocks, const Target& target, Sweep& sweep);
+
+}  // namespace opconform

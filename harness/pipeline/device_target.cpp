@@ -1,0 +1,28 @@
+#include "harness/pipeline/device_target.hpp"
+
+namespace opconform {
+
+CellKey cell_key(const Device& device, const Subject& subject, Mode mode) {
+  return {device.name(), subject.spec->name, std::string(name_of(subject.dtype)),
+          name_of(subject.direction), name_of(mode)};
+}
+
+DeviceTarget::DeviceTarget(Device& device, const Subject& subject, Mode mode, Leniency given)
+    : device(&device),
+      mode(mode),
+      key(cell_key(device, subject, mode)),
+      claims(device.claims_covering(subject, mode)) {
+  leniency = std::move(given);
+}
+
+std::vector<Execution> DeviceTarget::execute(const std::vector<const PreparedCase*>& cases) const {
+  if (!skip_reason.empty()) return {cases.size(), Execution{.skipped = skip_reason}};
+  std::vector<Job> jobs;
+  jobs.reserve(cases.size());
+  for (const PreparedCase* prepared : cases)
+    jobs.push_back({prepared, claim_for(claims, prepared->test), mode});
+  return opconform::execute(*device, jobs,
+                            canaries != nullptr ? canaries->of(*device, jobs) : nullptr);
+}
+
+}  // namespace opconform

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "harness/pipeline/canaries.hpp"
+#include "harness/pipeline/pipeline.hpp"
+
+namespace opconform {
+
+CellKey cell_key(const Device& device, const Subject& subject, Mode mode);
+
+/// One cell: a device that runs the cases of one subject in one mode.
+class DeviceTarget : public Target {
+ public:
+  /// Borrows the device.
+  DeviceTarget(Device& device, const Subject& subject, Mode mode, Leniency given = {});
+
+  [[nodiscard]] bool takes(const Case& test) const override {
+    return claim_for(claims, test) != nullptr;
+  }
+  [[nodiscard]] std::vector<Execution> execute(
+      const std::vector<const PreparedCase*>& cases) const override;
+
+  Device* device;
+  Mode mode;
+  CellKey key;
+  /// Those of the device's claims that cover the cell. There may be none.
+  std::vector<const Claim*> claims;
+  /// If set, a restarted worker must first pass a case that the device has passed before.
+  Canaries* canaries = nullptr;
+  /// If not empty, every case is skipped for this reason.
+  std::string skip_reason;
+};
+
+}  // namespace opconform

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "harness/device/device.hpp"
+#include "harness/generate/suite.hpp"
+
+namespace opconform {
+
+/// Which cases a user asked for. An empty list means all.
+struct Selection {
+  /// Glob patterns.
+  std::vector<std::string> ops;
+  std::vector<DType> dtypes;
+  std::optional<Direction> direction;
+  std::optional<Mode> mode;
+  std::vector<std::string> case_ids;
+  Tier tier = Tier::standard;
+  /// How many different compilations a cell may need. 0 for no limit.
+  size_t max_shapes = 0;
+
+  [[nodiscard]] std::vector<Mode> modes() const {
+    return mode ? std::vector{*mode} : std::vector{Mode::eager, Mode::graph};
+  }
+};
+
+/// One of `count` parts of a run.
+struct Shard {
+  int64_t index = 0;
+  int64_t count = 1;
+};
+
+inline const std::vector<std::string> kTierNames{"smoke", "standard", "deep"};
+
+/// A selection, resolved against the specs.
+class Plan {
+ public:
+  /// Borrows `catalogue`. Throws InputError for a pattern that fits no op, or a bad case id.
+  Plan(const Catalogue& catalogue, Selection selection);
+
+  [[nodiscard]] const Selection& selection() const { return selection_; }
+  [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
+  /// The ops that a device claims and no spec describes, unless the selection names other ops.
+  [[nodiscard]] std::set<std::string> unknown_ops_of(const Device& device) const;
+  /// False if the selection names cases, and these claims take none of the subject's.
+  [[nodiscard]] bool may_run_under(const Subject& subject,
+                                   const std::vector<const Claim*>& claims) const;
+  /// Before the limit on shapes applies.
+  [[nodiscard]] std::vector<Case> cases_of(const Subject& subject) const;
+  [[nodiscard]] bool limits_shapes() const {
+    return selection_.max_shapes != 0 && named_cases_.empty();
+  }
+  [[nodiscard]] std::vector<Case> within_shape_limit(std::vector<Case> cases) const;
+  /// It takes all of a cell's cases in its tier, or none.
+  [[nodiscard]] bool takes_whole_cells() const {
+    return selection_.max_shapes == 0 && named_cases_.empty();
+  }
+
+ private:
+  Selection selection_;
+  std::vector<Case> named_cases_;
+  std::vector<Subject> subjects_;
+};
+
+}  // namespace opconform

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "harness/pipeline/device_target.hpp"
+#include "reports/results.hpp"
+
+namespace opconform {
+
+/// Adds up the judgements of some cases of one cell.
+class Tally {
+ public:
+  /// Borrows `target`. Shares of known failures are counted only for a `whole_cell`.
+  Tally(const DeviceTarget& target, bool whole_cell)
+      : target_(target), cell_{target.key}, whole_cell_(whole_cell) {}
+
+  void add(const CaseRun& run);
+  /// A case that the limits of the device's claims keep from running.
+  void add_left_out(const Case& test);
+  /// Cases that were made for those limits. Each is also to be added.
+  void add_fitted(int64_t cases) { cell_.coverage.fitted += cases; }
+  void note_limits(const Subject& subject);
+
+  [[nodiscard]] const Counts& counts() const { return cell_.counts; }
+  /// How many cases each entry matched.
+  [[nodiscard]] const std::map<const KnownFailure*, int64_t>& known_cases() const {
+    return known_cases_;
+  }
+  /// The cell and its findings.
+  [[nodiscard]] Results results() const;
+
+ private:
+  void note_size(const Case& test, bool is_verified);
+  void note_shapes(const Case& test);
+  void add_findings(const Case& test, const Execution& execution, const Judgement& judgement);
+
+  const DeviceTarget& target_;
+  Cell cell_;
+  bool whole_cell_;
+  bool allows_ordinary_sizes_ = true;
+  Accuracy accuracy_;
+  std::set<const Claim*> claims_;
+  Results findings_;
+  std::map<const KnownFailure*, int64_t> known_cases_;
+};
+
+}  // namespace opconform

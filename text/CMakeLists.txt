@@ -1,0 +1,10 @@
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(opconform_text STATIC ${sources})
+target_include_directories(opconform_text SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(opconform_text PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+opconform_expose_folder(opconform_text text)
+opconform_compile_together(opconform_text)
