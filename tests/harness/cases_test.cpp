@@ -6,7 +6,7 @@
 #include "harness/generate/suite.hpp"
 #include "reference/admission.hpp"
 #include "support/builtin_specs.hpp"
-#include "text/strings.hpp"
+#include "text/shell_word.hpp"
 
 namespace opconform::test {
 namespace {

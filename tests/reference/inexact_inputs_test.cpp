@@ -13,7 +13,7 @@ Tensor blurred(const std::vector<double>& values, double radius) {
   return made;
 }
 
-Answer forward(const char* op, const Call& arguments) {
+Answer forward_of_inexact(const char* op, const Call& arguments) {
   return evaluate(*find_op(op), arguments, precision());
 }
 
@@ -22,7 +22,7 @@ const std::vector<Attributes::Entry> kOverAll{{"axes", Null{}}, {"keepdims", fal
 
 TEST(InexactInputs, OnlyElementsThatOverlapMayChangePlaces) {
   const Call arguments = call({blurred({1.125, 5, 1}, 0.25)}, kAscending);
-  const Answer order = forward("argsort", arguments);
+  const Answer order = forward_of_inexact("argsort", arguments);
   EXPECT_TRUE(accepts(order, {{2, 0, 1}}));
   EXPECT_TRUE(accepts(order, {{0, 2, 1}}));
   EXPECT_FALSE(accepts(order, {{2, 1, 0}}));
@@ -37,7 +37,7 @@ TEST(InexactInputs, OnlyElementsThatOverlapMayChangePlaces) {
 TEST(InexactInputs, AWideBallMayTakeTheRankOfAnExactElement) {
   Tensor x = tensor({1, 2});
   x.reals[0].radius = 4;
-  const Answer sorted = forward("sort", call({x}, kAscending));
+  const Answer sorted = forward_of_inexact("sort", call({x}, kAscending));
   EXPECT_TRUE(accepts(sorted, {{2, 5}}));
   EXPECT_TRUE(accepts(sorted, {{-3, 2}}));
   EXPECT_FALSE(accepts(sorted, {{2, 6}}));
@@ -45,7 +45,8 @@ TEST(InexactInputs, AWideBallMayTakeTheRankOfAnExactElement) {
 
 TEST(InexactInputs, AnyElementThatMayBeTheSmallestMayWin) {
   const Tensor x = blurred({1.125, 5, 1}, 0.25);
-  const Answer position = forward("argmin", call({x}, {{"axis", Null{}}, {"keepdims", false}}));
+  const Answer position =
+      forward_of_inexact("argmin", call({x}, {{"axis", Null{}}, {"keepdims", false}}));
   EXPECT_TRUE(accepts(position, {{0}}) && accepts(position, {{2}}));
   EXPECT_FALSE(accepts(position, {{1}}));
 
@@ -56,14 +57,15 @@ TEST(InexactInputs, AnyElementThatMayBeTheSmallestMayWin) {
 }
 
 TEST(InexactInputs, ABallThatReachesZeroMayBeFalse) {
-  const Answer in_doubt = forward("all", call({blurred({0.125, 5}, 0.25)}, kOverAll));
+  const Answer in_doubt = forward_of_inexact("all", call({blurred({0.125, 5}, 0.25)}, kOverAll));
   EXPECT_TRUE(accepts(in_doubt, {{0}}) && accepts(in_doubt, {{1}}));
-  EXPECT_FALSE(accepts(forward("all", call({blurred({1, 5}, 0.25)}, kOverAll)), {{0}}));
-  EXPECT_FALSE(accepts(forward("any", call({blurred({0.125, 5}, 0.25)}, kOverAll)), {{0}}));
+  EXPECT_FALSE(accepts(forward_of_inexact("all", call({blurred({1, 5}, 0.25)}, kOverAll)), {{0}}));
+  EXPECT_FALSE(
+      accepts(forward_of_inexact("any", call({blurred({0.125, 5}, 0.25)}, kOverAll)), {{0}}));
 }
 
 TEST(InexactInputs, ASearchMayEndOnEitherSideOfAnElementThatItReaches) {
-  const Answer found = forward(
+  const Answer found = forward_of_inexact(
       "searchsorted", call({tensor({1, 2, 3}), blurred({2.125, 2.5}, 0.25)}, {{"right", false}}));
   EXPECT_TRUE(accepts(found, {{1, 2}}) && accepts(found, {{2, 2}}));
   EXPECT_FALSE(accepts(found, {{3, 2}}));

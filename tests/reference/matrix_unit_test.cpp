@@ -52,7 +52,8 @@ Ball output_of(const char* op, const Call& arguments) {
   return evaluate(*find_op(op), arguments, precision(DType::float16)).results[0].reals[0];
 }
 
-const std::vector<Attributes::Entry> kNoTranspose{{"transpose_x", false}, {"transpose_y", false}};
+const std::vector<Attributes::Entry> kUnitNoTranspose{{"transpose_x", false},
+                                                      {"transpose_y", false}};
 
 /// One large factor meets a subnormal, beside products that are far smaller.
 template <class Check>
@@ -79,7 +80,7 @@ void for_each_dot(Check check) {
 TEST(MatrixUnits, MayCutProductsBesideASubnormalFactorInEveryContraction) {
   for_each_dot([](const Reals& x, const Reals& y, int64_t n, double dot) {
     expect_inside(dot,
-                  output_of("matmul", call({halves(x, {n}), halves(y, {n, 1})}, kNoTranspose)));
+                  output_of("matmul", call({halves(x, {n}), halves(y, {n, 1})}, kUnitNoTranspose)));
     expect_inside(3 * dot,
                   output_of("addmm", call({halves({0}, {1}), halves(x, {1, n}), halves(y, {n, 1})},
                                           {{"alpha", 3.0}, {"beta", 1.0}})));
@@ -97,9 +98,9 @@ TEST(MatrixUnits, MayCutProductsBesideASubnormalFactorInEveryContraction) {
 
 TEST(MatrixUnits, MayCutThemInGradients) {
   for_each_dot([](const Reals& x, const Reals& y, int64_t n, double dot) {
-    const Answer gradients =
-        differentiate(*find_op("matmul"), call({halves({1}, {1}), halves(y, {1, n})}, kNoTranspose),
-                      {halves(x, {n})}, precision(DType::float16));
+    const Answer gradients = differentiate(
+        *find_op("matmul"), call({halves({1}, {1}), halves(y, {1, n})}, kUnitNoTranspose),
+        {halves(x, {n})}, precision(DType::float16));
     expect_inside(dot, gradients.results[0].reals[0]);
   });
 }
@@ -117,7 +118,7 @@ TEST(MatrixUnits, MayCutThemInTheScoresOfAttention) {
 
 TEST(MatrixUnits, MayNotFlushASubnormalFactor) {
   const Ball bound = output_of(
-      "matmul", call({halves({-5260, 1}, {2}), halves({-0x1p-24, 1}, {2})}, kNoTranspose));
+      "matmul", call({halves({-5260, 1}, {2}), halves({-0x1p-24, 1}, {2})}, kUnitNoTranspose));
   EXPECT_GT(bound.low(), 1.0003);
 }
 

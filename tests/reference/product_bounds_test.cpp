@@ -10,13 +10,13 @@
 namespace opconform::test {
 namespace {
 
-constexpr uint32_t kSeeds = 50;
+constexpr uint32_t kProductSeeds = 50;
 
 float unchanged(float x) { return x; }
 float as_tf32(float x) { return std::bit_cast<float>(std::bit_cast<uint32_t>(x) & 0xffffe000); }
 
 TEST(AddmmBounds, HoldScalingBeforeOrAfterTheSum) {
-  for (uint32_t seed = 0; seed < kSeeds; ++seed) {
+  for (uint32_t seed = 0; seed < kProductSeeds; ++seed) {
     const size_t depth = 1 + seed;
     // Whole numbers, whose plain sum would be exact.
     const auto whole = [&](uint32_t stream) {
@@ -104,7 +104,7 @@ class FlashAttention {
 };
 
 TEST(AttentionBounds, HoldFlashAttentionInBothDirections) {
-  for (uint32_t seed = 0; seed < kSeeds; ++seed) {
+  for (uint32_t seed = 0; seed < kProductSeeds; ++seed) {
     const FlashAttention flash(seed, 1 + seed, unchanged);
     const Floats g = random_floats(FlashAttention::kWidth, -2, 2, seed + 1000);
     EXPECT_TRUE(is_output(flash.output(), "attention", flash.as_call()));
@@ -114,7 +114,7 @@ TEST(AttentionBounds, HoldFlashAttentionInBothDirections) {
 }
 
 TEST(AttentionBounds, HoldTf32InBothProductsOnlyIfItIsDeclared) {
-  for (uint32_t seed = 0; seed < kSeeds; ++seed) {
+  for (uint32_t seed = 0; seed < kProductSeeds; ++seed) {
     const FlashAttention flash(seed, 1 + seed % 8, as_tf32);
     EXPECT_FALSE(is_output(flash.output(), "attention", flash.as_call()));
     EXPECT_TRUE(is_output(flash.output(), "attention", flash.as_call(),
