@@ -1,6 +1,7 @@
 """Runs the program under test on devices that the tests write."""
 
 import json
+import os
 import sys
 import textwrap
 from dataclasses import dataclass
@@ -10,6 +11,13 @@ import pytest
 from command_line import PROGRAM, execute
 
 PREAMBLE = "import numpy as np\nimport opconform\n"
+
+# NumPy's idle threads would spin in each of the many short-lived workers.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs_ml_dtypes: its device uses bfloat16 or float8")
 
 
 @dataclass
@@ -59,6 +67,17 @@ class Run:
 @pytest.fixture
 def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def without_ml_dtypes(request, monkeypatch):
+    """Hides the package from workers, unless the test is marked `needs_ml_dtypes`.
+
+    Importing it takes a second, which is nine tenths of a Python worker's start.
+    """
+    if not request.node.get_closest_marker("needs_ml_dtypes"):
+        folder = Path(__file__).with_name("without_ml_dtypes")
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ import tarfile
 import pytest
 from command_line import BUILD, SOURCE, command
 
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+
 
 @pytest.fixture(scope="module", name="prefix")
 def moved_installation(tmp_path_factory):

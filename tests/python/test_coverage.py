@@ -12,7 +12,7 @@ from conftest import PREAMBLE
 from runs import ATAN, call, merge, write_entries
 from runs import run as run_flawed
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "without_ml_dtypes")
 
 SOFTMAX = """
 np.seterr(all="ignore")
@@ -194,6 +194,7 @@ def attention(q, k, v, mask, causal, scale):
 """
 
 
+@pytest.mark.needs_ml_dtypes
 def test_zeros_are_never_relaxed(run_source):
     case = "attention/bfloat16/forward/q=1x4x1x128/k=1x1x512x128/v=1x1x512x128"
     run = run_source(ZEROS, "--case", case)
@@ -276,6 +277,7 @@ def total(x, axes, keepdims):
 """
 
 
+@pytest.mark.needs_ml_dtypes
 def test_a_cell_is_not_strictly_verified_if_a_boundless_relaxation_was_needed(run_source):
     cases = [word for size in (20, 4000) for word in ("--case", f"sum/bfloat16/forward/x={size}")]
     run = run_source(LOST_SUMS.format(["narrow_accumulate"]), *cases)

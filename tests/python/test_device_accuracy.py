@@ -6,6 +6,8 @@ import sys
 import pytest
 from command_line import BUILD, command, opconform
 
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+
 # Each function is off by up to `off` ULPs, or for a table by that much absolutely.
 DEVICE = """
 np.seterr(all="ignore")

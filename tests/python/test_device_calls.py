@@ -2,6 +2,10 @@
 
 import json
 
+import pytest
+
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+
 ATAN = """
     device = opconform.Device("mine")
 
@@ -63,6 +67,7 @@ def test_a_dense_device_gets_dense_aligned_inputs(run_source):
     assert printed_words(run) == set()
 
 
+@pytest.mark.needs_ml_dtypes
 def test_attributes_are_plain_values(run_source):
     run = run_source("""
         device = opconform.Device("mine")
@@ -87,6 +92,7 @@ def test_attributes_are_plain_values(run_source):
     assert len(run.report["cells"]) == 3
 
 
+@pytest.mark.needs_ml_dtypes
 def test_a_variadic_input_and_its_gradient_are_lists(run_source):
     run = run_source("""
         device = opconform.Device("mine")

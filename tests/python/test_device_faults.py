@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+
 ONE_CASE = ("--case", "abs/float32/forward/x=3x4")
 
 

@@ -6,6 +6,8 @@ import sys
 import pytest
 from command_line import opconform
 
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+
 DEVICE = "device = opconform.Device('mine')\n"
 ABS = DEVICE + "device.forward('abs', dtypes=['float32'])(np.abs)\n"
 
@@ -70,7 +72,15 @@ def test_a_file_does_not_shadow_the_package_of_its_name(run_source):
 
 
 # The worker has imported textwrap and ml_dtypes by then, and not the other two.
-@pytest.mark.parametrize("name", ["pytest", "colorsys", "textwrap", "ml_dtypes"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "pytest",
+        "colorsys",
+        "textwrap",
+        pytest.param("ml_dtypes", marks=pytest.mark.needs_ml_dtypes),
+    ],
+)
 def test_a_neighbour_wins_over_an_installed_module(run_source, tmp_path, name):
     (tmp_path / f"{name}.py").write_text("from numpy import abs as absolute")
     run_source(f"import {name}\n" + ABS.replace("np.abs", f"{name}.absolute")).assert_passes()

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+
 KERNELS = """
 np.seterr(all="ignore")
 device = opconform.Device("mine", dense=True, {declared})
@@ -97,6 +99,7 @@ def test_a_rough_function_comes_with_a_declaration_that_admits_it(
     run_source(source, "--op", op, "--tier", "standard").assert_exits(0)
 
 
+@pytest.mark.needs_ml_dtypes
 def test_rounding_by_chance(diagnose):
     claims = """
 @claim("mul", "bfloat16")
@@ -108,6 +111,7 @@ def mul(x, y):
     assert "the relaxation stochastic_rounding" in diagnose(claims, "mul")
 
 
+@pytest.mark.needs_ml_dtypes
 def test_rounding_twice(diagnose):
     claims = """
 @claim("mul", "bfloat16")
@@ -132,7 +136,9 @@ def test_narrow_factors(diagnose, bits, inputs):
     assert re.findall(r"matches (\w+) inputs", diagnosis) == ([inputs] if inputs else [])
 
 
-@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize(
+    "dtype", ["float16", pytest.param("bfloat16", marks=pytest.mark.needs_ml_dtypes)]
+)
 def test_stored_weights_are_no_narrow_factors(diagnose, dtype):
     diagnosis = diagnose(
         f"claim('attention', '{dtype}')(attention_with_stored_weights)", "attention"

@@ -7,7 +7,7 @@ import pytest
 from command_line import SOURCE, opconform
 from runs import ATAN, run, write_entries
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "without_ml_dtypes")
 
 
 def regressions(old, new):

@@ -7,6 +7,8 @@ import jsonschema
 import pytest
 from command_line import SOURCE, opconform
 
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+
 EXAMPLES = SOURCE / "examples/fused_ops"
 HERE = Path(__file__).parent
 
@@ -65,6 +67,7 @@ def test_a_bug_in_the_example_device_is_found(run_source, bug):
 
 
 @pytest.mark.parametrize("rounds", ["on", "off"])
+@pytest.mark.needs_ml_dtypes
 def test_steps_that_jump_rank_and_branch_raise_no_false_alarm(run_device, rounds):
     specs = HERE / "fused_specs"
     run = run_device(f"{specs}/device.py:round={rounds}", "--specs", specs)

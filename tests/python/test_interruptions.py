@@ -15,7 +15,7 @@ from conftest import Run
 from runs import ATAN, assert_same_results, call, files_of, merge, run, write_entries
 from unruly_runs import is_running
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "without_ml_dtypes")
 
 # It stands still at the call that HOLD_AT numbers, or with 0 while it loads, until "go" exists.
 DEVICE = """
@@ -80,9 +80,7 @@ class Held:
 
 
 @pytest.fixture
-def hold(in_tmp_path, monkeypatch):
-    # NumPy's idle threads would spin in each of the many short-lived workers.
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+def hold(in_tmp_path):
     Path("mine.py").write_text(DEVICE)
     write_entries("known.json", "known", NAN_IS_LOST)
     started = []

@@ -9,7 +9,7 @@ from command_line import SOURCE, opconform
 from conftest import PREAMBLE
 from runs import ATAN, call, merge, review, run, write_entries
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "without_ml_dtypes")
 
 RECORD = ("--record-known", "known.json")
 KNOWN = ("--known", "known.json")
@@ -32,7 +32,7 @@ def with_last(y, value):
 def spoil(x, y):
     return np.asarray(eval(os.environ["FAULT"], {**globals(), "x": x, "y": y})).astype(x.dtype)
 
-@device.forward("tanh", dtypes=["float32", "bfloat16"])
+@device.forward("tanh", dtypes=[os.environ["DTYPE"]])
 def tanh(x):
     return spoil(x, np.asarray(np.tanh(x.astype("f8"))))
 
@@ -49,6 +49,7 @@ JUNK = "np.where(np.isfinite(y) & (y != 0), 12345, y)"
 def run_fault(run_source, monkeypatch):
     def run_with(fault, *arguments, op="tanh", dtype="float32"):
         monkeypatch.setenv("FAULT", fault)
+        monkeypatch.setenv("DTYPE", dtype)
         return run_source(DEVICE, "--op", op, "--dtype", dtype, *arguments)
 
     return run_with
@@ -114,8 +115,8 @@ def test_a_draft_covers_nothing_until_it_has_a_reason(run_fault):
     [
         ("y * (1 + 1e-4)", "float32", 0),
         ("y * (1 + 1e-2)", "float32", 1),
-        ("y * (1 + 2 ** -7)", "bfloat16", 0),
-        ("y * (1 + 2 ** -4)", "bfloat16", 1),
+        pytest.param("y * (1 + 2 ** -7)", "bfloat16", 0, marks=pytest.mark.needs_ml_dtypes),
+        pytest.param("y * (1 + 2 ** -4)", "bfloat16", 1, marks=pytest.mark.needs_ml_dtypes),
     ],
 )
 def test_an_entry_without_a_ceiling_covers_small_errors_only(run_fault, fault, dtype, status):
@@ -276,10 +277,12 @@ def test_a_draft_for_one_element_does_not_cover_whole_results(run_fault):
     run_fault("y * 0 if x.size % 8 == 3 else y", *KNOWN).assert_exits(1, "beyond the ceiling")
 
 
+@pytest.mark.needs_ml_dtypes
 def test_a_sweep_that_accepts_anything_has_no_verdict(monkeypatch):
     Path("mine.py").write_text(PREAMBLE + DEVICE)
     accept(kind=["value", "special_value"], max_error="any")
     monkeypatch.setenv("FAULT", "y * 0")
+    monkeypatch.setenv("DTYPE", "bfloat16")
     device = ("--device", "mine.py", "--python", sys.executable, "--dtype", "bfloat16")
     call("sweep", "tanh", *device, *KNOWN, out="out").assert_exits(3, "known and unverified")
     merge("out/sweep.json").assert_exits(3)

@@ -10,6 +10,8 @@ import pytest
 from command_line import BUILD, PROGRAM, execute, opconform
 from runs import assert_same_results, call, merge, write_entries
 
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+
 # It says all that it knows, in every way that a plugin can.
 DEVICE = """
 import json, os, urllib.parse
@@ -59,7 +61,6 @@ def home(in_tmp_path, tmp_path, monkeypatch):
     folder.mkdir()
     (folder / "board.py").write_text(DEVICE)
     Path("quiet.py").write_text(QUIET_DEVICE)
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     monkeypatch.setenv("HOME", str(folder))
     return folder
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+
 LOG = """
     np.seterr(all="ignore")
     device = opconform.Device("mine")
@@ -89,6 +91,7 @@ def test_log_softmax_may_give_minus_infinity_beside_infinity(run_source):
     run_source(LOG_SOFTMAX, "--case", "log_softmax/float64/forward/x=2:data=inf,1").assert_passes()
 
 
+@pytest.mark.needs_ml_dtypes
 def test_the_gradient_of_softplus_may_come_from_its_output(run_source):
     run_source(SOFTPLUS_GRADIENT).assert_passes()
 
@@ -96,17 +99,20 @@ def test_the_gradient_of_softplus_may_come_from_its_output(run_source):
 LONG_ROWS = ("--case", "softmax/bfloat16/forward/x=128", "--case", "softmax/bfloat16/forward/x=999")
 
 
+@pytest.mark.needs_ml_dtypes
 def test_a_narrow_sum_in_softmax_is_relaxed(run_source):
     run = run_source(NARROW_SOFTMAX, *LONG_ROWS).assert_exits(0)
     assert run.report["totals"]["relaxed"] == 2
 
 
 @pytest.mark.parametrize("junk", ["nan", "inf", "12345", "-3", "0", "0.5"])
+@pytest.mark.needs_ml_dtypes
 def test_a_narrow_sum_does_not_excuse_junk_from_softmax(run_source, junk):
     run = run_source(NARROW_SOFTMAX, *LONG_ROWS, options=f":junk={junk}").assert_exits(1)
     assert run.report["totals"]["fail"] == 2
 
 
+@pytest.mark.needs_ml_dtypes
 def test_cut_factors_excuse_rounded_weights_in_attention_but_not_zeros(run_source):
     case = ("--case", "attention/bfloat16/forward/q=1x4x1x128/k=1x1x512x128/v=1x1x512x128")
     assert run_source(ATTENTION, *case).assert_exits(0).report["totals"]["fail"] == 0

@@ -10,7 +10,7 @@ from browser import Browser
 from command_line import command, flawed
 from runs import call, merge, write_entries
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "without_ml_dtypes")
 
 DEVICE = """
 import numpy as np

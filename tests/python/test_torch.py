@@ -3,6 +3,8 @@
 import pytest
 from command_line import SOURCE
 
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+
 
 def test_every_op_that_torch_has_conforms_in_eager_mode(run_device):
     run = run_device("torch", "--dtype", "float32", "--dtype", "int8")

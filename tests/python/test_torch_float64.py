@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
 from command_line import opconform
+
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
 
 NOT_IN_TORCH = {"cbrt"}
 NO_FLOAT64_IN_TORCH = {"quantize"}

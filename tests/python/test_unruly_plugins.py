@@ -17,7 +17,7 @@ from unruly_runs import (
     run_unruly,
 )
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "without_ml_dtypes")
 
 # Importing a Python device is its load and its create.
 OPENING = {"c": ("load", "create", "claims"), "python": ("load", "claims")}

@@ -30,21 +30,12 @@ def memory_cap(mebibytes):
 def run_unruly(language, options, *words, cases=CASES, mode="eager", environment=(), **settings):
     device = f"{PLUGINS[language]}:{options},label=unruly".replace(":,", ":")
     selection = [word for case in cases for word in ("--case", case)]
-    # Importing the real one would take most of a Python worker's time.
-    Path("ml_dtypes.py").write_text("raise ModuleNotFoundError")
     run = call(
         *("run", "--device", device, "--python", sys.executable, "--jobs", 1, "--mode", mode),
         *selection,
         *words,
         out="out",
-        env={
-            **os.environ,
-            # NumPy's idle threads would spin in each of the many short-lived workers.
-            "OPENBLAS_NUM_THREADS": "1",
-            "PYTHONPATH": str(Path.cwd()),
-            "UNRULY_LIBRARY": str(PLUGINS["c"]),
-            **dict(environment),
-        },
+        env={**os.environ, "UNRULY_LIBRARY": str(PLUGINS["c"]), **dict(environment)},
         timeout=300,
         **settings,
     )

@@ -1,0 +1,3 @@
+"""First on PYTHONPATH, it hides the real package."""
+
+raise ModuleNotFoundError(name=__name__)
