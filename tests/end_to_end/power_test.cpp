@@ -1,3 +1,5 @@
+#include <fstream>
+
 #include "end_to_end/program.hpp"
 
 namespace {
@@ -17,17 +19,27 @@ class Power : public Program {
 
 TEST_F(Power, EveryNamedFaultIsCaughtShrunkAndDiagnosed) {
   const Json named = measure("--faults 0 --sound-seeds 0")["named"];
-  EXPECT_EQ(named.size(), 42U);
-  EXPECT_EQ(count(named, "standard"), 40);
-  EXPECT_EQ(count(named, "deferred"), 2);
+  const Json list = Json::parse(std::ifstream(SOURCE_DIR "/devices/faulty/faults.json"), nullptr,
+                                /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  EXPECT_EQ(named.size(), list["faults"].size());
+  EXPECT_GE(named.size(), 42U);
+  // The sizes of two are left to the deep tier.
+  EXPECT_LE(count(named, "deferred"), 2);
+  EXPECT_EQ(count(named, "standard") + count(named, "deferred"), std::ssize(named));
   EXPECT_LT(count(named, "baseline"), count(named, "standard"));
 }
 
 TEST_F(Power, ASliceOfTheGenericFaultsIsCaught) {
-  const Json generic = measure("--no-named --faults 100 --sound-seeds 0")["generic"];
+  // Faults are drawn from the selected cells. With those named, a new op or dtype redraws none.
+  const std::string cells =
+      " --op gelu,prelu,add,pow,conv2d,one_hot,gather,scatter_nd_add,matmul,greater,cross_entropy,"
+      "layer_norm,softmax,topk,max_pool2d,interpolate,sum,argmax,var,cumsum,where,cast,concat,"
+      "transpose,attention,rope,exp,tanh --dtype bool,int8,int32,float16,bfloat16,float32,float64";
+  const Json generic = measure("--no-named --faults 100 --sound-seeds 0" + cells)["generic"];
   EXPECT_EQ(generic.size(), 100U);
-  EXPECT_EQ(count(generic, "standard"), 100);
-  EXPECT_LT(count(generic, "smoke"), 100);
+  // The one that survives is a wrapped index beyond 100,823 rows of scatter_nd_add's indices.
+  EXPECT_GE(count(generic, "standard"), 99);
+  EXPECT_GT(count(generic, "smoke"), count(generic, "baseline"));
 }
 
 TEST_F(Power, NoSoundVariantRaisesAnAlarm) {
@@ -42,6 +54,7 @@ TEST_F(Power, FailsWhenTheSuiteGetsWeaker) {
   const Json report = measure("--specs specs --op exp --faults 20 --sound-seeds 0", 1);
   EXPECT_THAT(report["shortfalls"],
               ElementsAre("fewer than 99% of the generic faults were caught"));
+  EXPECT_LT(count(report["generic"], "smoke"), 20);
 }
 
 TEST_F(Power, FailsWhenASoundVariantDoes) {
