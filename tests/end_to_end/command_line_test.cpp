@@ -76,7 +76,7 @@ TEST_F(CommandLine, ARandomSeedIsPrintedAndCarriedByTheReplay) {
 }
 
 TEST_F(CommandLine, ProgressIsABarOnATerminalAndPlainInALog) {
-  const std::string slow = kProgram + " run " + plugin_argument("flawed:bug=slow_compile") +
+  const std::string slow = kProgram + " run " + plugin_argument("flawed:compile_ms=1000") +
                            " --mode graph --case atan/float32/forward/x=3";
   folder.write("slow.sh", slow);
   ASSERT_EQ(shell("TERM=xterm script -qec 'sh slow.sh' /dev/null"), 0);

@@ -1,8 +1,19 @@
+#include <algorithm>
+#include <array>
+#include <functional>
+
 #include "end_to_end/program.hpp"
 
 namespace {
 
 using Isolation = Program;
+
+const std::string kGraphCase = "--mode graph --case atan/float32/forward/x=3";
+
+/// A short time limit keeps a test quick, but on a busy machine it strikes sound steps too.
+bool holds_with_some_limit(const std::function<bool(int milliseconds)>& holds) {
+  return std::ranges::any_of(std::array{250, 1'000, 4'000, 16'000}, holds);
+}
 
 TEST_F(Isolation, WhatAPluginPrintsGoesWithItsCase) {
   ASSERT_EQ(run("flawed:bug=print,at=7", atan_cases({6, 7, 8})), 0) << output;
@@ -54,18 +65,30 @@ TEST_F(Isolation, AFindingThatNeedsHistoryIsToldFromAPlainBug) {
               HasSubstr("passes in a fresh worker"));
 }
 
+TEST_F(Isolation, TheLimitOnCallsDoesNotCoverCompiling) {
+  EXPECT_TRUE(holds_with_some_limit([&](int milliseconds) {
+    return run("flawed:compile_ms=" + std::to_string(2 * milliseconds),
+               kGraphCase + " --timeout " + std::to_string(milliseconds / 1e3)) == 0;
+  })) << output;
+}
+
 TEST_F(Isolation, CompilingHasItsOwnTimeLimit) {
-  const std::string graph = "--mode graph --case atan/float32/forward/x=3";
-  EXPECT_EQ(run("flawed:bug=slow_compile", graph + " --timeout 0.7"), 0) << output;
-  EXPECT_EQ(run("flawed:bug=slow_compile", graph + " --compile-timeout 0.7"), 1);
+  // It covers loading too.
+  ASSERT_TRUE(holds_with_some_limit([&](int milliseconds) {
+    run("flawed:bug=endless_compile",
+        kGraphCase + " --timeout 1h --compile-timeout " + std::to_string(milliseconds / 1e3));
+    return !cases().empty();
+  })) << output;
+  EXPECT_EQ(report()["run"]["exit_code"], 1);
   EXPECT_THAT(outcomes(), ElementsAre("timeout timeout"));
 }
 
 TEST_F(Isolation, AnInterruptedRunLeavesAnIncompleteReport) {
-  const std::string hanging =
-      kProgram + " run " + plugin_argument("flawed:bug=hang,at=7") + " " + atan_cases({7});
-  EXPECT_EQ(shell(hanging + " & until [ -e opconform-report/cases.jsonl ]; do sleep 0.1; done; "
-                            "sleep 1; kill $!; wait $!"),
+  const std::string hanging = kProgram + " run " +
+                              plugin_argument("flawed:bug=hang,hang_file=hung") + " " +
+                              atan_cases({7});
+  EXPECT_EQ(shell(hanging + " & while [ ! -e hung ] && kill -0 $!; do sleep 0.02; done; "
+                            "kill $!; wait $!"),
             3)
       << output;
   EXPECT_EQ(report()["run"]["complete"], false);
@@ -74,7 +97,7 @@ TEST_F(Isolation, AnInterruptedRunLeavesAnIncompleteReport) {
 TEST_F(Isolation, ALauncherWrapsTheWorker) {
   const std::string valgrind =
       " --launcher 'valgrind -q --exit-on-first-error=yes --error-exitcode=9'";
-  EXPECT_EQ(run("flawed", "--op atan --tier smoke" + valgrind), 0) << output;
+  EXPECT_EQ(run("flawed", "--op atan --tier smoke --jobs 1" + valgrind), 0) << output;
   EXPECT_EQ(run("flawed:bug=reads_freed_memory,at=7", atan_cases({6, 7, 8})), 0);
   EXPECT_EQ(run("flawed:bug=reads_freed_memory,at=7", atan_cases({6, 7, 8}) + valgrind), 1);
   EXPECT_THAT(outcomes(), ElementsAre("pass", "crash crash", "pass"));

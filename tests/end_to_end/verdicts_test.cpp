@@ -22,8 +22,8 @@ class OneBadCase : public Program, public testing::WithParamInterface<Bug> {};
 
 TEST_P(OneBadCase, GetsItsVerdictAndKindAndCostsNoOtherCase) {
   const Bug bug = GetParam();
-  EXPECT_EQ(run(std::string("flawed:at=7,bug=") + bug.name, atan_cases({6, 7, 8}) + " --timeout 2"),
-            1)
+  const std::string limit = bug.name == std::string("hang") ? " --timeout 2" : "";
+  EXPECT_EQ(run(std::string("flawed:at=7,bug=") + bug.name, atan_cases({6, 7, 8}) + limit), 1)
       << output;
   EXPECT_THAT(outcomes(), ElementsAre("pass", bug.outcome, "pass"));
   const Json finding = report()["findings"].at(0);

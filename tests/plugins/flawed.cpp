@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cfenv>
+#include <chrono>
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <opconform/device.hpp>
+#include <thread>
 
 namespace {
 
@@ -19,6 +21,9 @@ std::string bug;
 int64_t trigger_size = -1;
 // While this file exists, the device computes nonsense. A crash creates it.
 std::string wedge_file;
+// A hang creates this file.
+std::string hang_file;
+int64_t compile_milliseconds = 0;
 int64_t calls = 0;
 
 bool strikes(const char* name, const Call& call) {
@@ -40,6 +45,7 @@ void misbehave(const Call& call) {
     calls += stale[50];
   }
   if (strikes("exit", call)) std::exit(0);
+  if (strikes("hang", call) && !hang_file.empty()) std::ofstream(hang_file) << "hung";
   while (strikes("hang", call)) pause();
   if (strikes("error", call))
     throw std::runtime_error("</script><img src=x onerror=alert(1)> \x01\xff");
@@ -84,7 +90,8 @@ void atan_forward(const Call& call) {
 }
 
 opconform::Kernel compile_atan(const Call& call) {
-  if (strikes("slow_compile", call)) sleep(1);
+  std::this_thread::sleep_for(std::chrono::milliseconds(compile_milliseconds));
+  while (strikes("endless_compile", call)) pause();
   call.result(0, OC_FLOAT32, strikes("compiled_shape", call) ? Shape{99} : call.input(0).shape());
   if (!strikes("folds_constants", call)) return atan_forward;
   return [first = std::make_shared<std::vector<float>>()](const Call& later) {
@@ -152,6 +159,8 @@ void set_up(opconform::Device& device) {
   bug = device.options.text("bug").value_or("");
   trigger_size = device.options.integer("at", -1, 0, INT32_MAX);
   wedge_file = device.options.text("wedge").value_or("");
+  hang_file = device.options.text("hang_file").value_or("");
+  compile_milliseconds = device.options.integer("compile_ms", 0, 0, INT32_MAX);
   device.relaxations = device.options.text("relaxation").value_or("");
   if (bug == "unavailable") throw opconform::Unavailable("no board is attached");
   if (bug == "crash_on_create") std::abort();

@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -243,18 +242,23 @@ def test_a_plugin_on_the_path_that_fails_to_load_gives_no_verdict(source, status
 DEAD = """
 import os, time
 device = opconform.Device("mine")
+
+def die(x):
+    with open("calls", "a") as calls:
+        calls.write("call\\n")
+    {body}
+
 for op in ("abs", "neg", "exp", "log", "sin", "cos"):
-    device.forward(op, dtypes=["float16", "float32"])(lambda x: {body})
+    device.forward(op, dtypes=["float16", "float32"])(die)
 """
 
 
-@pytest.mark.parametrize("body", ["os.abort()", "time.sleep(60)"])
-def test_a_device_that_dies_on_everything_is_given_up_early(run_source, body):
-    start = time.monotonic()
+@pytest.mark.parametrize(("body", "most_calls"), [("os.abort()", 24), ("time.sleep(60)", 4)])
+def test_a_device_that_dies_on_everything_is_given_up_early(run_source, body, most_calls):
     run = run_source(DEAD.format(body=body), "--tier", "standard", "--timeout", "0.5")
     run.assert_exits(3, "crashed or hung on each of", "/forward/")
     assert run.report["totals"]["crash"] + run.report["totals"]["timeout"] == 0
-    assert time.monotonic() - start < 60
+    assert len(Path("calls").read_text().split()) <= most_calls
 
 
 def test_one_op_that_always_crashes_is_a_failure():

@@ -237,17 +237,29 @@ def test_options_reach_the_file_on_import(run_source):
     assert json.loads(run.report["devices"][0]["version"]) == {"speed": "3", "path": "a=b"}
 
 
-def test_workers_share_the_device_only_if_it_says_so(run_source):
-    source = """
-        import os, time
-        device = opconform.Device("mine", workers=int(opconform.options["workers"]))
+SHARED = """
+    import itertools, os, time
+    from pathlib import Path
 
-        @device.forward("size", dtypes=["int8", "int16", "int32", "int64"])
-        def size(x):
-            print(os.getpid())
-            time.sleep(0.003)
-            return np.int64(x.size)
-    """
-    for workers in (1, 2):
-        run = run_source(source, "--jobs", "2", options=f":workers={workers}")
-        assert len(printed_words(run)) == workers
+    workers = int(opconform.options["workers"])
+    device = opconform.Device("mine", workers=workers)
+    calls = itertools.count()
+
+    @device.forward("size", dtypes=["int8", "int16", "int32", "int64"])
+    def size(x):
+        print(os.getpid())
+        Path(f"{os.getpid()}.worker").touch()
+        # The first call of a run is made alone. Later ones leave work for every worker.
+        while next(calls) > 0 and len(list(Path().glob("*.worker"))) < workers:
+            time.sleep(0.01)
+        # Gives the other job a chance to ask for a worker while this one is taken.
+        time.sleep(0.001)
+        return np.int64(x.size)
+"""
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_workers_share_the_device_only_if_it_says_so(run_source, workers):
+    run = run_source(SHARED, "--jobs", "2", options=f":workers={workers}")
+    run.assert_passes()
+    assert len(printed_words(run)) == workers

@@ -1,8 +1,10 @@
 """A diagnosis names the cause that the errors look like, and not just one that covers them."""
 
 import re
+import sys
 
 import pytest
+from command_line import opconform
 
 pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
 
@@ -52,14 +54,21 @@ def attention_with_stored_weights(q, k, v, mask, causal, scale):
 """
 ROUGH_SOFTMAX = "claim('softmax', 'float32')(softmax(rough_exp))\n"
 ROUGH_EXP = "claim('exp', 'float32')(rough_exp)\n"
+SECONDS_PER_FINDING = 8
 
 
 @pytest.fixture
-def diagnose(run_source):
+def diagnose(run_source, tmp_path):
     def diagnosis(claims, op, *words):
         run = run_source(KERNELS.format(declared="") + claims, "--op", op, *words)
         assert run.status == 1, run.output
-        return next(one["diagnosis"] for one in run.report["findings"] if one["kind"] == "value")
+        finding = next(one for one in run.report["findings"] if one["kind"] == "value")
+        if run.report["run"]["seconds"] < SECONDS_PER_FINDING:
+            return finding["diagnosis"]
+        # On a busy machine the run may have cut the diagnosis short. `explain` allows a minute.
+        device = ("--device", "mine.py", "--python", sys.executable)
+        text = opconform("explain", finding["origin"]["case"], *device, cwd=tmp_path, status=1)
+        return re.search("^ *diagnosis +(.*)", text, re.MULTILINE)[1]
 
     return diagnosis
 

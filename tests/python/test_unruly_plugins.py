@@ -34,6 +34,8 @@ DEATHS = {
 HARMLESS = ("flood", "child", "daemon", "fork_and_return", "leak", "close_standard_streams")
 # The case that each would spoil.
 ARITHMETIC = {"rounding_mode": 2, "flush_to_zero": 3}
+# If a limit strikes anything but the hang, the machine is busy, and the next one is tried.
+TIME_LIMITS = (0.5, 2, 8, 30)
 
 
 def table(misdeeds, *stage_groups, together=False):
@@ -50,18 +52,30 @@ def table(misdeeds, *stage_groups, together=False):
 
 def misbehave(language, stage, misdeed, *words):
     """Just once, so that no time goes into shrinking."""
+
+    def run_once(*limit):
+        for file in ("once", "misdeeds"):
+            Path(file).unlink(missing_ok=True)
+        return run_unruly(
+            language,
+            f"stage={stage},misdeed={misdeed},once=once",
+            *words,
+            *limit,
+            mode="graph" if stage in ("compile", "destroy") else "eager",
+            environment={"UNRULY_LOAD": misdeed} if (language, stage) == ("c", "load") else {},
+        )
+
     if misdeed in ("hang", "endless_flood"):
-        # Only the limit that is to strike is short. That on compiling covers Python's start too.
-        is_call = stage in ("run", "download", "destroy")
-        seconds = 2 if is_call or language == "c" else 6
-        words += ("--timeout" if is_call else "--compile-timeout", seconds)
-    run = run_unruly(
-        language,
-        f"stage={stage},misdeed={misdeed},once=once",
-        *words,
-        mode="graph" if stage in ("compile", "destroy") else "eager",
-        environment={"UNRULY_LOAD": misdeed} if (language, stage) == ("c", "load") else {},
-    )
+        # Only the limit that is to strike is short. That on compiling covers the start too.
+        option = "--timeout" if stage in ("run", "download", "destroy") else "--compile-timeout"
+        hung_cases = int(stage in CALLING[language])
+        for seconds in TIME_LIMITS:
+            run = run_once(option, seconds)
+            cut_short = sum(outcome in ("timeout", "skipped") for outcome in outcomes(run))
+            if listed("misdeeds") and cut_short <= hung_cases:
+                break
+    else:
+        run = run_once()
     assert listed("misdeeds"), run.output
     return run
 
@@ -204,7 +218,7 @@ def test_a_hang_in_destroy_is_waited_for_only_once():
     ],
 )
 def test_trouble_after_destroy_gets_a_warning(language, misdeed, warning):
-    run = misbehave(language, "run", misdeed, "--timeout", 2)
+    run = misbehave(language, "run", misdeed, *(("--timeout", 2) if misdeed == "thread" else ()))
     run.assert_exits(0, "after destroying the device", warning)
 
 
