@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <random>
+#include <sstream>
 
 #include "end_to_end/program.hpp"
 
@@ -14,25 +16,54 @@ std::string random_operand(std::minstd_rand& random) {
   return text + layouts[random() % layouts.size()];
 }
 
+/// Of the one operand in a case id.
+int64_t elements_in(const std::string& id) {
+  int64_t elements = 1;
+  std::istringstream shape(id.substr(id.find("/x=") + 3));
+  for (int64_t extent = 0; shape >> extent;) {
+    elements *= extent;
+    if (shape.get() != 'x') break;
+  }
+  return elements;
+}
+
 using Shrinking = Program;
 
 TEST_F(Shrinking, ARandomFailingCaseBecomesASmallerOneThatFailsInTheSameWay) {
-  const Words bugs{"value", "value_above_two", "unwritten", "overrun", "gradient", "crash"};
+  // Two bugs share each run, since the program is slow to start under the sanitizers.
+  const std::vector<Words> pairs{
+      {"value", "overrun"}, {"value_above_two", "unwritten"}, {"gradient", "crash"}};
   std::minstd_rand random(1);
-  for (const std::string& bug : bugs) {
-    const std::string direction = bug == "gradient" ? "backward/" : "forward/";
-    const std::string id = "atan/float32/" + direction + random_operand(random);
-    const std::string options = "--mode eager --seed " + std::to_string(random()) + " --case ";
-    SCOPED_TRACE(testing::Message() << bug << " " << options << id);
-    ASSERT_EQ(run("flawed:bug=" + bug, options + id), 1) << output;
-    const Json finding = report()["findings"].at(0);
-    const std::string smallest = finding["case"];
-    ASSERT_NE(smallest, id);
+  for (const Words& bugs : pairs) {
+    const std::string operand = random_operand(random);
+    std::string command = "run --mode eager --seed " + std::to_string(random());
+    std::string large;
+    for (const std::string& bug : bugs) {
+      command += " " + plugin_argument("flawed:bug=" + bug);
+      large += " --case atan/float32/" + std::string(bug == "gradient" ? "backward/" : "forward/");
+      large += operand;
+    }
+    SCOPED_TRACE(command + large);
+    ASSERT_EQ(opconform(command + large), 1) << output;
+    const Json findings = report()["findings"];
+    std::set<std::string> devices;
+    std::string smallest;
+    for (const Json& finding : findings) {
+      devices.insert(finding.value("device", ""));
+      smallest += " --case " + finding.value("case", "");
+      EXPECT_LT(elements_in(finding["case"]), finding["origin"]["elements"]) << finding;
+    }
+    ASSERT_EQ(devices.size(), bugs.size()) << output;
 
-    ASSERT_EQ(run("flawed:bug=" + bug, options + smallest), 1) << output;
-    const Json again = report()["findings"].at(0);
-    EXPECT_EQ(again["kind"], finding["kind"]);
-    EXPECT_LT(again["origin"]["elements"], finding["origin"]["elements"]);
+    ASSERT_EQ(opconform(command + smallest), 1) << output;
+    const std::vector<Json> records = cases();
+    for (const Json& finding : findings) {
+      const auto again = std::ranges::find_if(records, [&](const Json& record) {
+        return record["device"] == finding["device"] && record["id"] == finding["case"];
+      });
+      ASSERT_NE(again, records.end()) << finding;
+      EXPECT_EQ(again->value("kind", ""), finding["kind"]) << finding;
+    }
   }
 }
 

@@ -109,13 +109,13 @@ def run_source(tmp_path, run_device):
 
 @pytest.fixture
 def python_without(tmp_path):
-    """Makes an interpreter on which importing a package fails as if it were not installed."""
+    """Makes an interpreter on which importing packages fails as if they were not installed."""
 
-    def make(package):
-        script = tmp_path / f"python-without-{package}"
+    def make(*packages):
+        script = tmp_path / "-".join(("python-without", *packages))
         start = (
-            f"import runpy, sys; sys.modules[{package!r}] = None; sys.argv = sys.argv[2:]; "
-            "sys.path[0] = sys.argv[0].rpartition('/')[0]; "
+            f"import runpy, sys; sys.modules.update({dict.fromkeys(packages)}); "
+            "sys.argv = sys.argv[2:]; sys.path[0] = sys.argv[0].rpartition('/')[0]; "
             "runpy.run_path(sys.argv[0], run_name='__main__')"
         )
         script.write_text(f'#!/bin/sh\nexec "{sys.executable}" -c "{start}" "$@"\n')

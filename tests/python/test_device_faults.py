@@ -33,7 +33,6 @@ def absolute(body, terms=""):
         ("return 1.5", "device_error", "but is a float"),
         ("sys.exit(4)", "device_error", "SystemExit: 4"),
         ("raise ValueError('é' * 9000)", "device_error", "ValueError: éé"),
-        ("os.abort()", "crash", "SIGABRT"),
     ],
 )
 def test_a_wrong_function(run_source, body, kind, message):
@@ -53,7 +52,7 @@ def test_a_hang_times_out(run_source):
 
 def test_the_run_goes_on_after_a_crash(run_source):
     run = run_source(absolute("return os.abort() if x.ndim == 0 else np.abs(x)"))
-    run.assert_fails("crash")
+    run.assert_fails("crash", "SIGABRT")
     assert run.report["totals"]["pass"] > 20
 
 

@@ -61,7 +61,8 @@ def test_a_bug_in_the_example_device_is_found(run_source, bug):
     right, wrong, op, directions = BUGS[bug]
     source = (EXAMPLES / "device.py").read_text()
     assert source.count(right) == 1
-    run = run_source(source.replace(right, wrong), "--specs", EXAMPLES, "--op", op)
+    selection = ("--specs", EXAMPLES, "--op", op, "--dtype", "float32")
+    run = run_source(source.replace(right, wrong), *selection)
     assert run.status == 1, run.output
     assert {finding["direction"] for finding in run.report["findings"]} == directions
 

@@ -103,9 +103,9 @@ def test_a_draft_for_a_rare_failure_holds_on_other_seeds(run_fault):
         run_fault(rare, *KNOWN, "--seed", str(seed)).assert_exits(0)
 
 
-def test_a_draft_covers_nothing_until_it_has_a_reason(run_fault):
-    run_fault(DRIFT, *RECORD).assert_exits(1)
-    unreviewed = run_fault(DRIFT, *KNOWN).assert_exits(1, "reason is still TODO")
+def test_a_draft_covers_nothing_until_it_has_a_reason():
+    run("bug=value", *ATAN, *RECORD).assert_exits(1)
+    unreviewed = run("bug=value", *ATAN, *KNOWN).assert_exits(1, "reason is still TODO")
     assert [entry["status"] for entry in unreviewed.report["known_failures"]] == ["todo"]
     assert "still TODO" in (unreviewed.folder / "summary.md").read_text()
 

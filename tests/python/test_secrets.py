@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from command_line import BUILD, PROGRAM, execute, opconform
 from runs import assert_same_results, call, merge, write_entries
+from unruly_runs import PLUGINS
 
 pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
 
@@ -150,17 +151,16 @@ def test_devices_that_differ_only_in_a_secret_stay_apart():
     assert_clean("out", "merged")
 
 
-@pytest.mark.parametrize("value", ["1", "1024", "e", "abs", "float32", "value"])
-def test_a_secret_that_is_an_ordinary_word_garbles_nothing(value):
-    plain, secret = (
-        run_quiet(f"bug=value,{name}={value},label=acme", out=name) for name in ("note", "key")
-    )
-    for field in ("cells", "totals", "ops", "catalogue"):
-        assert secret.report[field] == plain.report[field]
-    assert secret.cases == plain.cases
-    for field in ("case", "message"):
-        assert secret.report["findings"][0][field] == plain.report["findings"][0][field]
-    assert f"key={value}" not in Path("key/report.json").read_text()
+def test_a_secret_that_is_an_ordinary_word_garbles_nothing():
+    plain = run_quiet("bug=value,label=acme", out="plain")
+    for value in ("1", "1024", "e", "abs", "float32", "value"):
+        secret = run_quiet(f"bug=value,key={value},label=acme")
+        for field in ("cells", "totals", "ops", "catalogue"):
+            assert secret.report[field] == plain.report[field], value
+        assert secret.cases == plain.cases, value
+        for field in ("case", "message"):
+            assert secret.report["findings"][0][field] == plain.report["findings"][0][field], value
+        assert f"key={value}" not in Path("out/report.json").read_text()
 
 
 @pytest.mark.parametrize(
@@ -175,9 +175,9 @@ def test_a_secret_that_is_an_ordinary_word_garbles_nothing(value):
     ],
 )
 def test_which_options_are_secret(option, is_secret):
-    device = ("--device", f"quiet.py:{option}", "--python", sys.executable)
-    listed = opconform("list", "devices", "--json", *device, cwd=".")
-    assert (json.loads(listed)[0]["name"] != f"quiet:{option}") == is_secret
+    # This plugin takes any option.
+    listed = opconform("list", "devices", "--json", "--device", f"{PLUGINS['c']}:{option}", cwd=".")
+    assert (json.loads(listed)[0]["name"] != f"unruly:{option}") == is_secret
 
 
 @pytest.mark.parametrize(

@@ -49,13 +49,13 @@ SOFTPLUS_GRADIENT = """
 """
 
 NARROW_SOFTMAX = """
-    junk = opconform.read_options(junk="")["junk"]
+    junk = opconform.read_options(junk="")["junk"].split()
     device = opconform.Device("mine", relaxations=["narrow_accumulate"])
 
     @device.forward("softmax", dtypes=["bfloat16"])
     def softmax(x, axis):
         if junk:
-            return np.full(x.shape, float(junk), x.dtype)
+            return np.full(x.shape, float(junk[x.ndim - 1]), x.dtype)
         weights = np.exp(x.astype("f4") - x.astype("f4").max())
         total = x.dtype.type(0)
         for weight in weights:
@@ -97,6 +97,7 @@ def test_the_gradient_of_softplus_may_come_from_its_output(run_source):
 
 
 LONG_ROWS = ("--case", "softmax/bfloat16/forward/x=128", "--case", "softmax/bfloat16/forward/x=999")
+JUNK = ("nan", "inf", "12345", "-3", "0", "0.5")
 
 
 @pytest.mark.needs_ml_dtypes
@@ -105,11 +106,17 @@ def test_a_narrow_sum_in_softmax_is_relaxed(run_source):
     assert run.report["totals"]["relaxed"] == 2
 
 
-@pytest.mark.parametrize("junk", ["nan", "inf", "12345", "-3", "0", "0.5"])
 @pytest.mark.needs_ml_dtypes
-def test_a_narrow_sum_does_not_excuse_junk_from_softmax(run_source, junk):
-    run = run_source(NARROW_SOFTMAX, *LONG_ROWS, options=f":junk={junk}").assert_exits(1)
-    assert run.report["totals"]["fail"] == 2
+def test_a_narrow_sum_does_not_excuse_junk_from_softmax(run_source):
+    # The rank of a case chooses its junk, so that one run tries them all.
+    cases = [
+        word
+        for axes in range(len(JUNK))
+        for length in (128, 999)
+        for word in ("--case", f"softmax/bfloat16/forward/x={'1x' * axes}{length}")
+    ]
+    run = run_source(NARROW_SOFTMAX, *cases, options=f":junk={' '.join(JUNK)}").assert_exits(1)
+    assert [case["verdict"] for case in run.cases] == ["fail"] * 2 * len(JUNK)
 
 
 @pytest.mark.needs_ml_dtypes

@@ -5,9 +5,12 @@ from command_line import SOURCE
 
 pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
 
+# Each worker takes seconds to import torch.
+ONE_WORKER = ("--jobs", "1")
+
 
 def test_every_op_that_torch_has_conforms_in_eager_mode(run_device):
-    run = run_device("torch", "--dtype", "float32", "--dtype", "int8")
+    run = run_device("torch", "--dtype", "float32", "--dtype", "int8", *ONE_WORKER)
     run.assert_passes()
     cells = run.report["cells"]
     missing = {op["name"] for op in run.report["ops"]} - {cell["op"] for cell in cells}
@@ -17,25 +20,24 @@ def test_every_op_that_torch_has_conforms_in_eager_mode(run_device):
     assert {cell["direction"] for cell in cells} == {"forward", "backward"}
 
 
-def test_departures_are_found_and_known(run_device):
-    departures = [
-        "i0/float32/forward/x=1:data=89",
-        "fmod/float32/forward/x=32:range=1e29,1e30/y=32:range=1e-21,1e-20",
-        "put_along_axis/float32/backward/x=1/indices=2/values=2/axis=0",
-    ]
-    cases = [word for case in departures for word in ("--case", case)]
-    assert [case["verdict"] for case in run_device("torch", *cases).cases] == ["known"] * 3
-
-
-def test_the_bounds_hold_welfords_mean_over_zeros(run_device):
+def test_departures_are_known_and_the_bounds_hold_welfords_mean_over_zeros(run_device):
     row = "x=1x131073:rare=0/weight=131073/bias=131073/epsilon=0.25"
-    run = run_device("torch", "--no-known", "--case", f"layer_norm/float64/forward/{row}")
-    run.assert_passes()
+    verdicts = {
+        "i0/float32/forward/x=1:data=89": "known",
+        "fmod/float32/forward/x=32:range=1e29,1e30/y=32:range=1e-21,1e-20": "known",
+        "put_along_axis/float32/backward/x=1/indices=2/values=2/axis=0": "known",
+        f"layer_norm/float64/forward/{row}": "pass",
+    }
+    cases = [word for case in verdicts for word in ("--case", case)]
+    run = run_device("torch:probe=off", *cases, *ONE_WORKER)
+    by_op = {case.partition("/")[0]: verdict for case, verdict in verdicts.items()}
+    assert {case["op"]: case["verdict"] for case in run.cases} == by_op
 
 
 def test_graph_mode_is_claimed_with_its_option(run_device):
     run = run_device(
-        "torch:graph=on,backend=aot_eager",
+        "torch:graph=on,backend=aot_eager,probe=off",
+        *ONE_WORKER,
         *("--mode", "graph", "--op", "mul", "--dtype", "float32", "--max-shapes", "10"),
     )
     run.assert_passes()

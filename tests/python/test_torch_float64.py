@@ -27,7 +27,7 @@ def test_float64_torch_agrees_with_the_reference(run_device, tmp_path):
     assert len(forward) >= 160
     assert len(backward) >= 130
 
-    run = run_device("torch", "--dtype", "float64")
+    run = run_device("torch", "--dtype", "float64", "--jobs", "1")
     run.assert_passes()
     assert ops_with("pass", run, "forward") == forward
     assert ops_with("pass", run, "backward") == backward
