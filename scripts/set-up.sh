@@ -64,7 +64,8 @@ install_test_packages() {
 # Arguments are further packages.
 configure_for_development() {
   install_test_packages "$@"
-  configure -DOPCONFORM_BUILD_TESTS=ON -DOPCONFORM_TEST_PYTHON="$python_environment/bin/python"
+  configure -DOPCONFORM_WITH_CUDA=ON -DOPCONFORM_BUILD_TESTS=ON \
+    -DOPCONFORM_TEST_PYTHON="$python_environment/bin/python"
 }
 
 # Moves $build to clang's build with ASan, UBSan and libFuzzer. Optimising it would double its cost.

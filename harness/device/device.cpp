@@ -19,9 +19,11 @@ Device::Device(DeviceChoice choice, const Catalogue& catalogue, const WorkerSett
                       .message = "the run was interrupted while it was loading"};
     }
   } else {
-    description_ = {.status = OC_UNAVAILABLE,
-                    .message = "this build has no " + choice_.name +
-                               " plugin: its library was not found when opconform was configured"};
+    description_ = {
+        .status = OC_UNAVAILABLE,
+        .message =
+            "this build has no " + choice_.name +
+            " plugin: when opconform was configured, it was left out or its library was not found"};
   }
   const std::string& plain = !choice_.name.empty()        ? choice_.name
                              : !description_.name.empty() ? description_.name
