@@ -52,8 +52,9 @@ std::optional<Verdict> explain_on(const RunContext& context, Device& device,
                                   const std::filesystem::path& save) {
   const DeviceTarget target = context.target(device, prepared.test.subject, mode);
   if (!target.takes(prepared.test)) return std::nullopt;
-  const Explanation explanation = explain(context, target, prepared, std::nullopt,
-                                          std::chrono::steady_clock::now() + kTimeToExplain);
+  const Explanation explanation =
+      explain(context.catalogue(), context.conditions().seed, target, prepared, std::nullopt,
+              std::chrono::steady_clock::now() + kTimeToExplain);
   const Replay& outcome = explanation.replay;
   std::string text = fmt::format("{}  {}  {}  {}\n", name_of(outcome.judgement.verdict),
                                  device.name(), name_of(mode), prepared.test.id) +

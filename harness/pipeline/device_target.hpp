@@ -18,6 +18,8 @@ class DeviceTarget : public Target {
   }
   [[nodiscard]] std::vector<Execution> execute(
       const std::vector<const PreparedCase*>& cases) const override;
+  void start_afresh() const override { device->workers().retire(); }
+  [[nodiscard]] bool is_lost() const override { return device->is_lost(); }
 
   Device* device;
   Mode mode;

@@ -21,6 +21,11 @@ class Target {
   [[nodiscard]] virtual std::vector<Execution> execute(
       const std::vector<const PreparedCase*>& cases) const = 0;
 
+  /// Makes the next case meet a device that has run nothing yet.
+  virtual void start_afresh() const {}
+  /// It can run no more cases.
+  [[nodiscard]] virtual bool is_lost() const { return false; }
+
   Leniency leniency;
   Detail detail;
 };

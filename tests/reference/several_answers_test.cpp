@@ -75,5 +75,20 @@ TEST(SeveralAnswers, NaNFreesTheGradientOfItsOwnSliceOnly) {
   EXPECT_FALSE(accepts(answer, {{1, 1, kNaN, 2}}));
 }
 
+TEST(SeveralAnswers, TheMarginOfSharedGradientsPassesOneWhereTheirCheckFails) {
+  const Call tied = call({tensor({3, 3})}, {{"axes", Null{}}, {"keepdims", false}});
+  const Answer answer = differentiate(*find_op("max"), tied, {tensor({1}, {})}, precision());
+  const auto checked = [&](double excess) {
+    return answer.checks.at(0).run({{tensor({0.5, 0.5 + excess})}});
+  };
+  EXPECT_EQ(checked(0).margin, 0);
+  EXPECT_EQ(checked(0x1p-20).margin, 2 * checked(0x1p-21).margin);
+  for (int exponent = -24; exponent < -10; ++exponent) {
+    const CheckResult result = checked(std::ldexp(1.0, exponent));
+    EXPECT_EQ(result.margin > 1, !result.violations.empty()) << exponent;
+  }
+  EXPECT_GT(checked(0x1p-11).margin, 1);
+}
+
 }  // namespace
 }  // namespace opconform::test

@@ -36,8 +36,9 @@ std::vector<Hypothesis> diagnose(const RunContext& context, Device& device, Find
     if (id.empty() || explanation.replay.failures > 0) break;
     const PreparedCase prepared =
         prepare(parse_case_id(context.catalogue(), id), context.conditions().seed);
-    explanation = explain(context, context.target(device, prepared.test.subject, mode_of(finding)),
-                          prepared, finding.kind, deadline);
+    explanation = explain(context.catalogue(), context.conditions().seed,
+                          context.target(device, prepared.test.subject, mode_of(finding)), prepared,
+                          finding.kind, deadline);
     if (id != finding.case_id) take_case(finding, id, explanation.replay);
   }
   if (explanation.smallest)

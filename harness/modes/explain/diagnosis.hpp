@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/modes/explain/explanation.hpp"
+#include "harness/pipeline/run_context.hpp"
 
 namespace opconform {
 

@@ -15,7 +15,7 @@ std::string Explanation::diagnosis() const {
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
-Explanation explain(const RunContext& context, const DeviceTarget& target,
+Explanation explain(const Catalogue& catalogue, uint64_t seed, const Target& target,
                     const PreparedCase& prepared, std::optional<Kind> kind, Deadline deadline) {
   Explanation explanation{replay(target, prepared)};
   const Judgement& judgement = explanation.replay.judgement;
@@ -27,14 +27,13 @@ Explanation explain(const RunContext& context, const DeviceTarget& target,
 
   const bool is_intermittent =
       explanation.replay.failures < explanation.replay.tries || kind == Kind::nondeterministic;
-  Prober prober(context, target, failing, *kind, is_intermittent ? 4 : 1, deadline);
+  Prober prober(catalogue, seed, target, failing, *kind, is_intermittent ? 4 : 1, deadline);
   const Shrunk shrunk = shrink(failing, prober);
   if (shrunk.smallest.calls != failing.calls) {
     // By way of its id, as a user will replay it.
     Case test = shrunk.smallest;
     test.name.clear();
-    PreparedCase smallest =
-        prepare(parse_case_id(context.catalogue(), case_id(test)), prober.seed());
+    PreparedCase smallest = prepare(parse_case_id(catalogue, case_id(test)), seed);
     explanation.smallest_replay = replay(target, smallest);
     // What failed only after the other probes says nothing about this failure.
     if (!has_failure(explanation.smallest_replay.judgement, *kind)) return explanation;

@@ -20,7 +20,7 @@ struct Explanation {
 
 /// Replays a case that the target takes, and if it fails, shrinks it and tests hypotheses until the
 /// deadline. It follows the failure of this kind, or else the gravest.
-Explanation explain(const RunContext& context, const DeviceTarget& target,
+Explanation explain(const Catalogue& catalogue, uint64_t seed, const Target& target,
                     const PreparedCase& prepared, std::optional<Kind> kind, Deadline deadline);
 
 }  // namespace opconform

@@ -19,9 +19,10 @@ bool has_failure(const Judgement& judgement, Kind kind) {
          std::ranges::count(judgement.failures, kind, &Failure::kind) != 0;
 }
 
-Prober::Prober(const RunContext& context, const DeviceTarget& target, const Case& failing,
+Prober::Prober(const Catalogue& catalogue, uint64_t seed, const Target& target, const Case& failing,
                Kind kind, int tries, Deadline deadline)
-    : context_(context),
+    : catalogue_(catalogue),
+      seed_(seed),
       target_(target),
       kind_(kind),
       tries_(tries),
@@ -36,7 +37,7 @@ bool is_valid(const Case& test) {
 
 std::optional<Probe> Prober::run(Case test) {
   throw_if_interrupted();
-  if (std::chrono::steady_clock::now() > deadline_ || target_.device->is_lost()) throw OutOfTime();
+  if (std::chrono::steady_clock::now() > deadline_ || target_.is_lost()) throw OutOfTime();
   if (!is_valid(test) || cost_of(*test.subject.spec, test.calls.front()) > kMostCost)
     return std::nullopt;
   if (!target_.takes(test)) return std::nullopt;
@@ -44,7 +45,7 @@ std::optional<Probe> Prober::run(Case test) {
   test.id = case_id(test);
   Probe probe{{}, prepare(std::move(test), seed())};
   if (!probe.prepared.error.empty()) return std::nullopt;
-  if (needs_fresh_workers_) target_.device->workers().retire();
+  if (needs_fresh_workers_) target_.start_afresh();
   for (int tries = 0; tries < tries_ && !is_failure(probe.judgement.verdict); ++tries)
     static_cast<JudgedExecution&>(probe) = run_one(probe.prepared, target_).value();
   return probe;

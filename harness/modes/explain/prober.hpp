@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "harness/pipeline/run_context.hpp"
+#include "harness/pipeline/pipeline.hpp"
 
 namespace opconform {
 
@@ -18,13 +18,13 @@ struct Probe : JudgedExecution {
 /// Runs variations of a failing case on its device. Each run throws OutOfTime after the deadline.
 class Prober {
  public:
-  /// Borrows the context and the target. An intermittent failure gets several `tries`.
-  Prober(const RunContext& context, const DeviceTarget& target, const Case& failing, Kind kind,
-         int tries, Deadline deadline);
+  /// Borrows the catalogue and the target. An intermittent failure gets several `tries`.
+  Prober(const Catalogue& catalogue, uint64_t seed, const Target& target, const Case& failing,
+         Kind kind, int tries, Deadline deadline);
 
   [[nodiscard]] Kind kind() const { return kind_; }
-  [[nodiscard]] const Catalogue& catalogue() const { return context_.catalogue(); }
-  [[nodiscard]] uint64_t seed() const { return context_.conditions().seed; }
+  [[nodiscard]] const Catalogue& catalogue() const { return catalogue_; }
+  [[nodiscard]] uint64_t seed() const { return seed_; }
 
   /// Empty if the case is not valid, or the device does not claim it.
   std::optional<Probe> run(Case test);
@@ -39,8 +39,9 @@ class Prober {
   [[nodiscard]] Judgement judge_assuming(const Probe& probe, Relaxations relaxations) const;
 
  private:
-  const RunContext& context_;
-  const DeviceTarget& target_;
+  const Catalogue& catalogue_;
+  uint64_t seed_;
+  const Target& target_;
   Kind kind_;
   int tries_;
   Deadline deadline_;

@@ -9,8 +9,8 @@ constexpr int kTries = 3;
 
 }  // namespace
 
-Replay replay(const DeviceTarget& target, const PreparedCase& prepared) {
-  target.device->workers().retire();
+Replay replay(const Target& target, const PreparedCase& prepared) {
+  target.start_afresh();
   Replay result;
   const int tries = prepared.test.calls.front().copies > 1 ? 1 : kTries;
   while (result.tries < tries && result.judgement.verdict != Verdict::timeout) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/pipeline/run_context.hpp"
+#include "harness/pipeline/pipeline.hpp"
 
 namespace opconform {
 
@@ -11,7 +11,7 @@ struct Replay : JudgedExecution {
 };
 
 /// Runs a case that the target takes a few times, starting in a fresh worker.
-Replay replay(const DeviceTarget& target, const PreparedCase& prepared);
+Replay replay(const Target& target, const PreparedCase& prepared);
 
 /// What a replay says about a case that failed in a run: a plain bug, one that needs history, or
 /// an intermittent one.

@@ -26,7 +26,7 @@ Report run_cases(const RunContext& context, const Plan& plan, const RunSettings&
     // With every device at hand and still nothing to run, no merge is needed to say so.
     if (work.empty() && std::ranges::none_of(blank.devices, is_lacking)) blank.run.shards.reset();
     if (blank.run.shards) {
-      division = divide(work, plan, *settings.shard, settings.jobs);
+      division = divide(estimate_costs(work, plan, settings.jobs), *settings.shard);
       blank.run.shards->plan = division.digest;
     }
   } catch (const Interrupted&) {

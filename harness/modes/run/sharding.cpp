@@ -42,26 +42,31 @@ std::vector<int64_t> chunk_costs(const Work& work, const Plan& plan) {
 
 }  // namespace
 
-Division divide(const std::vector<Work>& work, const Plan& plan, Shard shard, size_t jobs) {
-  std::vector<std::vector<int64_t>> costs(work.size());
+std::vector<ChunkCosts> estimate_costs(const std::vector<Work>& work, const Plan& plan,
+                                       size_t jobs) {
+  std::vector<ChunkCosts> subjects(work.size());
   TaskQueue queue;
   for (size_t i = 0; i < work.size(); ++i)
-    queue.push_back([&, i] { costs[i] = chunk_costs(work[i], plan); });
+    queue.push_back([&, i] { subjects[i] = {work[i].name(), chunk_costs(work[i], plan)}; });
   queue.run(jobs);
+  return subjects;
+}
 
+Division divide(const std::vector<ChunkCosts>& subjects, Shard shard) {
   std::map<std::string, size_t> shuffled;
   int64_t total = 0;
-  for (size_t i = 0; i < work.size(); ++i) {
-    shuffled[digest(work[i].name()) + work[i].name()] = i;
-    total = std::reduce(costs[i].begin(), costs[i].end(), total);
+  for (size_t i = 0; i < subjects.size(); ++i) {
+    const auto& [name, costs] = subjects[i];
+    shuffled[digest(name) + name] = i;
+    total = std::reduce(costs.begin(), costs.end(), total);
   }
-  Division division{std::vector<std::optional<Share>>(work.size())};
+  Division division{std::vector<std::optional<Share>>(subjects.size())};
   int64_t start = 0;
   for (const auto& [name, i] : shuffled) {
-    division.digest =
-        digest(fmt::format("{}{}{}", division.digest, name, fmt::join(costs[i], " ")));
-    for (size_t chunk = 0; chunk < costs[i].size(); start += costs[i][chunk++]) {
-      if ((start + costs[i][chunk] / 2) * shard.count / total != shard.index) continue;
+    const std::vector<int64_t>& costs = subjects[i].costs;
+    division.digest = digest(fmt::format("{}{}{}", division.digest, name, fmt::join(costs, " ")));
+    for (size_t chunk = 0; chunk < costs.size(); start += costs[chunk++]) {
+      if ((start + costs[chunk] / 2) * shard.count / total != shard.index) continue;
       division.shares[i] = {division.shares[i].value_or(Share{chunk}).first, chunk + 1};
     }
   }

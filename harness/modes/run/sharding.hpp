@@ -17,8 +17,17 @@ struct Division {
   std::string digest;
 };
 
+/// The estimated cost of each chunk of one subject.
+struct ChunkCosts {
+  std::string subject;
+  std::vector<int64_t> costs;
+};
+
+std::vector<ChunkCosts> estimate_costs(const std::vector<Work>& work, const Plan& plan,
+                                       size_t jobs);
+
 /// Lays all chunks end to end, each as long as its estimated cost, and cuts that line into equal
 /// parts. Subjects are shuffled first, so that errors of the estimate even out.
-Division divide(const std::vector<Work>& work, const Plan& plan, Shard shard, size_t jobs);
+Division divide(const std::vector<ChunkCosts>& subjects, Shard shard);
 
 }  // namespace opconform
