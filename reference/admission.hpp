@@ -21,10 +21,11 @@ class Admission {
   [[nodiscard]] bool admits(int64_t position, Integer stored) const {
     return result_.integers[position].value == stored.value || admits_in_general(position, stored);
   }
-  /// True if each of these elements, from `first` on, is plainly right. If not, ask one by one.
+  /// A fast test of many elements, from `first` on. True means that all are right. After false, ask
+  /// `admits` about each.
   [[nodiscard]] bool plainly_admits(int64_t first, std::span<const Ball> stored) const;
   [[nodiscard]] bool plainly_admits(int64_t first, std::span<const Integer> stored) const;
-  /// The whole rule, which the others cut short for the usual right answers.
+  /// The full test. The functions above are shortcuts for the usual right answers.
   [[nodiscard]] bool admits_in_general(int64_t position, Ball stored) const;
   [[nodiscard]] bool admits_in_general(int64_t position, Integer stored) const;
 

@@ -55,7 +55,7 @@ class Attributes {
 struct Call {
   std::vector<std::optional<Tensor>> inputs;
   Attributes attributes;
-  /// The first output's, where a contraction is asked for a wider one than its inputs have.
+  /// The first output's dtype, if a contraction is asked for a wider one than its inputs have.
   std::optional<DType> result_dtype;
 
   [[nodiscard]] bool has(size_t index) const { return index < inputs.size() && inputs[index]; }

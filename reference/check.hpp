@@ -16,17 +16,17 @@ struct Place {
 
 /// What a device returned for a case, as one of the case's calls sees it.
 struct CaseResults {
-  /// Of that call. Their dtypes and shapes are the right ones.
+  /// The results of that call. Their dtypes and shapes are the right ones.
   const std::vector<Tensor>& own;
-  /// Of every call in order, that one included. Null for a call that gave no results of the
-  /// right types.
+  /// The results of every call in order, that one included. Null for a call that gave no results of
+  /// the right types.
   std::span<const std::vector<Tensor>* const> calls;
 };
 
 struct Violation {
-  /// Among the call's own results.
+  /// The element at fault, among the call's own results.
   Place place;
-  /// Follows the element's name, as in "got index 7, which is repeated".
+  /// The message that follows the element's name, as in "got index 7, which is repeated".
   std::string what;
 };
 

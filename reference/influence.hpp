@@ -20,8 +20,8 @@ int64_t total_count(const std::vector<Output>& outputs) {
   return flat_position(outputs, {outputs.size(), 0});
 }
 
-/// Which input elements of a call can affect which output elements, as far as its parts tell.
-/// Output elements are numbered by flat_position.
+/// Which input elements of a call can affect which output elements, as far as the op's
+/// IndependentParts tell. Output elements are numbered by flat_position.
 class Influence {
  public:
   using Predicate = std::function<bool(const Tensor&, int64_t position)>;
@@ -36,7 +36,7 @@ class Influence {
   [[nodiscard]] Marks outputs_reached_by(size_t input, const Predicate& matches) const;
   /// The same, for the marked elements.
   [[nodiscard]] Marks outputs_reached_from(size_t input, const Marks& elements) const;
-  /// Those that depend on an element of any input that satisfies `matches`.
+  /// The output elements that depend on an element of any input that satisfies `matches`.
   [[nodiscard]] Marks outputs_reached_by(const Predicate& matches) const;
   /// The elements of `input` on which a marked output depends.
   [[nodiscard]] Marks elements_reaching(size_t input, const Marks& outputs) const;
@@ -47,7 +47,7 @@ class Influence {
   const Op& op_;
   const Call& call_;
   int64_t output_count_;
-  /// By input, once they have been asked for.
+  /// The parts of each input, found on first use.
   mutable std::vector<std::optional<IndependentParts>> parts_;
 };
 

@@ -10,12 +10,14 @@
 
 namespace opconform {
 
-/// Splits one input into parts that do not interact: output elements in a part depend on no
-/// element of that input outside it. Rows, for a row-wise op.
+/// Splits one input into parts that do not interact, such as the rows of a row-wise op. The output
+/// elements of a part depend on no element of that input outside the part.
 struct IndependentParts {
   int64_t count = 1;
+  /// The part of each input element.
   IndexMap of_input;
-  /// The outputs end to end. Outputs that share one shape may share one list.
+  /// The part of each output element, with the outputs laid end to end. Outputs of one shape may
+  /// share one list.
   IndexMap of_output;
   /// Input elements that are given no gradient, although outputs depend on them.
   IndexMap frozen;
@@ -23,9 +25,9 @@ struct IndependentParts {
 
 /// What backward knows beyond the forward call.
 struct Upstream {
-  /// With the error of the forward op and of their storage.
+  /// The forward outputs, with the error of the op and of their storage.
   std::vector<Tensor> outputs;
-  /// One per output. Empty where the output is not a float.
+  /// The upstream gradients, one per output. Empty where the output is not a float.
   const std::vector<Tensor>& cotangents;
 };
 
@@ -40,7 +42,7 @@ struct Op {
   std::function<void(const Call&, Answer&)> forward;
   /// Fills in gradients, one per input, that start as zeros. Empty if the op has none.
   std::function<void(const Call&, const Upstream&, Answer&)> backward;
-  /// Empty if every output may depend on every element.
+  /// Splits an input into its IndependentParts. Empty if every output may depend on every element.
   std::function<IndependentParts(const Call&, size_t input)> parts;
   /// Forward is one + - or *, and must be correctly rounded.
   bool single_step = false;

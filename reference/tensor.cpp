@@ -12,7 +12,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// With a width that the compiler knows, so that loops lose their branches.
+/// The dtype's format, with a width that the compiler knows, so that loops lose their branches.
 template <class Word>
 FloatFormat format_in(DType dtype) {
   FloatFormat format = format_of(dtype);

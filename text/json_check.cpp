@@ -21,14 +21,15 @@ constexpr size_t kValuesPerMebibyte = 1 << 16;
 /// Adding a key takes time in proportion to those that an object has already.
 constexpr size_t kKeysPerMebibyte = 256;
 
-/// What JavaScript and Python allow, and JSON does not.
+/// A hint for what JavaScript and Python allow, and JSON does not.
 std::string_view likely_slip(const std::string& cause) {
   if (matches_glob("*unexpected '[]}]'*", cause)) return " (is there a comma after the last item?)";
   return matches_glob("*invalid literal*[NI]'*", cause) ? R"( (write "nan" and "inf", in quotes))"
                                                         : "";
 }
 
-/// By its byte-order mark, or by the zeros that wide encodings put beside an ASCII character.
+/// Detects UTF-16 and UTF-32 by a byte-order mark, or by the zeros that wide encodings put beside
+/// an ASCII character.
 std::optional<std::string_view> wide_encoding(std::string_view text) {
   using namespace std::string_view_literals;
   if (text.starts_with("\xff\xfe\0\0"sv) || text.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";

@@ -43,7 +43,7 @@ class JsonNode {
 
   [[nodiscard]] bool flag() const;
   [[nodiscard]] int64_t integer() const;
-  /// Also "nan", "inf" and "-inf".
+  /// Also accepts "nan", "inf" and "-inf".
   [[nodiscard]] Literal number() const;
   [[nodiscard]] std::string text() const;
 

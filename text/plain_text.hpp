@@ -5,7 +5,7 @@
 
 namespace opconform {
 
-/// With U+FFFD for each byte sequence that is not UTF-8.
+/// The text with U+FFFD for each byte sequence that is not UTF-8.
 std::string valid_utf8(std::string_view text);
 
 /// Valid UTF-8 without control characters other than newline and tab, so that a plugin's text
@@ -18,7 +18,8 @@ std::string single_line(std::string_view text);
 /// The start of a text as a single line, for a message that quotes it.
 std::string excerpt(std::string_view text);
 
-/// With its later lines indented, so that they cannot pass for lines of our own. For messages.
+/// The text with its later lines indented, so that they cannot pass for lines of our own. For
+/// messages.
 std::string hanging(std::string_view text);
 
 }  // namespace opconform

@@ -7,7 +7,7 @@
 
 namespace opconform {
 
-/// The known name that this one is likely a slip for.
+/// The known name that `name` is probably a misspelling of, if any.
 std::optional<std::string> suggestion_for(std::string_view name,
                                           const std::vector<std::string>& known);
 

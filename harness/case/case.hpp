@@ -15,6 +15,7 @@ struct Values {
   bool operator==(const Values& other) const;
 };
 
+/// One input of a call: its type, how it is filled, and how it lies in memory.
 struct Operand : TensorType {
   Values values;
   Layout layout;
@@ -24,7 +25,7 @@ struct Operand : TensorType {
   bool operator==(const Operand&) const = default;
 };
 
-/// The description of one call.
+/// The description of one call. It holds no data; data/inputs.hpp makes that from it and a seed.
 struct CallCase {
   /// As in Call: an absent optional input is empty, and a variadic one is flattened.
   std::vector<std::optional<Operand>> inputs;
@@ -32,7 +33,7 @@ struct CallCase {
   Values cotangent_values;
   Layout cotangent_layout;
   Layout result_layout;
-  /// One of the spec's wide results.
+  /// Set if the first output is asked for in a wider dtype, from the spec's `wide_results`.
   std::optional<DType> result_dtype;
   /// How many times the operands are stacked: see generate/stacks.hpp.
   int64_t copies = 1;
@@ -43,7 +44,8 @@ struct CallCase {
   [[nodiscard]] Call signature() const;
 };
 
-/// All cases of one op, dtype and direction. Each device runs them once per mode, in a cell.
+/// What a group of cases tests: one op, in one dtype and direction. A cell is one subject on one
+/// device in one mode.
 struct Subject {
   const Spec* spec = nullptr;
   DType dtype = DType::float32;
@@ -64,9 +66,10 @@ inline std::string name_of(Mode mode) { return mode == Mode::eager ? "eager" : "
 enum class ShapeClass { plain, scalar, empty, strided, large };
 inline constexpr int64_t kLargeElements = 4096;
 
+/// One test: a call, or a few calls that a device runs in order. Its id and a seed rebuild it.
 struct Case {
   Subject subject;
-  /// Of a literal case.
+  /// The name of a literal case, which is one that a spec spells out. Empty for the others.
   std::string name;
   /// The device must refuse it.
   bool invalid = false;
@@ -76,16 +79,18 @@ struct Case {
   /// id.
   std::string_view generator;
 
-  /// In all inputs of all calls; for an op without inputs, in its outputs.
+  /// The number of elements in all inputs of all calls. An op without inputs counts its first
+  /// output.
   [[nodiscard]] int64_t elements() const;
   [[nodiscard]] ShapeClass shape_class() const;
 };
 
-/// Of a call with several `copies`. Inputs of the first one's rank are stacked, and the others are
-/// shared.
+/// Whether this input is repeated in a call with several `copies`. Inputs that have the rank of the
+/// spec's `cell_input` are, and the others are shared.
 bool is_stacked(const Spec& spec, const CallCase& call, size_t input);
 
-/// False if the result of a valid call is to overwrite an input that it cannot.
+/// False if the call asks for its result in place of an input that the op cannot overwrite. The
+/// call must be valid.
 bool fits_in_place(const Subject& subject, const CallCase& call);
 
 /// About how long a valid call takes to prepare, run and judge, in elements.

@@ -12,7 +12,7 @@ bool has_number(Layout::Kind kind) {
   return kind == Layout::offset || kind == Layout::expanded || kind == Layout::in_place;
 }
 
-/// The axis of this place, counting from the one whose neighbours are closest in memory.
+/// The axis with the `place`-th smallest stride, counting from 0.
 size_t axis_by_stride(Layout::Kind kind, size_t rank, size_t place) {
   if (kind == Layout::permuted) return place;
   if (kind != Layout::channels_last || rank <= 2 || place == rank - 1) return rank - 1 - place;

@@ -34,6 +34,7 @@ inline const std::array<std::string, 8> kLayoutNames{
 std::string layout_text(const Layout& layout);
 std::optional<Layout> parse_layout(const std::string& text);
 
+/// The strides and offset that a layout gives a tensor of some shape.
 struct Placement {
   Shape strides;
   /// In elements, from the start of the buffer to index zero.

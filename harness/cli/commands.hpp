@@ -8,6 +8,7 @@
 
 namespace opconform {
 
+/// A subcommand of the program, such as `run`.
 struct Command {
   const char* name;
   const char* summary;

@@ -164,7 +164,8 @@ void list_cells(const Plan& plan, const Devices& devices, Listing& listing) {
   }
 }
 
-/// So that a test made from each line of the listing fails for a misspelt op.
+/// Lists the claimed ops that no spec describes, so that a test made from each line of the listing
+/// fails for a misspelt op.
 void list_unknown_claims(const Plan& plan, const Devices& devices, Listing& listing) {
   for (const auto& device : devices) {
     for (const std::string& op : plan.unknown_ops_of(*device)) {

@@ -20,18 +20,18 @@ class OptionSet {
 
   explicit OptionSet(CLI::App& app) : app_(app) {}
 
-  /// If it is repeated, the last value counts.
+  /// An option with one value. If it is repeated, the last value counts.
   void one(const char* name, const char* value, const char* help, const Take& take);
-  /// It may be repeated, and every value counts.
+  /// An option that may be repeated. Every value counts.
   void each(const char* name, const char* value, const char* help, const Take& take);
-  /// It also takes several words in a row.
+  /// A repeatable option that also takes several words in a row.
   void several(const char* name, const char* value, const char* help, Words& words);
-  /// It may be given once.
+  /// An option that may be given only once.
   void text(const char* name, const char* value, const char* help, std::string& text);
   void flag(const char* name, const char* help, bool& is_set);
   void count(const char* name, const char* help, size_t& number, int least, int most);
   void folder(const char* name, const char* help, std::filesystem::path& path);
-  /// Of an option that has been declared.
+  /// Makes an option that has already been declared required.
   void require(const char* name);
 
   /// A required argument. With `choices`, it must be one of them.

@@ -7,7 +7,7 @@
 
 namespace opconform {
 
-/// The options with which `run` and `report` judge their report.
+/// --require and --record-known, which `run` and `report` share.
 struct GateOptions {
   std::vector<std::filesystem::path> requirement_files;
   std::filesystem::path recorded_file;
@@ -15,11 +15,12 @@ struct GateOptions {
   void declare(OptionSet& options);
 };
 
-/// How `run` and `report` end. It is made at their start, so that a bad file or folder is refused
-/// before any work is done.
+/// Writes the report at the end of `run` and `report`. It is made at their start, so that a bad
+/// file or folder is refused before any work is done.
 class ReportWriter {
  public:
-  /// A merge makes its report from others, and runs nothing. Throws InputError.
+  /// `is_merge` says that the report is made from other reports, and no case runs. Throws
+  /// InputError.
   ReportWriter(const GateOptions& gates, const std::filesystem::path& out, bool is_merge,
                const Catalogue& catalogue);
 
@@ -35,7 +36,7 @@ class ReportWriter {
   std::optional<KnownDraft> draft_;
 };
 
-/// The same for a sweep.
+/// Prints a sweep's outcome and writes its files.
 ExitCode publish(const SweepReport& report, OutputFolder& folder);
 
 }  // namespace opconform

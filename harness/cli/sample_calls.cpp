@@ -32,7 +32,7 @@ std::vector<CallCase> calls_of(const Subject& subject, size_t limit) {
   return calls;
 }
 
-/// In every cell, and with each other dtype that inputs list.
+/// Sample calls in each of the op's dtypes, and with each other dtype that its inputs list.
 std::vector<Sample> samples_of(const Spec& spec) {
   std::vector<Sample> samples;
   for (const DType cell : spec.dtypes) {

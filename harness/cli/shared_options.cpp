@@ -23,7 +23,7 @@ uint64_t parse_seed(std::string_view option, const std::string& text) {
   return seed;
 }
 
-/// The one of two names that a list holds, by its index. Empty if it holds both.
+/// Which of two names a list holds, as an index. Empty if it holds both.
 std::optional<size_t> parse_either(const std::string& what, const std::string& list,
                                    const OptionSet::Words& names) {
   std::set<size_t> chosen;

@@ -27,7 +27,7 @@ void declare_mode(OptionSet& options, Selection& selection);
 void declare_tier(OptionSet& options, const char* help, Selection& selection);
 /// --op, --dtype and --direction.
 void declare_subjects(OptionSet& options, Selection& selection);
-/// Those, and --mode, --case, --max-shapes and --tier.
+/// The options of declare_subjects, and --mode, --case, --max-shapes and --tier.
 void declare_selection(OptionSet& options, Selection& selection);
 void declare_shard(OptionSet& options, std::optional<Shard>& shard);
 

@@ -12,7 +12,8 @@ namespace opconform {
 /// there are none, since an empty selection means everything.
 std::vector<std::string> listed_items(std::string_view option, std::string_view list);
 
-/// The devices in "cpu,xpu_sim". In an argument with options, or a file's name, commas stay.
+/// Splits "cpu,xpu_sim" into its devices. An argument that has options, or names a file, is not
+/// split.
 std::vector<std::string> listed_devices(const std::string& argument);
 
 /// The index of `text` among `names`. Throws InputError.

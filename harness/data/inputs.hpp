@@ -8,7 +8,8 @@ namespace opconform {
 /// layout: so one call can be tried in several layouts on the same numbers.
 Call make_call(const Subject& subject, const CallCase& call, uint64_t seed);
 
-/// One per output, without elements where the output is not a float.
+/// The upstream gradients of a backward call, one per output. One has no elements if its output is
+/// not a float.
 std::vector<Tensor> make_cotangents(const Subject& subject, const CallCase& call,
                                     const std::vector<Result>& outputs, uint64_t seed);
 

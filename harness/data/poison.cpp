@@ -8,7 +8,8 @@
 namespace opconform {
 namespace {
 
-/// Flipped in an integer. Not all bits, as the complement is a common wrong answer: 0 for -1.
+/// The bits that are flipped to poison an integer. Not all are, since the complement is a common
+/// wrong answer: 0 for -1.
 constexpr uint64_t kPoisonBits = 0xa5a5a5a5a5a5a5a5;
 constexpr int kMostTries = 256;
 

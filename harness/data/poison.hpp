@@ -4,8 +4,8 @@
 
 namespace opconform {
 
-/// What a result holds before the device writes it: in every element, a wrong answer if there is
-/// one.
+/// Poison is what a result holds before the device writes it. Each element is a wrong answer where
+/// one exists, so that an element that is left unwritten fails.
 Bytes poison_for(const Result& result);
 
 }  // namespace opconform

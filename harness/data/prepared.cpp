@@ -11,7 +11,7 @@
 namespace opconform {
 namespace {
 
-/// In elements of forward evaluations, per input.
+/// The most work for one input's numeric gradient, in elements of forward evaluations.
 constexpr int64_t kNumericGradientBudget = 12'000;
 
 StoredTensor stored(const Tensor& tensor) { return {tensor, encode(tensor)}; }

@@ -4,11 +4,13 @@
 
 namespace opconform {
 
+/// A tensor as the dense, row-major bytes of its dtype.
 struct StoredTensor : TensorType {
   Bytes bytes;
 };
 
-/// A call with its data and its strict answer, shared by every device that runs it.
+/// A call with its data and its strict answer, which is the one without relaxations. Every device
+/// that runs the call shares it.
 struct PreparedCall {
   Call call;
   std::vector<Tensor> cotangents;
@@ -25,10 +27,12 @@ struct PreparedCall {
   /// False if the bounds would accept all zeros although the answer is not zero.
   bool constrains = true;
 
-  /// Whether a check of `source` concerns only elements that the device writes and that are bound.
+  /// Whether a check of the answer `source` can run: the device writes every element that it reads,
+  /// and none of them is unconstrained.
   [[nodiscard]] bool applies(const Check& check, const Answer& source) const;
 };
 
+/// A case that is ready to run and to be judged.
 struct PreparedCase {
   Case test;
   std::vector<PreparedCall> calls;
@@ -38,7 +42,8 @@ struct PreparedCase {
 
 PreparedCase prepare(Case test, uint64_t seed);
 
-/// A forward case of one call and one input, on these very bytes in place of what it describes.
+/// Prepares a forward case of one call and one input, with `input` in place of the data that the
+/// case describes.
 PreparedCase prepare_with(Case test, Call call, StoredTensor input);
 
 /// A forward call whose results are computed elsewhere, and so start with no poison.

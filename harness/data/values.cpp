@@ -10,10 +10,10 @@
 namespace opconform {
 namespace {
 
-/// Of draws for each element.
+/// The number of independent random draws that each element may use.
 constexpr int64_t kStreams = 8;
 
-/// The last of the longest.
+/// The longest axis, or the last of them if several are equally long.
 int64_t longest_axis(const Shape& shape) {
   return shape.empty() ? 0 : shape.rend() - std::max_element(shape.rbegin(), shape.rend()) - 1;
 }
@@ -102,7 +102,8 @@ class Filler {
     return space_.lowest < 0 ? sign(i) * magnitude : magnitude;
   }
 
-  /// A long sum of few terms has a tight bound. Those at its end stand out, above and below.
+  /// A long sum of few terms has a tight bound. The last two terms are about -9 and 12, so that
+  /// they stand out.
   double rare(int64_t i) const {
     const int64_t left = line_.length - 1 - along(i);
     const bool has_room = space_.lowest < -10 && space_.highest > 13;

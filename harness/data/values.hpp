@@ -8,14 +8,14 @@ namespace opconform {
 /// What a pattern needs to know about the tensor that it fills.
 struct ValueSpace {
   TensorType type;
-  /// Where the op has a real value.
+  /// The op's domain: the inputs for which it has a real value.
   double lowest = -kInfinity;
   double highest = kInfinity;
   /// Magnitudes span the dtype, not just 2^-30 to 2^30.
   bool whole_range = false;
   bool sparse = false;
   std::vector<double> hard_points;
-  /// Which data input this is, so that the special values of two inputs cross.
+  /// Which data input this is, so that two inputs can hold every pair of special values.
   size_t ordinal = 0;
 };
 

@@ -12,11 +12,13 @@
 namespace opconform {
 namespace {
 
-/// In the units of cost_of: of one fitted case, and of all beyond a few times their originals'.
+/// In the units of cost_of. One fitted case may cost kMostCost. All together may cost kExtraCost,
+/// plus kCostFactor times the cost of their originals.
 constexpr int64_t kMostCost = 20'000'000;
 constexpr int64_t kExtraCost = 2'000'000;
 constexpr int64_t kCostFactor = 4;
-/// Among more numbers than this that might have to change with an extent, only all are tried.
+/// Subsets are tried of at most this many numbers that may have to change with an extent. Any
+/// further ones change only when all do.
 constexpr size_t kMostCompanions = 6;
 
 /// Changes one call until it is within a claim's limits.
@@ -71,7 +73,8 @@ class CallFitter {
     while (limits_.max_rank > 0 && std::ssize(shape) > limits_.max_rank) shape.erase(shape.begin());
   }
 
-  /// Rounding alone would give all short extents one length, and hide a mix-up of two of them.
+  /// With `keeps_apart`, short extents get different lengths. Rounding alone would give all short
+  /// extents one length, and hide a mix-up of two of them.
   [[nodiscard]] int64_t fitted_extent(int64_t extent, bool is_last, bool keeps_apart) const {
     const int64_t step = is_last ? std::max<int64_t>(limits_.last_extent_multiple, 1) : 1;
     const int64_t most = limits_.max_extent > 0 ? limits_.max_extent : kMaxElements;
@@ -147,8 +150,6 @@ class CallFitter {
     return found;
   }
 
-  /// A user's spec may allow less than its reference does.
-
   const Subject& subject_;
   const Spec& spec_;
   const Claim& claim_;
@@ -185,7 +186,8 @@ int64_t cost_of(const Case& test) {
   return cost;
 }
 
-/// Limits can make cases far larger than those that they stand for. The costliest go first.
+/// Limits can make cases far larger than those that they stand for. The costliest are dropped until
+/// the rest fit the budget.
 void keep_affordable(std::vector<Case>& cases, int64_t budget) {
   std::vector<int64_t> costs;
   costs.reserve(cases.size());

@@ -4,8 +4,8 @@
 
 namespace opconform {
 
-/// Valid cases within the limits of one of the claims, each as like one of `outside` as it can be.
-/// There may be fewer, since several can become the same one, and some none.
+/// Changes each case in `outside` as little as possible, to make it a valid case within the limits
+/// of one of the claims. Cases that cannot be fitted, cost too much or repeat another are dropped.
 std::vector<Case> fit_to_limits(const std::vector<const Case*>& outside,
                                 const std::vector<const Claim*>& claims);
 

@@ -22,7 +22,7 @@ class ChildProcess {
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
 
-  /// How it ended, as in "was killed by SIGSEGV", or nothing if it still runs after `patience`.
+  /// How the process ended, as in "was killed by SIGSEGV". Empty if it still runs after `patience`.
   [[nodiscard]] std::optional<std::string> ending(std::chrono::milliseconds patience = {}) const;
 
   Descriptor input;

@@ -5,7 +5,7 @@
 namespace opconform {
 namespace {
 
-/// Limits that start above this leave out every size that a test can afford.
+/// A claim whose least extent is above this leaves out every size that is cheap enough to test.
 constexpr int64_t kLargestOrdinaryExtent = 4096;
 
 void add_range(std::string_view what, int64_t least, int64_t most,

@@ -14,7 +14,7 @@ class Device {
   /// it refuses its options.
   Device(DeviceChoice choice, const Catalogue& catalogue, const WorkerSettings& settings);
 
-  /// With its options, unless it has a label.
+  /// The device's label, or else its name with its options.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
   [[nodiscard]] const wire::Loaded& description() const { return description_; }
@@ -24,7 +24,8 @@ class Device {
   [[nodiscard]] bool is_broken() const {
     return !is_available() && description_.status != OC_UNAVAILABLE;
   }
-  /// Those of all its claims, with the largest figure that any declares for each function.
+  /// The relaxations of all its claims, with the largest figure that any declares for each
+  /// function.
   [[nodiscard]] Relaxations relaxations() const;
   /// Ops that it claims and no spec describes.
   [[nodiscard]] const std::set<std::string>& unknown_ops() const { return unknown_ops_; }
@@ -35,6 +36,7 @@ class Device {
   [[nodiscard]] std::vector<std::pair<Subject, Mode>> claimed_cells(const Spec& spec) const;
   WorkerPool& workers() { return workers_; }
 
+  /// Gives up on the device, so that its remaining cases are skipped. The first reason is kept.
   void lose(std::string reason);
   [[nodiscard]] bool is_lost() const;
 
@@ -62,7 +64,8 @@ Devices load_devices(const std::vector<DeviceChoice>& choices, const Catalogue& 
 /// The first of `claims` that selects the case, or null.
 const Claim* claim_for(const std::vector<const Claim*>& claims, const Case& test);
 
-/// The checks that a device's choices switch off for calls under this claim.
+/// The names of the checks that cannot be made on calls under this claim, because of how the device
+/// handles shapes and memory.
 std::vector<std::string> checks_off(const Device& device, const Claim& claim);
 
 }  // namespace opconform

@@ -27,7 +27,8 @@ std::string plugin_name(const fs::path& file) {
                                                                                  : stem;
 }
 
-/// A path may hold colons, and so may an option's value.
+/// Where the device ends and its options start. A path may hold colons, and so may an option's
+/// value.
 size_t end_of_device(const std::string& argument) {
   for (size_t end = argument.find(':');; end = argument.find(':', end + 1)) {
     std::error_code ignored;
@@ -81,7 +82,7 @@ std::string as_typed(const std::vector<wire::Option>& options) {
 
 std::string DeviceChoice::options_text() const {
   const std::string typed = as_typed(options);
-  // By way of the line that a report would show, so that a stored name gets the same mask.
+  // Mask the line as a report would show it, so that a stored name gets the same mask.
   const std::string line = single_line(typed);
   const std::string masked = masked_name(line);
   return masked == line ? typed : masked;

@@ -11,8 +11,9 @@ struct DeviceChoice {
   std::string name;
   std::filesystem::path plugin;
   std::vector<wire::Option> options;
-  /// From label=.
+  /// The name that the option label= gives it.
   std::string label;
+  /// The user named it with --device.
   bool requested = false;
 
   /// The options as they follow a name, as in ":isa=avx2", with their secrets masked.

@@ -55,7 +55,7 @@ std::vector<Execution> run_batch(Worker& worker, const Device& device,
 
 using HealthCheck = std::function<bool(Worker&)>;
 
-/// Why a fresh worker is of no use, if it is not.
+/// Starts a fresh worker. Returns why it cannot be used, or nothing if it can.
 std::optional<std::string> restart(WorkerPool::Lease& lease, const HealthCheck& is_healthy) {
   lease.discard();
   if (!lease.worker().is_usable())

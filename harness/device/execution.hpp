@@ -12,15 +12,15 @@ struct Job {
   Mode mode;
 };
 
-/// Tells whether a restarted worker still gets right what the device got right before, which may
-/// be among the chunk's executions so far.
+/// A health check: whether a restarted worker still passes a case that the device passed before.
+/// That case may come from `so_far`, the chunk's executions up to now.
 using Canary = std::function<bool(Worker&, const std::vector<Execution>& so_far)>;
 
-/// Runs one chunk's jobs in order. A crash or hang costs the job that caused it: the worker is
-/// replaced and the rest go on, except that a shape class that keeps crashing is skipped.
+/// Runs one chunk's jobs in order. After a crash or hang, that job fails, the worker is replaced
+/// and the rest go on. A shape class that keeps crashing is skipped.
 std::vector<Execution> execute(Device& device, const std::vector<Job>& jobs, const Canary& canary);
 
-/// One job, on this very worker.
+/// Runs one job on the given worker, with no restart.
 Execution execute_on(Worker& worker, const Device& device, const Job& job);
 
 }  // namespace opconform

@@ -31,7 +31,8 @@ std::set<pid_t> children() {
   return {std::istream_iterator<pid_t>(list), {}};
 }
 
-/// Those of a shell that became this program through exec.
+/// The children that the process had at its start, as when a shell became this program through
+/// exec. They are not killed.
 std::set<pid_t> inherited;
 
 }  // namespace
@@ -65,7 +66,7 @@ bool run_shell_command(const std::string& command, double seconds) {
     std::this_thread::sleep_for(5ms);
     is_running = waitpid(shell, &status, WNOHANG) == 0;
   }
-  // From here on its children are strays like any other.
+  // From here on, the shell's children are adopted like any other orphans.
   prctl(PR_SET_CHILD_SUBREAPER, adopts);
   if (is_running && kill(shell, SIGKILL) == 0) reap(shell);
   throw_if_interrupted();

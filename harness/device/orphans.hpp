@@ -6,8 +6,8 @@
 
 namespace opconform {
 
-/// While it lives, this process adopts whatever its workers start and leave behind, even in a
-/// session of its own. They are killed with it.
+/// While this object lives, the process adopts every process that its workers leave behind, even
+/// one in a session of its own. The destructor kills them.
 class OrphanReaper {
  public:
   OrphanReaper();
@@ -16,12 +16,12 @@ class OrphanReaper {
   ~OrphanReaper();
 };
 
-/// Runs a user's shell command. What that leaves running, such as a restarted simulator, stays.
-/// False if it fails or takes longer than `seconds`. Throws Interrupted.
+/// Runs a user's shell command. Processes that it leaves running, such as a restarted simulator,
+/// are not killed. False if it fails or takes longer than `seconds`. Throws Interrupted.
 bool run_shell_command(const std::string& command, double seconds);
 
-/// Collects a killed child, or with a negative id those of a group. It gives up on one that is
-/// stuck in a driver, where no signal reaches it, and then returns false.
+/// Waits for a killed child, or with a negative id for the children in that group. Returns false if
+/// one is stuck in a driver, where no signal reaches it.
 bool reap(pid_t whom);
 
 }  // namespace opconform

@@ -12,7 +12,7 @@ constexpr size_t kLongestPiece = 4000;
 constexpr size_t kMostPieces = 4096;
 
 std::string shortened(std::string_view printed) {
-  // First, since the cut could leave part of a secret.
+  // Redact first, since the cut could leave part of a secret.
   std::string text = redacted_plugin_text(printed);
   if (text.size() <= kLongestPiece) return text;
   return text.substr(0, kLongestPiece / 2) + "\n...\n" +

@@ -12,13 +12,14 @@ class PrintedOutput {
  public:
   void append(std::string_view text);
 
-  /// The piece of the next reply, or after a crash, what was printed since the last.
+  /// Returns what was printed for the next reply. After a crash, that is all since the last
+  /// separator.
   std::string take();
 
  private:
   std::deque<std::string> pieces_;
   std::string unfinished_;
-  /// Pieces that were taken before their separator arrived, as it may through ssh.
+  /// The number of pieces that were taken before their separator arrived, as it may through ssh.
   size_t taken_early_ = 0;
 };
 

@@ -6,7 +6,7 @@
 
 namespace opconform {
 
-/// A worker's reply to a call of this subject, in the terms in which it is judged.
+/// Converts a worker's reply to the form that judge/ takes.
 CallOutcome outcome_of(const Subject& subject, wire::Reply reply);
 
 }  // namespace opconform

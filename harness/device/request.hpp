@@ -15,7 +15,8 @@ bool accepts(uint32_t layouts, const Layout& layout);
 void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,
                      wire::Bytes& frames);
 
-/// About how many bytes that appends at most, and no fewer than its results hold.
+/// An estimate of the most bytes that append_requests adds. It is never less than the size of the
+/// case's results.
 size_t request_bytes(const PreparedCase& prepared);
 
 }  // namespace opconform

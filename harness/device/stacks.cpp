@@ -10,7 +10,7 @@
 namespace opconform {
 namespace {
 
-/// False if the type is not that of a stack of this many.
+/// Turns the type of a stack into that of one copy. False if it is not a stack of `copies`.
 bool unstack(wire::Type& type, int64_t copies) {
   if (type.shape.empty() || type.shape[0] % copies != 0) return false;
   type.shape[0] /= copies;

@@ -10,8 +10,8 @@ inline int64_t copies_of(const Job& job) { return job.prepared->test.calls.front
 /// Why this machine cannot hold the call, if it cannot.
 std::optional<std::string> lacks_memory_for(const Job& job);
 
-/// Makes the reply to a stacked call one to the small call, by keeping a wrong copy of each result
-/// if there is one.
+/// Turns the reply to a stacked call into a reply to the small call. Of each result it keeps one
+/// copy, a wrong one if there is any.
 void unstack(const Job& job, wire::Reply& reply);
 
 }  // namespace opconform

@@ -22,7 +22,8 @@ constexpr int kPollMilliseconds = 100;
 constexpr size_t kReadBytes = 1 << 16;
 /// Enough to empty a pipe, but not to follow a flood for ever.
 constexpr int kMostReads = 32;
-/// Each renews the time limit. A call has two for each compilation: its own, and its forward's.
+/// Each announcement of a stage renews the time limit. A call makes two for each compilation, and
+/// may compile both itself and its forward call.
 constexpr size_t kMostAnnouncements = 4;
 constexpr size_t kLongestDescription = 64 << 20;
 /// What a reply may hold beyond the results that its request staged.
@@ -149,7 +150,7 @@ std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double 
         seconds = *next;
         since = Clock::now();
       }
-      // The pipes are read once more after the end is seen, for its last words.
+      // The pipes are read once more after the end is seen, for the worker's last output.
       if (ending && !any) return Death{false, "the worker " + *ending};
       if (process_.output.get() < 0) {
         ending = process_.ending(2s).value_or("closed its connection");
@@ -172,7 +173,7 @@ std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count
   outcomes.reserve(count);
   size_t announcements = 0;
   usable_ = false;
-  // Of a stack, two copies may come back.
+  // A stacked result may come back as two copies.
   const size_t longest = 2 * staged_bytes + kReplyAllowance;
   const auto death = exchange(
       frames, seconds, longest, [&](std::span<const uint8_t> frame) -> std::optional<double> {

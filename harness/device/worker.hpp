@@ -12,13 +12,14 @@ namespace opconform {
 
 struct Timeouts {
   double call_seconds = 60;
-  /// Also for loading a plugin and creating its device.
+  /// The limit for a compilation, and also for loading a plugin and creating its device.
   double compile_seconds = 600;
 };
 
 /// The harness's end of one worker process, which is killed with this object.
 class Worker {
  public:
+  /// What came back for one request: a reply or the worker's death, and what it printed.
   struct Outcome {
     wire::Reply reply;
     std::optional<Death> death;
@@ -33,15 +34,16 @@ class Worker {
   [[nodiscard]] const wire::Loaded& loaded() const { return loaded_; }
   [[nodiscard]] bool is_usable() const { return usable_; }
 
-  /// Sends `count` request frames. Returns fewer outcomes only if the worker became unusable.
-  /// `staged_bytes` is at least the size of their results, which limits that of a reply.
-  /// The time limit of a call is multiplied by `patience`.
+  /// Sends `count` request frames. Returns fewer responses only if the worker became unusable.
+  /// `staged_bytes` is at least the size of their results, and sets the limit on the size of a
+  /// reply. The time limit of a call is multiplied by `patience`.
   std::vector<Outcome> run(const wire::Bytes& frames, size_t count, size_t staged_bytes,
                            double patience = 1);
 
-  /// Has a usable worker destroy its device. Any death comes with the last words in its message.
+  /// Has a usable worker destroy its device. If the worker dies, the message includes what it last
+  /// printed.
   std::optional<Death> destroy_device();
-  /// Lets it then run its exit handlers, which may be writing a profile.
+  /// After destroy_device, waits for the worker's exit handlers, which may be writing a profile.
   std::optional<Death> await_exit();
 
  private:
@@ -50,7 +52,7 @@ class Worker {
 
   std::optional<Death> exchange(std::span<const uint8_t> outgoing, double seconds,
                                 size_t longest_frame, const Receiver& receive);
-  /// Moves what can be moved within a moment. False if nothing came.
+  /// Waits briefly, then writes and reads what the pipes allow. False if no reply bytes came.
   bool pump(std::span<const uint8_t>& outgoing);
   void read_printed_output();
   Death with_last_words(Death death);

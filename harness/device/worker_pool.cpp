@@ -8,7 +8,7 @@
 namespace opconform {
 namespace {
 
-/// Every command ends workers, and only some of them write a report.
+/// Prints to standard error, since every command ends workers but only some write a report.
 void warn(const std::string& plugin, const std::string& trouble) {
   std::fputs(printable(single_line(plugin) + ": " + hanging(trouble) + "\n").c_str(), stderr);
 }

@@ -10,7 +10,8 @@
 namespace opconform {
 
 struct WorkerSettings {
-  /// What starts a worker for a shared library, and for a Python file; each after any launcher.
+  /// The commands that start a worker for a shared library and for a Python file, including any
+  /// launcher.
   std::vector<std::string> command;
   std::vector<std::string> python_command;
   Timeouts timeouts;
@@ -21,7 +22,7 @@ struct WorkerSettings {
 /// The long-lived workers of one device, shared by all jobs.
 class WorkerPool {
  public:
-  /// The right to one worker, until the end of the scope.
+  /// Exclusive use of one worker, until the end of the scope.
   class Lease {
    public:
     explicit Lease(WorkerPool& pool);
@@ -64,7 +65,7 @@ class WorkerPool {
   size_t leased_ = 0;
   std::vector<std::unique_ptr<Worker>> idle_;
   std::string destroy_failure_;
-  /// What has hung once is not waited for again.
+  /// Once destroying or exiting has hung, it is not waited for again.
   std::atomic<bool> destroy_hangs_ = false;
   std::atomic<bool> exit_hangs_ = false;
   std::atomic<bool> has_noted_exit_ = false;

@@ -9,8 +9,8 @@ namespace opconform {
 /// opened.
 bool has_journal(const NamedReport& part);
 
-/// Gives the folder the journal of the merged `parts`, which are what the merge kept of the `named`
-/// reports. Throws InputError before anything is lost.
+/// Writes the journals of `parts` to the folder as one. `named` are all the reports that the user
+/// gave, and `parts` those that the merge kept. Throws InputError rather than lose a file.
 void merge_journals(const std::vector<NamedReport>& parts,
                     const std::vector<std::filesystem::path>& named, OutputFolder& folder);
 

@@ -169,7 +169,7 @@ void write_npy(const std::filesystem::path& file, const Tensor& tensor) {
   header.append(kHeaderAlignment - 1 - (before_header + header.size()) % kHeaderAlignment, ' ');
   header += '\n';
   const Bytes data = encode(tensor);
-  // Another name of an earlier file keeps its contents.
+  // Remove the file first, so that a hard link to it keeps its contents.
   if (is_regular_file(symlink_status(file))) std::filesystem::remove(file);
   std::ofstream out(file, std::ios::binary);
   out << kMagic << '\1' << '\0' << static_cast<char>(header.size() % 256)

@@ -7,19 +7,19 @@
 
 namespace opconform {
 
-/// bfloat16 and the float8s, which NumPy has no name for.
+/// True for bfloat16 and the float8s, which NumPy has no name for.
 constexpr bool is_saved_as_bits(DType dtype) { return row_of(dtype).numpy_kind == 'V'; }
 
-/// Reads formats 1 to 3, in either byte order and C or Fortran order. `raw_dtype` says what raw
-/// bytes are. Raw bytes and integers are the bits of any `stated` dtype of their width that is
-/// saved so. Throws InputError.
+/// Reads formats 1 to 3, in either byte order and C or Fortran order. Raw bytes and integers are
+/// read as the bits of a `stated` dtype that has their width and is saved as bits. Other raw bytes
+/// are read as `raw_dtype`. Throws InputError.
 Tensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype,
                 const std::vector<DType>& stated = {});
 
 /// Rounds to the tensor's dtype. bfloat16 and float8 are written as raw bytes.
 void write_npy(const std::filesystem::path& file, const Tensor& tensor);
 
-/// Whether a file that starts so came from `write_npy`.
+/// Whether a file that starts with these bytes came from `write_npy`.
 bool is_own_npy(std::string_view start);
 
 }  // namespace opconform

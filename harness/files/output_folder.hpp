@@ -22,7 +22,8 @@ class OutputFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return folder_; }
   [[nodiscard]] std::filesystem::path journal() const { return folder_ / "cases.jsonl"; }
-  /// For a folder that is only read, in which a later run may be going on, or have been killed.
+  /// The journal that belongs to the report in a folder that is only read. It may have been set
+  /// aside by a later run that is still going on, or was killed.
   static std::filesystem::path journal_of_report_in(const std::filesystem::path& folder) {
     return folder / (exists(folder / kEarlierJournal) ? kEarlierJournal : "cases.jsonl");
   }
@@ -31,11 +32,11 @@ class OutputFolder {
 
   /// Whether a run has saved its progress here, and has not come to its end.
   [[nodiscard]] bool holds_unfinished_run() const { return unfinished_bytes_.has_value(); }
-  /// Whether that run has results, which `start_journal` and a first line would destroy.
+  /// Whether the unfinished run has results, which the first line of a new journal would destroy.
   [[nodiscard]] bool holds_unfinished_cases() const { return unfinished_bytes_.value_or(0) > 0; }
 
-  /// Starts an empty journal, and forgets how far any earlier run came. Where that run has
-  /// unfinished cases, this waits for the first line, and until then nothing is written.
+  /// Starts an empty journal, and discards the progress of any earlier run. If an unfinished run
+  /// has results, they are kept until the first new line is appended.
   void start_journal();
   /// Goes on with the journal of an unfinished run, from this many bytes. Throws InputError.
   void continue_journal(uint64_t bytes);
@@ -45,7 +46,7 @@ class OutputFolder {
   void append_to_journal(std::string_view lines);
   void save_checkpoint(std::string text) const;
   void finish(const Files& files);
-  /// Leaves nothing to resume.
+  /// Removes the checkpoint, so that nothing is left to resume.
   void end_run() const;
 
  private:
@@ -67,7 +68,8 @@ class OutputFolder {
   Descriptor lock_;
   Descriptor journal_;
   uint64_t journal_bytes_ = 0;
-  /// The length of the journal that an unfinished run has saved, until it is taken up or replaced.
+  /// The length of the journal that an unfinished run has saved, until that run is resumed or
+  /// replaced.
   std::optional<uint64_t> unfinished_bytes_;
 };
 

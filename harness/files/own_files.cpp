@@ -28,7 +28,7 @@ bool holds(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-/// How the file of this name begins. A name without a rule is that of a journal.
+/// How the file of this name begins. Any other name is taken for a journal's.
 std::string_view opening_of(const fs::path& name) {
   if (name == "report.json")
     return "{\n  \"format\": \"opconform-report\",\n  \"version\": 1,\n  \"run\": {\"seed\":";
@@ -42,7 +42,8 @@ std::string_view opening_of(const fs::path& name) {
   return R"({"device":")";
 }
 
-/// A write that was cut short may have left any part of it, or nothing.
+/// Whether the file starts as one of this name does. A write that was cut short may have left only
+/// part of the opening, or nothing.
 bool is_begun_like(std::string_view start, const fs::path& name) {
   const std::string_view opening = opening_of(name);
   return start.starts_with(opening) || opening.starts_with(start);
@@ -55,7 +56,7 @@ bool is_journal(std::string_view start, const fs::path& name) {
          (is_cut || (holds(line, R"(","direction":")") && holds(line, R"(","verdict":")")));
 }
 
-/// For one that a tool has laid out anew.
+/// Recognises a report that another tool has reformatted.
 bool is_valid_report(const fs::path& file) {
   try {
     const JsonNode root = JsonNode::read(file, kLargestReportMebibytes);

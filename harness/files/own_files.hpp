@@ -4,9 +4,9 @@
 
 namespace opconform {
 
-/// Throws InputError unless nothing is at this path, or a file that opconform wrote under such a
-/// name, in any release. It is told by its own contents, whatever lies beside it. opconform makes
-/// no links, so a link is the user's.
+/// Throws InputError unless the path is free, or holds a file that some release of opconform wrote
+/// under this name. Only the file's contents decide that. opconform makes no links, so a link is
+/// always the user's.
 void check_replaceable(const std::filesystem::path& file);
 
 }  // namespace opconform

@@ -5,9 +5,9 @@
 
 namespace opconform {
 
-/// Makes the choices of one attempt at a call. While the product of the choices fits in `limit`,
-/// successive attempts count through it. Later choices each walk their own options from a random
-/// start, and then go on at random.
+/// Makes the choices for one attempt to build a call. While the number of combinations is within
+/// `limit`, successive attempts go through all of them. Each choice beyond that goes through its
+/// own options once, from a random start, and is random afterwards.
 class Chooser {
  public:
   Chooser(RandomKey key, size_t attempt, size_t limit)

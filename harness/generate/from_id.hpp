@@ -5,7 +5,7 @@
 
 namespace opconform {
 
-/// Any well-formed id will do, whether or not a generator makes it. Throws InputError.
+/// Rebuilds a case from any well-formed id, whether or not a generator makes it. Throws InputError.
 Case parse_case_id(const Catalogue& catalogue, const std::string& id);
 
 }  // namespace opconform

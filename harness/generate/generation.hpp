@@ -4,9 +4,11 @@
 
 namespace opconform {
 
+/// How many cases a run has. Each tier holds all cases of the one before it.
 enum class Tier { smoke, standard, deep };
 
-/// What a generator works from, and the cases that it has made, each a list of calls.
+/// The state of one generator's pass over one subject: what it works from, and in `made` the cases
+/// that it has added, each as a list of calls.
 struct Generation {
   Subject subject;
   Tier tier;
@@ -16,10 +18,10 @@ struct Generation {
   [[nodiscard]] const Spec& spec() const { return *subject.spec; }
   [[nodiscard]] bool is_backward() const { return subject.direction == Direction::backward; }
 
-  /// Depends on the subject and on `purpose` alone.
+  /// A random key that depends only on the subject and on `purpose`.
   [[nodiscard]] RandomKey key(std::string_view purpose) const;
 
-  /// The op has one form, which is one run of extents.
+  /// The op's first form has a single symbol, such as "..." for any shape.
   [[nodiscard]] bool is_one_run() const { return spec().forms.front().symbols().size() == 1; }
 
   void add(CallCase call) { made.push_back({std::move(call)}); }
@@ -27,13 +29,14 @@ struct Generation {
     for (const CallCase& call : calls) add(call);
   }
 
-  /// For each form, the instance whose runs have the rank closest to `run_rank`.
+  /// For each form, the instance whose run_rank() is closest to `run_rank`.
   [[nodiscard]] std::vector<Instance> one_per_form(size_t run_rank) const;
-  /// Calls of the first form with one run of `length`, or with the form's fixed shapes.
+  /// Calls of the first form whose last slot is `length`, and whose other slots are 1. A form
+  /// without slots keeps its fixed shapes.
   [[nodiscard]] std::vector<CallCase> calls_of_length(int64_t length) const;
 };
 
-/// Those that differ from dense for this shape. Results cannot be expanded.
+/// The layouts that differ from dense for this shape. Results cannot be expanded.
 std::vector<Layout> layouts_for(const Shape& shape, bool is_result, RandomKey key);
 
 /// Gives this layout to every input, result and upstream gradient.

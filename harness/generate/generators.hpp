@@ -18,7 +18,7 @@ void generate_pairs(Generation& generation);
 void generate_model_shapes(Generation& generation);
 
 struct Generator {
-  /// As specs, listings and the manual give it.
+  /// The name that specs, listings and the manual use.
   std::string_view name;
   void (*generate)(Generation&);
   /// How many of its cases the smoke tier keeps.

@@ -7,7 +7,8 @@ namespace {
 
 constexpr size_t kCandidates = 8;
 constexpr int64_t kMostCost = 2'200'000;
-/// Longer than any thin extent, and than what forms make of those.
+/// The length at which an axis is examined. It is longer than the other extents, and than anything
+/// that a form computes from them.
 constexpr int64_t kProbeLength = 61;
 
 /// Whether the call's axis attributes name the first input's longest axis. Empty if it has none.
@@ -36,7 +37,7 @@ bool chooses_axes(const Spec& spec, const Form& form) {
   });
 }
 
-/// In a form with several runs, each gets its turn.
+/// The instances whose extents can grow. In a form with several runs, each run gets its turn.
 std::vector<Instance> instances_to_stretch(const Generation& generation) {
   std::vector<Instance> chosen;
   for (const Instance& first : generation.one_per_form(generation.is_one_run() ? 2 : 1)) {

@@ -5,7 +5,8 @@
 
 namespace opconform {
 
-/// One of a spec's forms, with extents for its symbols.
+/// One of a spec's forms (see spec/form.hpp), with a concrete extent for each symbol. It fixes the
+/// shapes of a call; `calls` adds the attributes.
 class Instance {
  public:
   /// One extent that generators may change.
@@ -19,21 +20,24 @@ class Instance {
 
   [[nodiscard]] const Form& form() const { return *form_; }
   [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
-  /// How many extents the runs have together, and the run "..." alone.
+  /// run_rank is the number of extents in all runs of the form, such as "..." and "...a".
+  /// broadcast_rank is that in "...", or 0 if the form does not broadcast.
   [[nodiscard]] size_t run_rank() const;
   [[nodiscard]] size_t broadcast_rank() const;
 
-  /// Empty where the form forbids the extent.
+  /// A copy with this extent in one slot. Empty if the form forbids it.
   [[nodiscard]] std::optional<Instance> with(const Slot& slot, int64_t extent) const;
   [[nodiscard]] Instance with_all(int64_t extent) const;
-  /// Every slot is 1, or 0 where the form adds to it so that no operand is empty.
+  /// The smallest instance with no empty operand. Each slot is 1, or 0 where the form adds to it,
+  /// as in "n+1".
   [[nodiscard]] Instance thinnest() const;
-  /// In one operand, the axes of "..." that `ones` flags become 1 and the first `dropped` go.
+  /// A copy in which one operand is broadcast: the axes of "..." whose bit is set in `ones` become
+  /// 1, and the first `dropped` axes are removed.
   [[nodiscard]] Instance broadcasting(size_t operand, uint32_t ones, size_t dropped) const;
 
-  /// Valid calls with ordinary values: every choice of attributes, or if there are more than
-  /// `limit`, that many, in which each value of each attribute still occurs where it can.
-  /// Calls that `salt` picks depend on nothing but it and this instance.
+  /// Valid calls with ordinary values, one for every choice of attributes. If there are more than
+  /// `limit`, that many are picked, so that each value of each attribute still occurs where
+  /// possible. The pick depends only on `salt` and this instance.
   [[nodiscard]] std::vector<CallCase> calls(size_t limit, std::string_view salt = "") const;
 
  private:

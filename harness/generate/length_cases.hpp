@@ -4,28 +4,29 @@
 
 namespace opconform {
 
+/// In most cells, the standard tier tries every length up to this.
 inline constexpr int64_t kEveryLengthTo = 130;
-/// Above this, a cell can afford only a few lengths.
+/// Lengths above this are costly, so a cell gets only a few of them.
 inline constexpr int64_t kLong = 4097;
 
-/// Makes the cases of one ladder. The bound of a long sum is too loose to show a lost term, so
-/// where the extent is folded, the values are chosen to make it tight.
+/// Adds the cases of one GrowingAxis. The bound of a long sum is too loose to show a lost term, so
+/// where the op sums along the axis, the values are chosen to make the bound tight.
 class LengthCases {
  public:
   LengthCases(const GrowingAxis& axis, Generation& generation, RandomKey key)
       : axis_(axis), generation_(generation), spec_(generation.spec()), key_(key) {}
 
-  /// One case, whose layout and values depend on the length.
+  /// Adds a case of this length. Its layout and values vary with the length.
   void add_one(int64_t length);
 
-  /// One case with each kind of values that shows a fault of long sums.
+  /// Adds a case for each kind of values that can show a fault in a long sum.
   void add_with_all_values(int64_t length);
 
-  /// Or if that costs too much, the longest that does not.
+  /// Adds a case of length `top`, which is halved until the call is cheap enough.
   void add_longest(int64_t top, bool thick = false);
 
-  /// Extents of 1 can make a result trivial, as one key does in attention. Here the others are 2,
-  /// and the length is what that leaves affordable.
+  /// Adds the longest cheap case whose other extents are 2. Extents of 1 can make a result trivial,
+  /// as a single key does in attention.
   void add_thick();
 
  private:
@@ -42,10 +43,11 @@ class LengthCases {
 
   [[nodiscard]] CallCase with_few_terms(CallCase call, int64_t length) const;
 
-  /// As in a product, or an op that samples: zeros between the terms would hide them all.
+  /// Whether a mostly zero input gives a mostly zero output, as in a product or an op that samples.
+  /// Zeros between the terms would then hide them all.
   [[nodiscard]] bool zero_absorbs() const;
 
-  /// The one or two cases that a very long extent can afford.
+  /// Long extents are costly, so each gets at most two cases.
   void add_long_case(const CallCase& call, int64_t length);
 
   const GrowingAxis& axis_;

@@ -7,10 +7,11 @@
 /// small call's, stacked likewise.
 namespace opconform {
 
-/// Whether the reference, given three copies of a dense forward call, gives three of its result.
+/// Whether this is a dense forward call on integers for which three stacked copies of the inputs
+/// give three copies of the result.
 bool can_stack(const Subject& subject, const CallCase& call);
 
-/// In the deep tier: int8 calls past 2^31 and 2^32 elements.
+/// In the deep tier, adds int8 calls of more than 2^31 and 2^32 elements.
 void generate_stacks(Generation& generation);
 
 }  // namespace opconform

@@ -7,7 +7,7 @@
 
 namespace opconform {
 
-// Generators drop the calls that an op refuses without a word, so a copy of the op listens in.
+// Generators silently drop the calls that an op refuses, so a copy of the op records the refusals.
 void check_steps_fit(const Spec& spec) {
   if (!spec.composed) return;
   std::optional<InvalidStep> furthest;

@@ -40,7 +40,8 @@ Case named(Case test) {
   return test;
 }
 
-/// An op that is tested over the whole range keeps its extreme cases out of its gradient's.
+/// Gradients are tested on moderate magnitudes only, so the extreme literal cases of a whole-range
+/// op run only forward.
 bool is_only_for_forward(const Spec& spec, const LiteralCase& literal) {
   return spec.whole_range && !std::ranges::all_of(literal.operands, [](const auto& given) {
            return are_moderate(given.data) && are_moderate(given.range);
@@ -89,7 +90,8 @@ void keep_sample(std::vector<Case>& cases, size_t count) {
   cases = std::move(kept);
 }
 
-/// Every valid case once more, into the wider dtype. An input that can have that dtype does.
+/// Repeats every valid case with its result in the wider dtype. Inputs that can have that dtype get
+/// it too.
 void add_wide_results(const Subject& subject, std::vector<Case>& cases) {
   const auto wide = subject.spec->wide_results.find(subject.dtype);
   if (wide == subject.spec->wide_results.end()) return;

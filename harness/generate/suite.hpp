@@ -4,7 +4,7 @@
 
 namespace opconform {
 
-/// A fixed, ordered run of one subject's cases: the unit of work.
+/// A fixed, ordered slice of one subject's cases. It is the unit in which work is scheduled.
 using Chunk = std::vector<Case>;
 
 /// The cases of a subject, from its spec alone. Each tier holds all of the one below it.
@@ -13,7 +13,8 @@ std::vector<Case> generate_cases(const Subject& subject, Tier tier);
 
 std::vector<Chunk> cut_into_chunks(std::vector<Case> cases);
 
-/// The cases of at most `count` compilations: those that serve the most cases, then an even sample.
+/// Keeps the cases of at most `count` compilations. Those that serve the most cases come first, and
+/// ties are broken by a hash.
 std::vector<Case> with_few_shapes(std::vector<Case> cases, size_t count);
 
 /// Throws InputError if the spec names an unknown generator, or its shapes give no call that its

@@ -12,10 +12,10 @@ ErrorBin error_bin(int from, int to, double error_ulps, double share_of_bound);
 /// The worst errors among the finite elements that have one right value.
 class Accuracy {
  public:
-  /// An element's input is the one that an elementwise op made it from. For other ops it is the
-  /// largest of the first data input.
+  /// Adds a call's errors, binned by the magnitude of the input. For an elementwise op that is the
+  /// element's own input, and for other ops the largest element of the first data input.
   void measure(const DecodedCall& decoded);
-  /// Without the `freed` elements.
+  /// The same, but leaves out the `freed` elements: see Relaxed::freed.
   void measure(const DecodedCall& decoded, const std::vector<Place>& freed);
   void add(const Accuracy& more);
 
@@ -25,7 +25,8 @@ class Accuracy {
 
  private:
   double worst_ulp_ = 0;
-  /// By the input's magnitude. The first is for an input of zero, or one that is not finite.
+  /// The worst error for each range of input magnitudes. The first bin is for an input that is zero
+  /// or not finite.
   std::array<WorstError, 48> bins_;
 };
 

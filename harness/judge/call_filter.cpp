@@ -15,7 +15,7 @@ using Names = std::vector<std::string>;
 /// In the order of ShapeClass.
 const Names kShapeClassNames{"plain", "scalar", "empty", "strided", "large"};
 
-/// The default stands for a call only if none of its tensors departs from it.
+/// Keeps the default word only if every tensor of the call has the default.
 void drop_default(const std::string& usual, std::set<std::string>& words) {
   if (words.size() > 1) words.erase(usual);
 }

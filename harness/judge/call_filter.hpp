@@ -5,11 +5,13 @@
 
 namespace opconform {
 
-/// What a known failure can tell one call from another by.
+/// The properties of a call that a known failure can filter on.
 struct CallTraits {
-  /// Under "rank", "layout", "shape_class", "values" and "attributes/NAME".
+  /// The call's words under the keys "rank", "layout", "shape_class", "values" and
+  /// "attributes/NAME".
   std::map<std::string, std::set<std::string>> words;
-  /// The elements of each input under its name, and its extents as in "x[0]" and "x[-1]".
+  /// The element count of each input under its name, and its extents under keys such as "x[0]" and
+  /// "x[-1]".
   std::map<std::string, int64_t> sizes;
 
   CallTraits(const Case& test, const CallCase& call);
@@ -41,7 +43,7 @@ struct CallFilter {
 inline const std::vector<std::string> kCallFilterKeys{"rank",   "layout",     "shape_class",
                                                       "values", "attributes", "sizes"};
 
-/// From those keys of an entry about these ops. Throws InputError.
+/// Reads the kCallFilterKeys of a known-failures entry about these ops. Throws InputError.
 CallFilter read_call_filter(const JsonNode& entry, const std::vector<const Spec*>& ops);
 
 }  // namespace opconform

@@ -5,7 +5,7 @@
 namespace opconform {
 namespace {
 
-/// Where an entry states no ceiling.
+/// These make the ceiling of an entry that states none.
 constexpr double kDefaultStrictBounds = 1000;
 constexpr double kDefaultUlps = 4;
 constexpr double kDefaultShareOfScale = 0.1;

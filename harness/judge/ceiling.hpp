@@ -11,7 +11,7 @@ struct ErrorUnits {
   /// The radius of its strict bound, and the spacing of its dtype at the right value.
   double radius = 0;
   double ulp = 1;
-  /// Of the right value, and of the largest one in its result.
+  /// The magnitude of the right value, and that of the largest right value in its result.
   double magnitude = 0;
   double scale = 0;
 
@@ -21,7 +21,7 @@ struct ErrorUnits {
   }
 };
 
-/// Measures the finite errors of one attempt, which it borrows.
+/// Measures the errors of the elements of one DecodedCall, which it borrows.
 class ErrorMeter {
  public:
   explicit ErrorMeter(const DecodedCall& decoded) : decoded_(decoded) {}
@@ -45,7 +45,7 @@ class ErrorMeter {
 /// The largest error that a known failure covers.
 class ErrorCeiling {
  public:
-  /// Of an entry that states none.
+  /// The default ceiling, for an entry that states none.
   ErrorCeiling() = default;
   /// From an entry's "max_error". Throws InputError.
   explicit ErrorCeiling(const JsonNode& node);

@@ -10,13 +10,13 @@ struct DecodedCall {
   const Subject& subject;
   const PreparedCall& prepared;
   const CallOutcome& outcome;
-  /// By result index. Without elements where a result is missing or has the wrong dtype.
+  /// The device's results, by index. One has no elements if it is missing or has the wrong dtype.
   std::vector<Tensor> actual;
-  /// In a DecodedCase: which call this is, and what a Check is given of them all.
+  /// In a DecodedCase, the index of this call, and the results of all calls for a Check to read.
   size_t index = 0;
   std::span<const std::vector<Tensor>* const> case_results;
 
-  /// Borrows all three.
+  /// Borrows its arguments.
   DecodedCall(const Subject& subject, const PreparedCall& prepared, const CallOutcome& outcome);
 
   [[nodiscard]] bool has_result(size_t result) const {
@@ -27,7 +27,7 @@ struct DecodedCall {
 /// The calls of a case that a device answered.
 class DecodedCase {
  public:
-  /// Borrows both.
+  /// Borrows its arguments.
   DecodedCase(const PreparedCase& prepared, const Execution& execution);
   DecodedCase(const DecodedCase&) = delete;
   DecodedCase& operator=(const DecodedCase&) = delete;

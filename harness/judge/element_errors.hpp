@@ -4,8 +4,8 @@
 
 namespace opconform {
 
-/// How far a strip of elements is from the true values. An element that has no error, none that
-/// ULPs can express, or several right values, has zeros.
+/// The errors of up to kLongest consecutive elements. An error is given as zero if ULPs cannot
+/// express it, or if the element has several right values.
 struct ElementErrors {
   static constexpr int64_t kLongest = 256;
 
@@ -17,10 +17,10 @@ struct ElementErrors {
   double worst_share = 0;
   double worst_ulps = 0;
 
-  /// Of a float result, from `first` to `end` or as far as there is room.
+  /// Measures a float result from `first` up to `end`, or kLongest elements if that is fewer.
   ElementErrors(const Result& want, const Tensor& got, int64_t first, int64_t end);
 
-  /// Where in the strip each is first reached.
+  /// The first index, counted from `first`, that has the worst share or the worst ULPs.
   [[nodiscard]] int64_t at_worst_share() const {
     return std::ranges::find(shares, worst_share) - shares.begin();
   }

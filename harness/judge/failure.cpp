@@ -72,7 +72,8 @@ std::string glob_for_message(const std::string& message) {
   return line.size() < message.size() ? glob + "*" : glob;
 }
 
-/// A star where the message says nothing that the kind and the error do not.
+/// A glob for the discrepancy's message. It is just "*" if the message says no more than the kind
+/// and the error do.
 std::string message_glob(const Discrepancy& symptom, const DecodedCall& decoded) {
   if (symptom.kind == Kind::special_value) {
     const double got = decoded.actual[symptom.place->result].number(symptom.place->position);

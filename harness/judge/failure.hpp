@@ -6,20 +6,20 @@
 
 namespace opconform {
 
-/// What one case shows of one kind.
+/// A summary of one case's discrepancies of one kind.
 struct Failure {
   Kind kind = Kind::value;
   std::string message;
-  /// Of the first call and result that are wrong.
+  /// Shows where the wrong elements lie, in the first call and result that have any.
   ErrorMap map;
-  /// Of the discrepancies that no known or recorded entry matches.
+  /// Describes the discrepancies that no known or recorded entry matches, for drafting an entry.
   Footprint footprint;
-  /// Where the elements of that call are wrong.
+  /// The first wrong element of the first wrong call, and how many that call has.
   std::optional<Place> first;
   int64_t elements = 0;
 };
 
-/// Each takes discrepancies of one kind in one call, of which there is at least one.
+/// The discrepancies of one kind in one call. There is at least one.
 using Symptoms = std::vector<const Discrepancy*>;
 
 std::string message_of(const Symptoms& symptoms, const DecodedCall& decoded);

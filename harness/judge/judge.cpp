@@ -20,7 +20,8 @@ Discrepancies faults_of_compilation(const PreparedCase& prepared, const Executio
   return compiled_types(prepared.test.subject, prepared.calls[call], execution.calls[call]);
 }
 
-/// Whether the earlier run needed no leniency, and this one gave the same bits as blamelessly.
+/// Whether the earlier judgement can be reused: it needed no relaxation or known failure, and this
+/// execution gave the same bits with no other fault.
 bool follows(const PreparedCase& prepared, const Execution& execution,
              const JudgedExecution& earlier) {
   const Verdict verdict = earlier.judgement.verdict;
@@ -102,7 +103,8 @@ class CaseJudge {
     throw std::runtime_error("the case is marked invalid, but the reference accepts it");
   }
 
-  /// A device that was refused an absurd result gives up; its real fault is the type.
+  /// A device that asks for an absurd result is refused it, and reports an error. Its real fault is
+  /// the result's type, so that is reported instead.
   static Discrepancies judge_error(const DecodedCall& decoded) {
     const CallOutcome& outcome = decoded.outcome;
     Discrepancies found;

@@ -6,9 +6,11 @@
 
 namespace opconform {
 
+/// The verdict on one execution of a case, and the evidence for it.
 struct Judgement {
   Verdict verdict = Verdict::pass;
-  /// One per kind, the gravest first. For a `known` case, the known ones.
+  /// One failure per kind, the most serious first. If the verdict is `known`, these are the known
+  /// ones.
   std::vector<Failure> failures;
   /// The known failures of a case that has new ones too.
   std::vector<Failure> also_known;
@@ -16,14 +18,16 @@ struct Judgement {
   std::string reason;
   Relaxations relaxations;
   std::set<const KnownFailure*> known;
-  /// False if a known failure excused what leaves the case's values unverified.
+  /// False if the case does not show that the values are right, as when a known failure excuses a
+  /// crash.
   bool has_verified_values = true;
-  /// The largest errors that each recorded entry matched, by its digest.
+  /// For each entry of Leniency::recorded that matched, by its digest, the largest errors that it
+  /// matched.
   std::map<std::string, ErrorSize> recorded;
   std::string implementation;
   Accuracy accuracy;
   bool has_numeric_gradient = false;
-  /// How many discrepancies there are, and as many of them described as Detail asks for.
+  /// The number of discrepancies, and descriptions of the first Detail::listed of them.
   int64_t discrepancies = 0;
   std::vector<std::pair<Kind, std::string>> listed;
 
@@ -32,27 +36,29 @@ struct Judgement {
   }
 };
 
-/// Of a failure that is not known.
+/// The verdict for a failure of this kind that no known failure covers.
 inline Verdict verdict_of(Kind kind) {
   return kind == Kind::crash     ? Verdict::crash
          : kind == Kind::timeout ? Verdict::timeout
                                  : Verdict::fail;
 }
 
+/// What a judgement may excuse: relaxations and known failures.
 struct Leniency {
-  /// Relaxations are ignored.
+  /// The relaxations that the device declares are ignored.
   bool strict = false;
-  /// Those that concern the case's cell.
+  /// The known failures that concern the case's cell.
   std::vector<const KnownFailure*> known;
-  /// Allowed although the device did not declare them, to test a hypothesis.
+  /// Relaxations that are allowed although the device did not declare them, to test a hypothesis.
   Relaxations assumed;
-  /// Those in the file of --record-known that concern the cell.
+  /// The entries in the file of --record-known that concern the cell. They excuse nothing.
   std::vector<const KnownFailure*> recorded;
 };
 
 /// How much a judgement tells of its failures.
 struct Detail {
-  /// Drafts of known failures need them, and they take time for every wrong element.
+  /// Whether to fill in Failure::footprint. Drafts of known failures need it, but it takes time for
+  /// every wrong element.
   bool footprints = true;
   /// How many discrepancies to describe one by one.
   size_t listed = 0;

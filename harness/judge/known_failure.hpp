@@ -7,11 +7,11 @@
 
 namespace opconform {
 
-/// What an entry can tell one device from another by.
+/// The properties of a device that a known failure can filter on.
 struct DeviceIdentity {
-  /// With its options or label, which no other device of the run has.
+  /// The name with its options, or the label. It is unique within a run.
   std::string name;
-  /// As the plugin calls itself.
+  /// The name that the plugin gives itself.
   std::string plugin_name;
   std::string libraries;
   std::string instruction_set;
@@ -27,7 +27,7 @@ class KnownFailure {
 
   [[nodiscard]] bool concerns_cell(const DeviceIdentity& device, const Subject& subject,
                                    Mode mode) const;
-  /// Never, if the entry has expired or is a draft.
+  /// Always false if the entry has expired or is a draft.
   [[nodiscard]] bool concerns_call(const Case& test, size_t call,
                                    const std::string& implementation) const;
   [[nodiscard]] bool allows_message(const Discrepancy& discrepancy,
@@ -36,9 +36,9 @@ class KnownFailure {
 
   [[nodiscard]] const InputValues& where() const { return where_; }
   [[nodiscard]] const ErrorCeiling& ceiling() const { return ceiling_; }
-  /// Of the cases that ran in any one cell.
+  /// The largest share of any one cell's cases that the entry may cover.
   [[nodiscard]] std::optional<double> max_share() const { return max_share_; }
-  /// Of the wrong elements in any one call.
+  /// The most wrong elements that the entry may cover in one call.
   [[nodiscard]] int64_t max_elements() const { return max_elements_; }
   [[nodiscard]] const std::string& reason() const { return report_.reason; }
   [[nodiscard]] const Patterns& patterns() const { return patterns_; }
@@ -48,7 +48,7 @@ class KnownFailure {
   [[nodiscard]] bool is_draft() const { return is_draft_; }
   /// As in "known.json: /entries/3".
   [[nodiscard]] std::string place() const;
-  /// Of its JSON, without comments and spacing.
+  /// A digest of its JSON, without comments and spacing.
   [[nodiscard]] const std::string& digest() const { return digest_; }
 
  private:
@@ -75,7 +75,7 @@ using KnownFailures = std::vector<KnownFailure>;
 KnownFailures read_known_failures(const std::filesystem::path& file, const Catalogue& catalogue,
                                   const std::string& owner = "");
 
-/// Those that are already in the file of --record-known, which may be absent or empty.
+/// The entries that are already in the file of --record-known, which may be absent or empty.
 KnownFailures read_recorded_failures(const std::filesystem::path& file, const Catalogue& catalogue);
 
 }  // namespace opconform

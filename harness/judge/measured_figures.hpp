@@ -5,8 +5,8 @@
 
 namespace opconform {
 
-/// Raises the measurement of each figure that `needed` declares to the least that accepts the
-/// case's results, with the other figures as they are declared.
+/// For each accuracy figure in `needed`, finds the least value that accepts the case's results
+/// while the others stay as declared. Raises that figure's measurement in `figures` to it.
 void measure_figures(const PreparedCase& prepared, const Execution& execution, Relaxations needed,
                      std::vector<FigureReport>& figures);
 

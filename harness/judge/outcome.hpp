@@ -58,7 +58,7 @@ struct CallOutcome {
   std::vector<MemoryDamage> damage;
 };
 
-/// Why a device did not answer.
+/// A crash or a timeout that kept a device from answering.
 struct Death {
   bool timed_out = false;
   std::string message;
@@ -70,15 +70,15 @@ struct Promises {
   bool compilation_reports_types = false;
 };
 
-/// What a device did with one case.
+/// What a device did with one case, before it is judged.
 struct Execution {
   Promises promises;
-  /// One per call, up to any death.
+  /// The outcome of each call that was answered before any crash or timeout.
   std::vector<CallOutcome> calls;
   std::optional<Death> death;
   /// What the device printed.
   std::string output;
-  /// Why it was not run, if it was not.
+  /// Why the case was skipped. Empty if it ran.
   std::string skipped;
 };
 

@@ -5,18 +5,19 @@
 
 namespace opconform {
 
-/// Both ends NaN stands for NaN itself.
+/// A closed interval. NaN at both ends stands for NaN itself.
 using Interval = std::pair<Literal, Literal>;
 
 /// Values of some inputs, by name.
 using InputValues = std::map<std::string, std::vector<Interval>>;
 
-/// The elements of a call's results that each named input reaches with one of its listed values.
+/// The result elements that a known failure's "where" selects: those that depend on one of the
+/// listed values in each named input.
 class Region {
  public:
   Region(const InputValues& values, const Subject& subject, const PreparedCall& call);
 
-  /// What is not about an element is inside if the values occur at all.
+  /// A discrepancy that is not about an element is inside if the inputs hold the values anywhere.
   [[nodiscard]] bool contains(const Discrepancy& discrepancy) const;
 
  private:

@@ -72,7 +72,7 @@ void forgive_outside_promise(const DecodedCall& decoded, const Answer& answer,
 /// The right results of one call under some relaxations.
 class RelaxedAnswer {
  public:
-  /// Borrows the attempt's subject and call.
+  /// Borrows the subject and the prepared call of `decoded`.
   RelaxedAnswer(const DecodedCall& decoded, Relaxations relaxations)
       : subject_(decoded.subject),
         prepared_(decoded.prepared),
@@ -159,8 +159,8 @@ std::vector<Place> places_of(const Discrepancies& found) {
   return places;
 }
 
-/// Of the elements that only a relaxation accepts, those where it would accept zero as well, and
-/// those that it accepts only by reading other inputs.
+/// Among the elements that only a relaxation accepts, finds those where it would accept zero as
+/// well, and those that it accepts only for flushed inputs.
 std::vector<Place> freed_among(const Discrepancies& strict, const Discrepancies& remaining,
                                const Discrepancies& wrong_for_true_inputs,
                                const Discrepancies& wrong_as_zeros) {
@@ -176,7 +176,8 @@ std::vector<Place> freed_among(const Discrepancies& strict, const Discrepancies&
   return freed;
 }
 
-/// Of a result that is within the strict bound.
+/// The discrepancies of a result that is within the strict bound, but less accurate than the device
+/// declares.
 Discrepancies broken_promises(const DecodedCall& decoded, Relaxations declared) {
   Discrepancies found = RelaxedAnswer(decoded, declared).refusals(decoded);
   if (!found.empty() && found.front().text.empty())

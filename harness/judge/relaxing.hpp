@@ -4,10 +4,11 @@
 
 namespace opconform {
 
+/// The result of judging a call under a device's relaxations.
 struct Relaxed {
-  /// What no declared relaxation covers.
+  /// The discrepancies that no declared relaxation covers.
   Discrepancies remaining;
-  /// If nothing remains, a smallest set that does.
+  /// If none remain, a minimal set of relaxations that covers them all.
   Relaxations needed;
   /// False if the bound, as far as it had to be relaxed, would accept all zeros although the
   /// answer is not zero.
@@ -16,8 +17,8 @@ struct Relaxed {
   std::vector<Place> freed;
 };
 
-/// Judges again, under the relaxations that a device declared, a call with these discrepancies from
-/// the strict bound. There may be none.
+/// Judges a call again, under the relaxations that a device declared. `strict` are its
+/// discrepancies from the strict bound, and may be empty.
 Relaxed relax(const DecodedCall& decoded, Discrepancies strict, Relaxations declared);
 
 bool is_accepted_under(const DecodedCall& decoded, Relaxations relaxations);

@@ -5,13 +5,14 @@
 
 namespace opconform {
 
-/// For each device, a case that it has passed: the test of a restarted worker.
+/// Keeps for each device a case that it has passed, to test a restarted worker with.
 class Canaries {
  public:
-  /// Keeps the first job that is a fair test.
+  /// Keeps the job if it is the device's first plain, valid case to pass.
   void offer(const Device& device, const Job& job, const Judgement& judgement);
 
-  /// For running `jobs`. Any worker will do while the device has passed nothing. Borrows all three.
+  /// The health check for running `jobs`. It accepts any worker while the device has passed
+  /// nothing. It borrows its arguments and this object.
   [[nodiscard]] Canary of(const Device& device, const std::vector<Job>& jobs);
 
  private:

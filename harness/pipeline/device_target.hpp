@@ -22,7 +22,7 @@ class DeviceTarget : public Target {
   Device* device;
   Mode mode;
   CellKey key;
-  /// Those of the device's claims that cover the cell. There may be none.
+  /// The device's claims that cover the cell. There may be none.
   std::vector<const Claim*> claims;
   /// If set, a restarted worker must first pass a case that the device has passed before.
   Canaries* canaries = nullptr;

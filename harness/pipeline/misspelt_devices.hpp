@@ -4,8 +4,8 @@
 
 namespace opconform {
 
-/// Warns of an entry's devices that are neither `present` nor registered, but nearly the name of
-/// one. It is no error, since one file may serve several machines.
+/// Warns if an entry names a device that is neither `present` nor registered, but is close to such
+/// a name. It is no error, since one file may serve several machines.
 void warn_of_misspelt_devices(const std::string& where, const Patterns& entry,
                               std::vector<std::string> present);
 

@@ -11,13 +11,14 @@ namespace opconform {
 // The one loop: prepare cases, execute them on each target, judge what came back, and tell an
 // observer. Each command is a source of cases and an observer.
 
-/// Where cases go: a device in one mode, or results that were computed elsewhere.
+/// Something that executes cases: a device in one mode, or results that were computed elsewhere. It
+/// also says how they are judged.
 class Target {
  public:
   virtual ~Target() = default;
 
   [[nodiscard]] virtual bool takes(const Case& test) const = 0;
-  /// An execution for each of these cases, all of which it takes.
+  /// Returns an execution for each case. `takes` must be true of all of them.
   [[nodiscard]] virtual std::vector<Execution> execute(
       const std::vector<const PreparedCase*>& cases) const = 0;
 
@@ -34,10 +35,11 @@ Targets pointers_to(const Items& targets) {
   return pointers;
 }
 
-/// One case on one target. It lasts only while the observer has it.
+/// One case that a target has executed, as an observer gets it. It is valid only during the
+/// observer's call.
 class CaseRun {
  public:
-  /// Borrows all that it is given.
+  /// Borrows its arguments.
   CaseRun(const PreparedCase& prepared, const Execution& execution, const Target& target,
           size_t target_index, const JudgedExecution* precedent)
       : prepared(prepared),
@@ -46,14 +48,14 @@ class CaseRun {
         target_(target),
         precedent_(precedent) {}
 
-  /// Made when first asked for, since some observers can tell more cheaply that all is well.
+  /// The case is judged on first use, since some observers can tell more cheaply that all is well.
   [[nodiscard]] const Judgement& judgement() const;
-  /// Empty if nobody asked for it.
+  /// Moves the judgement out. Empty if judgement() was never called.
   std::optional<Judgement> take_judgement() { return std::exchange(judgement_, std::nullopt); }
 
   const PreparedCase& prepared;
   const Execution& execution;
-  /// Among the targets that the loop was given.
+  /// The target's index among those that the loop was given.
   const size_t target_index;
 
  private:
@@ -68,12 +70,12 @@ using Observer = std::function<void(const CaseRun&)>;
 void run_prepared(std::span<const PreparedCase> cases, const Targets& targets,
                   const Observer& observe);
 
-/// The same, after preparing once each case that some target takes. All are in memory together, so
-/// give it one chunk at a time. Throws Interrupted.
+/// Like run_prepared, but first prepares each case that some target takes. All are in memory
+/// together, so give it one chunk at a time. Throws Interrupted.
 void run_chunk(std::vector<Case> cases, uint64_t seed, const Targets& targets,
                const Observer& observe);
 
-/// Empty if the target does not take the case.
+/// Runs and judges one case. Empty if the target does not take it.
 std::optional<JudgedExecution> run_one(const PreparedCase& prepared, const Target& target);
 
 }  // namespace opconform

@@ -43,13 +43,13 @@ class Plan {
   /// False if the selection names cases, and these claims take none of the subject's.
   [[nodiscard]] bool may_run_under(const Subject& subject,
                                    const std::vector<const Claim*>& claims) const;
-  /// Before the limit on shapes applies.
+  /// The subject's selected cases, before --max-shapes applies.
   [[nodiscard]] std::vector<Case> cases_of(const Subject& subject) const;
   [[nodiscard]] bool limits_shapes() const {
     return selection_.max_shapes != 0 && named_cases_.empty();
   }
   [[nodiscard]] std::vector<Case> within_shape_limit(std::vector<Case> cases) const;
-  /// It takes all of a cell's cases in its tier, or none.
+  /// Whether each selected cell runs all the cases of its tier.
   [[nodiscard]] bool takes_whole_cells() const {
     return selection_.max_shapes == 0 && named_cases_.empty();
   }

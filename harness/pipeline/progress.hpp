@@ -23,7 +23,7 @@ class Progress {
   Clock::time_point start_ = Clock::now();
   Clock::time_point shown_ = start_;
   int tenths_shown_ = 0;
-  /// A resumed run does not start from nothing.
+  /// The first `done` that was shown, since a resumed run does not start from 0.
   double first_done_ = 1;
 };
 

@@ -4,7 +4,7 @@
 
 namespace opconform {
 
-/// What a user asked for that can change a verdict. A replay command carries all of it.
+/// The options that can change a verdict. A replay command carries them.
 struct Conditions {
   std::vector<std::string> devices;
   std::vector<std::filesystem::path> specs;
@@ -34,7 +34,7 @@ class RunContext {
   [[nodiscard]] const Devices& devices() const { return devices_; }
   [[nodiscard]] const KnownFailures& known_failures() const { return known_failures_; }
 
-  /// With the known failures and the strictness that hold for that cell.
+  /// The target for one cell, with the known failures and the strictness that hold for it.
   [[nodiscard]] DeviceTarget target(Device& device, const Subject& subject, Mode mode) const;
 
  private:

@@ -15,7 +15,7 @@ std::string known_reasons(const Judgement& judgement) {
   return fmt::format("known: {}", fmt::join(reasons, " / "));
 }
 
-/// Those of the inputs, or for an op without any, of the first output.
+/// The shapes of the inputs, or for an op without any, of the first output.
 std::vector<Shape> shapes_of(const Case& test) {
   std::vector<Shape> shapes;
   for (const CallCase& call : test.calls) {
@@ -46,7 +46,8 @@ void Tally::add(const CaseRun& run) {
   claims_.insert(claim_for(target_.claims, test));
   if (!judgement.implementation.empty()) ++cell_.implementations[judgement.implementation];
   if (verdict == Verdict::unsupported) ++cell_.declined[judgement.reason];
-  // A result that only a boundless relaxation accepts proves nothing, but it did need it.
+  // A result that passes only under a relaxation that accepts anything proves nothing, but the
+  // relaxation was still needed.
   if (verdict == Verdict::relaxed || verdict == Verdict::unconstrained) {
     for (const std::string& name : judgement.relaxations.names()) ++cell_.relaxations[name];
   }

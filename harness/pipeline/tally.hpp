@@ -5,7 +5,7 @@
 
 namespace opconform {
 
-/// Adds up the judgements of some cases of one cell.
+/// Adds up the judgements of some cases of one cell, into the counts and findings of a report.
 class Tally {
  public:
   /// Borrows `target`. Shares of known failures are counted only for a `whole_cell`.
@@ -13,9 +13,9 @@ class Tally {
       : target_(target), cell_{target.key}, whole_cell_(whole_cell) {}
 
   void add(const CaseRun& run);
-  /// A case that the limits of the device's claims keep from running.
+  /// Counts a case that the limits of the device's claims keep from running.
   void add_left_out(const Case& test);
-  /// Cases that were made for those limits. Each is also to be added.
+  /// Counts cases that were fitted to those limits. Each must still be passed to `add`.
   void add_fitted(int64_t cases) { cell_.coverage.fitted += cases; }
   void note_limits(const Subject& subject);
 

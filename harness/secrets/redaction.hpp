@@ -2,8 +2,8 @@
 
 #include "reports/sweep.hpp"
 
-/// All that is written to a file passes through here first. Reports do so as JSON, value by value,
-/// which covers every field that they have, before any format escapes or shortens it.
+/// Everything that is written to a file is redacted first. A report is redacted as JSON, value by
+/// value, which covers every field before any format escapes or shortens it.
 namespace opconform {
 
 Report redacted(Report report);

@@ -83,7 +83,7 @@ size_t length_of_credentials(std::string_view url) {
   return has_password && url.rfind('@') != kNowhere ? url.rfind('@') : 0;
 }
 
-/// As it is written in HOME, and with its links followed.
+/// The home directory as it is written in HOME, and with its links followed.
 std::vector<std::string> spellings_of_home() {
   const char* variable = std::getenv("HOME");
   const std::filesystem::path home = variable == nullptr ? "" : variable;

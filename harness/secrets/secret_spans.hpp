@@ -34,13 +34,14 @@ bool looks_secret(std::string_view name, std::string_view value);
 
 /// The user and password of each URL, and its parameters that look secret.
 SecretSpans secrets_in_urls(std::string_view text);
-/// Also the values in `TOKEN=value`, `--token value` and `Bearer value`.
+/// The secrets in URLs, and the values in `TOKEN=value`, `--token value` and `Bearer value`.
 SecretSpans secrets_in_command(std::string_view command);
-/// Also whole values of options, in a device's name or a --device argument.
+/// The same as in a command, and also whole option values, in a device's name or a --device
+/// argument.
 SecretSpans secrets_in_device(std::string_view device);
 SecretSpans home_directories_in(std::string_view text);
 
-/// In order, with those that overlap joined, and without those that are part of a mask.
+/// Sorts the spans, joins those that overlap, and drops those that are part of a mask.
 SecretSpans disjoint(SecretSpans spans, std::string_view text);
 
 }  // namespace opconform

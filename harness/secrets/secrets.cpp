@@ -23,10 +23,10 @@ constexpr size_t kShortestCutText = 256;
 /// Enough to tell devices apart, and far too few to work a token out from.
 constexpr size_t kDigitsOfDigest = 6;
 
-/// Where a piece of text that equals a secret is taken for it.
+/// The contexts in which text that equals a secret is hidden, from the narrowest to the widest.
 enum class Reach : uint8_t { after_its_name, word_of_a_plugin, any_word, anywhere };
 
-/// By spelling and name.
+/// The noted secrets, by spelling and name.
 std::map<std::pair<std::string, std::string>, Reach>& noted() {
   static std::map<std::pair<std::string, std::string>, Reach> secrets;
   return secrets;

@@ -9,7 +9,7 @@ namespace opconform {
 /// and each secret from a variable such as $OPCONFORM_TOKEN, without which it does not start.
 std::string stored_replay(std::string_view command);
 
-/// For a command that was stored as it was typed.
+/// Notes the secrets in a replay command that was stored as it was typed.
 void note_secrets_of_replay(std::string_view command);
 
 }  // namespace opconform

@@ -27,9 +27,9 @@ struct AttributeSpec {
   std::optional<AttributeValue> default_value;
   /// The attribute whose value is the default, as a pool's kernel is for its stride.
   std::string default_from;
-  /// What generators try. For a choice, also all that is allowed.
+  /// The values that generators try. For a choice, they are also the only ones allowed.
   std::vector<AttributeValue> values;
-  /// Of a per-dimension list.
+  /// The number of items in a per-dimension list.
   size_t length = 0;
 
   [[nodiscard]] bool is_nullable() const {

@@ -11,14 +11,14 @@ class Catalogue {
   /// bad spec.
   Catalogue(const std::filesystem::path& builtin, const std::vector<std::filesystem::path>& extra);
 
-  /// By name.
+  /// Sorted by name.
   [[nodiscard]] const std::vector<Spec>& specs() const { return specs_; }
   [[nodiscard]] const Spec* find(std::string_view name) const;
   /// Throws InputError with a suggestion.
   [[nodiscard]] const Spec& at(std::string_view name) const;
   /// The built-in ops whose spec a user's replaced.
   [[nodiscard]] const std::vector<std::string>& replaced() const { return replaced_; }
-  /// Of what the specs say, wherever they lie and however they are laid out.
+  /// A digest of the specs' contents. It does not depend on their paths, comments or spacing.
   [[nodiscard]] const std::string& digest() const { return digest_; }
 
  private:

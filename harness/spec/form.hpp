@@ -10,6 +10,7 @@ namespace opconform {
 /// The extents that a form's symbols stand for: one for "n", any number for a run such as "...".
 using Binding = std::map<std::string, Shape>;
 
+/// A run is a symbol that stands for any number of extents, such as "..." or "...a".
 inline bool is_run(const std::string& symbol) { return symbol.starts_with("..."); }
 
 /// One entry of a symbolic shape: a run of extents, or arithmetic such as "g*c" or "n/2+1" that
@@ -45,7 +46,8 @@ struct AttributeTemplate {
   SymbolicShape dimensions;
 };
 
-/// One way in which the shapes and attributes of an op fit together.
+/// A form is one way in which the shapes and attributes of an op fit together, such as [m, k] and
+/// [k, n] for a matrix product. It is one item of a spec's "shapes".
 struct Form {
   struct Operand {
     size_t input;
@@ -63,7 +65,7 @@ struct Form {
   /// Symbols that only attributes use.
   std::vector<std::string> free_symbols;
 
-  /// Those that the operands use, each once and in order, then the free ones.
+  /// The symbols that the operands use, each once and in order, then the free ones.
   [[nodiscard]] std::vector<std::string> symbols() const;
 };
 

@@ -6,7 +6,8 @@ namespace opconform {
 
 void read_inputs(const JsonNode& list, Spec& spec);
 
-/// What can only be read once both inputs and attributes are known.
+/// Reads the ranges of index inputs, and the dtypes of an op without inputs. Both need the
+/// attributes to have been read.
 void read_cells_and_indices(const SpecSource& source, Spec& spec);
 
 }  // namespace opconform

@@ -4,7 +4,8 @@
 
 namespace opconform {
 
-/// Throws InputError if a case could not hold these. An attribute can make them of any size.
+/// Throws InputError if an output is beyond the limits on rank and elements. An attribute can make
+/// an output of any size.
 void check_output_limits(OutputTypes outputs);
 
 }  // namespace opconform

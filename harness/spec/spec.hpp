@@ -61,7 +61,7 @@ struct InputSpec {
   bool differentiable = false;
   bool optional = false;
   bool variadic = false;
-  /// Where the op has a real value. Ordinary data stays inside.
+  /// The op's domain, where it has a real value. Ordinary data stays inside.
   double lowest = -kInfinity;
   double highest = kInfinity;
   /// Ordinary data is half zeros.
@@ -69,7 +69,7 @@ struct InputSpec {
   std::set<Avoid> avoid;
   IndexRange index;
 
-  /// Those that it may have in a cell, unless a claim names its own.
+  /// The dtypes that it may have in a cell, unless a claim names its own.
   [[nodiscard]] std::vector<DType> dtypes_in(DType cell) const;
 };
 
@@ -109,6 +109,7 @@ struct StepSpec {
   std::vector<std::string> outputs;
 };
 
+/// An op as its JSON file describes it: its signature, dtypes, accuracy and shapes.
 struct Spec {
   std::string name;
   std::string family;
@@ -117,7 +118,7 @@ struct Spec {
   std::filesystem::path file;
   bool is_builtin = false;
   const Op* op = nullptr;
-  /// Of a fused op: its steps, and the op that they make.
+  /// For a fused op: its steps, and the op that they make.
   std::vector<StepSpec> steps;
   std::shared_ptr<Op> composed;
 
@@ -133,16 +134,18 @@ struct Spec {
   size_t cell_input = 0;
   std::vector<DType> dtypes;
 
-  /// The figures that this spec gives, and those of the whole catalogue with these on top.
+  /// The ULP figures that this spec gives, and those of the whole catalogue with these on top.
   std::map<std::string, double> own_ulps;
   UlpFigures figures;
   /// Where the figures that this spec gives come from.
   std::string ulp_source;
+  /// Forward is tested over the dtype's whole range, and not just from 2^-30 to 2^30.
   bool whole_range = false;
+  /// Inputs near which the op is hard to get right.
   std::vector<double> hard_points;
 
   std::vector<Form> forms;
-  /// The names of those that apply. Without a list, all do.
+  /// The names of the generators that apply. Without a list, all do.
   std::optional<std::vector<std::string>> generators;
   std::vector<LiteralCase> literal_cases;
 

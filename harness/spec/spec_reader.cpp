@@ -11,7 +11,7 @@ namespace opconform {
 namespace {
 
 constexpr int64_t kSpecVersion = 1;
-/// Each doubles the ways to give a form its ranks.
+/// The limit on a form's runs, since each doubles the ways to give the form its ranks.
 constexpr int64_t kMostRuns = 8;
 
 const std::vector<std::string> kKeys{

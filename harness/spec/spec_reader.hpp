@@ -27,7 +27,7 @@ class SpecSource {
   std::optional<JsonNode> family_;
 };
 
-/// Everything but `figures`, `literal_cases` and what read_steps() adds. Throws InputError.
+/// Reads everything but `figures`, `literal_cases` and what read_steps() adds. Throws InputError.
 Spec read_spec(const SpecSource& source);
 
 /// Dtype names, and the groups "floats", "integers" and "all".

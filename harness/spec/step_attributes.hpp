@@ -10,7 +10,7 @@ std::vector<std::pair<std::string, StepAttribute>> read_step_attributes(const Js
                                                                         const Spec& used,
                                                                         const Spec& composed);
 
-/// Their values in a call of the fused op, without the defaults.
+/// The values of a step's attributes in a call of the fused op, without the defaults.
 Attributes attributes_in_call(const StepSpec& step, const Call& call);
 
 }  // namespace opconform

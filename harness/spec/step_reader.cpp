@@ -184,7 +184,7 @@ class StepReader {
   const SpecSource& source_;
   Spec& spec_;
   std::vector<JsonNode> nodes_;
-  /// By ValueId.
+  /// Every tensor of the composition, by its ValueId.
   std::vector<Named> values_;
   /// How many results the steps read so far have.
   ValueId computed_ = 0;

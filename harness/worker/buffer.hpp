@@ -4,7 +4,8 @@
 
 namespace opconform::worker {
 
-/// A tensor in device memory, between guards, with poison in the gaps of its view.
+/// A tensor in device memory. The guard bytes on both sides and the gaps between its elements hold
+/// poison, so that a stray read or write shows.
 class Buffer {
  public:
   /// Borrows `plugin` and `operand`. One without data is filled with poison. Throws PluginError.
@@ -56,7 +57,7 @@ class Buffer {
   oc_tensor tensor_{};
 };
 
-/// On each side of a tensor, and what they hold.
+/// The size of the guard on each side of a tensor, and the byte that fills it.
 int64_t guard_bytes(const Plugin& plugin);
 uint8_t poison_byte(wire::Role role, oc_dtype dtype);
 

@@ -68,7 +68,7 @@ Channel::Channel()
       errors_(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, kFirstPrivateDescriptor)) {
   point_input_at_nothing();
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  // Unbuffered, so that the last words before a crash get out.
+  // Unbuffered, so that the last lines before a crash get out.
   setvbuf(stdout, nullptr, _IONBF, 0);
   exit_when_unread(out_);
 }

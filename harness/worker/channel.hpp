@@ -12,14 +12,15 @@ class Channel {
  public:
   Channel();
 
-  /// Empty when the harness has finished. What it borrows is valid until the next.
+  /// The next message, or nothing when the harness has finished. The bytes that a message borrows
+  /// are valid until the next call.
   template <class Message>
   std::optional<Message> receive() {
     const auto frame = read_frame();
     return frame ? std::optional(wire::parse<Message>(*frame)) : std::nullopt;
   }
 
-  /// A message that does not end what the plugin prints.
+  /// Sends a message without marking the end of what the plugin printed, as `answer` does.
   template <class Message>
   void announce(const Message& message) {
     exit_if_forked();

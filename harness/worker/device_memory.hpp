@@ -16,7 +16,7 @@ class DeviceMemory {
   DeviceMemory& operator=(const DeviceMemory&) = delete;
   ~DeviceMemory();
 
-  /// What a tensor that starts after `guard` bytes has as its data.
+  /// The `data` field of a tensor that starts `guard` bytes into this memory.
   [[nodiscard]] void* tensor_data(int64_t guard) const;
 
   /// Null if the memory is the plugin's own.

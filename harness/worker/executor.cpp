@@ -5,7 +5,8 @@
 namespace opconform::worker {
 namespace {
 
-/// Enough for calls A, B, A to reuse A, each with a forward of its own.
+/// Enough for the calls A, B, A to reuse A's compilation, even if each also compiles its forward
+/// call.
 constexpr size_t kKeptCompilations = 4;
 constexpr size_t kUsualKeyBytes = 512;
 

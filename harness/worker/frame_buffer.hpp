@@ -11,7 +11,7 @@ namespace opconform {
 /// length a frame announces.
 class FrameBuffer {
  public:
-  /// Where to read to next. Frames that were handed out become invalid.
+  /// The space for the next read. Frames that were handed out become invalid.
   std::span<uint8_t> room() {
     if (first_ > 0 && (first_ == end_ || bytes_.size() - end_ < kLeastRoom)) {
       std::memmove(bytes_.data(), bytes_.data() + first_, end_ - first_);

@@ -12,7 +12,8 @@ class HostCall {
  public:
   enum class Phase { compile, run };
 
-  /// Borrows both. To run, it stages every operand in device memory. Throws PluginError.
+  /// Borrows `plugin` and `request`. To run, it places every operand in device memory. Throws
+  /// PluginError.
   HostCall(const Plugin& plugin, const wire::Request& request, Phase phase, void** saved = nullptr);
   HostCall(const HostCall&) = delete;
   HostCall& operator=(const HostCall&) = delete;

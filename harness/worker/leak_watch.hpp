@@ -15,10 +15,10 @@ class LeakWatch {
   bool has_leaked_too_much();
 
  private:
-  /// On the address space, in bytes. 0 if there is none.
+  /// The limit on the address space, in bytes. 0 if there is none.
   int64_t cap_ = 0;
   std::chrono::steady_clock::time_point next_look_;
-  /// In bytes: what was in use after the first case, and the most since.
+  /// The bytes that were in use after the first case, and the most since.
   int64_t first_ = 0;
   int64_t most_ = 0;
   int rises_ = 0;

@@ -28,7 +28,7 @@ void checked(Function function, Arguments... arguments) {
 /// Opens a shared library, which then stays loaded. Throws PluginError, naming the cause.
 const oc_plugin* open_plugin(const std::string& path);
 
-/// A created device.
+/// A loaded plugin and the device that it created.
 class Plugin {
  public:
   /// Throws PluginError.

@@ -10,7 +10,8 @@
 /// end of its input with an empty one, once the device is destroyed.
 namespace opconform::wire {
 
-/// Written to the worker's standard error after each message, to tell whose printing is whose.
+/// Written to the worker's standard error after each message, so that printed text can be matched
+/// to its call.
 inline constexpr std::string_view kOutputSeparator =
     "\x1e"
     "opconform"
@@ -18,9 +19,9 @@ inline constexpr std::string_view kOutputSeparator =
 
 /// Beyond this, a result's index is taken for garbage.
 inline constexpr size_t kMostResults = 4096;
-/// Of a plugin's names and messages, in bytes. What is longer is cut.
+/// The limit on a plugin's names and messages, in bytes. Longer ones are cut.
 inline constexpr size_t kLongestText = sizeof(oc_error);
-/// How much a reply holds of results whose type is wrong anyway.
+/// The most bytes that a reply holds of results whose type is wrong anyway.
 inline constexpr size_t kMostUnexpectedBytes = 1 << 20;
 
 struct Option {
@@ -136,7 +137,7 @@ struct Request {
   uint32_t variadic_count = 0;
   Operands outputs;
   Operands cotangents;
-  /// Those that the device should ask for. None for an invalid call.
+  /// The results that the device should ask for. An invalid call has none.
   Operands results;
   /// The next request belongs to the same case, and must meet the same device.
   bool has_sequel = false;

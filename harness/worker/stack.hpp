@@ -13,7 +13,7 @@ class Stack {
 
   [[nodiscard]] const oc_tensor* tensor() const { return &tensor_; }
 
-  /// Notes in `reply` what changed that should not have. Of a result, returns the first copy,
+  /// Notes in `reply` what changed that should not have. For a result, returns the first copy,
   /// followed by the first that differs from it, if one does.
   wire::Bytes inspect(wire::Reply& reply) const;
 

@@ -21,7 +21,7 @@ using BorrowedBytes = std::span<const uint8_t>;
 using FrameLength = uint64_t;
 
 inline constexpr FrameLength kLongestFrame = FrameLength{1} << 33;
-/// In a list of structs, each of which takes far more memory than stream.
+/// The limit on a list of structs. Each takes far more bytes in memory than in the stream.
 inline constexpr uint64_t kMostItems = 1 << 17;
 inline constexpr size_t kUsualItems = 8;
 

@@ -6,8 +6,9 @@
 
 namespace opconform {
 
-/// The parts of a step about which nothing is known: those that a free element reaches, and
-/// positions found by ranking elements whose order is not certain.
+/// Finds the elements of a step's results that cannot be bounded: those that depend on a free input
+/// element, and indices that come from ranking elements whose order is uncertain. A free element is
+/// one that may hold any value.
 class Doubt {
  public:
   /// Borrows `step` and `call`. With `ties_are_free`, equal elements may be ranked in any order.
@@ -23,7 +24,7 @@ class Doubt {
 
   const InexactCall& call_;
   Influence influence_;
-  /// Both over the outputs, laid end to end.
+  /// Both have a flag for each element of the outputs, laid end to end.
   Marks unknown_;
   Marks unranked_;
   /// It is not known which elements an index or a mask selects.

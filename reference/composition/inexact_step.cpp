@@ -7,7 +7,7 @@
 namespace opconform {
 namespace {
 
-/// Their sums and products fit a float32.
+/// Sums and products of such numbers are exact in float32.
 bool has_only_small_whole_numbers(const Call& call) {
   const auto is_small = [](Ball x) {
     return x.is_exact() && x.value == std::trunc(x.value) && std::abs(x.value) <= 0x1p11;
@@ -39,7 +39,8 @@ void unround_constants(const Attributes& attributes, const Precision& precision,
   }
 }
 
-/// Other steps are continuous, and their formulas carry their inputs' radii through.
+/// Whether the step's result may jump or have a kink. Other steps are smooth, and their formulas
+/// carry their inputs' radii through.
 bool may_jump(const Step& step, const OutputTypes& outputs) {
   const bool gives_floats = std::ranges::all_of(outputs, is_float, &TensorType::dtype);
   return !step.composed && (!gives_floats || (step.op.elementwise && !step.op.single_step));

@@ -5,7 +5,7 @@
 
 namespace opconform {
 
-/// A step's results, wherever within their bounds its inputs lie.
+/// Bounds on a step's results that hold wherever its inputs lie within their own bounds.
 std::vector<Value> evaluate_step(const Step& step, const InexactCall& call,
                                  const Precision& precision);
 

@@ -4,7 +4,8 @@
 
 namespace opconform {
 
-/// The finest parts of one input that no step mixes.
+/// The IndependentParts of one input of a composed op: the smallest groups of elements that no step
+/// mixes.
 IndependentParts merged_parts(const Composition& composition, const Call& call, size_t input);
 
 }  // namespace opconform

@@ -13,8 +13,8 @@ struct InexactCall : Call {
   [[nodiscard]] bool is_certain() const;
 };
 
-/// Visits exact calls within the bounds of `call`, among which a jump or a kink of an elementwise
-/// or monotonic op shows: each corner, and zero where that lies inside. With a `shape`,
+/// Visits exact calls within the bounds of `call`: each corner, and zero where that lies inside.
+/// These are enough to show a jump or a kink of an elementwise or monotonic op. With a `shape`,
 /// every input is broadcast to it.
 void for_each_probe(const InexactCall& call, const std::optional<Shape>& shape,
                     const std::function<void(const Call&)>& visit);

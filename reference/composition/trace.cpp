@@ -5,7 +5,7 @@
 namespace opconform {
 namespace {
 
-/// Of the first input that is a float.
+/// The dtype of the first input that is a float.
 std::optional<DType> float_dtype_of(const Call& call) {
   for (const auto& input : call.inputs) {
     if (input && is_float(input->dtype)) return input->dtype;

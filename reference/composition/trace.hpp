@@ -7,18 +7,19 @@ namespace opconform {
 /// One call of a composition in the current arithmetic, with every value that it passes through.
 class Trace {
  public:
-  /// Borrows both, and evaluates the steps.
+  /// Borrows its arguments, and evaluates the steps.
   Trace(const Composition& composition, const Call& call);
 
   void outputs(Answer& answer) const;
-  /// By reverse accumulation.
+  /// Finds the gradients by going through the steps in reverse.
   void gradients(const std::vector<Tensor>& cotangents, Answer& gradients) const;
 
  private:
   [[nodiscard]] InexactCall call_of(const Step& step) const;
   [[nodiscard]] Precision precision_of(const Step& step, const Call& call) const;
   [[nodiscard]] DType storage_of(DType dtype) const { return in_double_ ? DType::float64 : dtype; }
-  /// What the next step may read: `tensor`, rounded to its dtype or not.
+  /// Widens `tensor` to what the next step may read, which may or may not have been rounded to its
+  /// dtype.
   void store(Tensor& tensor) const;
   /// The sum of the gradients that a value gets from each of its uses.
   [[nodiscard]] Tensor total(std::vector<Tensor> terms, const TensorType& type) const;
@@ -28,7 +29,7 @@ class Trace {
   Precision precision_ = current_arithmetic.precision;
   /// Numeric gradients compute in float64, whatever the tensors' dtypes.
   bool in_double_;
-  /// By ValueId, as the steps read them.
+  /// Every tensor by its ValueId, as the steps read it.
   std::vector<Value> values_;
   /// The outputs, before they are stored.
   std::vector<Result> outputs_;

@@ -6,8 +6,8 @@
 
 namespace opconform {
 
-/// A tensor between two steps, as far as it is known. A float element is a ball. An integer one
-/// is certain, or may also be one neighbouring value, or is free.
+/// A tensor between two steps, as far as it is known. A float element is a ball. An integer element
+/// has one value, or two neighbouring values, or is free to hold any.
 struct Value : Result {
   /// A device's zeros have the signs that these have.
   bool signed_zeros = true;
@@ -21,7 +21,8 @@ struct Value : Result {
   }
   void set_free(int64_t position);
 
-  /// Accepts too what `other` does, a result of the same op on nearby inputs.
+  /// Widens this value to accept all that `other` does, which is a result of the same op on nearby
+  /// inputs.
   void widen(const Result& other);
 
   /// The least and the greatest that each element may be. A free element stays as it is.

@@ -23,7 +23,7 @@ struct SumRow {
   int64_t y_step;
   int64_t sums;
   const std::vector<Term>& terms;
-  /// Those whose x is not kPadding.
+  /// The terms whose x is not kPadding.
   std::span<const Term> unpadded;
 };
 
@@ -39,7 +39,7 @@ struct Contraction {
   /// For each output element, the element of the bias that is added to it.
   std::function<IndexMap(const Call&, const Shape&)> bias_positions;
   std::function<IndependentParts(const Call&, const Shape&, size_t input)> parts;
-  /// Which input is which.
+  /// The indices of the two factors and the bias among the call's inputs.
   size_t x = 0;
   size_t y = 1;
   size_t bias = 2;
@@ -47,7 +47,7 @@ struct Contraction {
   bool scaled = false;
 };
 
-/// The gradients follow from transposing the terms.
+/// Makes the op. Its gradients follow from transposing the terms.
 Op contraction(std::string name, const Contraction& definition);
 
 /// A factor's elements as a matrix unit reads them, under the current relaxations.

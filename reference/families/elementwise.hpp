@@ -40,8 +40,8 @@ struct TernaryFormula {
   std::function<std::array<Ball, 3>(Ball x, Ball y, Ball z)> slopes;
 };
 
-/// The frame of an op whose inputs broadcast: everything but forward and backward.
-/// The output has the dtype of the last input.
+/// An op whose inputs broadcast, with everything filled in but forward and backward. The output has
+/// the dtype of the last input.
 Op elementwise(std::string name);
 
 Op unary(std::string name, const UnaryFormula& formula);

@@ -14,7 +14,8 @@ class ExactProducts {
  public:
   using Finish = std::function<void(int64_t output, const Sum<>&)>;
 
-  /// Whether all are exact, and no product of two such overflows or underflows.
+  /// Whether this class can take the factors: all are exact, and no product of two overflows or
+  /// underflows.
   static bool apply_to(const std::vector<Ball>& factors);
 
   /// Borrows `x` and `y`.
@@ -31,7 +32,7 @@ class ExactProducts {
 
   void add_one_by_one(const SumRow& row) const;
   const Columns& packed_columns(const SumRow& row);
-  /// factors(k) gives those of term k.
+  /// factors(k) gives the two factors of term k.
   template <class Factors>
   void finish(int64_t output, double value, double magnitude, int64_t terms, int64_t depth,
               const Factors& factors) const;
@@ -42,7 +43,7 @@ class ExactProducts {
   bool all_whole_;
   /// Products of float32 values are exact in double.
   bool all_narrow_;
-  /// By origin in y.
+  /// The packed columns, by their origin in y.
   std::map<int64_t, Columns> columns_;
 
   /// Rows that wait for a flush. They share their columns.

@@ -39,7 +39,8 @@ class Exponentials {
   mutable std::optional<Ball> log_total_;
 };
 
-/// `p`, which a kernel finds as a softmax or as the exponential of a logarithm of one.
+/// Keeps a relaxed bound on `p` from going below zero. A kernel finds `p` as a softmax, or as the
+/// exponential of a log_softmax, so it is never negative.
 Ball as_probability(Ball p);
 
 /// The gradient of a softmax's input, from its output y, the cotangent g and the sum of g * y.

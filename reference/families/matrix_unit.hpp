@@ -11,8 +11,8 @@ namespace opconform {
 std::vector<Ball> allowing_for_subnormals(std::vector<Ball> factors,
                                           const std::vector<Ball>& stored);
 
-/// The same cost, for each sum of a contraction. It leaves the factors exact, and so their sums
-/// quick. Empty if no factor is subnormal.
+/// The same cost, for each sum of a contraction. This leaves the factors exact, so that their sums
+/// stay fast. Empty if no factor is subnormal.
 std::vector<double> losses_to_subnormals(const Contraction& definition, const Call& call,
                                          const Shape& output);
 

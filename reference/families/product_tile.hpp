@@ -14,7 +14,7 @@ struct Panel {
   /// A bit for each factor that is not zero.
   std::vector<std::array<uint64_t, kLines>> nonzero;
 
-  /// factor(k) gives that of term k.
+  /// Fills one row or column. factor(k) gives the factor of term k.
   template <class Factor>
   void set_line(int64_t line, int64_t depth, const Factor& factor) {
     factors.resize(depth);
@@ -40,7 +40,7 @@ struct ProductTile {
 
   Grid<double> values;
   Grid<double> magnitudes;
-  /// How many have no factor of zero.
+  /// For each sum, the number of products that have no factor of zero.
   Grid<int64_t> terms;
 
   /// With `may_fuse`, the caller promises that no product rounds, so that an instruction which

@@ -5,19 +5,20 @@
 
 namespace opconform {
 
-/// One for each element of an op's output. An element without one is left as its formula bounds it.
+/// A range for each element of an op's output. An element without one keeps the bound that its
+/// formula gives.
 using Ranges = std::vector<std::optional<Range>>;
 
 /// Narrows ranges that start as the whole number line.
 using RangeFormula = std::function<void(const Call&, Ranges&)>;
 
-/// `op`, which has one output, with two more conditions on its relaxed bounds.
+/// Tightens the relaxed bounds of `op`, which has one output, in two ways.
 ///
-/// A long narrow sum can be so uncertain that its ball holds zero or overflows, which would leave
-/// all that follows free. Here an output or a gradient is free only if it is also free when steps
-/// keep their narrow range but round finely. Otherwise it must be finite.
+/// A long sum in a narrow format can be so uncertain that its ball holds zero or overflows, which
+/// would leave all that follows unconstrained. Here an output or a gradient is unconstrained only
+/// if it also is when steps keep their narrow range but round finely. Otherwise it must be finite.
 ///
-/// And each output stays in its range.
+/// Each output must also stay in the range that `formula` gives it.
 Op ranged(Op op, const RangeFormula& formula = {});
 
 void never_negative(const Call& call, Ranges& ranges);

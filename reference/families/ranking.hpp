@@ -28,7 +28,7 @@ class Ranking {
  public:
   explicit Ranking(bool descending) : ahead_{descending} {}
 
-  /// Takes `x` in place of the last row.
+  /// Ranks `x`, in place of the previous row.
   void rank(const std::vector<Number>& x) {
     order_.resize(x.size());
     for (int64_t i = 0; i < std::ssize(x); ++i)

@@ -42,7 +42,7 @@ class Rows {
   IndexMap steps_;
 };
 
-/// Independent parts where row r of the input gives row r of the output.
+/// The IndependentParts of an op in which row r of the input gives row r of the output.
 IndependentParts row_parts(const Rows& input, const Rows& output);
 
 }  // namespace opconform

@@ -8,9 +8,9 @@
 namespace opconform {
 namespace {
 
-/// In pixels. It keeps a stencil short.
+/// The most that a coordinate may be off, in pixels. The limit keeps a stencil short.
 constexpr double kLargestUncertainty = 1;
-/// A bicubic sample's.
+/// The number of pixels that a bicubic sample reads.
 constexpr int64_t kMostPixels = 16;
 /// What a weight can lose, in roundings. Horner's rule on the outer piece of the cubic passes
 /// through 4.5 on its way to almost 0.

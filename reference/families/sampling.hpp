@@ -73,7 +73,7 @@ inline int64_t plane_size(const Shape& images) { return images[2] * images[3]; }
 
 using SampleVisitor = std::function<void(const Sample&)>;
 
-/// An op that samples its first input. Backward and parts are those of that input.
+/// An op that samples its first input. Its `backward` and `parts` cover only that input.
 Op sampling(std::string name, Shape (*shape)(const Call&),
             void (*samples)(const Call&, const SampleVisitor&));
 

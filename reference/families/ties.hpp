@@ -31,7 +31,7 @@ inline bool ties_with(Ball x, Ball y) {
                      : ties_with<Ball>(x, y);
 }
 
-/// Of at least one value. NaN propagates.
+/// There must be at least one value. NaN propagates.
 template <class Number>
 Number largest_of(const std::vector<Number>& values) {
   Number largest = values.front();
@@ -64,7 +64,7 @@ class SharedGradient {
  public:
   /// With `negated`, the element holds the negative of its share.
   void add_member(Place place, bool negated = false);
-  /// As if it were added `shares` times.
+  /// Adds a member that gets `shares` shares.
   void add_repeated_member(Place place, int64_t shares);
   void add_cotangent(Ball cotangent);
 

@@ -49,8 +49,8 @@ Shape spatial_extents(const Call& call, size_t spatial_rank);
 /// The first input's shape with the spatial extents of the attribute `size`. Throws InvalidCall.
 Shape resized_shape(const Call& call);
 
-/// Independent parts where each plane of the first input gives that plane of an output of this
-/// shape.
+/// The IndependentParts of an op in which each plane of the first input gives that plane of an
+/// output of this shape.
 IndependentParts plane_parts(const Call& call, const Shape& output);
 
 }  // namespace opconform

@@ -11,8 +11,8 @@ inline bool is_whole(double x) {
   return magnitude + 0x1p52 - 0x1p52 == magnitude;
 }
 
-/// Cuts the ball of a narrow sum down to what its terms can reach. `magnitude` is the sum of their
-/// reaches, and `radii` of their radii.
+/// Tightens the ball of a sum in a narrow format to what its terms can add up to. `magnitude` is
+/// the sum of their reach(), and `radii` that of their radii.
 [[gnu::cold, gnu::pure]] Ball within_reach_of_terms(Ball sum, double magnitude, double radii,
                                                     double terms);
 
@@ -61,7 +61,7 @@ class Sum<Ball> {
       integral_ = term.is_exact() && (term.value == 0 || (is_whole(x.value) && is_whole(y.value)));
   }
 
-  /// Those that are finite and not zero.
+  /// The number of terms that are finite and not zero.
   [[nodiscard]] int64_t terms() const { return terms_; }
 
   [[nodiscard, gnu::always_inline]] Ball total() const { return bounded(integral_); }

@@ -8,7 +8,8 @@
 
 namespace opconform {
 
-/// How many ULPs division and each elementary function may be off. The figures come from specs.
+/// How many ULPs division and each elementary function may be off. Each such number is called a
+/// figure, and comes from a spec.
 class UlpFigures {
  public:
   /// Gives a function its slot. Only for static initialisation.
@@ -52,7 +53,8 @@ struct StepLoss {
   double overflow_at = 0;  ///< A step that can pass this magnitude may give anything.
 };
 
-/// The arithmetic that balls model. It is ambient so that definitions read like formulas.
+/// The arithmetic that balls model. It is a thread-local global, so that definitions read like
+/// formulas.
 struct Arithmetic {
   Precision precision;
   StepLoss step;

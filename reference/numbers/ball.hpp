@@ -6,8 +6,10 @@
 
 namespace opconform {
 
-/// A true value, and how far from it a sound device can land in the current arithmetic.
-/// An infinite radius admits anything, NaN included. Otherwise NaN and infinities are exact.
+/// A value with an error bound: the true value, and the radius within which a correct device must
+/// land in the current arithmetic. Operators on balls add the error of each step. An infinite
+/// radius makes a ball unconstrained, or free: it admits anything, NaN included. Otherwise NaN and
+/// infinities are exact.
 struct Ball {
   double value = 0;
   double radius = 0;
@@ -17,6 +19,7 @@ struct Ball {
 
   [[nodiscard]] double low() const { return value - radius; }
   [[nodiscard]] double high() const { return value + radius; }
+  /// The largest magnitude in the ball.
   [[nodiscard]] double reach() const { return std::abs(value) + radius; }
   [[nodiscard]] bool is_exact() const { return radius == 0; }
   [[nodiscard]] bool is_exactly(double x) const { return radius == 0 && value == x; }
@@ -81,8 +84,9 @@ inline Ball rounded_quotient(Ball x, Ball y, double ulps) {
 
 inline Ball operator-(Ball x) { return {-x.value, x.radius}; }
 
-/// These hold for any operands. The operators take a short cut where the result is in range. The
-/// attributes let a loop keep its numbers in registers, as if the call were not there.
+/// The slow paths of the operators, which hold for any operands. The operators take a short cut
+/// where the result is in range. The attributes let a loop keep its numbers in registers, as if the
+/// call were not there.
 [[gnu::cold, gnu::pure]] Ball general_sum(Ball x, Ball y);
 [[gnu::cold, gnu::pure]] Ball general_product(Ball x, Ball y);
 [[gnu::cold]] Ball general_quotient(Ball x, Ball y);

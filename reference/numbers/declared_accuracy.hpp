@@ -4,8 +4,9 @@
 
 namespace opconform {
 
-/// The figures that a device declares. There is one object for each list of figures, and it lives
-/// as long as the program, so that `Relaxations` can be copied and compared by its address.
+/// The accuracy figures that a device declares for its functions. There is one object for each list
+/// of figures, and it lives as long as the program, so that `Relaxations` can be copied and
+/// compared by its address.
 class DeclaredAccuracy {
  public:
   struct Figures {
@@ -27,14 +28,16 @@ class DeclaredAccuracy {
   std::vector<Figures> by_slot_;
 };
 
-/// Those that have a figure in a spec, in the order of their slots, and then the activations.
+/// The functions that have a figure in a spec, in the order of their slots, and then the
+/// activations.
 const std::vector<std::string>& declarable_functions();
 
 /// Whether a device declares less than a spec allows. A result inside the strict bound can then
 /// still be wrong.
 bool declares_tighter(Relaxations relaxations, const UlpFigures& of_spec);
 
-/// No figure allows more, absolutely or as a share of the result. Such a function is just wrong.
+/// The largest error that a declared figure can allow, absolutely or as a share of the result. A
+/// function that is off by more is wrong.
 inline constexpr double kLargestDeclaredError = 0x1p-4;
 
 inline double allowed_ulps(double declared, DType storage) {

@@ -32,15 +32,15 @@ struct DTypeRow {
   DType dtype;
   std::string_view name;
   NumberKind kind;
-  /// That one element takes in memory.
+  /// The size of one element in memory.
   int bits;
   /// The type code by which DLPack, and so the plugin ABI, knows it.
   uint8_t dlpack_code;
   /// NumPy's letter for it. Where NumPy lacks the dtype, 'V' for raw bytes.
   char numpy_kind;
-  /// What else users call it, between spaces.
+  /// Other names for it, separated by spaces.
   std::string_view spellings;
-  /// Of a float.
+  /// Set only for a float.
   FloatFormat format{};
   bool has_gradient = false;
 

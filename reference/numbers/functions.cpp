@@ -36,7 +36,7 @@ class Approximation {
                          absolute_figure(current_arithmetic.precision, slot)})),
         overflow_at_(current_arithmetic.step.overflow_at) {}
 
-  /// Adds it to `y`, the image of the arguments.
+  /// Adds that error to `y`, the ball of the true function's values.
   [[nodiscard, gnu::always_inline]] Ball of(Ball y, bool finite_arguments,
                                             double cancelling_terms = 0) const {
     if (y.is_unconstrained()) return y;

@@ -31,7 +31,7 @@ class Function {
   Irregularities irregularities_;
 };
 
-/// The same for two arguments. In each, it must be monotonic on either side of zero.
+/// A Function of two arguments. In each, it must be monotonic on either side of zero.
 class BinaryFunction {
  public:
   BinaryFunction(std::string_view name, double (*evaluate)(double, double))

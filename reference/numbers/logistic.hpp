@@ -17,7 +17,7 @@ struct SoftplusPair {
 };
 /// x * sigmoid(x).
 Ball silu(Ball x);
-/// Given gate = sigmoid(x).
+/// The derivative of silu, given gate = sigmoid(x).
 Ball silu_slope(Ball x, Ball gate);
 
 }  // namespace opconform

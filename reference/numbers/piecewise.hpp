@@ -17,7 +17,8 @@ inline Ball abs_slope(Ball x) { return slope_by_sign(x, -1, 1); }
 inline Ball clip(Ball x, Ball low, Ball high) { return min(max(x, low), high); }
 Ball clip_slope(Ball x, Ball low, Ball high);
 
-/// An exact function that never falls, such as floor: every step that the ball reaches.
+/// Applies an exact function that never decreases, such as floor. The result covers every step that
+/// the ball reaches.
 Ball staircase(double (*step)(double), Ball x);
 
 /// Whether `x` is one of the values of an integer dtype.

@@ -9,7 +9,8 @@
 
 namespace opconform {
 
-/// A corner that a device cuts on purpose. docs/judging.md says how each widens the bound.
+/// A departure from strict arithmetic that a device declares. docs/judging.md says how each widens
+/// the bound.
 enum class Relaxation : uint8_t {
   flush_subnormals,
   finite_math,
@@ -27,7 +28,7 @@ enum class Relaxation : uint8_t {
   declared_accuracy
 };
 
-/// Those that a list can name, in the order of the enum.
+/// The relaxations that a list can name, in the order of the enum.
 inline constexpr std::array<std::string_view, 12> kRelaxationNames{
     "flush_subnormals",     "finite_math",       "unsigned_zero",       "approximate_math",
     "narrow_intermediates", "narrow_accumulate", "matmul_tf32",         "matmul_bf16",
@@ -53,12 +54,13 @@ struct DeclaredFigure {
 
 class DeclaredAccuracy;
 
+/// A set of relaxations, with any accuracy figures that are declared.
 class Relaxations {
  public:
   [[nodiscard]] bool has(Relaxation one) const { return (bits_ & bit(one)) != 0; }
   [[nodiscard]] bool empty() const { return bits_ == 0; }
   [[nodiscard]] Relaxations with(Relaxation one) const { return of(bits_ | bit(one), accuracy_); }
-  /// Where both declare a figure, the larger holds.
+  /// The union of two sets. Where both declare a figure, the larger holds.
   [[nodiscard]] Relaxations with(Relaxations more) const;
   [[nodiscard]] Relaxations without(Relaxation one) const {
     return of(bits_ & ~bit(one), one == Relaxation::declared_accuracy ? nullptr : accuracy_);
@@ -66,7 +68,7 @@ class Relaxations {
   [[nodiscard]] std::vector<Relaxation> members() const;
   [[nodiscard]] std::vector<std::string> names() const;
 
-  /// By function and then kind.
+  /// Sorted by function and then by kind.
   [[nodiscard]] const std::vector<DeclaredFigure>& figures() const;
   /// Replaces a figure of the same function and kind. Each list of figures is kept until the
   /// program ends, so a search should try round numbers.

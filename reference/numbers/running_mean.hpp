@@ -4,8 +4,8 @@
 
 namespace opconform {
 
-/// The mean under a variance. Welford's updates round at every element, so unlike in a sum, the
-/// zeros count.
+/// The mean that a variance is taken around. Welford's updates round at every element, so zeros add
+/// error here although they add none to a sum.
 inline Ball running_mean(const std::vector<Ball>& terms) {
   const Sum<> sum = sum_of(terms);
   Ball mean = sum.mean(std::ssize(terms));

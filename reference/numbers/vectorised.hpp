@@ -6,7 +6,8 @@ enum class Vectors { baseline, avx2, avx512 };
 
 Vectors widest_vectors();
 
-/// The widest that this processor has. Tests narrow it, to hold each kind to the plain code.
+/// The widest vectors that this processor has. Tests narrow it, to compare each kind with the plain
+/// code.
 inline Vectors vectors_in_use = widest_vectors();
 
 #ifdef __x86_64__

@@ -108,7 +108,7 @@ Ball softsign_slope(Ball x, Ball y) {
   return hull(hull(1 / (divisor * divisor), by_quotient_rule), (1 - abs(y)) * (1 - abs(y)));
 }
 
-/// Also from the stored output, as exp(x - y) or 1 - exp(-y).
+/// A kernel may also find the slope from the stored output, as exp(x - y) or 1 - exp(-y).
 Ball softplus_slope(Ball x, Ball y) {
   Ball exponent = x - y;
   if (x.is_exact() && exponent.is_finite()) {
@@ -148,7 +148,7 @@ Ball logit(Ball x) {
   return hull(hull(value, difference), real::log(odds));
 }
 
-/// For an activation that no other formula uses.
+/// Lets a device declare the accuracy of an activation that no other formula uses.
 Op declarable(Activation activation, Op op) {
   op.forward = [activation, forward = op.forward](const Call& call, Answer& answer) {
     forward(call, answer);

@@ -188,7 +188,8 @@ class Attention {
   }
 
  private:
-  /// The most and, negated, the least that each value of a column of v can count for.
+  /// The largest contribution that each value of a column of v can make to a mean, and the negated
+  /// smallest.
   struct Column {
     std::vector<SoftmaxMean::Term> upwards;
     std::vector<SoftmaxMean::Term> downwards;

@@ -94,7 +94,7 @@ IndexMap tiled_positions(const Call& call, const Shape& output) {
                    Shape(output.size()), Border::wrap);
 }
 
-/// For each axis. The shifts of one that is listed twice add up.
+/// The total shift along each axis. The shifts of one that is listed twice add up.
 Shape total_shifts(const Call& call) {
   const Shape shape = with_leading_ones(call.input(0).shape, 1);
   const Shape& shifts = call.attributes.integers("shifts");

@@ -86,7 +86,7 @@ class GridAxis {
   Outside outside_;
 };
 
-/// In the order of the grid.
+/// Visits the samples in the order of the grid.
 void grid_samples(const Call& call, const SampleVisitor& visit) {
   const Shape shape = grid_sampled_shape(call);
   const std::vector<Ball>& grid = call.input(kGrid).reals;

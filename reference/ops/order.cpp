@@ -10,7 +10,7 @@ namespace {
 struct Sorting {
   /// The attribute that turns the order round.
   const char* descending;
-  /// Of the outputs.
+  /// The shape of the outputs.
   Shape (*shape)(const Call&);
   std::optional<size_t> values;
   std::optional<size_t> indices;

@@ -4,7 +4,8 @@
 namespace opconform::pooling_ops {
 namespace {
 
-/// The input elements that one output element pools. `plane` and `first` count from its batch.
+/// The input elements that one output element pools. `plane` and `first` count from the start of
+/// its PlaneGroup.
 struct Patch {
   int64_t output;
   int64_t plane;
@@ -30,7 +31,8 @@ struct Pool {
   int64_t kernel_size;  ///< For adaptive windows, at most this.
   std::function<void(const PlaceVisitor&)> for_each_place;
 
-  /// Each has enough planes to be worth finding the windows for, and if it can, fits the cache.
+  /// Each group has enough planes to be worth finding the windows for, and fits the cache if it
+  /// can.
   [[nodiscard]] std::vector<Batch> batches() const {
     const int64_t planes = input[0] * input[1];
     const int64_t area = element_count(std::span(input).subspan(2));

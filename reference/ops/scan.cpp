@@ -4,7 +4,7 @@
 namespace opconform::scan_ops {
 namespace {
 
-/// The way in which a scan travels along its row.
+/// The direction of a scan, and whether each total leaves out its own element.
 struct Course {
   bool exclusive;
   bool reverse;

@@ -49,7 +49,7 @@ Row deviations(const Row& x) {
   return mapped(x, [&](Ball element) { return element - mean; });
 }
 
-/// NaN if there are none.
+/// NaN if the correction leaves no degrees of freedom.
 Ball degrees_of_freedom(const Row& x, double correction) {
   const auto count = static_cast<double>(x.size());
   return count > correction && count > 0 ? constant(count) - constant(correction) : kNaN;

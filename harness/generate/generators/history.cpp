@@ -12,7 +12,7 @@ bool is_allowed(const Subject& subject, const CallCase& call) {
   return is_testable(subject, call) && fits_a_form(*subject.spec, call);
 }
 
-/// Calls that a cache with too short a key would take for `call`.
+/// Calls that a cache would mistake for `call` if its key left something out.
 std::vector<CallCase> near_misses(const Subject& subject, const CallCase& call) {
   CallCase new_data = call;
   CallCase new_factoring = call;
@@ -34,8 +34,8 @@ std::vector<CallCase> near_misses(const Subject& subject, const CallCase& call) 
   return calls;
 }
 
-/// Each scalar, changed by so little that a key made of its printed digits stays the same. From
-/// zero, that changes even a float32.
+/// Changes each real attribute by so little that a cache key made of its printed digits stays the
+/// same. Starting from zero, that changes even a float32.
 void add_nudged_scalars(const CallCase& call, Generation& generation) {
   for (const AttributeSpec& attribute : generation.spec().attributes) {
     if (attribute.type != AttributeType::real) continue;

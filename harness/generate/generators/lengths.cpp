@@ -11,7 +11,8 @@ constexpr int64_t kEveryLengthInDeepTo = 1100;
 /// Past every size threshold that the suite looks for.
 constexpr int64_t kLongest = 131'073;
 
-/// Above every length: each 2^k and its neighbours; 3, 5 and 7 times 2^k; and two more per octave.
+/// The lengths from 128 on: each 2^k and its neighbours; 3, 5 and 7 times 2^k; and two more per
+/// octave.
 Shape long_lengths(RandomKey key) {
   Shape lengths;
   for (int64_t octave = 128; octave < kLongest - 1; octave *= 2) {
@@ -23,7 +24,8 @@ Shape long_lengths(RandomKey key) {
   return lengths;
 }
 
-/// A cell that stands for others: of an op that only moves data, one per element width.
+/// An op that only moves data gets long lengths in one dtype per element width. Other ops get them
+/// in every dtype.
 bool gets_long_lengths(const Subject& subject) {
   if (!subject.spec->op->moves_data) return true;
   std::optional<DType> chosen;
@@ -38,7 +40,8 @@ bool gets_long_lengths(const Subject& subject) {
   return chosen == subject.dtype;
 }
 
-/// The cell that gets the costliest lengths of its op: float32, or else int32, or else the last.
+/// Whether this is the lead cell, which gets the costliest lengths of its op: float32, or else
+/// int32, or else the last.
 bool is_lead(const Subject& subject) {
   for (const DType dtype : {DType::float32, DType::int32}) {
     if (std::ranges::count(subject.spec->dtypes, dtype) != 0) return subject.dtype == dtype;
@@ -46,7 +49,8 @@ bool is_lead(const Subject& subject) {
   return subject.dtype == subject.spec->dtypes.back();
 }
 
-/// Ladders have a low rank. Kernels treat the axes between the first and the last in other ways.
+/// Growing axes make calls of low rank, but kernels treat the axes between the first and the last
+/// differently. This makes those long too.
 void add_long_inner_axes(Generation& generation) {
   constexpr int64_t kLength = 1031;
   const int64_t others = generation.spec().op->elementwise ? 1 : 2;
@@ -60,8 +64,9 @@ void add_long_inner_axes(Generation& generation) {
   }
 }
 
-/// Lengths are too many for every ladder. Each is given to a row and to one other ladder, and the
-/// long ones to a share of the cells. Every primary ladder reaches the top.
+/// Shares the lengths out, since there are too many to try each on every axis. Each goes to an axis
+/// that is a row and to one other axis, and the long ones only in some cells. Every primary axis
+/// also gets the longest length.
 class LengthPlan {
  public:
   LengthPlan(const std::vector<GrowingAxis>& axes, Generation& generation)
@@ -120,7 +125,7 @@ class LengthPlan {
     any_for(length).add_one(length);
   }
 
-  /// Those that a ladder gets whatever the others do.
+  /// Adds the lengths that an axis always gets, beside those that are shared out.
   void add_own_lengths(const GrowingAxis& axis, LengthCases& cases) const {
     for (const int64_t length : {64, 65}) cases.add_one(length);
     if (leads_ || axis.is_primary()) cases.add_with_all_values(259);

@@ -37,7 +37,7 @@ void add_model(const Shape& model, Generation& generation) {
   }
 }
 
-/// Every extent spans several tiles at once, which no ladder reaches.
+/// Makes all extents span several tiles at once, which a single growing axis never does.
 void add_tiled(const Instance& base, const Shape& extents, Generation& generation) {
   for (const int64_t extent : extents) {
     if (add_if_affordable(base.with_all(extent), generation)) return;

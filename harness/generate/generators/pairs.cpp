@@ -11,7 +11,8 @@ constexpr size_t kCallsPerShape = 6;
 constexpr int64_t kCandidatesPerPass = 160;
 constexpr size_t kSmokeCases = 6;
 
-/// A call, and the value that it has on each small axis, as a hash.
+/// A call and its traits, such as its form, its layouts and its attribute values. Each trait is a
+/// hash.
 struct Candidate {
   CallCase call;
   std::vector<uint64_t> traits;
@@ -168,7 +169,7 @@ void generate_pairs(Generation& generation) {
   if (plain.empty()) return;
   const Subject& subject = generation.subject;
   std::unordered_set<uint64_t> covered;
-  // In eighths of a call's pairs.
+  // A call is kept if more than `enough` eighths of its pairs are new.
   for (const int64_t enough : {4, 2, 1, 0}) {
     if (enough == 0 && generation.tier != Tier::deep && subject.dtype != DType::float32 &&
         subject.spec->op->moves_data)

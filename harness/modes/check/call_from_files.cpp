@@ -54,7 +54,7 @@ Tensor read_input(const Spec& spec, size_t input, const Attributes& attributes,
   const std::string& file = given.inputs[input];
   const std::vector<DType>& all = given.dtypes;
   std::vector<DType> stated = stated_for(spec, input, all);
-  // Raw bytes are nothing else, even where the op does not take what they are.
+  // Raw bytes always get the stated dtype, even if the op does not take it.
   const auto raw = all.empty() ? std::nullopt : std::optional(all.front());
   Tensor tensor = read_npy(file, raw, stated);
   const bool is_also_asked_for = std::ranges::any_of(attributes.entries(), [&](const auto& entry) {
@@ -70,7 +70,7 @@ Tensor read_input(const Spec& spec, size_t input, const Attributes& attributes,
   return tensor;
 }
 
-/// Otherwise, another call would be computed than the one that was meant.
+/// Refuses a --dtype that the call does not hold, since the user then meant another call.
 void check_stated_dtypes(const Spec& spec, const PreparedCall& prepared,
                          const std::vector<DType>& stated) {
   std::set<DType> present;

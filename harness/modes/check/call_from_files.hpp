@@ -8,11 +8,11 @@ namespace opconform {
 struct CallFiles {
   std::vector<std::string> inputs;
   std::vector<std::string> attributes;
-  /// What files of raw bytes hold.
+  /// The dtypes that files of raw bytes hold.
   std::vector<DType> dtypes;
 };
 
-/// A case of that one call, with its answer. Throws InputError.
+/// Makes a case of that one call, with its answer. Throws InputError.
 PreparedCase prepare_from_files(const Spec& spec, const CallFiles& given);
 
 /// From --attr K=JSON, with defaults filled in. Throws InputError.

@@ -4,7 +4,8 @@
 
 namespace opconform {
 
-/// Results that were computed elsewhere and saved as .npy files. They stand for any one call.
+/// Results that were computed elsewhere and saved as .npy files. They are returned as the results
+/// of any case of one call.
 class FileTarget : public Target {
  public:
   /// `stated` says what files of raw bytes hold.

@@ -5,7 +5,8 @@
 
 namespace opconform {
 
-/// Gathers what one entry matched, to give it ceilings with headroom.
+/// Gathers the failures that one entry matched, to draft its "max_error" and "max_share" with some
+/// headroom.
 class CeilingDraft {
  public:
   /// `matched` gives a case's error, which may be zero, or null if the entry does not match it.
@@ -13,8 +14,8 @@ class CeilingDraft {
                 const std::function<const ErrorSize*(const Observation&)>& matched);
 
   [[nodiscard]] bool has_matched() const { return share_ > 0; }
-  /// In the measure by which the errors vary least, and as an absolute error if that is steady too.
-  /// Null if none was measured.
+  /// The ceiling in the measure by which the errors vary least, and also as an absolute error if
+  /// that is steady too. Null if no error was measured.
   [[nodiscard]] Json max_error() const;
   [[nodiscard]] double max_share() const;
 

@@ -37,7 +37,7 @@ bool has_whole_cells(const Report& report) {
          !report.run.shards && report.run.complete;
 }
 
-/// Those of the two ceilings that an entry, which may be empty, lacks.
+/// Whichever of "max_error" and "max_share" the entry lacks. The entry may be empty.
 Json ceilings_for(const Json& entry, const CeilingDraft& draft, const Report& report) {
   Json ceilings = Json::object();
   if (const Json error = draft.max_error(); !error.is_null() && !entry.contains("max_error"))
@@ -47,7 +47,7 @@ Json ceilings_for(const Json& entry, const CeilingDraft& draft, const Report& re
   return ceilings;
 }
 
-/// A run's own message is the one that its reader has seen.
+/// A message of this failure. One from the run itself is preferred, since the user has seen it.
 std::string example_of(const CellKey& cell, const std::string& kind,
                        const std::vector<Observation>& seen, const Report& report) {
   const auto finding = std::ranges::find_if(report.findings, [&](const Finding& one) {
@@ -81,7 +81,7 @@ Json entry_for(const CellKey& cell, const std::string& kind, const std::vector<O
   return entry;
 }
 
-/// A user will have rewritten the reason.
+/// Entries are compared without their reasons, which a user will have rewritten.
 std::string without_reason(Json entry) {
   entry.erase("reason");
   return one_line(entry);
@@ -96,7 +96,7 @@ std::set<std::string> digests_of_entries_lacking_ceilings(const KnownText& known
   return digests;
 }
 
-/// Returns a line for each entry that got any.
+/// Adds the ceilings that entries lack, and returns a line for each entry that got any.
 std::string add_ceilings(const Observations& observations, const Report& report, KnownText& known) {
   std::string lines;
   for (size_t i = 0; i < known.entries().size(); ++i) {

@@ -13,8 +13,8 @@ class KnownDraft {
   /// something else.
   KnownDraft(const std::filesystem::path& file, const Catalogue& catalogue);
 
-  /// Adds to the file, which keeps all its text, and says what it added. `probing` is null where
-  /// there is no device to run.
+  /// Adds drafts to the file without changing its other text, and returns a summary for the user.
+  /// `probing` is null if there is no device to run.
   [[nodiscard]] std::string record(const Report& report, const std::filesystem::path& journal,
                                    const Probing* probing) const;
 

@@ -13,7 +13,7 @@ class KnownText {
   /// An absent or empty file counts as a new one. Throws InputError if it holds something else.
   explicit KnownText(const std::filesystem::path& file);
 
-  /// As they were read.
+  /// The entries as they were read, without any changes.
   [[nodiscard]] const std::vector<JsonNode>& entries() const { return entries_; }
 
   /// Adds these members to one of those entries.

@@ -13,7 +13,7 @@ constexpr int64_t kHeadroomInElements = 4;
 /// Of the cases that failed on any seed, the share that must fail on each for a bug to be steady.
 /// It is not all, since a wrong element can be right by chance.
 constexpr double kSteadyShare = 0.9;
-/// By which the observed intervals may be widened.
+/// The factors by which the observed intervals may be widened.
 constexpr std::array kWideningFactors{1.02, 1.25, 2.0, 16.0, 65536.0};
 
 /// The failures of one kind in one cell.
@@ -21,7 +21,8 @@ struct Failures {
   Footprint all;
   std::set<std::string> modes;
   std::map<std::string, std::set<int64_t>> calls_by_id;
-  /// For each round of the run's tier, also those without a failure.
+  /// The failures in each round of the run's own tier. `ids_by_seed` also has the rounds without
+  /// any.
   std::map<Round, Footprint> by_seed;
   std::map<Round, std::set<std::string>> ids_by_seed;
   Footprint in_other_tiers;
@@ -39,7 +40,7 @@ struct Failures {
     }
   }
 
-  /// Without probes, the kind has to tell.
+  /// Whether the same cases fail on every seed. With only one seed, it is guessed from the kind.
   [[nodiscard]] bool is_steady(const std::string& kind) const {
     if (ids_by_seed.size() < 2)
       return kind != name_of(Kind::value) && kind != name_of(Kind::special_value);
@@ -70,7 +71,8 @@ struct Failures {
     });
   }
 
-  /// One step wider than it took to predict the probes. Nothing if no width did.
+  /// The input's failing values, widened one step more than it took to predict each seed from the
+  /// others. Nothing if no width was enough.
   [[nodiscard]] std::optional<ValueRanges> extent_of(const std::string& input) const {
     if (ids_by_seed.size() < 2) return all.where.at(input).widened(kWideningFactors[1]);
     for (size_t i = 0; i + 1 < kWideningFactors.size(); ++i) {
@@ -124,14 +126,15 @@ void add_filter(const CallFilter& filter, Json& entry) {
   for (const auto& [key, size] : filter.sizes) entry["sizes"][key] = json_of(size);
 }
 
-/// Such an extent says only what the data happened to hold.
+/// A range that holds ordinary values describes the data, and not the bug.
 bool holds_ordinary_values(const ValueRanges& extent) {
   ValueRanges ordinary;
   for (const double x : {-2, -1, 1, 2}) ordinary.add(x, x);
   return extent.contains(ordinary);
 }
 
-/// False if no input's values at the wrong elements have an extent that other seeds confirm.
+/// Adds "where" to the entry. False if no input has a range of failing values that other seeds
+/// confirm.
 bool add_where(const Failures& failures, Json& entry) {
   for (const auto& [input, values] : failures.all.where) {
     if (const auto extent = failures.extent_of(input); extent && !holds_ordinary_values(*extent))

@@ -23,26 +23,28 @@ struct Observation {
   std::string id;
   std::string message;
   bool hung = false;
-  /// By kind. One without implementations is of failures that recorded entries match.
+  /// The footprints of its failures, by kind. One has no implementations if recorded entries match
+  /// all its failures.
   std::map<std::string, Footprint> footprints;
-  /// By the digests of those entries.
+  /// The largest errors that recorded entries matched, by the entry's digest.
   std::map<std::string, ErrorSize> recorded;
 
   /// Null unless it has failures of this kind that need a new entry.
   [[nodiscard]] const Footprint* to_draft(const std::string& kind) const;
 };
 
-/// Of one cell, in any round.
+/// The kinds of failure that need a new entry in this cell, in any round.
 std::set<std::string> kinds_to_draft(const std::vector<Observation>& cell);
 
-/// By cell, without its mode.
+/// The observations of each cell. The keys have no mode, so that both modes share a list.
 using Observations = std::map<CellKey, std::vector<Observation>>;
 
-/// Of the cells in which a case failed, or matched one of these recorded entries.
+/// Reads the cells in which a case failed, or matched a recorded entry whose digest is in
+/// `entries`.
 Observations read_observations(const std::filesystem::path& journal,
                                const std::set<std::string>& entries);
 
-/// Adds every one of these lines.
+/// Adds an observation for each of these journal lines, whatever its cell.
 void add_observations(const std::string& lines, Round round, Observations& observations);
 
 }  // namespace opconform

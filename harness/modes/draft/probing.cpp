@@ -20,7 +20,8 @@ struct ProbingRound {
   bool takes_whole_ops;
 };
 
-/// The most telling come first, in case time runs out. A smoke round is cheap, and shows little.
+/// The most informative rounds come first, in case time runs out. A smoke round is cheap, and shows
+/// little.
 std::vector<ProbingRound> rounds_for(const Selection& selection) {
   const Tier own = selection.tier;
   std::vector<ProbingRound> rounds(3, {own, false});
@@ -53,7 +54,8 @@ void narrow(Work& work, const ProbingRound& probing, const Observations& observa
   });
 }
 
-/// Nothing if time ran out, since a part of a cell would give wrong shares.
+/// Runs the work, and returns its journal lines. Nothing if time ran out, since a part of a cell
+/// would give wrong shares.
 std::optional<std::string> journal_of(Work& work, const Plan& plan, BatchRunner& runner,
                                       Clock::time_point deadline) {
   ChunkOutcome outcome;

@@ -12,7 +12,7 @@ using Calls = std::vector<const SeenCall*>;
 constexpr size_t kMostConditions = 4;
 /// A condition that shuts out less of what is left is not worth reading.
 constexpr double kLeastShareShutOut = 0.05;
-/// As a logarithm, the odds against chance that a failure which depends on the data must give.
+/// A failure that depends on the data needs at least these odds against chance, as a logarithm.
 constexpr double kOverwhelmingEvidence = 14;
 /// Sizes can be cut in more ways than words, so they fit by chance more often.
 constexpr double kCostOfASize = 2;
@@ -53,7 +53,8 @@ std::optional<Candidate> word_condition(const std::string& key, Calls failing, c
   return candidate;
 }
 
-/// Each tightens `so_far`, the condition that the size already has.
+/// Adds candidate conditions on one size. Each tightens `so_far`, the condition that the size
+/// already has.
 void add_size_conditions(const std::string& key, const SizeCondition& so_far, const Calls& failing,
                          Dependence dependence, std::vector<Candidate>& candidates) {
   std::set<int64_t> sizes;

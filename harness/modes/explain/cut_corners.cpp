@@ -18,7 +18,7 @@ Hypothesis covered_by(Relaxation relaxation, std::string_view matches) {
   return {name, fmt::format("{} (the relaxation {} would cover it)", matches, name)};
 }
 
-/// These free some elements, and widen nothing for the others.
+/// Tries the relaxations that excuse some elements, and widen no bound for the others.
 std::optional<Hypothesis> special_values(Survey& survey) {
   constexpr std::array<std::pair<Relaxation, const char*>, 5> kCorners{
       {{Relaxation::nondeterministic, "right each time, but differs between runs"},
@@ -38,8 +38,9 @@ struct Roundings {
   int64_t wrong = 0;
   int64_t wrong_toward_zero = 0;
   int64_t wrong_beside_a_tie = 0;
-  /// Among values that are nearer than a quarter. Rounding by chance misses as often as they are
-  /// far, and so on average does rounding in one direction.
+  /// The wrong roundings among values less than a quarter ULP from the nearest one, and how many
+  /// chance would give. Stochastic rounding goes wrong with a probability equal to that distance,
+  /// and so on average does rounding in one direction.
   int64_t plainly_wrong = 0;
   double plainly_wrong_by_chance = 0;
 
@@ -109,7 +110,8 @@ bool stays_tight(const Probe& probe, Relaxations relaxations) {
   return widest <= largest / 4;
 }
 
-/// For a relaxation that widens radii, which on a long sum can come to accept anything.
+/// Whether the relaxation covers every failure while its bound stays tight. On a long sum, one that
+/// widens radii can come to accept anything.
 bool fits(Survey& survey, Relaxation relaxation) {
   return stays_tight(survey.smallest(), only(relaxation)) && survey.covers_all(only(relaxation));
 }

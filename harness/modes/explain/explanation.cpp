@@ -30,7 +30,7 @@ Explanation explain(const RunContext& context, const DeviceTarget& target,
   Prober prober(context, target, failing, *kind, is_intermittent ? 4 : 1, deadline);
   const Shrunk shrunk = shrink(failing, prober);
   if (shrunk.smallest.calls != failing.calls) {
-    // By way of its id, as a user will replay it.
+    // Rebuild it from its id, as a user's replay will.
     Case test = shrunk.smallest;
     test.name.clear();
     PreparedCase smallest =

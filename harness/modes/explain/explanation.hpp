@@ -7,19 +7,20 @@ namespace opconform {
 
 /// All that further runs tell about one case.
 struct Explanation {
-  /// Of the case as given.
+  /// The replay of the case as it was given.
   Replay replay;
   /// A smaller case that failed in the same way in a fresh worker, if one was found.
   std::optional<PreparedCase> smallest;
   Replay smallest_replay;
   std::vector<Hypothesis> hypotheses;
 
-  /// The hypotheses that held, and what the replay says if it is more than that the case fails.
+  /// The hypotheses that held. What the replay showed is added if none held, or if some tries
+  /// passed.
   [[nodiscard]] std::string diagnosis() const;
 };
 
 /// Replays a case that the target takes, and if it fails, shrinks it and tests hypotheses until the
-/// deadline. It follows the failure of this kind, or else the gravest.
+/// deadline. It follows the failure of this kind, or else the most serious one.
 Explanation explain(const RunContext& context, const DeviceTarget& target,
                     const PreparedCase& prepared, std::optional<Kind> kind, Deadline deadline);
 

@@ -8,8 +8,8 @@ namespace opconform {
 /// of a product, or an extent and the attribute that repeats it.
 class Extent {
  public:
-  /// Those above 1, or with `ones` all, smallest first. They are found by asking which changes
-  /// leave the case valid.
+  /// The case's extents above 1, or with `ones` from 1 on, smallest first. They are found by trying
+  /// which changes leave the case valid.
   static std::vector<Extent> all_of(const Case& test, bool ones = false);
 
   [[nodiscard]] int64_t value() const { return value_; }
@@ -17,8 +17,8 @@ class Extent {
   /// As in "axis 1 of x".
   [[nodiscard]] std::string describe(const Case& test) const;
 
-  /// The case with this extent set. Of literal data, the places from `first` on are kept; it
-  /// cannot grow, and becomes ordinary instead.
+  /// The case with this extent set to `length`. Literal data keeps the positions from `first` on.
+  /// It cannot grow, so a longer input gets ordinary values.
   [[nodiscard]] Case with(Case test, int64_t length, int64_t first = 0) const;
 
  private:

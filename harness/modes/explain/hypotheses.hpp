@@ -12,10 +12,11 @@ struct Hypothesis {
   std::string text;
 };
 
-/// Those that hold. One that time did not allow to be tested to the end is left out.
+/// Returns the hypotheses that hold. One whose test ran out of time is left out.
 std::vector<Hypothesis> test_hypotheses(const Case& failing, const Shrunk& shrunk, Prober& prober);
 
-/// The inexact arithmetic that best explains every wrong value among many cases of the cell.
+/// Finds the shortcut in arithmetic, such as a narrow accumulator, that best explains every wrong
+/// value among many cases of the cell.
 std::optional<Hypothesis> cut_corner(const Case& failing, const Shrunk& shrunk, Prober& prober);
 
 }  // namespace opconform

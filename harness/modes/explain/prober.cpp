@@ -9,7 +9,7 @@
 namespace opconform {
 namespace {
 
-/// Of one probe, so that none outlasts the deadline by much.
+/// The most that one probe may cost, so that none outlasts the deadline by much.
 constexpr int64_t kMostCost = 8'000'000;
 
 }  // namespace

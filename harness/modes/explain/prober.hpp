@@ -15,7 +15,8 @@ struct Probe : JudgedExecution {
   PreparedCase prepared;
 };
 
-/// Runs variations of a failing case on its device. Each run throws OutOfTime after the deadline.
+/// Runs variations of a failing case on its device, for shrinking and for testing hypotheses. Each
+/// run throws OutOfTime after the deadline.
 class Prober {
  public:
   /// Borrows the context and the target. An intermittent failure gets several `tries`.
@@ -29,13 +30,13 @@ class Prober {
   /// Empty if the case is not valid, or the device does not claim it.
   std::optional<Probe> run(Case test);
 
-  /// In the same way as the failing case.
+  /// Whether the case has a failure of the same kind as the original.
   bool fails(const Case& test);
 
-  /// Was held against a bound, and conforms. Not the opposite of `fails`.
+  /// Whether the case ran and its verdict is `pass` or `relaxed`. A case may neither pass nor fail.
   bool passes(const Case& test);
 
-  /// As if the device had declared these too.
+  /// Judges the probe again, as if the device had also declared these relaxations.
   [[nodiscard]] Judgement judge_assuming(const Probe& probe, Relaxations relaxations) const;
 
  private:
@@ -45,11 +46,12 @@ class Prober {
   int tries_;
   Deadline deadline_;
 
-  /// What one probe leaves in a cache must not fail the next.
+  /// Set if the failing case has several calls, so that what one probe leaves in a cache cannot
+  /// fail the next.
   bool needs_fresh_workers_;
 };
 
-/// The spec and the reference accept the calls. No device is asked.
+/// Whether the spec and the reference accept all of the case's calls. No device is asked.
 bool is_valid(const Case& test);
 
 bool has_failure(const Judgement& judgement, Kind kind);

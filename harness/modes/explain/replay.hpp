@@ -4,7 +4,8 @@
 
 namespace opconform {
 
-/// Its execution and judgement are of the first try that failed, or else of the last.
+/// The result of running a case a few times. The execution and judgement are those of the first try
+/// that failed, or of the last try if none did.
 struct Replay : JudgedExecution {
   int tries = 0;
   int failures = 0;

@@ -15,9 +15,11 @@ namespace {
 
 /// A function that is off by more than this, relatively or absolutely, is wrong and not rough.
 constexpr double kLargestError = 0x1p-5;
-/// Room for a kernel that uses its fast function only on whole vectors.
+/// The error must show in a case of at most this many elements. That leaves room for a kernel that
+/// uses its fast function only on whole vectors.
 constexpr int64_t kMostElementsToShow = 128;
-/// How much more than ordinary data the other values may need. A cancellation needs far more.
+/// How many times the figure for ordinary data the other values may need. A cancellation needs far
+/// more.
 constexpr double kMostSpread = 16;
 /// Bounds whose radii differ by less than this many binades, on average, fit equally well.
 constexpr double kSameFit = 0.5;
@@ -85,7 +87,7 @@ class FigureSearch {
 };
 
 /// The smoke tier of the op that has the function's name, if the device claims it. The errors of a
-/// half are mostly hidden by its rounding, so its compute type comes first.
+/// 16-bit float are mostly hidden by its rounding, so its compute type comes first.
 std::vector<Probe> run_alone(const std::string& function, Survey& survey) {
   const Spec* spec = survey.prober().catalogue().find(function);
   const DType own = survey.subject().dtype;

@@ -47,7 +47,7 @@ class Shrinker {
   Shrinker(Case failing, Prober& prober)
       : best(std::move(failing)), spec_(*best.subject.spec), prober_(prober) {}
 
-  /// Still fails.
+  /// The smallest case so far that still fails.
   Case best;
 
   void simplify_structure() {
@@ -144,7 +144,7 @@ class Shrinker {
     }
   }
 
-  /// Climbs past each power of two to the first length that fails, then bisects below it.
+  /// Tries lengths just past each power of two until one fails, then bisects below it.
   bool shorten(const Extent& extent) {
     const Case start = best;
     int64_t good = 0;
@@ -162,7 +162,8 @@ class Shrinker {
   /// Drops as much as it can from either end, once.
   bool cut(const Extent& extent) {
     const int64_t length = extent.value();
-    // A long case that neither half of shows the failure is about its length, and stays long.
+    // If neither half of a long case fails, the failure is about its length, and the case stays
+    // long.
     const int64_t least = length > 4 * kMostLiterals ? length / 4 : 1;
     for (int64_t dropped = length / 2; dropped >= least; dropped /= 2) {
       if (adopt(extent.with(best, length - dropped)) ||
@@ -187,7 +188,7 @@ class Shrinker {
     for (size_t i = 0; i < best.calls.front().inputs.size(); ++i) {
       const std::optional<Operand> given = best.calls.front().inputs[i];
       if (!given || !is_float(given->dtype)) continue;
-      // Other values of an input with rules might have no defined result.
+      // Other values of an input with an "avoid" list might have no defined result.
       for (int digits = 1; digits <= 3 && spec_.input_at(i).avoid.empty(); ++digits) {
         const auto round = [&](auto& input) {
           for (Literal& x : input->values.arguments)

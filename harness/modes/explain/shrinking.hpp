@@ -4,8 +4,9 @@
 
 namespace opconform {
 
+/// Smaller versions of a failing case that still fail.
 struct Shrunk {
-  /// As small as it gets while its values follow their patterns, so its extents can be varied.
+  /// The smallest case whose values still come from patterns, so that its extents can be varied.
   Case patterned;
   /// The smallest of all. If it is tiny, its data is spelt out.
   Case smallest;

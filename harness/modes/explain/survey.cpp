@@ -8,9 +8,9 @@
 namespace opconform {
 namespace {
 
-/// Beyond what a half accumulator can count.
+/// Longer than a 16-bit accumulator can count.
 constexpr int64_t kLongSum = 4099;
-/// Of a longer case, a shrunk one has little to say, and the runs would take too long.
+/// A shrunk case with more elements is not lengthened: it would show little, and take too long.
 constexpr int64_t kMostElementsToLengthen = 64;
 constexpr int64_t kMostCostOfLarge = 100'000;
 constexpr size_t kLargeCasesOfEachSort = 4;

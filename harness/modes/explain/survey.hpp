@@ -10,7 +10,7 @@ namespace opconform {
 /// Each group of cases is run when it is first needed, which may throw OutOfTime.
 class Survey {
  public:
-  /// Borrows the first three. `smallest` is the run of the shrunk case.
+  /// Borrows the first three arguments. `smallest` is the run of the shrunk case.
   Survey(const Case& failing, const Shrunk& shrunk, Prober& prober, Probe smallest)
       : failing_(failing), shrunk_(shrunk), prober_(prober), smallest_(std::move(smallest)) {}
 
@@ -18,13 +18,14 @@ class Survey {
   [[nodiscard]] const Probe& smallest() const { return smallest_; }
   [[nodiscard]] Prober& prober() const { return prober_; }
 
-  /// The smoke tier, and the failing case on other values. Those that pass are among them.
+  /// Runs of the smoke tier, and of the failing case with other values, including the runs that
+  /// pass.
   const std::vector<Probe>& probes();
 
   /// Whether the probe would be no failure, had the device declared `assumed` too.
   [[nodiscard]] bool covers(const Probe& probe, Relaxations assumed) const;
   bool covers_all(Relaxations assumed);
-  /// The same for long runs of equal values, on which the error of an accumulator piles up.
+  /// Like covers_all, for long sums of equal values, in which the error of an accumulator piles up.
   bool covers_long_sums(Relaxations assumed);
 
   /// Whether `assumed` would let zeros pass on ordinary data for which the strict bound does not.

@@ -11,7 +11,8 @@ double tolerance(DType dtype) {
   return dtype == DType::float64 ? 1e-7 : dtype == DType::float32 ? 1e-4 : 1e-2;
 }
 
-/// It sees errors, shapes and values, and no guard or input.
+/// A conventional comparison. It sees errors, shapes and values, but does not check guards or
+/// inputs.
 bool is_all_close(const CaseRun& run) {
   const Execution& execution = run.execution;
   if (execution.calls.empty() || execution.calls[0].status != CallStatus::ok) return false;
@@ -44,7 +45,7 @@ bool fails_baseline(const RunContext& context, Device& faulty, const Subject& su
                                 key.with(attempt)))
       cases.push_back({.subject = subject, .calls = {std::move(*call)}});
   }
-  // Its author would drop a case that the sound kernel fails, such as one with ties.
+  // The author of such a test would drop a case that the sound kernel fails, such as one with ties.
   std::set<const PreparedCase*> usable;
   bool failed = false;
   run_cases({context.devices().front().get(), &faulty}, std::move(cases), context.conditions().seed,

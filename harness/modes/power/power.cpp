@@ -25,7 +25,7 @@ int64_t size_of(const Case& test) {
   return size;
 }
 
-/// A kernel that only moves data serves every dtype of its width, so its bugs strike them all.
+/// A kernel that only moves data serves every dtype of its width, so its bugs affect them all.
 std::vector<Subject> cells_struck(const Subject& subject) {
   std::vector<Subject> cells{subject};
   for (const DType dtype : subject.spec->dtypes) {
@@ -76,7 +76,7 @@ class Measurement {
   }
 
  private:
-  /// From a fresh worker, so that no earlier tier helps.
+  /// Whether the tier catches the fault. It starts a fresh worker, so that no earlier tier helps.
   bool is_caught(Device& faulty, const Subject& subject, Tier tier) const {
     faulty.workers().retire();
     return std::ranges::any_of(cells_struck(subject), [&](const Subject& cell) {

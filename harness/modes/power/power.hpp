@@ -10,7 +10,8 @@ struct PowerSettings {
   bool no_named = false;
   size_t generic_faults = 1000;
   uint64_t fault_seed = 0;
-  /// The sound variants run on this many seeds, from the run's on.
+  /// Sound variants are correct kernels that the suite must not fail. They run on this many seeds,
+  /// starting with the run's.
   size_t sound_seeds = 1;
 };
 

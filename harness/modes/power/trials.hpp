@@ -9,20 +9,20 @@ namespace opconform {
 /// The run's only device, loaded again with these options. Throws if it does not load.
 std::unique_ptr<Device> load_faulty(const RunContext& context, std::vector<wire::Option> options);
 
-/// Runs those of one subject's cases that each device claims, a chunk at a time as a run does,
-/// while `goes_on`.
+/// Runs one subject's cases on each device that claims them, a chunk at a time as a run does, for
+/// as long as `goes_on` returns true.
 void run_cases(
     const std::vector<Device*>& devices, std::vector<Case> cases, uint64_t seed,
     const Observer& observe, const std::function<bool()>& goes_on = [] { return true; });
 
-/// Stops at the first chunk with a failure.
+/// Whether any case fails. It stops after the first chunk with a failure.
 bool fails_any(Device& device, std::vector<Case> cases, uint64_t seed);
 
 /// Whether the case shows a fault: it fails with it, and passes without.
 bool is_witness(const RunContext& context, Device& faulty, const Case& test);
 
 /// A valid call of one of the spec's forms, with extents up to `most`, and one of `length` unless
-/// that is 0. It owes nothing to the suite's generators.
+/// that is 0. It does not use the suite's generators.
 std::optional<CallCase> random_call(const Subject& subject, const std::vector<Instance>& instances,
                                     int64_t most, int64_t length, RandomKey key);
 

@@ -10,11 +10,12 @@ namespace opconform {
 /// between threads.
 class BatchRunner {
  public:
-  /// A known failure's share of a cell means something only in a run of `whole_cells`.
+  /// `whole_cells` says that each cell runs all its cases. Only then does a known failure's share
+  /// of a cell mean anything.
   BatchRunner(uint64_t seed, bool whole_cells) : seed_(seed), whole_cells_(whole_cells) {}
 
-  /// Adds to the outcome's tallies and journal. A cell in which no case of the first chunk survives
-  /// skips its other chunks.
+  /// Runs the batch, and adds to the outcome's tallies and journal. A cell in which the first chunk
+  /// only crashes or hangs skips its other chunks.
   void run(Work& work, Batch batch, ChunkOutcome& outcome);
 
  private:

@@ -39,7 +39,7 @@ std::vector<Candidate> candidates_of(const Device& device, const Catalogue& cata
   return candidates;
 }
 
-/// One of each shape, dense and with ordinary data.
+/// One case of each size, dense and not empty.
 std::vector<Case> plain_cases(const Device& device, const Candidate& candidate) {
   const std::vector<const Claim*> claims =
       device.claims_covering(candidate.subject, candidate.mode);
@@ -59,7 +59,7 @@ std::vector<Case> plain_cases(const Device& device, const Candidate& candidate) 
   return cases;
 }
 
-/// Why the device is of no use, if it is not.
+/// Why the device cannot be used, or nothing if it answers a call.
 std::optional<std::string> cause_of_death(Device& device, const RunContext& context) {
   std::vector<Candidate> candidates = candidates_of(device, context.catalogue());
   int64_t calls = 0;
@@ -105,7 +105,7 @@ void give_up_dead_devices(const RunContext& context, const Plan& plan) {
       if (const auto cause = cause_of_death(*device, context)) device->lose(*cause);
     }
   } catch (const Interrupted&) {
-    // The run finds that out for itself.
+    // The run notices the interruption itself.
   }
 }
 

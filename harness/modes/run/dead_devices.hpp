@@ -6,7 +6,8 @@
 namespace opconform {
 
 /// Tries small calls of the ops that each device claims, selected or not, until one is answered. A
-/// device that crashes or hangs on them all is lost, since its run would be long and show no more.
+/// device that crashes or hangs on them all is marked as lost, since a full run would be slow and
+/// show nothing more.
 void give_up_dead_devices(const RunContext& context, const Plan& plan);
 
 }  // namespace opconform

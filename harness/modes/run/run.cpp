@@ -13,7 +13,7 @@ namespace {
 
 bool is_lacking(const DeviceReport& device) { return device.requested && !device.available; }
 
-/// Up to the point of diagnosis.
+/// Runs all cases, and returns a report whose findings are not diagnosed yet.
 Report run_cases(const RunContext& context, const Plan& plan, const RunSettings& settings,
                  OutputFolder& folder) {
   give_up_dead_devices(context, plan);

@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Saving takes at most this share of the time.
+/// Between saves, the run goes on for this many times as long as a save took.
 constexpr int kRunningPerSaving = 200;
 
 /// Not fmt::print, which throws: a closed terminal or pipe must not end the run.

@@ -20,20 +20,20 @@ struct ChunkOutcome {
   std::vector<Tally> tallies;
 };
 
-/// All that a run has found so far. It is saved now and then, between whole chunks, so that a run
-/// that is killed can go on from there. Safe to share between threads.
+/// The results and progress of a run. They are saved now and then, between whole chunks, so that a
+/// run that is killed can be resumed. Safe to share between threads.
 class RunState {
  public:
-  /// Borrows `bench` and `folder`. `blank` is the run's report, before any case. With `resume`,
-  /// takes up the folder's unfinished run, and throws InputError if that was set up differently.
+  /// Borrows `context` and `folder`. `blank` is the run's report before any case. With `resume`,
+  /// continues the folder's unfinished run, and throws InputError if that was set up differently.
   RunState(const RunContext& context, Report blank, OutputFolder& folder, bool resume);
 
   [[nodiscard]] bool has_finished(const std::string& subject) const;
   [[nodiscard]] bool has_finished(const std::string& subject, size_t chunk) const;
 
-  /// A claimed cell is reported even if none of its cases runs.
+  /// Adds an empty cell, since a claimed cell is reported even if none of its cases runs.
   void open_cell(const CellKey& key);
-  /// For the progress display.
+  /// Sets the total for the progress display.
   void expect_subjects(size_t count) { subjects_ = count; }
   void record(const ChunkOutcome& outcome);
 
@@ -48,7 +48,8 @@ class RunState {
     int64_t out_of = 0;
   };
 
-  /// False if that run was set up differently, and has no results to lose.
+  /// Resumes from a checkpoint. False if the saved run was set up differently and has no results to
+  /// lose.
   bool take_up(const JsonNode& saved);
   Report save();
 

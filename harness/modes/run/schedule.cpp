@@ -10,7 +10,8 @@ namespace opconform {
 namespace {
 
 /// A subject's first chunk runs alone and the others after it, so that what is skipped does not
-/// depend on the number of jobs. A shard or a resumed run that lacks it runs it for that alone.
+/// depend on the number of jobs. A shard or a resumed run that need not record the first chunk
+/// still runs it, to skip the same cases.
 class Schedule {
  public:
   Schedule(const Plan& plan, uint64_t seed, RunState& state)

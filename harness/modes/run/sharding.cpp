@@ -29,7 +29,7 @@ int64_t cost_of(const Work& work, const Batch& batch, const Case& test) {
   return cost * (2 + cells) * (test.subject.direction == Direction::backward ? kBackwardFactor : 1);
 }
 
-/// A subject without cases gets one, so that some shard reports its cells.
+/// A subject without cases gets one chunk, so that some shard reports its cells.
 std::vector<int64_t> chunk_costs(const Work& work, const Plan& plan) {
   throw_if_interrupted();
   std::vector<int64_t> costs;

@@ -10,10 +10,11 @@ struct Share {
   size_t end = SIZE_MAX;
 };
 
+/// The chunks that one shard runs.
 struct Division {
   /// For each piece of work, this shard's part of it, if any.
   std::vector<std::optional<Share>> shares;
-  /// The same in all shards of one run.
+  /// A digest of all chunks' costs. It is the same in all shards of one run.
   std::string digest;
 };
 

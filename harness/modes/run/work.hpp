@@ -9,19 +9,20 @@ namespace opconform {
 struct ClaimedCell : DeviceTarget {
   using DeviceTarget::DeviceTarget;
 
-  /// Its claims without their limits, if they have any.
+  /// Those of the cell's claims that have limits, with the limits removed.
   std::vector<Claim> unlimited;
 
-  /// It would run the case but for the limits of its claims.
+  /// Whether only the limits of the cell's claims keep the case from running.
   [[nodiscard]] bool leaves_out(const Case& test) const;
 };
 
-/// A chunk of a subject's cases, and whom they are for.
+/// A chunk of a subject's cases, and the cells that are to run it.
 struct Batch {
   Chunk cases;
-  /// If not empty, the cases are for the cells with just these claims, whose limits they fit.
+  /// If not empty, the cases were fitted to the limits of these claims, and are only for the cells
+  /// that have exactly these claims.
   std::vector<const Claim*> fitted_to;
-  /// The cells that have limits get batches of their own in place of this one.
+  /// The batch is only for cells without limits. The others get batches of their own.
   bool is_for_unlimited = false;
 
   [[nodiscard]] bool is_for(const ClaimedCell& cell) const {
@@ -30,7 +31,7 @@ struct Batch {
   }
 };
 
-/// A subject, and who claims it.
+/// One subject of a run, and the cells that claim it.
 struct Work {
   Subject subject;
   std::vector<ClaimedCell> cells;
@@ -38,11 +39,11 @@ struct Work {
   /// As in "atan/float32/forward".
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool is_claimed(const Case& test) const;
-  /// The plan's cases, and then those that replace the ones which a cell leaves out.
+  /// The plan's cases, followed by fitted cases in place of those that a cell's limits leave out.
   [[nodiscard]] std::vector<Batch> batches(const Plan& plan) const;
 };
 
-/// The plan's subjects that some device claims which has not been lost.
+/// The plan's subjects that are claimed by at least one device that is not lost.
 std::vector<Work> work_of(const Devices& devices, const Plan& plan);
 /// The same, with the known failures and the strictness of a run.
 std::vector<Work> work_of(const RunContext& context, const Plan& plan);

@@ -19,7 +19,7 @@ SweptInput input_at(const DecodedCall& decoded, int64_t i) {
                            : describe_element(want, i)};
 }
 
-/// Where the inputs from `first` on leave its sign and exponent.
+/// The end of the range of inputs, from `first` on, that have the same sign and exponent.
 int64_t end_of_binade(const Tensor& x, int64_t first, bool are_in_order) {
   const auto top = [&](int64_t i) { return std::bit_cast<uint64_t>(x.number(i)) >> 52; };
   const auto is_inside = [&, own = top(first)](int64_t i) { return top(i) == own; };
@@ -30,7 +30,7 @@ int64_t end_of_binade(const Tensor& x, int64_t first, bool are_in_order) {
   return end;
 }
 
-/// One block's results. Its parts fill in a sweep that starts empty.
+/// Turns the run of one block into a Sweep that holds only that block's results.
 class BlockResults {
  public:
   BlockResults(const Blocks& blocks, int64_t index, const CaseRun& run)

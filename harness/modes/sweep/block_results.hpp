@@ -6,8 +6,8 @@
 
 namespace opconform {
 
-/// The part of a sweep that one run of the block with this index makes. Each input gets the
-/// verdict that a run would give it.
+/// What one run of the block with this index adds to a sweep. Each input gets the verdict that
+/// `opconform run` would give it.
 Sweep results_of_block(const Blocks& blocks, int64_t index, const CaseRun& run);
 
 /// Tries the special values and the op's hard points one by one, to show what they give.

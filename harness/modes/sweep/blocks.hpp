@@ -16,7 +16,7 @@ class Blocks {
   /// False if inputs that the spec leaves undefined are replaced.
   [[nodiscard]] bool are_in_order() const { return subject_.spec->inputs.front().avoid.empty(); }
   [[nodiscard]] int64_t count() const { return count_; }
-  /// What claims and known failures see of every block.
+  /// A case that stands for every block when claims and known failures are matched.
   [[nodiscard]] const Case& description() const { return description_; }
   [[nodiscard]] PreparedCase prepare(int64_t block) const;
   /// A case of one input, which its id rebuilds.

@@ -5,7 +5,7 @@
 
 namespace opconform {
 
-/// The elements of a result from `first` up to `end`, held against their bounds.
+/// Counts and worst errors for the elements of a result from `first` up to `end`.
 struct RangeStats {
   int64_t wrong = 0;
   int64_t unconstrained = 0;

@@ -9,12 +9,12 @@ namespace opconform {
 struct SweepSettings {
   size_t jobs = 1;
   std::optional<Shard> shard;
-  /// In place of each way to set the op's choices.
+  /// If set, gives the only attributes to sweep, in place of attributes_to_sweep.
   std::function<Attributes(const Spec&)> attributes;
 };
 
-/// Sweeps each forward subject of the plan that can be, on each device that claims it, in its
-/// first selected mode. An interrupted sweep still gives a report, marked incomplete.
+/// Sweeps each forward subject of the plan for which can_sweep holds, on each device that claims
+/// it, in its first selected mode. An interrupted sweep still gives a report, marked incomplete.
 SweepReport run_sweeps(const RunContext& context, const Plan& plan, const SweepSettings& settings);
 
 }  // namespace opconform
