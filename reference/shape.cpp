@@ -84,6 +84,10 @@ IndexMap strided_positions(const Shape& shape, const Shape& strides, int64_t off
   return positions;
 }
 
+IndexMap identity_positions(const Shape& shape) {
+  return strided_positions({element_count(shape)}, {1});
+}
+
 IndexMap broadcast_positions(const Shape& from, const Shape& to) {
   const Shape dense = dense_strides(from);
   Shape strides(to.size(), 0);

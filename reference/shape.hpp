@@ -36,6 +36,9 @@ Shape broadcast(const Shape& x, const Shape& y);
 /// Where each element of a strided view lies.
 IndexMap strided_positions(const Shape& shape, const Shape& strides, int64_t offset = 0);
 
+/// Each element's own position: 0, 1, 2 and so on.
+IndexMap identity_positions(const Shape& shape);
+
 /// For each element of `to`, the element of `from` that is broadcast to it.
 IndexMap broadcast_positions(const Shape& from, const Shape& to);
 

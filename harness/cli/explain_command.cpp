@@ -30,8 +30,8 @@ struct ExplainArguments {
 
 constexpr std::chrono::seconds kTimeToExplain{60};
 
-std::string describe_outcome(const Replay& outcome) {
-  const Judgement& judgement = outcome.judgement;
+std::string describe_replay(const Replay& replayed) {
+  const Judgement& judgement = replayed.judgement;
   std::string text;
   const auto row = [&](std::string_view label, const std::string& value) {
     text += labelled(label, value);
@@ -41,7 +41,7 @@ std::string describe_outcome(const Replay& outcome) {
   row("reason", judgement.reason);
   row("relaxed by", fmt::format("{}", fmt::join(judgement.relaxations.names(), ", ")));
   row("implementation", judgement.implementation);
-  row("plugin printed", outcome.execution.output);
+  row("plugin printed", replayed.execution.output);
 
   return text;
 }
@@ -54,23 +54,23 @@ std::optional<Verdict> explain_on(const RunContext& context, Device& device,
   if (!target.takes(prepared.test)) return std::nullopt;
   const Explanation explanation = explain(context, target, prepared, std::nullopt,
                                           std::chrono::steady_clock::now() + kTimeToExplain);
-  const Replay& outcome = explanation.replay;
-  std::string text = fmt::format("{}  {}  {}  {}\n", name_of(outcome.judgement.verdict),
+  const Replay& replayed = explanation.replay;
+  std::string text = fmt::format("{}  {}  {}  {}\n", name_of(replayed.judgement.verdict),
                                  device.name(), name_of(mode), prepared.test.id) +
-                     describe_evidence(prepared, outcome.execution) + describe_outcome(outcome);
-  if (!save.empty()) save_evidence(prepared, outcome.execution, save);
+                     describe_evidence(prepared, replayed.execution) + describe_replay(replayed);
+  if (!save.empty()) save_evidence(prepared, replayed.execution, save);
   if (explanation.smallest) {
     const PreparedCase& smallest = *explanation.smallest;
     const Replay& again = explanation.smallest_replay;
     text +=
         "\n" + labelled("smallest case", explanation.smallest->test.id) +
-        describe_evidence(smallest, again.execution) + describe_outcome(again) +
+        describe_evidence(smallest, again.execution) + describe_replay(again) +
         labelled("replay", replay_command(context, device, explanation.smallest->test.id, mode));
     if (!save.empty()) save_evidence(smallest, again.execution, save / "smallest");
   }
-  if (outcome.failures > 0) text += labelled("diagnosis", explanation.diagnosis());
+  if (replayed.failures > 0) text += labelled("diagnosis", explanation.diagnosis());
   fmt::print("{}", printable(text));
-  return outcome.judgement.verdict;
+  return replayed.judgement.verdict;
 }
 
 ExitCode explain_case(const ExplainArguments& arguments, const Installation& installation) {

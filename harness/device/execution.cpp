@@ -21,8 +21,8 @@ Promises promises_of(const Job& job) {
 }
 
 /// Runs jobs until they or the worker end, and returns an execution for each that started.
-std::vector<Execution> run_batch(Worker& worker, const Device& device,
-                                 const std::vector<Job>& jobs) {
+std::vector<Execution> run_jobs(Worker& worker, const Device& device,
+                                const std::vector<Job>& jobs) {
   wire::Bytes frames;
   size_t bytes = 0;
   for (const Job& job : jobs) bytes += request_bytes(*job.prepared);
@@ -37,18 +37,18 @@ std::vector<Execution> run_batch(Worker& worker, const Device& device,
   const bool is_huge = std::ranges::any_of(jobs, [](const Job& job) { return copies_of(job) > 1; });
   const auto lock = is_huge ? std::unique_lock(turn) : std::unique_lock<std::mutex>();
   std::vector<Execution> executions(1);
-  for (Worker::Outcome& outcome :
+  for (Worker::Response& response :
        worker.run(frames, calls, bytes, is_huge ? kPatienceWithHugeCalls : 1)) {
     if (executions.back().calls.size() == jobs[executions.size() - 1].prepared->calls.size())
       executions.emplace_back();
     Execution& execution = executions.back();
     const Job& job = jobs[executions.size() - 1];
     execution.promises = promises_of(job);
-    if (copies_of(job) > 1) unstack(job, outcome.reply);
-    execution.output += outcome.output;
-    execution.death = std::move(outcome.death);
+    if (copies_of(job) > 1) unstack(job, response.reply);
+    execution.output += response.output;
+    execution.death = std::move(response.death);
     if (!execution.death)
-      execution.calls.push_back(outcome_of(job.prepared->test.subject, std::move(outcome.reply)));
+      execution.calls.push_back(outcome_of(job.prepared->test.subject, std::move(response.reply)));
   }
   return executions;
 }
@@ -79,7 +79,7 @@ void recover(Device& device, WorkerPool::Lease& lease, const HealthCheck& is_hea
 }  // namespace
 
 Execution execute_on(Worker& worker, const Device& device, const Job& job) {
-  return run_batch(worker, device, {job}).front();
+  return run_jobs(worker, device, {job}).front();
 }
 
 std::vector<Execution> execute(Device& device, const std::vector<Job>& jobs, const Canary& canary) {
@@ -103,10 +103,10 @@ std::vector<Execution> execute(Device& device, const std::vector<Job>& jobs, con
   if (!waiting.empty() && !device.is_lost() && !lease.worker().is_usable())
     recover(device, lease, is_healthy);
   while (!waiting.empty() && !device.is_lost()) {
-    std::vector<Job> batch;
-    batch.reserve(waiting.size());
-    for (const size_t i : waiting) batch.push_back(jobs[i]);
-    for (Execution& execution : run_batch(lease.worker(), device, batch)) {
+    std::vector<Job> remaining;
+    remaining.reserve(waiting.size());
+    for (const size_t i : waiting) remaining.push_back(jobs[i]);
+    for (Execution& execution : run_jobs(lease.worker(), device, remaining)) {
       const size_t done = waiting.front();
       waiting.pop_front();
       const ShapeClass shape_class = jobs[done].prepared->test.shape_class();

@@ -66,7 +66,7 @@ Worker::Worker(const std::vector<std::string>& command, const wire::Load& load, 
                               });
   if (death) {
     loaded_ = {.status = OC_ERROR,
-               .message = "while loading the plugin, " + with_last_words(*death).message};
+               .message = "while loading the plugin, " + with_last_output(*death).message};
   } else {
     printed_.take();
   }
@@ -75,7 +75,7 @@ Worker::Worker(const std::vector<std::string>& command, const wire::Load& load, 
   usable_ = loaded_.status == OC_OK;
 }
 
-Death Worker::with_last_words(Death death) {
+Death Worker::with_last_output(Death death) {
   std::string output = valid_utf8(printed_.take());
   while (output.ends_with('\n')) output.pop_back();
   if (!output.empty()) death.message += ": " + output;
@@ -88,7 +88,7 @@ std::optional<Death> Worker::destroy_device() {
   process_.input.close();
   const auto death = exchange({}, timeouts_.call_seconds, kReplyAllowance,
                               [](std::span<const uint8_t>) { return std::nullopt; });
-  if (death) return with_last_words(*death);
+  if (death) return with_last_output(*death);
   printed_.take();
   return std::nullopt;
 }
@@ -100,9 +100,9 @@ std::optional<Death> Worker::await_exit() {
     const auto ending = process_.ending(5ms);
     read_printed_output();
     if (ending == "exited with status 0") return std::nullopt;
-    if (ending) return with_last_words({false, "the worker " + *ending});
+    if (ending) return with_last_output({false, "the worker " + *ending});
   }
-  return with_last_words({true, fmt::format("the worker did not exit within {:g} s", seconds)});
+  return with_last_output({true, fmt::format("the worker did not exit within {:g} s", seconds)});
 }
 
 void Worker::read_printed_output() {
@@ -166,11 +166,11 @@ std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double 
   }
 }
 
-std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count,
-                                         size_t staged_bytes, double patience) {
+std::vector<Worker::Response> Worker::run(const wire::Bytes& frames, size_t count,
+                                          size_t staged_bytes, double patience) {
   const double seconds = patience * timeouts_.call_seconds;
-  std::vector<Outcome> outcomes;
-  outcomes.reserve(count);
+  std::vector<Response> responses;
+  responses.reserve(count);
   size_t announcements = 0;
   usable_ = false;
   // A stacked result may come back as two copies.
@@ -185,13 +185,13 @@ std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count
         if (reply.number != answered_++) throw wire::Malformed();
         announcements = 0;
         redact(reply.message, reply.implementation);
-        outcomes.push_back({std::move(reply), std::nullopt, printed_.take()});
-        if (outcomes.size() == count || outcomes.back().reply.is_last) return std::nullopt;
+        responses.push_back({std::move(reply), std::nullopt, printed_.take()});
+        if (responses.size() == count || responses.back().reply.is_last) return std::nullopt;
         return seconds;
       });
-  if (death) outcomes.push_back({{}, death, printed_.take()});
-  usable_ = !death && !outcomes.back().reply.is_last;
-  return outcomes;
+  if (death) responses.push_back({{}, death, printed_.take()});
+  usable_ = !death && !responses.back().reply.is_last;
+  return responses;
 }
 
 }  // namespace opconform

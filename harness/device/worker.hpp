@@ -20,7 +20,7 @@ struct Timeouts {
 class Worker {
  public:
   /// What came back for one request: a reply or the worker's death, and what it printed.
-  struct Outcome {
+  struct Response {
     wire::Reply reply;
     std::optional<Death> death;
     std::string output;
@@ -37,8 +37,8 @@ class Worker {
   /// Sends `count` request frames. Returns fewer responses only if the worker became unusable.
   /// `staged_bytes` is at least the size of their results, and sets the limit on the size of a
   /// reply. The time limit of a call is multiplied by `patience`.
-  std::vector<Outcome> run(const wire::Bytes& frames, size_t count, size_t staged_bytes,
-                           double patience = 1);
+  std::vector<Response> run(const wire::Bytes& frames, size_t count, size_t staged_bytes,
+                            double patience = 1);
 
   /// Has a usable worker destroy its device. If the worker dies, the message includes what it last
   /// printed.
@@ -55,7 +55,7 @@ class Worker {
   /// Waits briefly, then writes and reads what the pipes allow. False if no reply bytes came.
   bool pump(std::span<const uint8_t>& outgoing);
   void read_printed_output();
-  Death with_last_words(Death death);
+  Death with_last_output(Death death);
 
   ChildProcess process_;
   Timeouts timeouts_;

@@ -11,9 +11,9 @@ namespace opconform {
 namespace {
 
 /// Searches for extents of a form's symbols that give a call.
-class Fit {
+class FormMatcher {
  public:
-  Fit(const Spec& spec, const Form& form, const CallCase& call)
+  FormMatcher(const Spec& spec, const Form& form, const CallCase& call)
       : spec_(spec), form_(form), call_(call) {}
 
   [[nodiscard]] bool holds() const {
@@ -93,7 +93,7 @@ class Fit {
 bool fits_a_form(const Spec& spec, const CallCase& call) {
   return std::ranges::any_of(spec.forms, [&](const Form& form) {
     try {
-      return Fit(spec, form, call).holds();
+      return FormMatcher(spec, form, call).holds();
     } catch (const InvalidCall&) {
       return false;  // The form's arithmetic has no value for these extents.
     }

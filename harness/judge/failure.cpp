@@ -11,30 +11,30 @@
 namespace opconform {
 namespace {
 
-bool is_element(const Discrepancy* symptom) { return symptom->place.has_value(); }
+bool is_element(const Discrepancy* discrepancy) { return discrepancy->place.has_value(); }
 
 /// The input's values at the wrong elements, unless several of them went into one.
-std::optional<ValueRanges> values_behind(const Symptoms& symptoms, const DecodedCall& decoded,
+std::optional<ValueRanges> values_behind(const DiscrepancyGroup& group, const DecodedCall& decoded,
                                          const Tensor& input) {
   ValueRanges values;
   std::optional<size_t> result;
   IndexMap sources;
-  for (const Discrepancy* symptom : symptoms) {
-    if (result != symptom->place->result) {
-      result = symptom->place->result;
+  for (const Discrepancy* discrepancy : group) {
+    if (result != discrepancy->place->result) {
+      result = discrepancy->place->result;
       const Shape& shape = decoded.actual[*result].shape;
       if (broadcast(input.shape, shape) != shape) return std::nullopt;
       sources = broadcast_positions(input.shape, shape);
     }
-    const Literal x = literal_at(input, sources[symptom->place->position]);
+    const Literal x = literal_at(input, sources[discrepancy->place->position]);
     values.add(x, x);
   }
   return values;
 }
 
 /// The input's values that are not finite, if one of them reaches each wrong element.
-std::optional<ValueRanges> specials_behind(const Symptoms& symptoms, const DecodedCall& decoded,
-                                           size_t input) {
+std::optional<ValueRanges> specials_behind(const DiscrepancyGroup& group,
+                                           const DecodedCall& decoded, size_t input) {
   ValueRanges values;
   std::vector<Interval> intervals;
   const std::vector<Ball>& elements = decoded.prepared.call.input(input).reals;
@@ -49,8 +49,10 @@ std::optional<ValueRanges> specials_behind(const Symptoms& symptoms, const Decod
   if (intervals.empty()) return std::nullopt;
   const Region region({{decoded.subject.spec->input_at(input).name, intervals}}, decoded.subject,
                       decoded.prepared);
-  const auto is_reached = [&](const Discrepancy* symptom) { return region.contains(*symptom); };
-  return std::ranges::all_of(symptoms, is_reached) ? std::optional(values) : std::nullopt;
+  const auto is_reached = [&](const Discrepancy* discrepancy) {
+    return region.contains(*discrepancy);
+  };
+  return std::ranges::all_of(group, is_reached) ? std::optional(values) : std::nullopt;
 }
 
 /// The message's first line, with a star for each number, since those change from case to case.
@@ -74,55 +76,58 @@ std::string glob_for_message(const std::string& message) {
 
 /// A glob for the discrepancy's message. It is just "*" if the message says no more than the kind
 /// and the error do.
-std::string message_glob(const Discrepancy& symptom, const DecodedCall& decoded) {
-  if (symptom.kind == Kind::special_value) {
-    const double got = decoded.actual[symptom.place->result].number(symptom.place->position);
+std::string message_glob(const Discrepancy& discrepancy, const DecodedCall& decoded) {
+  if (discrepancy.kind == Kind::special_value) {
+    const double got =
+        decoded.actual[discrepancy.place->result].number(discrepancy.place->position);
     if (std::isnan(got)) return "* got nan,*";
     if (got == 0 || std::isinf(got)) return fmt::format("* got {},*", got);
   }
-  const bool tells = symptom.kind == Kind::crash || symptom.kind == Kind::device_error;
-  return tells ? glob_for_message(symptom.text) : "*";
+  const bool has_own_message =
+      discrepancy.kind == Kind::crash || discrepancy.kind == Kind::device_error;
+  return has_own_message ? glob_for_message(discrepancy.text) : "*";
 }
 
 }  // namespace
 
-std::string message_of(const Symptoms& symptoms, const DecodedCall& decoded) {
-  const int64_t elements = std::ranges::count_if(symptoms, is_element);
-  return describe(*symptoms.front(), decoded) +
+std::string message_of(const DiscrepancyGroup& group, const DecodedCall& decoded) {
+  const int64_t elements = std::ranges::count_if(group, is_element);
+  return describe(*group.front(), decoded) +
          (elements > 1 ? fmt::format(" (and {} more)", elements - 1) : "");
 }
 
-ErrorMap map_of(const Symptoms& symptoms, const DecodedCall& decoded) {
-  const auto first = std::ranges::find_if(symptoms, is_element);
-  if (first == symptoms.end()) return {};
+ErrorMap map_of(const DiscrepancyGroup& group, const DecodedCall& decoded) {
+  const auto first = std::ranges::find_if(group, is_element);
+  if (first == group.end()) return {};
   const size_t result = (*first)->place->result;
   IndexMap positions;
-  for (const Discrepancy* symptom : symptoms) {
-    if (is_element(symptom) && symptom->place->result == result)
-      positions.push_back(symptom->place->position);
+  for (const Discrepancy* discrepancy : group) {
+    if (is_element(discrepancy) && discrepancy->place->result == result)
+      positions.push_back(discrepancy->place->position);
   }
   const Shape& shape = decoded.actual[result].shape;
   return {"", result_name(decoded.subject, result), shape, ErrorMap::draw(shape, positions)};
 }
 
-Footprint footprint_of(const Symptoms& symptoms, size_t call, const DecodedCall& decoded,
+Footprint footprint_of(const DiscrepancyGroup& group, size_t call, const DecodedCall& decoded,
                        const ErrorMeter& meter) {
   Footprint footprint{.implementations = {decoded.outcome.implementation},
                       .calls = {static_cast<int64_t>(call)}};
-  footprint.wrong_elements = std::ranges::count_if(symptoms, is_element);
+  footprint.wrong_elements = std::ranges::count_if(group, is_element);
   for (const Tensor& result : decoded.actual)
     footprint.elements += std::ssize(result.reals) + std::ssize(result.integers);
-  for (const Discrepancy* symptom : symptoms) {
-    footprint.messages.insert(message_glob(*symptom, decoded));
-    if (ErrorMeter::can_measure(*symptom)) footprint.error.add(meter.size_at(*symptom->place));
+  for (const Discrepancy* discrepancy : group) {
+    footprint.messages.insert(message_glob(*discrepancy, decoded));
+    if (ErrorMeter::can_measure(*discrepancy))
+      footprint.error.add(meter.size_at(*discrepancy->place));
   }
   const Spec& spec = *decoded.subject.spec;
   const Call& data = decoded.prepared.call;
-  const bool is_one_to_one = spec.op->elementwise && std::ranges::all_of(symptoms, is_element);
+  const bool is_one_to_one = spec.op->elementwise && std::ranges::all_of(group, is_element);
   for (size_t input = 0; input < data.inputs.size(); ++input) {
     if (!data.has(input)) continue;
-    if (auto values = is_one_to_one ? values_behind(symptoms, decoded, data.input(input))
-                                    : specials_behind(symptoms, decoded, input))
+    if (auto values = is_one_to_one ? values_behind(group, decoded, data.input(input))
+                                    : specials_behind(group, decoded, input))
       footprint.where[spec.input_at(input).name].add(*values);
   }
   return footprint;

@@ -20,11 +20,11 @@ struct Failure {
 };
 
 /// The discrepancies of one kind in one call. There is at least one.
-using Symptoms = std::vector<const Discrepancy*>;
+using DiscrepancyGroup = std::vector<const Discrepancy*>;
 
-std::string message_of(const Symptoms& symptoms, const DecodedCall& decoded);
-ErrorMap map_of(const Symptoms& symptoms, const DecodedCall& decoded);
-Footprint footprint_of(const Symptoms& symptoms, size_t call, const DecodedCall& decoded,
+std::string message_of(const DiscrepancyGroup& group, const DecodedCall& decoded);
+ErrorMap map_of(const DiscrepancyGroup& group, const DecodedCall& decoded);
+Footprint footprint_of(const DiscrepancyGroup& group, size_t call, const DecodedCall& decoded,
                        const ErrorMeter& meter);
 
 }  // namespace opconform

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "harness/judge/conduct.hpp"
+#include "harness/judge/behaviour.hpp"
 #include "harness/judge/known_matcher.hpp"
 #include "harness/judge/relaxing.hpp"
 #include "reference/numbers/declared_accuracy.hpp"
@@ -22,8 +22,8 @@ Discrepancies faults_of_compilation(const PreparedCase& prepared, const Executio
 
 /// Whether the earlier judgement can be reused: it needed no relaxation or known failure, and this
 /// execution gave the same bits with no other fault.
-bool follows(const PreparedCase& prepared, const Execution& execution,
-             const JudgedExecution& earlier) {
+bool can_reuse_judgement(const PreparedCase& prepared, const Execution& execution,
+                         const JudgedExecution& earlier) {
   const Verdict verdict = earlier.judgement.verdict;
   if ((verdict != Verdict::pass && verdict != Verdict::unconstrained) ||
       !earlier.judgement.relaxations.empty() || prepared.test.invalid || execution.death ||
@@ -57,9 +57,9 @@ class CaseJudge {
     for (size_t call = 0; call < execution_.calls.size(); ++call) judge_call(call);
     if (const auto& death = execution_.death) {
       const size_t call = execution_.calls.size();
-      const CallOutcome silence;
+      const CallOutcome no_outcome;
       record(call, {{death->timed_out ? Kind::timeout : Kind::crash, std::nullopt, death->message}},
-             DecodedCall(test_.subject, prepared_.calls[call], silence));
+             DecodedCall(test_.subject, prepared_.calls[call], no_outcome));
     }
     judgement_.verdict = verdict();
     judgement_.has_verified_values &= is_constrained_ && !declined_;
@@ -149,8 +149,8 @@ class CaseJudge {
     const ErrorMeter meter(decoded);
     KnownMatcher known(leniency_.known, test_, call, decoded, meter);
     KnownMatcher recorded(leniency_.recorded, test_, call, decoded, meter);
-    std::map<std::pair<bool, Kind>, Symptoms> groups;
-    std::map<Kind, Symptoms> to_draft;
+    std::map<std::pair<bool, Kind>, DiscrepancyGroup> groups;
+    std::map<Kind, DiscrepancyGroup> to_draft;
     for (const Discrepancy& discrepancy : found) {
       const KnownFailure* entry = known.cover(discrepancy);
       const bool is_recorded = note_if_recorded(recorded, discrepancy, meter);
@@ -162,7 +162,7 @@ class CaseJudge {
         to_draft[discrepancy.kind].push_back(&discrepancy);
       }
     }
-    for (const auto& [key, symptoms] : groups) {
+    for (const auto& [key, group] : groups) {
       const auto [is_known, kind] = key;
       const auto [place, is_first] =
           (is_known ? known_failures_ : failures_).try_emplace(kind, Failure{kind});
@@ -170,16 +170,16 @@ class CaseJudge {
       Failure& failure = place->second;
       if (test_.calls.size() > 1)
         failure.message = fmt::format("call {} of {}: ", call + 1, test_.calls.size());
-      failure.message += message_of(symptoms, decoded);
-      if (const KnownFailure* entry = is_known ? nullptr : known.describing(*symptoms.front()))
+      failure.message += message_of(group, decoded);
+      if (const KnownFailure* entry = is_known ? nullptr : known.describing(*group.front()))
         failure.message += ", beyond the ceiling of " + entry->place();
-      failure.map = map_of(symptoms, decoded);
+      failure.map = map_of(group, decoded);
       failure.map.case_id = test_.id;
-      failure.first = symptoms.front()->place;
-      failure.elements = failure.first ? std::ssize(symptoms) : 0;
+      failure.first = group.front()->place;
+      failure.elements = failure.first ? std::ssize(group) : 0;
     }
-    for (const auto& [kind, symptoms] : to_draft)
-      failures_.at(kind).footprint.add(footprint_of(symptoms, call, decoded, meter));
+    for (const auto& [kind, group] : to_draft)
+      failures_.at(kind).footprint.add(footprint_of(group, call, decoded, meter));
   }
 
   bool note_if_recorded(KnownMatcher& recorded, const Discrepancy& discrepancy,
@@ -226,7 +226,8 @@ Judgement judge(const PreparedCase& prepared, const Execution& execution, const 
   try {
     const bool promises_more =
         declares_tighter(execution.promises.relaxations, prepared.test.subject.spec->figures);
-    if (precedent == nullptr || promises_more || !follows(prepared, execution, *precedent))
+    if (precedent == nullptr || promises_more ||
+        !can_reuse_judgement(prepared, execution, *precedent))
       return CaseJudge(prepared, execution, leniency, detail).run();
     Judgement same = precedent->judgement;
     same.implementation = execution.calls.front().implementation;

@@ -60,8 +60,8 @@ HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase pha
       .scratch =
           [](const oc_call* call, uint64_t bytes) {
             const bool possible = of(call).phase_ == Phase::run && bytes <= kMostScratchBytes;
-            return possible ? of(call).improvise({OC_UINT8, {static_cast<int64_t>(bytes)}},
-                                                 wire::Role::scratch, 0)
+            return possible ? of(call).stage_extra({OC_UINT8, {static_cast<int64_t>(bytes)}},
+                                                   wire::Role::scratch, 0)
                             : nullptr;
           },
       .name_implementation =
@@ -100,9 +100,9 @@ void HostCall::stage_results() {
   }
 }
 
-const oc_tensor* HostCall::improvise(wire::Type type, wire::Role role, size_t index) noexcept {
+const oc_tensor* HostCall::stage_extra(wire::Type type, wire::Role role, size_t index) noexcept {
   try {
-    return stage(improvised_.emplace_back(dense_operand(std::move(type))), role, index);
+    return stage(extra_operands_.emplace_back(dense_operand(std::move(type))), role, index);
   } catch (const std::exception&) {
     return nullptr;
   }
@@ -124,7 +124,7 @@ const oc_tensor* HostCall::result(size_t index, oc_dtype dtype, int32_t rank,
       index < staged_.size() && staged_[index] != nullptr && request_.results[index]->type == type;
   return handed_over_[index] = expected ? staged_[index]
                                : is_plausible(type, phase_)
-                                   ? improvise(type, wire::Role::result, index)
+                                   ? stage_extra(type, wire::Role::result, index)
                                    : nullptr;
 }
 

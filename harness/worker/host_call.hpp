@@ -35,7 +35,7 @@ class HostCall {
   const oc_tensor* result(size_t index, oc_dtype dtype, int32_t rank,
                           const int64_t* shape) noexcept;
   const oc_tensor* staged_result(size_t index) noexcept;
-  const oc_tensor* improvise(wire::Type type, wire::Role role, size_t index) noexcept;
+  const oc_tensor* stage_extra(wire::Type type, wire::Role role, size_t index) noexcept;
 
   const Plugin& plugin_;
   const wire::Request& request_;
@@ -43,7 +43,7 @@ class HostCall {
 
   std::list<Buffer> buffers_;
   std::list<Stack> stacks_;
-  std::list<wire::Operand> improvised_;
+  std::list<wire::Operand> extra_operands_;
   std::list<oc_tensor> signatures_;
   std::vector<const oc_tensor*> inputs_;
   std::vector<const oc_tensor*> outputs_;

@@ -1,6 +1,6 @@
 #include "reference/composition/inexact_step.hpp"
 
-#include "reference/composition/doubt.hpp"
+#include "reference/composition/unknown_elements.hpp"
 #include "reference/evaluate.hpp"
 #include "reference/families/elementwise.hpp"
 
@@ -96,8 +96,8 @@ std::vector<Value> evaluate_step(const Step& step, const InexactCall& call,
   const OutputTypes types = step.op.infer(call);
   try {
     Answer answer = evaluate_among_others(step.op, call, precision);
-    const Doubt doubt(step, call, types,
-                      std::ranges::any_of(answer.results, &Result::judged_by_check));
+    const UnknownElements unknown(step, call, types,
+                                  std::ranges::any_of(answer.results, &Result::judged_by_check));
     std::vector<Value> results = values_of(std::move(answer));
     if (step.op.moves_data) unround_constants(call.attributes, precision, results.front());
     if (may_jump(step, types) && !call.is_certain()) {
@@ -105,7 +105,7 @@ std::vector<Value> evaluate_step(const Step& step, const InexactCall& call,
           call, step.op.elementwise ? std::optional(types[0].shape) : std::nullopt,
           [&](const Call& probe) { widen(results, evaluate(step.op, probe, precision)); });
     }
-    doubt.free_results(results);
+    unknown.free_results(results);
     return results;
   } catch (const InvalidCall&) {
     if (!step.partial) throw;
@@ -121,7 +121,7 @@ std::vector<Value> differentiate_step(const Step& step, const InexactCall& call,
       step.op.elementwise && may_jump(step, types) && !call.is_certain()
           ? gradients_across_kinks(step.op, call, cotangents, precision)
           : values_of(differentiate(step.op, call, cotangents, precision));
-  Doubt(step, call, types).free_gradients(gradients);
+  UnknownElements(step, call, types).free_gradients(gradients);
   return gradients;
 }
 

@@ -48,7 +48,7 @@ IndependentParts merged_parts(const Composition& composition, const Call& call, 
   Partition partition(x.count());
   // For each value, the part of each element; or nothing, if the input does not reach it.
   std::vector<IndexMap> parts_of(composition.first_input + call.inputs.size());
-  const IndexMap own = broadcast_positions(x.shape, x.shape);
+  const IndexMap own = identity_positions(x.shape);
   parts_of[composition.first_input + input] = own;
   IndexMap frozen;
 

@@ -124,7 +124,7 @@ Op elementwise(std::string name) {
       .parts =
           [](const Call& call, size_t input) {
             const Shape& shape = call.input(input).shape;
-            return IndependentParts{element_count(shape), broadcast_positions(shape, shape),
+            return IndependentParts{element_count(shape), identity_positions(shape),
                                     operand_positions(call, input)};
           },
       .elementwise = true};

@@ -54,7 +54,7 @@ Op movement(std::string name, std::function<OutputTypes(const Call&)> infer,
   op.parts = [sources, infer = op.infer](const Call& call, size_t input) {
     const Tensor& x = call.input(input);
     if (!is_float(x.dtype)) return IndependentParts{};
-    IndependentParts parts{x.count() + 1, broadcast_positions(x.shape, x.shape)};
+    IndependentParts parts{x.count() + 1, identity_positions(x.shape)};
     const Sources all = sources(call, infer(call)[0].shape);
     parts.of_output.reserve(all.size());
     for (const Source& source : all) {
@@ -79,9 +79,8 @@ Op rearrangement(std::string name, const std::function<Shape(const Call&)>& shap
 }
 
 Op reshaping(std::string name, const std::function<Shape(const Call&)>& shape) {
-  return rearrangement(std::move(name), shape, [](const Call&, const Shape& output) {
-    return broadcast_positions(output, output);
-  });
+  return rearrangement(std::move(name), shape,
+                       [](const Call&, const Shape& output) { return identity_positions(output); });
 }
 
 Sources from_input(size_t input, const IndexMap& positions) {

@@ -7,7 +7,7 @@ namespace opconform::conversion_ops {
 namespace {
 
 /// An integer result, and the range of those that a device may give in its place.
-struct Reach {
+struct IntegerRange {
   int64_t value;
   int64_t lowest;
   int64_t highest;
@@ -15,7 +15,7 @@ struct Reach {
 
 /// The integers that `to_whole`, which never falls, makes of a ball. They saturate to `dtype`.
 template <class ToWhole>
-Reach reach_of(Ball x, ToWhole to_whole, DType dtype) {
+IntegerRange integer_range_of(Ball x, ToWhole to_whole, DType dtype) {
   const auto saturated = [&](double point) {
     const double whole = to_whole(point);
     if (holds(dtype, whole)) return static_cast<int64_t>(whole);
@@ -27,11 +27,11 @@ Reach reach_of(Ball x, ToWhole to_whole, DType dtype) {
 }
 
 /// Lists the other answers of each element, or leaves them to a check where they are too many.
-void accept_all_within(std::vector<Reach> reaches, Answer& answer) {
+void accept_all_within(std::vector<IntegerRange> ranges, Answer& answer) {
   constexpr uint64_t kLongestList = 256;
   Result& result = answer.results[0];
-  for (int64_t i = 0; i < std::ssize(reaches); ++i) {
-    const auto [value, lowest, highest] = reaches[i];
+  for (int64_t i = 0; i < std::ssize(ranges); ++i) {
+    const auto [value, lowest, highest] = ranges[i];
     result.integers[i] = value;
     result.judged_by_check |= static_cast<uint64_t>(highest) - lowest > kLongestList;
     if (result.judged_by_check) continue;
@@ -39,21 +39,20 @@ void accept_all_within(std::vector<Reach> reaches, Answer& answer) {
     for (int64_t other = highest; other > value; --other) result.also_accept(i, Integer(other));
   }
   if (!result.judged_by_check) return;
-  auto is_within = [reaches = std::move(reaches)](const CaseResults& results) {
+  auto is_within = [ranges = std::move(ranges)](const CaseResults& results) {
     std::vector<Violation> violations;
-    for (int64_t i = 0; i < std::ssize(reaches); ++i) {
+    for (int64_t i = 0; i < std::ssize(ranges); ++i) {
       const int64_t got = results.own[0].integers[i].value;
-      if (got >= reaches[i].lowest && got <= reaches[i].highest) continue;
+      if (got >= ranges[i].lowest && got <= ranges[i].highest) continue;
       violations.push_back(
-          {{0, i},
-           fmt::format("got {}, want {} to {}", got, reaches[i].lowest, reaches[i].highest)});
+          {{0, i}, fmt::format("got {}, want {} to {}", got, ranges[i].lowest, ranges[i].highest)});
     }
     return CheckResult{std::move(violations)};
   };
   answer.checks.push_back({.run = std::move(is_within)});
 }
 
-Reach truncate(Ball x, DType to) {
+IntegerRange truncate(Ball x, DType to) {
   if (to == DType::boolean) {
     return {x.value != 0 ? 1 : 0, overlap(x, 0) ? 0 : 1, x.is_exactly(0) ? 0 : 1};
   }
@@ -64,7 +63,7 @@ Reach truncate(Ball x, DType to) {
     return {whole, whole, whole};
   }
   const bool in_range = holds(to, std::trunc(x.low())) && holds(to, std::trunc(x.high()));
-  return reach_of(
+  return integer_range_of(
       in_range ? x : unconstrained(x.value), [](double point) { return std::trunc(point); }, to);
 }
 
@@ -72,10 +71,10 @@ Reach truncate(Ball x, DType to) {
 void convert(const Tensor& x, Answer& answer) {
   Result& y = answer.results[0];
   if (is_float(x.dtype) && !is_float(y.dtype)) {
-    std::vector<Reach> reaches;
-    reaches.reserve(x.reals.size());
-    for (const Ball element : x.reals) reaches.push_back(truncate(element, y.dtype));
-    return accept_all_within(std::move(reaches), answer);
+    std::vector<IntegerRange> ranges;
+    ranges.reserve(x.reals.size());
+    for (const Ball element : x.reals) ranges.push_back(truncate(element, y.dtype));
+    return accept_all_within(std::move(ranges), answer);
   }
   for (int64_t i = 0, count = x.count(); i < count; ++i) {
     if (is_float(y.dtype)) {
@@ -124,14 +123,14 @@ Op quantize() {
     require(is_float(call.input(0).dtype), "the input must be a float");
     const Tensor& zero_points = call.input(2);
     const IndexMap channels = operand_positions(call, 2);
-    std::vector<Reach> reaches(channels.size());
+    std::vector<IntegerRange> ranges(channels.size());
     for_each_pair<Ball>(call, [&](size_t i, Ball x, Ball scale) {
       const auto level = [&](double steps) {
         return std::rint(steps) + zero_points.number(channels[i]);
       };
-      reaches[i] = reach_of(quotient(x, scale), level, zero_points.dtype);
+      ranges[i] = integer_range_of(quotient(x, scale), level, zero_points.dtype);
     });
-    accept_all_within(std::move(reaches), answer);
+    accept_all_within(std::move(ranges), answer);
   };
   return per_channel(op, quantization_axis);
 }

@@ -101,7 +101,7 @@ Op product_of_matrices(std::string name, MatrixProduct (*product)(const Call&),
                          const Call& call, const Shape& output, size_t input) {
     if (input != bias) return product(call).parts(input == x);
     const Shape& shape = call.input(bias).shape;
-    return IndependentParts{element_count(shape), broadcast_positions(shape, shape),
+    return IndependentParts{element_count(shape), identity_positions(shape),
                             broadcast_positions(shape, output)};
   };
   return contraction(std::move(name), definition);

@@ -34,8 +34,7 @@ class Reduction {
     if (kind_ != Kind::none) return {};
     Shape padded = items;
     padded.resize(input.size(), 1);
-    return {element_count(items), broadcast_positions(padded, input),
-            broadcast_positions(items, items)};
+    return {element_count(items), broadcast_positions(padded, input), identity_positions(items)};
   }
 
  private:

@@ -243,7 +243,7 @@ IndependentParts normalisation_parts(const Norm& norm, const Call& call, size_t 
   if (in_rows) return row_parts(norm.rows(), norm.rows());
   const Shape& x = call.input(kX).shape;
   const Shape& shape = input == kX ? x : norm.parameter;
-  return {element_count(shape), broadcast_positions(shape, shape), broadcast_positions(shape, x)};
+  return {element_count(shape), identity_positions(shape), broadcast_positions(shape, x)};
 }
 
 Op normalisation(std::string name, Norm (*norm)(const Call&)) {

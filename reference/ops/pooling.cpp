@@ -15,7 +15,7 @@ struct Patch {
 };
 
 /// Planes that are worked on together.
-struct Batch {
+struct PlaneGroup {
   int64_t first_plane;
   int64_t planes;
   int64_t area;  ///< Of each input plane.
@@ -33,18 +33,18 @@ struct Pool {
 
   /// Each group has enough planes to be worth finding the windows for, and fits the cache if it
   /// can.
-  [[nodiscard]] std::vector<Batch> batches() const {
+  [[nodiscard]] std::vector<PlaneGroup> groups() const {
     const int64_t planes = input[0] * input[1];
     const int64_t area = element_count(std::span(input).subspan(2));
     const int64_t most = std::max<int64_t>(4096 / area, 16);
-    std::vector<Batch> all;
+    std::vector<PlaneGroup> all;
     for (int64_t first = 0; first < planes; first += most)
       all.push_back({first, std::min(most, planes - first), area});
     return all;
   }
 
   template <class Visit>
-  void for_each_patch(const Batch& batch, Visit&& visit) const {
+  void for_each_patch(const PlaneGroup& group, Visit&& visit) const {
     const int64_t outputs = element_count(std::span(output).subspan(2));
     IndexMap inside;
     for_each_place([&](int64_t place, const IndexMap& taps) {
@@ -54,10 +54,10 @@ struct Pool {
         inside[count] = tap;
         count += tap == kPadding ? 0 : 1;
       }
-      for (int64_t plane = 0; plane < batch.planes; ++plane) {
-        visit(Patch{(batch.first_plane + plane) * outputs + place,
+      for (int64_t plane = 0; plane < group.planes; ++plane) {
+        visit(Patch{(group.first_plane + plane) * outputs + place,
                     plane,
-                    plane * batch.area,
+                    plane * group.area,
                     {inside.data(), count},
                     std::ssize(taps)});
       }
@@ -105,14 +105,14 @@ Number largest_in(const Patch& patch, const Number* x) {
   return largest;
 }
 
-void maximum(const Pool& pool, const Batch& batch, const Call& call, Tensor& y) {
+void maximum(const Pool& pool, const PlaneGroup& group, const Call& call, Tensor& y) {
   const Tensor& x = call.input(0);
-  pool.for_each_patch(batch, [&](const Patch& patch) {
+  pool.for_each_patch(group, [&](const Patch& patch) {
     if (!is_float(x.dtype)) {
-      y.integers[patch.output] = largest_in(patch, &x.integers[batch.first()]);
+      y.integers[patch.output] = largest_in(patch, &x.integers[group.first()]);
       return;
     }
-    const Ball largest = largest_in(patch, &x.reals[batch.first()]);
+    const Ball largest = largest_in(patch, &x.reals[group.first()]);
     // Padding may be the lowest finite value.
     const bool padding_may_win =
         std::ssize(patch.taps) < pool.kernel_size && largest.value == -kInfinity;
@@ -120,15 +120,15 @@ void maximum(const Pool& pool, const Batch& batch, const Call& call, Tensor& y) 
   });
 }
 
-void maximum_gradient(const Pool& pool, const Batch& batch, const Call& call, const Tensor& g,
+void maximum_gradient(const Pool& pool, const PlaneGroup& group, const Call& call, const Tensor& g,
                       Answer& gradients) {
-  const Ball* x = &call.input(0).reals[batch.first()];
-  std::vector<Sum<>> sums(batch.size());
-  std::vector<SharedGradient> shared(batch.planes);
-  std::vector<bool> has_tie(batch.planes);
-  IndexMap wins(batch.size());
+  const Ball* x = &call.input(0).reals[group.first()];
+  std::vector<Sum<>> sums(group.size());
+  std::vector<SharedGradient> shared(group.planes);
+  std::vector<bool> has_tie(group.planes);
+  IndexMap wins(group.size());
   IndexMap winners;
-  pool.for_each_patch(batch, [&](const Patch& patch) {
+  pool.for_each_patch(group, [&](const Patch& patch) {
     const Ball largest = largest_in(patch, x);
     winners.clear();
     for (const int64_t tap : patch.taps) {
@@ -142,11 +142,11 @@ void maximum_gradient(const Pool& pool, const Batch& batch, const Call& call, co
     shared[patch.plane].add_cotangent(g.reals[patch.output]);
     if (winners.size() > 1) has_tie[patch.plane] = true;
   });
-  write_totals(sums, &gradients.results[0].reals[batch.first()]);
-  for (int64_t plane = 0; plane < batch.planes; ++plane) {
+  write_totals(sums, &gradients.results[0].reals[group.first()]);
+  for (int64_t plane = 0; plane < group.planes; ++plane) {
     if (!has_tie[plane]) continue;
-    for (int64_t i = plane * batch.area; i < (plane + 1) * batch.area; ++i) {
-      if (wins[i] > 0) shared[plane].add_repeated_member({0, batch.first() + i}, wins[i]);
+    for (int64_t i = plane * group.area; i < (plane + 1) * group.area; ++i) {
+      if (wins[i] > 0) shared[plane].add_repeated_member({0, group.first() + i}, wins[i]);
     }
     shared[plane].require_total(gradients);
   }
@@ -157,26 +157,26 @@ bool counts_padding(const Call& call) {
          call.attributes.flag("count_include_pad");
 }
 
-void average(const Pool& pool, const Batch& batch, const Call& call, Tensor& y) {
-  const Ball* x = &call.input(0).reals[batch.first()];
+void average(const Pool& pool, const PlaneGroup& group, const Call& call, Tensor& y) {
+  const Ball* x = &call.input(0).reals[group.first()];
   const bool padded = counts_padding(call);
-  pool.for_each_patch(batch, [&](const Patch& patch) {
+  pool.for_each_patch(group, [&](const Patch& patch) {
     Sum<> sum;
     for (const int64_t tap : patch.taps) sum.add(x[patch.first + tap]);
     y.reals[patch.output] = sum.mean(padded ? patch.with_padding : std::ssize(patch.taps));
   });
 }
 
-void average_gradient(const Pool& pool, const Batch& batch, const Call& call, const Tensor& g,
+void average_gradient(const Pool& pool, const PlaneGroup& group, const Call& call, const Tensor& g,
                       Answer& gradients) {
-  std::vector<Sum<>> sums(batch.size());
+  std::vector<Sum<>> sums(group.size());
   const bool padded = counts_padding(call);
-  pool.for_each_patch(batch, [&](const Patch& patch) {
+  pool.for_each_patch(group, [&](const Patch& patch) {
     const int64_t divisor = padded ? patch.with_padding : std::ssize(patch.taps);
     const Ball share = g.reals[patch.output] / constant(static_cast<double>(divisor));
     for (const int64_t tap : patch.taps) sums[patch.first + tap].add(share);
   });
-  write_totals(sums, &gradients.results[0].reals[batch.first()]);
+  write_totals(sums, &gradients.results[0].reals[group.first()]);
 }
 
 struct Formula {
@@ -196,13 +196,13 @@ Op pooling(std::string name, Pool (*pool)(const Call&), Formula formula) {
   op.forward = [=](const Call& call, Answer& answer) {
     const Pool windows = pool(call);
     require(is_float(call.input(0).dtype) || formula.takes_integers, "the input must be a float");
-    for (const Batch& batch : windows.batches())
-      formula.value(windows, batch, call, answer.results[0]);
+    for (const PlaneGroup& group : windows.groups())
+      formula.value(windows, group, call, answer.results[0]);
   };
   op.backward = [=](const Call& call, const Upstream& upstream, Answer& gradients) {
     const Pool windows = pool(call);
-    for (const Batch& batch : windows.batches())
-      formula.gradient(windows, batch, call, upstream.cotangents[0], gradients);
+    for (const PlaneGroup& group : windows.groups())
+      formula.gradient(windows, group, call, upstream.cotangents[0], gradients);
   };
   op.parts = [=](const Call& call, size_t) { return plane_parts(call, pool(call).output); };
   op.work = [=](const Call& call) {

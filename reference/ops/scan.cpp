@@ -5,14 +5,14 @@ namespace opconform::scan_ops {
 namespace {
 
 /// The direction of a scan, and whether each total leaves out its own element.
-struct Course {
+struct ScanOrder {
   bool exclusive;
   bool reverse;
 
-  static Course of(const Attributes& attributes) {
+  static ScanOrder of(const Attributes& attributes) {
     return {attributes.flag("exclusive"), attributes.flag("reverse")};
   }
-  [[nodiscard]] Course transposed() const { return {exclusive, !reverse}; }
+  [[nodiscard]] ScanOrder transposed() const { return {exclusive, !reverse}; }
   [[nodiscard]] size_t position(size_t step, size_t length) const {
     return reverse ? length - 1 - step : step;
   }
@@ -20,39 +20,39 @@ struct Course {
 
 /// The accumulator's totals, as `include(accumulator, position)` takes in the row.
 template <class Accumulator, class Include>
-auto running(size_t length, Course course, Include include) {
+auto running(size_t length, ScanOrder order, Include include) {
   Accumulator accumulator;
   std::vector<decltype(accumulator.total())> totals(length);
   for (size_t step = 0; step < length; ++step) {
-    const size_t i = course.position(step, length);
-    if (course.exclusive) totals[i] = accumulator.total();
+    const size_t i = order.position(step, length);
+    if (order.exclusive) totals[i] = accumulator.total();
     include(accumulator, i);
-    if (!course.exclusive) totals[i] = accumulator.total();
+    if (!order.exclusive) totals[i] = accumulator.total();
   }
   return totals;
 }
 
 template <class Number>
-std::vector<Number> running_sums(const std::vector<Number>& x, Course course) {
-  return running<Sum<Number>>(x.size(), course, [&](auto& sum, size_t i) { sum.add(x[i]); });
+std::vector<Number> running_sums(const std::vector<Number>& x, ScanOrder order) {
+  return running<Sum<Number>>(x.size(), order, [&](auto& sum, size_t i) { sum.add(x[i]); });
 }
 
 template <class Number>
-std::vector<Number> running_products(const std::vector<Number>& x, Course course) {
-  return running<Product<Number>>(x.size(), course,
+std::vector<Number> running_products(const std::vector<Number>& x, ScanOrder order) {
+  return running<Product<Number>>(x.size(), order,
                                   [&](auto& product, size_t i) { product.multiply(x[i]); });
 }
 
 const auto cumsum = [](const auto& x, const Attributes& attributes) {
-  return running_sums(x, Course::of(attributes));
+  return running_sums(x, ScanOrder::of(attributes));
 };
 
 Row cumsum_gradient(const Row&, const Row&, const Row& cotangent, const Attributes& attributes) {
-  return running_sums(cotangent, Course::of(attributes).transposed());
+  return running_sums(cotangent, ScanOrder::of(attributes).transposed());
 }
 
 const auto cumprod = [](const auto& x, const Attributes& attributes) {
-  return running_products(x, Course::of(attributes));
+  return running_products(x, ScanOrder::of(attributes));
 };
 
 // Each factor is divided out of the weighted products that hold it. Multiplying the others out
@@ -63,20 +63,20 @@ Row cumprod_gradient(const Row& x, const Row& y, const Row& cotangent,
   for (const Ball element : cotangent) weight += element.reach();
   if (may_leave_range(x, weight)) return Row(x.size(), unconstrained(0));
 
-  const Course course = Course::of(attributes);
+  const ScanOrder order = ScanOrder::of(attributes);
   const auto weighted_sums = [&](const Row& products) {
-    return running<Sum<>>(x.size(), course.transposed(), [&](Sum<>& sum, size_t i) {
+    return running<Sum<>>(x.size(), order.transposed(), [&](Sum<>& sum, size_t i) {
       sum.add_product(cotangent[i], products[i]);
     });
   };
   const Row sums = weighted_sums(y);
   Row gradient(x.size());
   for (size_t step = 0; step < x.size(); ++step) {
-    const size_t i = course.position(step, x.size());
+    const size_t i = order.position(step, x.size());
     if (x[i].is_exactly(0)) {
       Row others = x;
       others[i] = 1;
-      gradient[i] = weighted_sums(running_products(others, course))[i];
+      gradient[i] = weighted_sums(running_products(others, order))[i];
       break;
     }
     gradient[i] = sums[i] / x[i];

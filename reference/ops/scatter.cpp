@@ -147,7 +147,7 @@ void scatter_nd_gradient(const Call& call, const Upstream& upstream, Answer& gra
 IndependentParts scatter_nd_parts(const Call& call, size_t input) {
   if (input == kIndices) return {};
   const Tensor& x = call.input(kX);
-  const IndexMap each = broadcast_positions(x.shape, x.shape);
+  const IndexMap each = identity_positions(x.shape);
   return {x.count(), input == kX ? each : targets_of(call), each};
 }
 

@@ -51,7 +51,7 @@ void searchsorted(const Call& call, Answer& answer) {
 IndependentParts searchsorted_parts(const Call& call, size_t input) {
   if (input == kSorted) return {};
   const Tensor& sought = call.input(kSought);
-  const IndexMap each = broadcast_positions(sought.shape, sought.shape);
+  const IndexMap each = identity_positions(sought.shape);
   return {sought.count(), each, each};
 }
 

@@ -78,7 +78,7 @@ IndependentParts rope_parts(const Call& call, size_t input) {
     parts[first] = parts[second] = input == 0 ? pairs++ : angle;
   });
   if (input == 0) return {pairs, parts, parts};
-  return {element_count(shape), broadcast_positions(shape, shape), parts};
+  return {element_count(shape), identity_positions(shape), parts};
 }
 
 Op swiglu() {

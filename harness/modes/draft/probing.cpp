@@ -42,14 +42,14 @@ bool has_new_failures(const Observations& observations) {
 }
 
 /// Keeps the cells that the probe is for. One that hung would take the time of all the others.
-void narrow(Work& work, const ProbingRound& probing, const Observations& observations,
+void narrow(Work& work, const ProbingRound& planned, const Observations& observations,
             const std::map<const Device*, std::string>& names) {
   std::erase_if(work.cells, [&](const ClaimedCell& cell) {
     const CellKey key{names.at(cell.device), cell.key.op, cell.key.dtype, cell.key.direction};
     if (const auto own = observations.find(key); own != observations.end())
       return std::ranges::any_of(own->second, &Observation::hung);
     const auto next = observations.lower_bound({key.device, key.op});
-    return !probing.takes_whole_ops || next == observations.end() ||
+    return !planned.takes_whole_ops || next == observations.end() ||
            next->first.device != key.device || next->first.op != key.op;
   });
 }
@@ -81,17 +81,17 @@ bool Probing::extend(Observations& observations, const Report& report) const {
   std::mutex mutex;
   bool is_whole = true;
   Round round;
-  for (const ProbingRound& probing : rounds_for(plan.selection())) {
-    if (probing.takes_whole_ops && !has_new_failures(observations)) break;
+  for (const ProbingRound& planned : rounds_for(plan.selection())) {
+    if (planned.takes_whole_ops && !has_new_failures(observations)) break;
     Selection selection = plan.selection();
-    selection.tier = probing.tier;
+    selection.tier = planned.tier;
     const Plan probed(context.catalogue(), selection);
-    round = {round.number + 1, probing.tier == plan.selection().tier};
+    round = {round.number + 1, planned.tier == plan.selection().tier};
     BatchRunner runner(RandomKey(context.conditions().seed).with(round.number).bits(), false);
     std::vector<Work> all = work_of(context, probed);
     TaskQueue queue;
     for (Work& work : all) {
-      narrow(work, probing, observations, names);
+      narrow(work, planned, observations, names);
       if (work.cells.empty()) continue;
       queue.push_back([&, own = &work] {
         const std::optional<std::string> lines = journal_of(*own, probed, runner, deadline);

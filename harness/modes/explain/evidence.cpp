@@ -129,9 +129,9 @@ void save_evidence(const PreparedCase& prepared_case, const Execution& execution
         write_npy(own / file_name("cotangent " + subject.spec->output_name(i)),
                   prepared.cotangents[i]);
     }
-    const CallOutcome silence;
+    const CallOutcome no_outcome;
     const DecodedCall decoded(subject, prepared,
-                              call < execution.calls.size() ? execution.calls[call] : silence);
+                              call < execution.calls.size() ? execution.calls[call] : no_outcome);
     for (size_t i = 0; i < prepared.poison.size(); ++i) {
       if (prepared.poison[i])
         write_npy(own / file_name("expected " + result_name(subject, i)),

@@ -6,7 +6,7 @@
 #include <bit>
 #include <utility>
 
-#include "harness/modes/explain/extent.hpp"
+#include "harness/modes/explain/linked_extent.hpp"
 #include "text/wording.hpp"
 
 namespace opconform {
@@ -98,9 +98,9 @@ bool is_wrong_only_in_tail(const Case& test, int64_t length, int64_t tail, Probe
 std::optional<Hypothesis> tail(const Case&, const Shrunk& shrunk, Prober& prober) {
   const Case& test = shrunk.patterned;
   if (test.elements() > 4 * kWhole) return std::nullopt;
-  std::vector<Extent> extents = Extent::all_of(test, true);
+  std::vector<LinkedExtent> extents = LinkedExtent::all_of(test, true);
   std::ranges::reverse(extents);
-  for (const Extent& extent : extents) {
+  for (const LinkedExtent& extent : extents) {
     const auto passes = [&](int64_t length) {
       return always_passes(extent.with(test, length), prober, 3);
     };
@@ -126,7 +126,7 @@ std::optional<Hypothesis> tail(const Case&, const Shrunk& shrunk, Prober& prober
 
 std::optional<Hypothesis> length(const Case&, const Shrunk& shrunk, Prober& prober) {
   const Case& test = shrunk.patterned;
-  for (const Extent& extent : Extent::all_of(test)) {
+  for (const LinkedExtent& extent : LinkedExtent::all_of(test)) {
     const int64_t n = extent.value();
     // A smaller case that fails has refuted it already.
     if (n < kShortestThreshold || shrunk.smallest.elements() < test.elements()) continue;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/data/inputs.hpp"
-#include "harness/modes/explain/extent.hpp"
+#include "harness/modes/explain/linked_extent.hpp"
 #include "text/strings.hpp"
 
 namespace opconform {
@@ -134,10 +134,10 @@ class Shrinker {
   }
 
   /// An extent that changed may have been tied to others, so they are all found again.
-  void shorten_extents(bool (Shrinker::*shorten_one)(const Extent&)) {
+  void shorten_extents(bool (Shrinker::*shorten_one)(const LinkedExtent&)) {
     std::set<std::pair<std::string, int64_t>> settled;
     for (bool changed = true; changed;) {
-      changed = std::ranges::any_of(Extent::all_of(best), [&](const Extent& extent) {
+      changed = std::ranges::any_of(LinkedExtent::all_of(best), [&](const LinkedExtent& extent) {
         return settled.emplace(extent.describe(best), extent.value()).second &&
                (this->*shorten_one)(extent);
       });
@@ -145,7 +145,7 @@ class Shrinker {
   }
 
   /// Tries lengths just past each power of two until one fails, then bisects below it.
-  bool shorten(const Extent& extent) {
+  bool shorten(const LinkedExtent& extent) {
     const Case start = best;
     int64_t good = 0;
     int64_t bad = extent.value();
@@ -160,7 +160,7 @@ class Shrinker {
   }
 
   /// Drops as much as it can from either end, once.
-  bool cut(const Extent& extent) {
+  bool cut(const LinkedExtent& extent) {
     const int64_t length = extent.value();
     // If neither half of a long case fails, the failure is about its length, and the case stays
     // long.

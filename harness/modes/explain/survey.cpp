@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "harness/generate/suite.hpp"
-#include "harness/modes/explain/extent.hpp"
+#include "harness/modes/explain/linked_extent.hpp"
 
 namespace opconform {
 namespace {
@@ -160,7 +160,7 @@ bool Survey::covers_long_sums(Relaxations assumed) {
     std::vector<Case> cases;
     const Case& base = shrunk_.patterned;
     if (base.elements() <= kMostElementsToLengthen) {
-      for (const Extent& extent : Extent::all_of(base, true))
+      for (const LinkedExtent& extent : LinkedExtent::all_of(base, true))
         cases.push_back(refilled(extent.with(base, kLongSum), {"constant"}));
     }
     long_sums_ = run_all(std::move(cases), prober_);

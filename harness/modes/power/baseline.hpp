@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/modes/power/trials.hpp"
+#include "harness/modes/power/faulty_runs.hpp"
 
 namespace opconform {
 

@@ -25,14 +25,14 @@ struct MutationKind {
   std::vector<Values> values;
 };
 
-const std::vector<Values> kTelling{{},        {"spike", {1}}, {"positive"}, {"units"},
-                                   {"whole"}, {"lone", {0}},  {"lone", {1}}};
+const std::vector<Values> kRevealingValues{{},        {"spike", {1}}, {"positive"}, {"units"},
+                                           {"whole"}, {"lone", {0}},  {"lone", {1}}};
 
 const std::vector<MutationKind> kKinds{
-    {"dropped_tail", Trigger::length, 2, 6, 3, kTelling},
+    {"dropped_tail", Trigger::length, 2, 6, 3, kRevealingValues},
     {"ignored_layout", Trigger::layout, 0, 0, 5, {{}}},
-    {"tile_edge", Trigger::length, 3, 8, 2, kTelling},
-    {"size_threshold", Trigger::length, 4, 17, 3, kTelling},
+    {"tile_edge", Trigger::length, 3, 8, 2, kRevealingValues},
+    {"size_threshold", Trigger::length, 4, 17, 3, kRevealingValues},
     {"narrow_accumulator", Trigger::length, 0, 6, 1, {{"positive"}, {}, {"wide"}, {"constant"}}},
     {"truncated_input", Trigger::length, 0, 8, 1, {{}, {"wide"}}},
     {"lost_nan", Trigger::length, 2, 4, 3, {{"nans"}}},
@@ -117,8 +117,9 @@ Layout* layout_of(const Mutation& mutation, CallCase& call) {
 }
 
 /// The calls that set the mutation off, if this draw gives any.
-std::vector<CallCase> aim(const Mutation& mutation, const std::vector<Instance>& instances, int run,
-                          RandomKey key) {
+std::vector<CallCase> triggering_calls(const Mutation& mutation,
+                                       const std::vector<Instance>& instances, int run,
+                                       RandomKey key) {
   const Trigger trigger = mutation.kind.trigger;
   const int64_t size = mutation.size;
   const int64_t length = trigger != Trigger::length               ? 0
@@ -166,7 +167,7 @@ std::optional<Case> find_witness(const RunContext& context, const Mutation& muta
   std::unique_ptr<Device> faulty;
   for (int attempt = 0, runs = 0; attempt < 20 * kWitnessRuns && runs < kWitnessRuns; ++attempt) {
     Case test{.subject = mutation.subject,
-              .calls = aim(mutation, instances, runs, key.with(attempt))};
+              .calls = triggering_calls(mutation, instances, runs, key.with(attempt))};
     if (test.calls.empty()) continue;
     ++runs;
     test.id = case_id(test);
@@ -180,10 +181,10 @@ std::optional<Case> find_witness(const RunContext& context, const Mutation& muta
 
 std::optional<GenericFault> draw_generic_fault(const RunContext& context,
                                                const std::vector<Subject>& subjects, RandomKey key,
-                                               size_t index, int64_t& misses) {
+                                               size_t index, int64_t& failed_draws) {
   const MutationKind& kind = kKinds[index % kKinds.size()];
   const int64_t size = draw_size(kind, key.with(index));
-  for (uint64_t draw = 0; draw < kMostDraws; ++draw, ++misses) {
+  for (uint64_t draw = 0; draw < kMostDraws; ++draw, ++failed_draws) {
     const RandomKey own = key.with(index).with(draw);
     const Mutation mutation =
         draw_place(kind, size, draw_subject(subjects, own.with("subject")), own);

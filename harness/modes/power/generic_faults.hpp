@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/modes/power/trials.hpp"
+#include "harness/modes/power/faulty_runs.hpp"
 
 namespace opconform {
 
@@ -17,6 +17,6 @@ struct GenericFault {
 /// none of `subjects`.
 std::optional<GenericFault> draw_generic_fault(const RunContext& context,
                                                const std::vector<Subject>& subjects, RandomKey key,
-                                               size_t index, int64_t& misses);
+                                               size_t index, int64_t& failed_draws);
 
 }  // namespace opconform

@@ -26,7 +26,7 @@ int64_t size_of(const Case& test) {
 }
 
 /// A kernel that only moves data serves every dtype of its width, so its bugs affect them all.
-std::vector<Subject> cells_struck(const Subject& subject) {
+std::vector<Subject> cells_affected(const Subject& subject) {
   std::vector<Subject> cells{subject};
   for (const DType dtype : subject.spec->dtypes) {
     if (subject.spec->op->moves_data && dtype != subject.dtype &&
@@ -79,7 +79,7 @@ class Measurement {
   /// Whether the tier catches the fault. It starts a fresh worker, so that no earlier tier helps.
   bool is_caught(Device& faulty, const Subject& subject, Tier tier) const {
     faulty.workers().retire();
-    return std::ranges::any_of(cells_struck(subject), [&](const Subject& cell) {
+    return std::ranges::any_of(cells_affected(subject), [&](const Subject& cell) {
       return fails_any(faulty, generate_cases(cell, tier), seed_);
     });
   }
@@ -145,9 +145,9 @@ class Measurement {
   }
 
   void measure_generic(size_t index) {
-    int64_t misses = 0;
+    int64_t failed_draws = 0;
     const std::optional<GenericFault> fault = draw_generic_fault(
-        context_, plan_.subjects(), RandomKey(settings_.fault_seed), index, misses);
+        context_, plan_.subjects(), RandomKey(settings_.fault_seed), index, failed_draws);
     FaultOutcome outcome;
     if (fault) {
       const std::unique_ptr<Device> faulty = load_faulty(context_, fault->options);
@@ -158,7 +158,7 @@ class Measurement {
                         is_caught(*faulty, fault->witness.subject, Tier::deep);
     }
     const std::lock_guard lock(mutex_);
-    report_.draws_without_witness += misses;
+    report_.draws_without_witness += failed_draws;
     if (fault) report_.generic.push_back(std::move(outcome));
   }
 

@@ -147,9 +147,9 @@ void add_specials(const Blocks& blocks, const Target& target, Sweep& sweep) {
     const std::optional<JudgedExecution> run = run_one(prepared, target);
     if (!run) continue;
     const Execution& execution = run->execution;
-    const CallOutcome silence;
+    const CallOutcome no_outcome;
     const DecodedCall decoded(subject, prepared.calls[0],
-                              execution.calls.empty() ? silence : execution.calls[0]);
+                              execution.calls.empty() ? no_outcome : execution.calls[0]);
 
     sweep.specials.emplace_back(input_at(decoded, 0), run->judgement.verdict);
     if (execution.death) return;

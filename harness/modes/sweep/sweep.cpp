@@ -132,7 +132,7 @@ SweepReport run_sweeps(const RunContext& context, const Plan& plan, const SweepS
   SweepReport report{blank.run};
   if (settings.shard) report.run.shards = {settings.shard->count, {settings.shard->index}};
 
-  std::vector<SweepJob> jobs;
+  std::vector<SweepJob> sweep_jobs;
   int64_t blocks = 0;
   for (const Subject& subject : plan.subjects()) {
     if (!can_sweep(*subject.spec)) continue;
@@ -142,17 +142,17 @@ SweepReport run_sweeps(const RunContext& context, const Plan& plan, const SweepS
       SweepJob job = job_of(context, plan, blank, subject, attributes);
       if (job.targets.empty()) continue;
       blocks += job.blocks->count();
-      jobs.push_back(std::move(job));
+      sweep_jobs.push_back(std::move(job));
     }
   }
   try {
     Sweeper sweeper(settings, blocks);
-    for (SweepJob& job : jobs) sweeper.run(job);
+    for (SweepJob& job : sweep_jobs) sweeper.run(job);
   } catch (const Interrupted&) {
     report.run.complete = false;
   }
 
-  for (SweepJob& job : jobs) {
+  for (SweepJob& job : sweep_jobs) {
     for (size_t i = 0; i < job.sweeps.size(); ++i)
       add_replays(context, job.targets[i], report.sweeps.emplace_back(std::move(job.sweeps[i])));
   }

@@ -1,4 +1,4 @@
-#include "harness/modes/explain/extent.hpp"
+#include "harness/modes/explain/linked_extent.hpp"
 
 #include <fmt/format.h>
 
@@ -37,7 +37,8 @@ void resize(Operand& operand, size_t axis, int64_t length, int64_t first) {
 
 }  // namespace
 
-std::map<int64_t, std::vector<Extent::Member>> Extent::members_by_value(const Case& test) {
+std::map<int64_t, std::vector<LinkedExtent::Member>> LinkedExtent::members_by_value(
+    const Case& test) {
   const CallCase& call = test.calls.front();
   std::map<int64_t, std::vector<Member>> members;
   for (size_t input = 0; input < call.inputs.size(); ++input) {
@@ -52,14 +53,14 @@ std::map<int64_t, std::vector<Extent::Member>> Extent::members_by_value(const Ca
   return members;
 }
 
-std::vector<Extent> Extent::all_of(const Case& test, bool ones) {
+std::vector<LinkedExtent> LinkedExtent::all_of(const Case& test, bool ones) {
   Case bare = test;
   for (CallCase& call : bare.calls) {
     for (auto& input : call.inputs) {
       if (input) input->values = {};
     }
   }
-  std::vector<Extent> extents;
+  std::vector<LinkedExtent> extents;
   for (const auto& [value, members] : members_by_value(test)) {
     // A larger attribute, such as the end of a slice, is no length.
     if (value < (ones ? 1 : 2) || value > kMaxElements) continue;
@@ -69,7 +70,7 @@ std::vector<Extent> Extent::all_of(const Case& test, bool ones) {
       if (std::ranges::any_of(found,
                               [&](uint32_t smaller) { return (subset & smaller) == smaller; }))
         continue;
-      Extent extent({}, value);
+      LinkedExtent extent({}, value);
       for (size_t i = 0; i < members.size(); ++i) {
         if (i < kMostMembers ? (subset >> i & 1) != 0 : subset == subsets.back())
           extent.members_.push_back(members[i]);
@@ -85,14 +86,14 @@ std::vector<Extent> Extent::all_of(const Case& test, bool ones) {
   return extents;
 }
 
-std::string Extent::describe(const Case& test) const {
+std::string LinkedExtent::describe(const Case& test) const {
   const Member& member = members_.front();
   return member.attribute.empty() ? fmt::format("axis {} of {}", member.index,
                                                 test.subject.spec->input_name(member.input))
                                   : member.attribute;
 }
 
-Case Extent::with(Case test, int64_t length, int64_t first) const {
+Case LinkedExtent::with(Case test, int64_t length, int64_t first) const {
   for (CallCase& call : test.calls) {
     for (const auto& [attribute, input, index] : members_) {
       if (attribute.empty()) {

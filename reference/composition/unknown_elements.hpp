@@ -9,11 +9,11 @@ namespace opconform {
 /// Finds the elements of a step's results that cannot be bounded: those that depend on a free input
 /// element, and indices that come from ranking elements whose order is uncertain. A free element is
 /// one that may hold any value.
-class Doubt {
+class UnknownElements {
  public:
   /// Borrows `step` and `call`. With `ties_are_free`, equal elements may be ranked in any order.
-  Doubt(const Step& step, const InexactCall& call, const OutputTypes& outputs,
-        bool ties_are_free = false);
+  UnknownElements(const Step& step, const InexactCall& call, const OutputTypes& outputs,
+                  bool ties_are_free = false);
 
   void free_results(std::vector<Value>& results) const;
   void free_gradients(std::vector<Value>& gradients) const;

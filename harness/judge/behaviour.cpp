@@ -1,4 +1,4 @@
-#include "harness/judge/conduct.hpp"
+#include "harness/judge/behaviour.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "harness/modes/power/trials.hpp"
+#include "harness/modes/power/faulty_runs.hpp"
 
 #include <algorithm>
 #include <deque>

@@ -4,13 +4,13 @@
 
 namespace opconform {
 
-/// Equal numbers of a case that have to change together, such as the inner extent of both factors
+/// Equal numbers in a case that have to change together, such as the inner extent of both factors
 /// of a product, or an extent and the attribute that repeats it.
-class Extent {
+class LinkedExtent {
  public:
   /// The case's extents above 1, or with `ones` from 1 on, smallest first. They are found by trying
   /// which changes leave the case valid.
-  static std::vector<Extent> all_of(const Case& test, bool ones = false);
+  static std::vector<LinkedExtent> all_of(const Case& test, bool ones = false);
 
   [[nodiscard]] int64_t value() const { return value_; }
 
@@ -29,7 +29,7 @@ class Extent {
     size_t index;
   };
 
-  Extent(std::vector<Member> members, int64_t value)
+  LinkedExtent(std::vector<Member> members, int64_t value)
       : members_(std::move(members)), value_(value) {}
 
   static std::map<int64_t, std::vector<Member>> members_by_value(const Case& test);

@@ -1,4 +1,4 @@
-#include "reference/composition/doubt.hpp"
+#include "reference/composition/unknown_elements.hpp"
 
 namespace opconform {
 namespace {
@@ -9,7 +9,7 @@ Marks overlapping(const Tensor& x, const IndexMap& parts, bool ties_count) {
     const Ball number = is_float(x.dtype) ? x.reals[i] : Ball(x.number(i));
     return std::isnan(number.value) || number.is_unconstrained() ? Ball(kInfinity) : number;
   };
-  IndexMap order = broadcast_positions(x.shape, x.shape);
+  IndexMap order = identity_positions(x.shape);
   std::ranges::sort(order, {}, [&](int64_t i) { return std::pair(parts[i], ball(i).low()); });
   Marks marks(order.size());
   for (size_t i = 1; i < order.size(); ++i) {
@@ -28,8 +28,8 @@ void add_marks(Marks& marks, const Marks& more) {
 
 }  // namespace
 
-Doubt::Doubt(const Step& step, const InexactCall& call, const OutputTypes& outputs,
-             bool ties_are_free)
+UnknownElements::UnknownElements(const Step& step, const InexactCall& call,
+                                 const OutputTypes& outputs, bool ties_are_free)
     : call_(call),
       influence_(step.op, call, total_count(outputs)),
       unknown_(total_count(outputs)),
@@ -44,7 +44,7 @@ Doubt::Doubt(const Step& step, const InexactCall& call, const OutputTypes& outpu
 }
 
 // Only for an elementwise op do probes try every choice between neighbouring integers.
-void Doubt::mark_unknown(size_t input, bool probed) {
+void UnknownElements::mark_unknown(size_t input, bool probed) {
   const Value& value = *call_.values[input];
   const auto is_unknown = [&](const Tensor&, int64_t i) {
     return value.is_free(i) || (!probed && value.other_integers.contains(i));
@@ -53,7 +53,7 @@ void Doubt::mark_unknown(size_t input, bool probed) {
   unknown_selection_ |= !probed && !(value.free_integers.empty() && value.other_integers.empty());
 }
 
-void Doubt::mark_unranked(size_t input, bool ties_are_free) {
+void UnknownElements::mark_unranked(size_t input, bool ties_are_free) {
   const Value& value = *call_.values[input];
   if (!ties_are_free && value.is_certain()) return;
   const Marks close = overlapping(value, influence_.parts(input).of_input, ties_are_free);
@@ -61,7 +61,7 @@ void Doubt::mark_unranked(size_t input, bool ties_are_free) {
                            input, [&](const Tensor&, int64_t i) { return close[i] != 0; }));
 }
 
-void Doubt::free_results(std::vector<Value>& results) const {
+void UnknownElements::free_results(std::vector<Value>& results) const {
   size_t place = 0;
   for (Value& result : results) {
     for (int64_t i = 0, count = result.count(); i < count; ++i, ++place) {
@@ -71,7 +71,7 @@ void Doubt::free_results(std::vector<Value>& results) const {
   }
 }
 
-void Doubt::free_gradients(std::vector<Value>& gradients) const {
+void UnknownElements::free_gradients(std::vector<Value>& gradients) const {
   Marks outputs = unknown_;
   add_marks(outputs, unranked_);
   for (size_t input = 0; input < gradients.size(); ++input) {
