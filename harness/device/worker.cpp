@@ -22,7 +22,8 @@ constexpr int kPollMilliseconds = 100;
 constexpr size_t kReadBytes = 1 << 16;
 /// Enough to empty a pipe, but not to follow a flood for ever.
 constexpr int kMostReads = 32;
-/// Each renews the time limit. A call has two for each compilation: its own, and its forward's.
+/// Each announcement of a stage renews the time limit. A call makes two for each compilation, and
+/// may compile both itself and its forward call.
 constexpr size_t kMostAnnouncements = 4;
 constexpr size_t kLongestDescription = 64 << 20;
 /// What a reply may hold beyond the results that its request staged.
@@ -65,7 +66,7 @@ Worker::Worker(const std::vector<std::string>& command, const wire::Load& load, 
                               });
   if (death) {
     loaded_ = {.status = OC_ERROR,
-               .message = "while loading the plugin, " + with_last_words(*death).message};
+               .message = "while loading the plugin, " + with_last_output(*death).message};
   } else {
     printed_.take();
   }
@@ -74,7 +75,7 @@ Worker::Worker(const std::vector<std::string>& command, const wire::Load& load, 
   usable_ = loaded_.status == OC_OK;
 }
 
-Death Worker::with_last_words(Death death) {
+Death Worker::with_last_output(Death death) {
   std::string output = valid_utf8(printed_.take());
   while (output.ends_with('\n')) output.pop_back();
   if (!output.empty()) death.message += ": " + output;
@@ -87,7 +88,7 @@ std::optional<Death> Worker::destroy_device() {
   process_.input.close();
   const auto death = exchange({}, timeouts_.call_seconds, kReplyAllowance,
                               [](std::span<const uint8_t>) { return std::nullopt; });
-  if (death) return with_last_words(*death);
+  if (death) return with_last_output(*death);
   printed_.take();
   return std::nullopt;
 }
@@ -99,9 +100,9 @@ std::optional<Death> Worker::await_exit() {
     const auto ending = process_.ending(5ms);
     read_printed_output();
     if (ending == "exited with status 0") return std::nullopt;
-    if (ending) return with_last_words({false, "the worker " + *ending});
+    if (ending) return with_last_output({false, "the worker " + *ending});
   }
-  return with_last_words({true, fmt::format("the worker did not exit within {:g} s", seconds)});
+  return with_last_output({true, fmt::format("the worker did not exit within {:g} s", seconds)});
 }
 
 void Worker::read_printed_output() {
@@ -149,7 +150,7 @@ std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double 
         seconds = *next;
         since = Clock::now();
       }
-      // The pipes are read once more after the end is seen, for its last words.
+      // The pipes are read once more after the end is seen, for the worker's last output.
       if (ending && !any) return Death{false, "the worker " + *ending};
       if (process_.output.get() < 0) {
         ending = process_.ending(2s).value_or("closed its connection");
@@ -165,14 +166,14 @@ std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double 
   }
 }
 
-std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count,
-                                         size_t staged_bytes, double patience) {
+std::vector<Worker::Response> Worker::run(const wire::Bytes& frames, size_t count,
+                                          size_t staged_bytes, double patience) {
   const double seconds = patience * timeouts_.call_seconds;
-  std::vector<Outcome> outcomes;
-  outcomes.reserve(count);
+  std::vector<Response> responses;
+  responses.reserve(count);
   size_t announcements = 0;
   usable_ = false;
-  // Of a stack, two copies may come back.
+  // A stacked result may come back as two copies.
   const size_t longest = 2 * staged_bytes + kReplyAllowance;
   const auto death = exchange(
       frames, seconds, longest, [&](std::span<const uint8_t> frame) -> std::optional<double> {
@@ -184,13 +185,13 @@ std::vector<Worker::Outcome> Worker::run(const wire::Bytes& frames, size_t count
         if (reply.number != answered_++) throw wire::Malformed();
         announcements = 0;
         redact(reply.message, reply.implementation);
-        outcomes.push_back({std::move(reply), std::nullopt, printed_.take()});
-        if (outcomes.size() == count || outcomes.back().reply.is_last) return std::nullopt;
+        responses.push_back({std::move(reply), std::nullopt, printed_.take()});
+        if (responses.size() == count || responses.back().reply.is_last) return std::nullopt;
         return seconds;
       });
-  if (death) outcomes.push_back({{}, death, printed_.take()});
-  usable_ = !death && !outcomes.back().reply.is_last;
-  return outcomes;
+  if (death) responses.push_back({{}, death, printed_.take()});
+  usable_ = !death && !responses.back().reply.is_last;
+  return responses;
 }
 
 }  // namespace opconform

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "harness/generate/suite.hpp"
-#include "harness/modes/explain/extent.hpp"
+#include "harness/modes/explain/linked_extent.hpp"
 
 namespace opconform {
 namespace {
 
-/// Beyond what a half accumulator can count.
+/// Longer than a 16-bit accumulator can count.
 constexpr int64_t kLongSum = 4099;
-/// Of a longer case, a shrunk one has little to say, and the runs would take too long.
+/// A shrunk case with more elements is not lengthened: it would show little, and take too long.
 constexpr int64_t kMostElementsToLengthen = 64;
 constexpr int64_t kMostCostOfLarge = 100'000;
 constexpr size_t kLargeCasesOfEachSort = 4;
@@ -160,7 +160,7 @@ bool Survey::covers_long_sums(Relaxations assumed) {
     std::vector<Case> cases;
     const Case& base = shrunk_.patterned;
     if (base.elements() <= kMostElementsToLengthen) {
-      for (const Extent& extent : Extent::all_of(base, true))
+      for (const LinkedExtent& extent : LinkedExtent::all_of(base, true))
         cases.push_back(refilled(extent.with(base, kLongSum), {"constant"}));
     }
     long_sums_ = run_all(std::move(cases), prober_);

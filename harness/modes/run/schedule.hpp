@@ -12,7 +12,7 @@ namespace opconform {
 void start_chunks(Share share, const std::function<bool(size_t index)>& is_finished,
                   const std::function<void(size_t index, bool is_due)>& run, TaskQueue& queue);
 
-/// Runs the chunks of each share that the ledger lacks, `jobs` at a time. Throws Interrupted.
+/// Runs the chunks of this shard that `state` lacks, `jobs` at a time. Throws Interrupted.
 void run_chunks(std::vector<Work>& work, const Division& division, const Plan& plan, uint64_t seed,
                 size_t jobs, RunState& state);
 
