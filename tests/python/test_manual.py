@@ -28,6 +28,13 @@ EXEMPT = {
     "specs.md: op_specs/unary/atan.json: ": "sample output",
     "specs.md: mine/bias_gelu.json: ": "sample output",
 }
+# Another block runs these whole, so they need no run of their own.
+RUN_BY_ANOTHER = {
+    "plugins.md: #include <cmath>": "plugins.md: find_package(",
+    'python.md: import numpy as np\nimport opconform\n\ndevice = opconform.Device("mine")': (
+        "python.md: opconform run --device my_device.py"
+    ),
+}
 # These do nothing here, so the rest of their block still runs.
 EXEMPT_SCRIPTS = {
     "scripts/bench": "takes minutes",
@@ -44,6 +51,8 @@ EXCERPTS = {
     "architecture.md: struct Log1p": "devices/kernels/ops/elementary.cpp",
 }
 CASE_IDS = "cases.md: add/float16/"
+# Its blocks build on one another, so one test goes through them in order.
+TUTORIAL = "tutorial.md"
 FORM = 'specs.md: {"x": ["...a"'
 
 # Stands in for the program: cuts long commands down, and notes the exit code.
@@ -102,11 +111,18 @@ def write_script(name, text):
     Path(name).chmod(0o755)
 
 
-def build_plugin(language, source):
-    Path(f"acme.{language}").write_text(source)
-    compiler = ("cc", "-std=c99") if language == "c" else ("c++", "-std=c++17")
-    flags = ("-Wall", "-Werror", "-shared", "-fPIC", f"-I{BUILD}/include")
-    command(*compiler, *flags, f"acme.{language}", "-lm", "-o", "libacme.so", cwd=".")
+def build_c_plugin(source):
+    Path("acme.c").write_text(source)
+    flags = ("-std=c99", "-Wall", "-Werror", "-shared", "-fPIC", f"-I{BUILD}/include")
+    command("cc", *flags, "acme.c", "-lm", "-o", "libacme.so", cwd=".")
+
+
+def write_python_launcher(name):
+    write_script(name, f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+
+
+def with_bin_on_path():
+    return {**os.environ, "PATH": f"{Path('bin').resolve()}{os.pathsep}{os.environ['PATH']}"}
 
 
 def assert_conforms(device, *words):
@@ -118,7 +134,7 @@ def supply_placeholders(block):
     for name in ("build/bin/opconform", "bin/opconform"):
         write_script(name, NARROWING)
     for name in (".venv/bin/python", "bin/python3"):
-        write_script(name, f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+        write_python_launcher(name)
     for name in EXEMPT_SCRIPTS:
         assert os.access(SOURCE / name, os.X_OK)
         write_script(name, "#!/bin/sh\n")
@@ -127,31 +143,26 @@ def supply_placeholders(block):
     if "./libacme.so" in block.text:
         source = (SOURCE / "devices/template/c/device.c").read_text().replace("@NAME@", "acme")
         has_bug = block.entry_in(FAILING)
-        build_plugin("c", source.replace("atanf(", "1.01f * atanf(") if has_bug else source)
+        build_c_plugin(source.replace("atanf(", "1.01f * atanf(") if has_bug else source)
 
 
 def check_commands(block):
     supply_placeholders(block)
     codes = Path("exit_codes").resolve()
     codes.touch()
-    path = f"{Path('bin').resolve()}{os.pathsep}{os.environ['PATH']}"
-    environment = {**os.environ, "PATH": path, "EXIT_CODES": str(codes)}
+    environment = {**with_bin_on_path(), "EXIT_CODES": str(codes)}
     result = execute("bash", "-euo", "pipefail", "-c", block.text, env=environment, timeout=300)
     found = [int(code) for code in codes.read_text().split()]
     assert result.returncode == 0, result.stdout
     assert found == (block.entry_in(FAILING) or [0] * len(found)), result.stdout
 
 
-def check_plugin(block):
-    build_plugin(block.language, block.text)
-    assert_conforms("./libacme.so")
-
-
 def check_cmake(block):
     Path("device.cpp").write_text(first_sample(block.page, "cpp"))
     preamble = "cmake_minimum_required(VERSION 3.25)\nproject(vendor LANGUAGES CXX)\n"
     Path("CMakeLists.txt").write_text(preamble + block.text)
-    command("cmake", "-S", ".", "-B", "build", f"-DCMAKE_PREFIX_PATH={BUILD}", cwd=".")
+    flags = "-DCMAKE_CXX_FLAGS=-std=c++17 -Wall -Werror"
+    command("cmake", "-S", ".", "-B", "build", f"-DCMAKE_PREFIX_PATH={BUILD}", flags, cwd=".")
     command("cmake", "--build", "build", cwd=".")
     command("ctest", "--test-dir", "build", "--output-on-failure", "--no-tests=error", cwd=".")
 
@@ -174,16 +185,18 @@ def check_json(block):
 
 
 CHECKS = {
-    "c": check_plugin,
     "cmake": check_cmake,
-    "cpp": check_plugin,
     "json": check_json,
     "python": check_python,
     "sh": check_commands,
 }
 
 
-@pytest.mark.parametrize("block", [b for b in BLOCKS if not b.entry_in(EXEMPT)], ids=str)
+def runs_alone(block):
+    return block.page != TUTORIAL and not block.entry_in(EXEMPT | RUN_BY_ANOTHER)
+
+
+@pytest.mark.parametrize("block", list(filter(runs_alone, BLOCKS)), ids=str)
 def test_a_block_works(block):
     if file := block.entry_in(EXCERPTS):
         source = (SOURCE / file).read_text()
@@ -197,8 +210,49 @@ def test_a_block_works(block):
 
 
 def test_each_name_is_that_of_one_block():
-    for name in (*EXEMPT, *FAILING, *EXCERPTS, CASE_IDS, FORM):
+    pairs = (*RUN_BY_ANOTHER, *RUN_BY_ANOTHER.values())
+    for name in (*EXEMPT, *pairs, *FAILING, *EXCERPTS, CASE_IDS, FORM):
         assert sum(block.is_named(name) for block in BLOCKS) == 1, name
+
+
+def write_tutorial_file(block):
+    """The block's first line is a comment that names the file."""
+    name, continued = re.match(r"(?:#|//) (\S+?)(, continued)?\n", block.text).groups()
+    with open(name, "a" if continued else "w") as file:
+        file.write(block.text)
+
+
+def repeatable_part_of_run(output):
+    """Counts change with the generators, and a run shrinks and diagnoses only while time lasts."""
+    output = re.sub(r"^  (smallest case|value|diagnosis|replay)  .*\n", "", output, flags=re.M)
+    output = re.sub(r"^ *\d+%  .*\n", "", output, flags=re.M)  # Progress, on a slow machine.
+    return re.sub(r"\b\d[\d,.]* (?=cases|pass|fail|of|s$)", "N ", output, flags=re.M)
+
+
+def check_tutorial_command(block):
+    """The block has a command, its output and its exit code, which is returned."""
+    parts = re.fullmatch(r"\$ ([^\n]*)\n(.*)\$ echo \$\?\n(\d)\n", block.text, re.DOTALL)
+    typed, shown, code = parts.groups()
+    result = execute("bash", "-c", typed, env=with_bin_on_path(), timeout=300)
+    assert result.returncode == int(code), result.stdout
+    if typed.startswith("opconform run"):
+        assert repeatable_part_of_run(result.stdout) == repeatable_part_of_run(shown)
+    else:
+        assert result.stdout == shown
+    return result.returncode
+
+
+def test_the_tutorial_fails_and_passes_where_it_says():
+    write_script("bin/opconform", f'#!/bin/sh\nexec "{PROGRAM}" "$@"\n')
+    write_python_launcher("bin/python3")
+    codes = []
+    for block in (block for block in BLOCKS if block.page == TUTORIAL):
+        if block.language == "console":
+            codes.append(check_tutorial_command(block))
+        else:
+            write_tutorial_file(block)
+    # The bug, its replay, the fix, the gate that lacks a cell, and the gate that is met.
+    assert codes == [1, 1, 0, 1, 0]
 
 
 def prose_of(page):
@@ -224,6 +278,7 @@ def test_links_resolve(page):
 def test_the_readme_lists_every_page():
     table = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", PAGES[0].read_text(), re.MULTILINE)
     assert sorted(table) == [page.name for page in PAGES[1:]]
+    assert table[0] == TUTORIAL
 
 
 def test_the_architecture_names_every_step_of_the_harness():
