@@ -8,13 +8,17 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
+SCHEMA = Path(__file__).resolve().parents[1] / "op_specs/schema.json"
+DTYPES: list[str] = json.loads(SCHEMA.read_text())["$defs"]["dtype"]["enum"]
+
+# A dtype that is in no group is listed by its own name.
+GROUP_PATTERNS = {"floats": r"b?float\d+", "float8": r"float8_\w+", "integers": r"u?int\d+"}
 GROUPS = {
-    "floats": ["float16", "bfloat16", "float32", "float64"],
-    "float8": ["float8_e4m3fn", "float8_e5m2"],
-    "integers": ["int8", "uint8", "int16", "int32", "int64"],
-    "bool": ["bool"],
+    name: [dtype for dtype in DTYPES if re.fullmatch(pattern, dtype)]
+    for name, pattern in GROUP_PATTERNS.items()
 }
 
 INTRODUCTION = """\
@@ -26,17 +30,19 @@ The catalogue has {count} ops, {differentiable} of them with a gradient (∇).
 equivalent in NumPy or PyTorch. [Your own ops](specs.md) can reuse or combine these.
 
 Attributes follow the semicolon, with their defaults. `?` marks an optional input, and `...` a
-variadic input or output. The dtypes are those of the first data input: `floats` is float16,
-bfloat16, float32 and float64, `float8` is e4m3fn and e5m2, and `integers` is int8, uint8, int16,
-int32 and int64.
+variadic input or output. The dtypes are those of the first data input, and these names
+stand for several:
+
+{groups}
 """
 
 ACCURACY = """\
 ## Accuracy of functions
 
-These figures are in ULPs of the compute type, from the true value. Each covers what OpenCL's full
-profile, CUDA, glibc on x86-64, SLEEF's 3.5-ULP functions and NumPy publish for float32.
-Other ops get their [bounds](judging.md) from the functions in their formulas.
+Each figure is the allowed distance from the true value, in ULPs (units in the last place) of the
+[compute type](judging.md). It covers what OpenCL's full profile, CUDA, glibc on x86-64, SLEEF's
+3.5-ULP functions and NumPy publish for float32. Other ops get their [bounds](tutorial.md#terms)
+from the functions in their formulas.
 
 | op | allowed | source |
 | --- | --- | --- |"""
@@ -47,9 +53,9 @@ def output_of(program: str, *arguments: str) -> str:
 
 
 def dtypes_text(dtypes: list[str]) -> str:
-    whole = [name for name, members in GROUPS.items() if set(members) <= set(dtypes)]
-    if len(whole) == len(GROUPS):
+    if set(dtypes) == set(DTYPES):
         return "all"
+    whole = [name for name, members in GROUPS.items() if set(members) <= set(dtypes)]
     covered = {dtype for name in whole for dtype in GROUPS[name]}
     return ", ".join(whole + [dtype for dtype in dtypes if dtype not in covered])
 
@@ -80,7 +86,10 @@ def page(program: str) -> str:
     )
     descriptions = {op["name"]: output_of(program, "describe", op["name"]) for op in ops}
     differentiable = sum(op["differentiable"] for op in ops)
-    lines = [INTRODUCTION.format(count=len(ops), differentiable=differentiable)]
+    groups = "\n".join(
+        f"- `{name}`: {', '.join(members)}" for name, members in {**GROUPS, "all": DTYPES}.items()
+    )
+    lines = [INTRODUCTION.format(count=len(ops), differentiable=differentiable, groups=groups)]
     for family, members in itertools.groupby(ops, key=lambda op: op["family"]):
         lines += [f"## {family.replace('_', ' ').capitalize()}\n"]
         lines += ["| op | meaning | dtypes | |", "| --- | --- | --- | --- |"]
