@@ -45,6 +45,8 @@ add_folder(modes/power explain)
 add_folder(modes/run explain)
 add_folder(modes/draft run)
 
+add_subdirectory(samples)
+
 # Parsing a command line is never hot, and optimising CLI11 takes long. This library is linked
 # last, or its unoptimised copies of the standard templates would serve the whole program.
 add_library(opconform_command_line STATIC cli/command_line.cpp cli/option_set.cpp)
@@ -71,7 +73,7 @@ if(TCMALLOC_LIBRARY AND NOT OPCONFORM_SANITIZE)
   target_link_libraries(opconform PRIVATE ${TCMALLOC_LIBRARY})
 endif()
 set_target_properties(opconform PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(opconform opconform-worker opconform-worker-library)
+add_dependencies(opconform opconform-worker opconform-worker-library opconform-samples)
 
 install(TARGETS opconform RUNTIME DESTINATION bin)
 opconform_ship_folder(${PROJECT_SOURCE_DIR}/op_specs ${OPCONFORM_DATA_DIR}/op_specs)
