@@ -24,7 +24,7 @@ def why_not_loaded(error: Exception) -> str:
 def main() -> int:
     # The installation and the device's folder may be shared or read-only.
     sys.dont_write_bytecode = True
-    # Python has followed the build tree's link, and the package finds the specs beside that link.
+    # Python has resolved the build tree's link, but the package finds samples.json beside the link.
     sys.path.insert(0, str(Path(__file__).parent))
     plugins = []
 

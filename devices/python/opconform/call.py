@@ -15,15 +15,15 @@ from opconform.memory import Memory, TensorType
 
 def _attribute_value(attribute: abi.Attribute) -> Any:
     kind = attribute.kind
-    if kind == abi.BOOL:
+    if kind == abi.ATTRIBUTE_BOOL:
         return bool(attribute.integer)
-    if kind == abi.INT:
+    if kind == abi.ATTRIBUTE_INT:
         return attribute.integer
-    if kind == abi.FLOAT:
+    if kind == abi.ATTRIBUTE_FLOAT:
         return attribute.real
-    if kind == abi.INTS:
+    if kind == abi.ATTRIBUTE_INTS:
         return attribute.integers[: attribute.count]
-    return None if kind == abi.NULL else attribute.text.decode()
+    return None if kind == abi.ATTRIBUTE_NULL else attribute.text.decode()
 
 
 def _described(value: object) -> str:
@@ -72,7 +72,7 @@ class Call:
             self._memory.dtype(name),
             tuple(tensor.shape[: tensor.rank]),
             tuple(tensor.strides[: tensor.rank]),
-            tensor.byte_offset // dtypes.bytes_of(name),
+            tensor.byte_offset * 8 // dtypes.bits_of(name),
         )
 
     def _view_of(self, tensor: abi.Tensor) -> Any:
@@ -107,11 +107,13 @@ class Call:
 
     def _out(self) -> tuple[Any, ...]:
         raw = self._raw
-        staged = (raw.staged_result(ctypes.addressof(raw), index) for index in itertools.count())
+        addresses = (raw.staged_result(raw, index) for index in itertools.count())
+        views = (
+            address and self._view_of(abi.Tensor.from_address(address)) for address in addresses
+        )
         if not self._is_backward:
-            return tuple(self._view_of(tensor[0]) for tensor in itertools.takewhile(bool, staged))
-        gradients = itertools.islice(staged, raw.input_count)
-        return self._per_input([self._view_of(one[0]) if one else None for one in gradients])
+            return tuple(itertools.takewhile(lambda view: view is not None, views))
+        return self._per_input(list(itertools.islice(views, raw.input_count)))
 
     def _deliver_outputs(self, returned: Any) -> None:
         for index, value in enumerate(returned if isinstance(returned, tuple) else (returned,)):
@@ -147,13 +149,14 @@ class Call:
         if name not in dtypes.CODES:
             raise ContractError(f"{what} has the dtype {name}, which opconform does not have")
         shape: Sequence[int] = tuple(value.shape)
-        result = self._raw.result(
-            ctypes.addressof(self._raw),
+        address = self._raw.result(
+            self._raw,
             index,
             dtypes.CODES[name],
             len(shape),
             (ctypes.c_int64 * len(shape))(*shape),
         )
-        if not result:
+        if address is None:
             raise ContractError(f"{what} has the shape {list(shape)}, which no op gives")
-        self._memory.store(value, self._buffers[result[0].data], self._type_of(result[0]))
+        result = abi.Tensor.from_address(address)
+        self._memory.store(value, self._buffers[result.data], self._type_of(result))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import numbers
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -108,7 +107,7 @@ class Claim:
             features |= abi.VALIDATES
         relaxations = names_in(self.terms.get("relaxations", ()), "relaxations")
         return abi.Claim(
-            struct_size=ctypes.sizeof(abi.Claim),
+            struct_size=abi.CLAIM_SIZE,
             op=self.op.encode(),
             dtypes=" ".join(self.dtypes).encode(),
             directions=self.direction,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, TypeVar
 
@@ -128,7 +127,7 @@ class Device:
     def to_abi(self) -> abi.Description:
         libraries = " ".join(f"{name}={version}" for name, version in self.libraries.items())
         return abi.Description(
-            struct_size=ctypes.sizeof(abi.Description),
+            struct_size=abi.DESCRIPTION_SIZE,
             version=self.version.encode(errors="replace"),
             libraries=libraries.encode(errors="replace"),
             instruction_set=self.instruction_set.encode(errors="replace"),

@@ -1,46 +1,49 @@
-"""The dtypes of opconform, by name, and their codes in the plugin ABI."""
+"""The dtypes of opconform by name. Their names, codes and widths all come from plugin.h."""
 
 from __future__ import annotations
 
 import contextlib
 import sys
 from functools import cache
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from opconform.errors import ContractError
+from opconform import abi
+from opconform.errors import ContractError, Unsupported
 
 # Importing it teaches NumPy the names of bfloat16 and float8.
 with contextlib.suppress(ModuleNotFoundError):
     import ml_dtypes  # noqa: F401
 
-INTEGERS = ("int8", "uint8", "int16", "int32", "int64")
-FLOATS = ("float16", "bfloat16", "float32", "float64")
-FLOAT8S = ("float8_e4m3fn", "float8_e5m2")
-ALL = ("bool", *INTEGERS, *FLOAT8S, *FLOATS)
+# DLPack's type codes.
+_INT, _UINT, _COMPLEX = 0, 1, 5
 
 
-def _code(kind: int, bits: int) -> int:
-    return kind | bits << 8 | 1 << 16
+def _code(type_code: int, bits: int) -> int:
+    return abi.HEADER.expand("OC_DTYPE", type_code, bits)
 
 
-# DLPack has codes for more dtypes than any op gives, so a result in one is judged as a wrong dtype.
+ALL = tuple(abi.DTYPES)
+INTEGERS = tuple(
+    name
+    for name, code in abi.DTYPES.items()
+    if abi.HEADER.expand("OC_DTYPE_CODE", code) in (_INT, _UINT)
+)
+
+# An array library has more dtypes than any op gives. With a code, a result in one of them can reach
+# the harness and be judged as a wrong dtype.
 CODES = {
-    "bool": _code(6, 8),
-    "bfloat16": _code(4, 16),
-    "float8_e4m3fn": _code(10, 8),
-    "float8_e5m2": _code(12, 8),
-    **{f"int{bits}": _code(0, bits) for bits in (8, 16, 32, 64)},
-    **{f"uint{bits}": _code(1, bits) for bits in (8, 16, 32, 64)},
-    **{f"float{bits}": _code(2, bits) for bits in (16, 32, 64)},
-    **{f"complex{bits}": _code(5, bits) for bits in (64, 128)},
+    **{f"uint{bits}": _code(_UINT, bits) for bits in (16, 32, 64)},
+    **{f"complex{bits}": _code(_COMPLEX, bits) for bits in (64, 128)},
+    **abi.DTYPES,
 }
 NAMES = {code: name for name, code in CODES.items()}
 
 
-def bytes_of(name: str) -> int:
-    return (CODES[name] >> 8 & 0xFF) // 8
+def bits_of(name: str) -> int:
+    return CODES[name] >> 8 & 0xFF
 
 
 @cache
@@ -51,3 +54,10 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
         raise ContractError(
             f"{name} arrays need the package ml_dtypes, and {sys.executable} has none"
         ) from None
+
+
+def framework_dtype(framework: ModuleType, name: str) -> Any:
+    """torch and Paddle name their dtypes as opconform does, but may lack one."""
+    if not hasattr(framework, name):
+        raise Unsupported(f"{framework.__name__} has no dtype {name}")
+    return getattr(framework, name)

@@ -10,6 +10,7 @@ import numpy as np
 import paddle
 
 from opconform.device import Traits
+from opconform.dtypes import framework_dtype
 from opconform.errors import ContractError, Unavailable
 from opconform.framework import Derivative, Flat, FrameworkDevice
 from opconform.memory import Bytes, Memory, TensorType, numpy_view
@@ -27,7 +28,7 @@ class PaddleMemory(Memory[Any]):
         self._place = place
 
     def dtype(self, name: str) -> Any:
-        return getattr(paddle, name)
+        return framework_dtype(paddle, name)
 
     def allocate(self, size: int, alignment: int) -> Any:
         return paddle.to_tensor(np.zeros(size, np.uint8))

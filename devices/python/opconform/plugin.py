@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import inspect
 import itertools
 import os
 import sys
@@ -23,7 +24,6 @@ from opconform.memory import Bytes
 from opconform.settings import options
 
 _NAME_BYTES = 256
-_CANNOT_FAIL = ("destroy", "describe", "claim", "release", "free")
 
 
 def _host_bytes(address: int, size: int) -> Bytes:
@@ -56,7 +56,7 @@ def _reporting(name: str, function: Callable[..., None]) -> Callable[..., int]:
 
 
 class Plugin:
-    """Each method named in `abi.FUNCTIONS` is that function of the ABI, without its oc_error."""
+    """Each public method is the function of that name in oc_plugin, without its oc_error."""
 
     _device: Device
 
@@ -67,13 +67,19 @@ class Plugin:
         self._executables: dict[int, Function] = {}
         # The host takes this address before create, which is the first to learn the name.
         self._name = ctypes.create_string_buffer(_NAME_BYTES)
-        self.table = abi.Plugin(ctypes.sizeof(abi.Plugin), abi.MAJOR, ctypes.addressof(self._name))
-        for name, prototype in abi.FUNCTIONS.items():
-            method = getattr(self, name)
-            callback = method if name in _CANNOT_FAIL else _reporting(name, method)
-            setattr(self.table, name, prototype(callback))
+        self.table = abi.Plugin(
+            struct_size=abi.PLUGIN_SIZE,
+            abi_major=abi.MAJOR,
+            name=ctypes.cast(self._name, ctypes.c_char_p),
+        )
+        for name, method in inspect.getmembers(self, inspect.ismethod):
+            if not name.startswith("_"):
+                prototype = type(getattr(self.table, name))
+                can_fail = prototype._argtypes_[-1] is ctypes.POINTER(abi.Error)
+                callback = _reporting(name, method) if can_fail else method
+                setattr(self.table, name, prototype(callback))
 
-    def create(self, given: Any, count: int, _: int) -> None:
+    def create(self, given: Any, count: int, _: Any) -> None:
         for option in given[:count]:
             options[os.fsdecode(option[0].key)] = os.fsdecode(option[0].value)
         self._device = load_device(self._file)
@@ -125,5 +131,6 @@ class Plugin:
 
     def _call(self, raw: abi.Call) -> Call:
         _reopen_streams()
-        claim = self._device.claims[raw.claim[0].user]
+        # ctypes reads the index 0, a null pointer, as None.
+        claim = self._device.claims[raw.claim[0].user or 0]
         return Call(raw, claim, self._device.memory, self._buffers)

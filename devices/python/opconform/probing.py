@@ -52,28 +52,35 @@ class Prober:
     """Ops that are not claimed in graph mode."""
 
     def offer(self, functions: Mapping[str, Function]) -> None:
-        for op, sample in sorted(read_samples().items()):
-            if op in functions:
-                self._offer(op, functions[op], sample)
+        for op, samples in read_samples().items():
+            for sample in samples:
+                if op in functions and self._has_dtype(sample.dtype):
+                    self._offer(op, functions[op], sample)
+
+    def _has_dtype(self, name: str) -> bool:
+        try:
+            self.device.memory.dtype(name)
+        except Unsupported:
+            return False
+        return True
 
     def _offer(self, op: str, function: Function, sample: Sample) -> None:
         graph = self.graph and op not in self.eager_only
-        for dtype in sample.dtypes:
-            if not self._has_kernel(function, sample, dtype, backward=False):
-                continue
-            first = len(self.device.claims)
-            terms = self._terms("forward", dtype, op)
-            self.device.forward(op, [dtype], **terms)(function)
+        dtype = sample.dtype
+        if not self._has_kernel(function, sample, backward=False):
+            return
+        first = len(self.device.claims)
+        terms = self._terms("forward", dtype, op)
+        self.device.forward(op, [dtype], **terms)(function)
+        if graph:
+            self.device.graph(op, [dtype], **terms)(function)
+        if sample.has_backward and self._has_kernel(function, sample, backward=True):
+            terms = self._terms("backward", dtype, op)
+            self.device.autograd(op, [dtype], **terms)(function)
             if graph:
-                self.device.graph(op, [dtype], **terms)(function)
-            differentiable = sample.differentiable and dtype in dtypes.FLOATS
-            if differentiable and self._has_kernel(function, sample, dtype, backward=True):
-                terms = self._terms("backward", dtype, op)
-                self.device.autograd(op, [dtype], **terms)(function)
-                if graph:
-                    self.device.graph_autograd(op, [dtype], **terms)(function)
-            for claim in self.device.claims[first:]:
-                claim.function = self._declining(claim.function)
+                self.device.graph_autograd(op, [dtype], **terms)(function)
+        for claim in self.device.claims[first:]:
+            claim.function = self._declining(claim.function)
 
     def _terms(self, direction: str, dtype: str, op: str) -> Terms:
         names = [row.relaxation for row in self.relaxed if row.covers(direction, dtype, op)]
@@ -98,7 +105,7 @@ class Prober:
     def _filled(self, dtype: str, shape: Sequence[int], bits: int) -> Any:
         """Each element has this bit pattern, which needs no kernel of this dtype to make."""
         memory = self.device.memory
-        elements = np.full(shape, bits, f"u{dtypes.bytes_of(dtype)}")
+        elements = np.full(shape, bits, f"uint{max(dtypes.bits_of(dtype), 8)}")
         data = elements.reshape(-1).view(np.uint8)
         buffer = memory.allocate(data.size, self.device.alignment)
         memory.upload(buffer, 0, data)
@@ -109,22 +116,22 @@ class Prober:
         """Any axis has the index 0, and 1 is a valid divisor."""
         return operand and self._filled(operand.dtype, operand.shape, 0 if operand.is_index else 1)
 
-    def _call(self, function: Function, sample: Sample, dtype: str, backward: bool) -> None:
-        grouped = sample.inputs(dtype)
-        operands = flattened(grouped)
+    def _call(self, function: Function, sample: Sample, backward: bool) -> None:
+        operands = flattened(sample.inputs)
         inputs = [self._tensor(operand) for operand in operands]
-        flat = flat_function(function, grouped, sample.attributes(dtype))
+        flat = flat_function(function, sample.inputs, sample.attributes)
         first, *others = flat(*inputs)
         if backward:
-            cotangent = self._filled(self.device.memory.dtype_name(first) or dtype, first.shape, 1)
+            dtype = self.device.memory.dtype_name(first) or sample.dtype
+            cotangent = self._filled(dtype, first.shape, 1)
             wanted = [operand is not None and operand.differentiable for operand in operands]
             self.device.gradients(flat, inputs, [cotangent, *[None] * len(others)], wanted)
 
-    def _has_kernel(self, function: Function, sample: Sample, dtype: str, backward: bool) -> bool:
+    def _has_kernel(self, function: Function, sample: Sample, backward: bool) -> bool:
         if not self.probe:
             return True
         try:
-            self._call(function, sample, dtype, backward)
+            self._call(function, sample, backward)
         except Exception as error:
             return not self.lacks_kernel(error)
         return True

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from opconform.device import Traits
+from opconform.dtypes import framework_dtype
 from opconform.errors import InvalidOption, Unavailable
 from opconform.framework import Derivative, Flat, FrameworkDevice
 from opconform.memory import Bytes, Memory, TensorType
@@ -25,7 +26,7 @@ class TorchMemory(Memory[torch.Tensor]):
         self._device = device
 
     def dtype(self, name: str) -> Any:
-        return getattr(torch, name)
+        return framework_dtype(torch, name)
 
     def allocate(self, size: int, alignment: int) -> torch.Tensor:
         try:

@@ -7,6 +7,7 @@ from paddle import Tensor
 from paddle.nn import functional
 
 from opconform.claim import Function
+from opconform.dtypes import framework_dtype
 from opconform.errors import Unsupported
 
 _IN_PADDLE = """
@@ -59,5 +60,5 @@ OPS: dict[str, Function] = {
     "shift_right": paddle.bitwise_right_shift,
     "clip": clip,
     "lerp": lerp,
-    "cast": lambda x, to: paddle.cast(x, getattr(paddle, to)),
+    "cast": lambda x, to: paddle.cast(x, framework_dtype(paddle, to)),
 }

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from opconform.axes import from_front
 from opconform.claim import Function
+from opconform.dtypes import framework_dtype
 
 _IN_TORCH = """
     abs neg sign square sqrt rsqrt reciprocal exp exp2 expm1 log log2 log10 log1p sin cos tan asin
@@ -41,7 +42,7 @@ def clip(x: Tensor, min: float | None, max: float | None) -> Tensor:
 
 
 def quantize(x: Tensor, scale: Tensor, zero_point: Tensor, axis: int | None) -> Tensor:
-    dtype = torch.qint8 if zero_point.dtype == torch.int8 else torch.quint8
+    dtype = framework_dtype(torch, str(zero_point.dtype).replace("torch.", "q"))
     if axis is None:
         return torch.quantize_per_tensor(x, scale, zero_point, dtype).int_repr()
     (axis,) = from_front([axis], x.ndim)
@@ -69,7 +70,7 @@ OPS: dict[str, Function] = {
     "shift_left": torch.bitwise_left_shift,
     "shift_right": torch.bitwise_right_shift,
     "clip": clip,
-    "cast": lambda x, to: x.to(getattr(torch, to)),
+    "cast": lambda x, to: x.to(framework_dtype(torch, to)),
     "quantize": quantize,
     "dequantize": dequantize,
 }

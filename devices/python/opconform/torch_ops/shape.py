@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from opconform.axes import Ints, distinct, from_front, slices
 from opconform.claim import Function
-from opconform.dtypes import FLOAT8S, FLOATS
 from opconform.errors import Unsupported
 
 _PAD_MODES = {"reflect": "reflect", "edge": "replicate", "wrap": "circular"}
@@ -74,7 +73,7 @@ def creation_ops(device: torch.device) -> dict[str, Function]:
     def arange(start: float, stop: float, step: float, dtype: str) -> Tensor:
         if (stop - start) * step < 0:
             raise Unsupported("torch's arange takes no step that points away from stop")
-        if dtype not in (*FLOATS, *FLOAT8S):
+        if not getattr(torch, dtype).is_floating_point:
             start, stop, step = int(start), int(stop), int(step)
         return torch.arange(start, stop, step, dtype=getattr(torch, dtype), device=device)
 

@@ -1,0 +1,1 @@
+../../sdk/include/opconform/plugin.h
