@@ -11,13 +11,13 @@ os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
 import opconform.paddle
 import paddle
 from opconform import paddle_ops
-from opconform.claim import Terms
+from opconform.claim import ClaimKeywords
 from opconform.dtypes import INTEGERS
-from opconform.probing import Prober, Relaxed
-from opconform.settings import figures_in, is_on
+from opconform.probing import Prober, RelaxedCells
+from opconform.settings import is_on, parse_figures
 
 # Calls that Paddle's op of the same name has no way to express.
-LIMITS: dict[str, Terms] = {
+LIMITS: dict[str, ClaimKeywords] = {
     "embedding": {"attribute_values": {"padding_index": [None]}},
     "layer_norm": {"min_rank": 1},
     "rms_norm": {"min_rank": 1},
@@ -26,31 +26,31 @@ LIMITS: dict[str, Terms] = {
 }
 
 HALVES = "float16 bfloat16"
-WIDE = "float32 float64"
+SINGLE_AND_DOUBLE = "float32 float64"
 
-# These take log(1 + y) or exp(y) - 1 as written.
+# These compute log(1 + y) or exp(y) - 1 directly, which loses accuracy for small y.
 APPROXIMATE = "elu selu log_sigmoid softplus binary_cross_entropy_with_logits"
 NARROW_GRADIENTS = "expm1 erf mul pow atan2 avg_pool2d avg_pool3d adaptive_avg_pool2d"
 NARROW_GRADIENT_SUMS = """
     gather embedding max_pool2d max_pool3d avg_pool2d avg_pool3d adaptive_avg_pool2d interpolate"""
 
 CPU_KERNELS = [
-    Relaxed("approximate_math", "forward", WIDE, APPROXIMATE),
-    Relaxed("approximate_math", "forward backward", WIDE, "mish attention"),
-    Relaxed("flush_subnormals", "forward", "float32", "sqrt rsqrt"),
-    Relaxed("narrow_intermediates", "forward backward", HALVES, "interpolate"),
-    Relaxed("narrow_intermediates", "backward", HALVES, NARROW_GRADIENTS),
-    Relaxed("narrow_accumulate", "backward", HALVES, NARROW_GRADIENT_SUMS),
-    Relaxed("unsigned_zero", "forward", f"{HALVES} {WIDE}", "neg i1 i1e"),
-    Relaxed("unsigned_zero", "forward", "float32", "sqrt rsqrt"),
+    RelaxedCells("approximate_math", "forward", SINGLE_AND_DOUBLE, APPROXIMATE),
+    RelaxedCells("approximate_math", "forward backward", SINGLE_AND_DOUBLE, "mish attention"),
+    RelaxedCells("flush_subnormals", "forward", "float32", "sqrt rsqrt"),
+    RelaxedCells("narrow_intermediates", "forward backward", HALVES, "interpolate"),
+    RelaxedCells("narrow_intermediates", "backward", HALVES, NARROW_GRADIENTS),
+    RelaxedCells("narrow_accumulate", "backward", HALVES, NARROW_GRADIENT_SUMS),
+    RelaxedCells("unsigned_zero", "forward", f"{HALVES} {SINGLE_AND_DOUBLE}", "neg i1 i1e"),
+    RelaxedCells("unsigned_zero", "forward", "float32", "sqrt rsqrt"),
 ]
 
 
-def limits(op: str, dtype: str, direction: str) -> Terms:
+def limits(op: str, dtype: str, direction: str) -> ClaimKeywords:
     # Broadcasting integer batches corrupts the heap, which would spoil the cases after it too.
     if on_cpu and op == "matmul" and dtype in INTEGERS:
         return {"max_rank": 3}
-    # So does the norm of a 0-D tensor along an axis.
+    # The norm of a 0-D tensor along an axis corrupts it too.
     if on_cpu and op == "vector_norm":
         return {"min_rank": 1}
     # These take time in proportion to the square and the cube of the length.
@@ -62,11 +62,11 @@ def limits(op: str, dtype: str, direction: str) -> Terms:
 
 
 def lacks_kernel(error: Exception) -> bool:
-    # The second is what paddle.grad says about an op that has no gradient.
+    # The second message is what paddle.grad says about an op that has no gradient.
     return re.search(r"kernel.* is not registered|Null autograd_meta", str(error)) is not None
 
 
-chosen = opconform.read_options(device="cpu", graph="off", probe="on", ulp="", absolute_error="")
+options = opconform.read_options(device="cpu", graph="off", probe="on", ulp="", absolute_error="")
 if paddle.is_compiled_with_cuda():
     # By default float32 factors may be rounded to TF32.
     paddle.base.core.set_cublas_switch(False)
@@ -74,12 +74,12 @@ if paddle.is_compiled_with_cuda():
 
 device = opconform.paddle.Device(
     "paddle",
-    device=chosen["device"],
+    device=options["device"],
     validates=True,
-    ulp=figures_in(chosen, "ulp"),
-    absolute_error=figures_in(chosen, "absolute_error"),
+    ulp=parse_figures(options, "ulp"),
+    absolute_error=parse_figures(options, "absolute_error"),
 )
-on_cpu = chosen["device"] == "cpu"
+on_cpu = options["device"] == "cpu"
 if on_cpu:
     device.workers = os.cpu_count() or 1
 
@@ -88,9 +88,9 @@ prober = Prober(
     lacks_kernel,
     limits,
     CPU_KERNELS if on_cpu else [],
-    graph=is_on(chosen, "graph"),
-    probe=is_on(chosen, "probe"),
-    # A static program cannot tie a cotangent to a shape that depends on the data.
+    graph=is_on(options, "graph"),
+    probe=is_on(options, "probe"),
+    # A static program cannot take a cotangent whose shape depends on the data.
     eager_only=("masked_select",),
 )
 prober.offer(paddle_ops.FUNCTIONS)

@@ -8,12 +8,12 @@ import re
 import opconform.torch
 import torch
 from opconform import torch_ops
-from opconform.claim import Terms
-from opconform.probing import Prober, Relaxed
-from opconform.settings import figures_in, is_on
+from opconform.claim import ClaimKeywords
+from opconform.probing import Prober, RelaxedCells
+from opconform.settings import is_on, parse_figures
 
 # Calls that torch's op of the same name has no way to express.
-LIMITS: dict[str, Terms] = {
+LIMITS: dict[str, ClaimKeywords] = {
     "layer_norm": {"min_rank": 1},
     "rms_norm": {"min_rank": 1},
     "dequantize": {"operand_dtypes": {"scale": ["float32"]}},
@@ -31,8 +31,8 @@ COMPOSED_GRADIENTS = """
     addmm"""
 
 ANY_DEVICE = [
-    Relaxed("narrow_intermediates", "forward backward", HALVES, COMPOSED),
-    Relaxed("narrow_intermediates", "backward", HALVES, COMPOSED_GRADIENTS),
+    RelaxedCells("narrow_intermediates", "forward backward", HALVES, COMPOSED),
+    RelaxedCells("narrow_intermediates", "backward", HALVES, COMPOSED_GRADIENTS),
 ]
 
 # These kernels compute in the tensor's dtype, or add into a buffer of that dtype.
@@ -45,21 +45,21 @@ NARROW_GRADIENT_SUMS = """
     avg_pool2d adaptive_avg_pool2d grid_sample layer_norm"""
 
 CPU_KERNELS = [
-    Relaxed("narrow_intermediates", "forward backward", HALVES, NARROW),
-    Relaxed("narrow_intermediates", "forward", HALVES, "rsqrt i0e"),
-    Relaxed("narrow_intermediates", "backward", HALVES, NARROW_GRADIENTS),
-    Relaxed("narrow_intermediates", "backward", "float16", "sigmoid"),
-    Relaxed("narrow_accumulate", "forward", HALVES, NARROW_SUMS),
-    Relaxed("narrow_accumulate", "backward", HALVES, NARROW_GRADIENT_SUMS),
-    Relaxed("approximate_math", "forward", HALVES, "erf"),
-    Relaxed("approximate_math", "forward backward", "float32", "gelu"),
-    Relaxed("unsigned_zero", "forward", f"{HALVES} float32 float64", "i1 i1e"),
+    RelaxedCells("narrow_intermediates", "forward backward", HALVES, NARROW),
+    RelaxedCells("narrow_intermediates", "forward", HALVES, "rsqrt i0e"),
+    RelaxedCells("narrow_intermediates", "backward", HALVES, NARROW_GRADIENTS),
+    RelaxedCells("narrow_intermediates", "backward", "float16", "sigmoid"),
+    RelaxedCells("narrow_accumulate", "forward", HALVES, NARROW_SUMS),
+    RelaxedCells("narrow_accumulate", "backward", HALVES, NARROW_GRADIENT_SUMS),
+    RelaxedCells("approximate_math", "forward", HALVES, "erf"),
+    RelaxedCells("approximate_math", "forward backward", "float32", "gelu"),
+    RelaxedCells("unsigned_zero", "forward", f"{HALVES} float32 float64", "i1 i1e"),
 ]
 
 NO_KERNEL = re.compile("not implemented for|only works on Float|expects a Float Tensor")
 
 
-def limits(op: str, dtype: str, direction: str) -> Terms:
+def limits(op: str, dtype: str, direction: str) -> ClaimKeywords:
     # The last position of a longer axis is rounded to the dtype, and may lie outside the tensor.
     if on_cpu and op == "grid_sample" and dtype in HALVES.split():
         return {"max_extent": 2048 if dtype == "float16" else 256}
@@ -70,7 +70,7 @@ def lacks_kernel(error: Exception) -> bool:
     return isinstance(error, NotImplementedError) or NO_KERNEL.search(str(error)) is not None
 
 
-chosen = opconform.read_options(
+options = opconform.read_options(
     device="cpu", graph="off", backend="inductor", probe="on", ulp="", absolute_error=""
 )
 torch.set_num_threads(1)
@@ -82,11 +82,11 @@ os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
 
 device = opconform.torch.Device(
     "torch",
-    device=chosen["device"],
-    backend=chosen["backend"],
+    device=options["device"],
+    backend=options["backend"],
     validates=True,
-    ulp=figures_in(chosen, "ulp"),
-    absolute_error=figures_in(chosen, "absolute_error"),
+    ulp=parse_figures(options, "ulp"),
+    absolute_error=parse_figures(options, "absolute_error"),
 )
 on_cpu = device.torch_device.type == "cpu"
 if on_cpu:
@@ -97,9 +97,10 @@ prober = Prober(
     lacks_kernel,
     limits,
     ANY_DEVICE + (CPU_KERNELS if on_cpu else []),
-    graph=is_on(chosen, "graph"),
-    probe=is_on(chosen, "probe"),
-    # Dynamo cannot trace quantised tensors, and without data there is no cotangent for a selection.
+    graph=is_on(options, "graph"),
+    probe=is_on(options, "probe"),
+    # Dynamo cannot trace quantised tensors, and the shape of masked_select's cotangent depends on
+    # the data, which a compile call does not have.
     eager_only=("quantize", "dequantize", "masked_select"),
 )
 prober.offer(torch_ops.functions(device.torch_device))

@@ -1,4 +1,4 @@
-"""Spells an op's axes and slices in the narrower ways that frameworks take."""
+"""Converts an op's axes and slices to the stricter forms that frameworks accept."""
 
 from __future__ import annotations
 
@@ -7,28 +7,28 @@ from collections.abc import Sequence
 Ints = list[int]
 
 
-def from_front(axes: Sequence[int], rank: int) -> Ints:
-    """An axis that is out of range stays so, for the framework to refuse."""
+def non_negative_axes(axes: Sequence[int], rank: int) -> Ints:
+    """An axis that is out of range is left unchanged, so that the framework refuses it."""
     rank = max(rank, 1)
     return [axis + rank if -rank <= axis < 0 else axis for axis in axes]
 
 
-def distinct(axes: Sequence[int], rank: int) -> Ints:
-    """For axes that reach the framework one by one, so that it cannot see a repeated one."""
-    positions = from_front(axes, rank)
+def distinct_axes(axes: Sequence[int], rank: int) -> Ints:
+    """Refuses a repeated axis, which a framework cannot notice if it gets one axis at a time."""
+    positions = non_negative_axes(axes, rank)
     if len(set(positions)) < len(positions) or not all(0 <= p < max(rank, 1) for p in positions):
         raise ValueError(f"{list(axes)} are not distinct axes of a tensor of rank {rank}")
     return positions
 
 
-def from_axis(shape: Sequence[int], axis: int) -> Ints:
-    """The extents from this axis on. A slice alone would accept any axis."""
+def extents_from(shape: Sequence[int], axis: int) -> Ints:
+    """The extents from this axis on. Unlike a plain slice, it refuses an axis out of range."""
     return [shape[axis], *shape[axis:][1:]]
 
 
 def slices(rank: int, starts: Ints, ends: Ints, axes: Ints, steps: Ints) -> list[slice]:
-    """One for every axis."""
+    """A slice for every axis. Those that `axes` leaves out are taken whole."""
     chosen = [slice(None)] * rank
-    for axis, start, end, step in zip(distinct(axes, rank), starts, ends, steps, strict=True):
+    for axis, start, end, step in zip(distinct_axes(axes, rank), starts, ends, steps, strict=True):
         chosen[axis] = slice(start, end, step)
     return chosen

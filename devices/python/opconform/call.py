@@ -26,7 +26,7 @@ def _attribute_value(attribute: abi.Attribute) -> Any:
     return None if kind == abi.ATTRIBUTE_NULL else attribute.text.decode()
 
 
-def _described(value: object) -> str:
+def _type_text(value: object) -> str:
     return "None" if value is None else f"a {type(value).__name__}"
 
 
@@ -49,7 +49,7 @@ class Call:
         )
         if not callable(executable):
             raise ContractError(
-                f"the compile function of {self._claim.op} returned {_described(executable)}, "
+                f"the compile function of {self._claim.op} returned {_type_text(executable)}, "
                 "not the function to execute"
             )
         return executable
@@ -62,9 +62,9 @@ class Call:
         if self._claim.writes_out:
             function(*arguments, **keywords, out=self._out())
         elif self._is_backward:
-            self._deliver_gradients(function(*arguments, **keywords))
+            self._store_gradients(function(*arguments, **keywords))
         else:
-            self._deliver_outputs(function(*arguments, **keywords))
+            self._store_outputs(function(*arguments, **keywords))
 
     def _type_of(self, tensor: abi.Tensor) -> TensorType:
         name = dtypes.NAMES[tensor.dtype]
@@ -101,7 +101,7 @@ class Call:
         keywords = {
             attribute.name.decode(): _attribute_value(attribute) for attribute in attributes
         }
-        if self._is_backward and self._claim.terms.get("wanted"):
+        if self._is_backward and self._claim.keywords.get("wanted"):
             keywords["wanted"] = self._per_input(self._wanted())
         return keywords
 
@@ -115,36 +115,38 @@ class Call:
             return tuple(itertools.takewhile(lambda view: view is not None, views))
         return self._per_input(list(itertools.islice(views, raw.input_count)))
 
-    def _deliver_outputs(self, returned: Any) -> None:
+    def _store_outputs(self, returned: Any) -> None:
         for index, value in enumerate(returned if isinstance(returned, tuple) else (returned,)):
-            self._deliver(index, value, f"output {index} of {self._claim.op}")
+            self._store(index, value, f"output {index} of {self._claim.op}")
 
-    def _deliver_gradients(self, returned: Any) -> None:
+    def _store_gradients(self, returned: Any) -> None:
         wanted = self._wanted()
-        gradients = self._entries(returned, len(self._per_input(wanted)), "one per input")
+        gradients = self._checked_gradients(returned, len(self._per_input(wanted)), "one per input")
         if count := self._raw.variadic_count:
             last = [None] * count if gradients[-1] is None else gradients[-1]
-            gradients[-1:] = self._entries(last, count, "one per tensor of the variadic input")
+            gradients[-1:] = self._checked_gradients(
+                last, count, "one per tensor of the variadic input"
+            )
         for index, gradient in enumerate(gradients):
             if wanted[index] and gradient is not None:
-                self._deliver(index, gradient, f"gradient {index} of {self._claim.op}")
+                self._store(index, gradient, f"gradient {index} of {self._claim.op}")
 
-    def _entries(self, returned: Any, count: int, rule: str) -> list[Any]:
+    def _checked_gradients(self, returned: Any, count: int, rule: str) -> list[Any]:
         is_sequence = isinstance(returned, (tuple, list))
         if is_sequence and len(returned) == count:
             return list(returned)
-        found = f"{len(returned)}" if is_sequence else _described(returned)
+        found = f"{len(returned)}" if is_sequence else _type_text(returned)
         raise ContractError(
             f"the backward function of {self._claim.op} must return a tuple of {count} "
             f"gradient{'' if count == 1 else 's'}, {rule}, but returned {found}"
         )
 
-    def _deliver(self, index: int, value: Any, what: str) -> None:
+    def _store(self, index: int, value: Any, what: str) -> None:
         name = self._memory.dtype_name(value)
         if name is None:
             hint = "; several outputs go in a tuple" if isinstance(value, list) else ""
             raise ContractError(
-                f"{what} must be {self._memory.array_kind}, but is {_described(value)}{hint}"
+                f"{what} must be {self._memory.array_kind}, but is {_type_text(value)}{hint}"
             )
         if name not in dtypes.CODES:
             raise ContractError(f"{what} has the dtype {name}, which opconform does not have")

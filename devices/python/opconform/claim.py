@@ -16,7 +16,7 @@ Scalar = bool | int | float | str | None
 _LIMITS = ("min_rank", "max_rank", "min_extent", "max_extent", "last_extent_multiple")
 
 
-class Terms(TypedDict, total=False):
+class ClaimKeywords(TypedDict, total=False):
     """What a registration may add to its op and dtypes. Limits hold for every input."""
 
     out: bool
@@ -37,8 +37,8 @@ class Terms(TypedDict, total=False):
     last_extent_multiple: int
 
 
-def names_in(names: Iterable[str], what: str) -> list[str]:
-    """A lone string is taken as names between spaces, not as its letters."""
+def name_list(names: Iterable[str], what: str) -> list[str]:
+    """A single string is split at spaces, not into letters."""
     items = names.split() if isinstance(names, str) else list(names)
     for item in items:
         if not isinstance(item, str):
@@ -47,7 +47,7 @@ def names_in(names: Iterable[str], what: str) -> list[str]:
 
 
 def figures_text(figures: Mapping[str, float] | None, keyword: str) -> bytes:
-    """As the ABI lists them. The harness checks the names and the range."""
+    """The ABI's list, such as "exp=40.0". The harness checks the names and the range."""
     if figures is None:
         return b""
     if not isinstance(figures, Mapping):
@@ -84,40 +84,40 @@ class Claim:
     direction: int
     mode: int
     function: Function
-    terms: Terms
+    keywords: ClaimKeywords
 
     def __post_init__(self) -> None:
-        for name in self.terms:
-            if name not in Terms.__annotations__:
+        for name in self.keywords:
+            if name not in ClaimKeywords.__annotations__:
                 raise ContractError(
                     f'the registration of {self.op} has an unknown keyword "{name}"; '
-                    f"it takes dtypes, {', '.join(Terms.__annotations__)}"
+                    f"it takes dtypes, {', '.join(ClaimKeywords.__annotations__)}"
                 )
 
     @property
     def writes_out(self) -> bool:
-        return self.terms.get("out", False)
+        return self.keywords.get("out", False)
 
     def to_abi(self, index: int) -> abi.Claim:
         features = abi.HOST_SHAPES if self.writes_out else abi.OWN_OUTPUTS
         # A compile function returns no shapes, so they are only judged when it is executed.
         if self.mode == abi.GRAPH:
             features |= abi.HOST_SHAPES
-        if self.terms.get("validates"):
+        if self.keywords.get("validates"):
             features |= abi.VALIDATES
-        relaxations = names_in(self.terms.get("relaxations", ()), "relaxations")
+        relaxations = name_list(self.keywords.get("relaxations", ()), "relaxations")
         return abi.Claim(
             struct_size=abi.CLAIM_SIZE,
             op=self.op.encode(),
             dtypes=" ".join(self.dtypes).encode(),
             directions=self.direction,
             modes=self.mode,
-            operand_dtypes=_choices_text(self.terms.get("operand_dtypes", {})),
-            attribute_values=_choices_text(self.terms.get("attribute_values", {})),
+            operand_dtypes=_choices_text(self.keywords.get("operand_dtypes", {})),
+            attribute_values=_choices_text(self.keywords.get("attribute_values", {})),
             relaxations=" ".join(relaxations).encode(),
             features=features,
             user=index,
-            ulp=figures_text(self.terms.get("ulp"), "ulp"),
-            absolute_error=figures_text(self.terms.get("absolute_error"), "absolute_error"),
-            **{limit: self.terms.get(limit, 0) for limit in _LIMITS},
+            ulp=figures_text(self.keywords.get("ulp"), "ulp"),
+            absolute_error=figures_text(self.keywords.get("absolute_error"), "absolute_error"),
+            **{limit: self.keywords.get(limit, 0) for limit in _LIMITS},
         )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, TypeVar
 import numpy as np
 
 from opconform import abi
-from opconform.claim import Claim, Function, Terms, figures_text, names_in
+from opconform.claim import Claim, ClaimKeywords, Function, figures_text, name_list
 from opconform.dtypes import ALL
 from opconform.errors import ContractError
 from opconform.memory import Memory, NumpyMemory
@@ -25,7 +25,7 @@ class Decorator(Protocol):
     def __call__(self, function: Registered, /) -> Registered: ...
 
 
-class Traits(TypedDict, total=False):
+class DeviceKeywords(TypedDict, total=False):
     """The keywords of `Device`, for subclasses to pass on."""
 
     relaxations: Iterable[str]
@@ -61,10 +61,10 @@ class Device:
         instruction_set: str = "",
     ) -> None:
         self.name = name
-        self.relaxations = names_in(relaxations, "relaxations")
+        self.relaxations = name_list(relaxations, "relaxations")
         self.ulp = {} if ulp is None else ulp
         self.absolute_error = {} if absolute_error is None else absolute_error
-        self.layouts = [] if dense else names_in(layouts, "layouts")
+        self.layouts = [] if dense else name_list(layouts, "layouts")
         self.alignment = alignment
         self.workers = workers
         self.validates = validates
@@ -79,13 +79,17 @@ class Device:
         if workers < 1 or alignment < 1:
             raise ContractError("workers and alignment must be at least 1")
 
-    def forward(self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]) -> Decorator:
+    def forward(
+        self, op: str, dtypes: Iterable[str] = (), **keywords: Unpack[ClaimKeywords]
+    ) -> Decorator:
         """Registers `function(*inputs, **attributes)`, which returns the op's outputs."""
-        return self._registrar(op, dtypes, abi.FORWARD, abi.EAGER, terms)
+        return self._decorator(op, dtypes, abi.FORWARD, abi.EAGER, keywords)
 
-    def backward(self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]) -> Decorator:
+    def backward(
+        self, op: str, dtypes: Iterable[str] = (), **keywords: Unpack[ClaimKeywords]
+    ) -> Decorator:
         """Registers `function(grads, inputs, outputs, **attributes)`: a gradient per input."""
-        return self._registrar(op, dtypes, abi.BACKWARD, abi.EAGER, terms)
+        return self._decorator(op, dtypes, abi.BACKWARD, abi.EAGER, keywords)
 
     def compile(
         self,
@@ -93,7 +97,7 @@ class Device:
         dtypes: Iterable[str] = (),
         *,
         direction: Literal["forward", "backward"] = "forward",
-        **terms: Unpack[Terms],
+        **keywords: Unpack[ClaimKeywords],
     ) -> Decorator:
         """Registers graph mode.
 
@@ -102,12 +106,12 @@ class Device:
         """
         if direction not in _DIRECTIONS:
             raise ContractError(f'direction must be "forward" or "backward", not {direction!r}')
-        return self._registrar(op, dtypes, _DIRECTIONS[direction], abi.GRAPH, terms)
+        return self._decorator(op, dtypes, _DIRECTIONS[direction], abi.GRAPH, keywords)
 
-    def _registrar(
-        self, op: str, dtypes: Iterable[str], direction: int, mode: int, terms: Terms
+    def _decorator(
+        self, op: str, dtypes: Iterable[str], direction: int, mode: int, keywords: ClaimKeywords
     ) -> Decorator:
-        names = names_in(dtypes, "dtypes")
+        names = name_list(dtypes, "dtypes")
         if not isinstance(op, str) or not names:
             raise ContractError(
                 'a registration names its op and dtypes: @device.forward("abs", dtypes=["int8"])'
@@ -119,7 +123,7 @@ class Device:
             self.memory.dtype(name)
 
         def register(function: Registered) -> Registered:
-            self.claims.append(Claim(op, names, direction, mode, function, terms))
+            self.claims.append(Claim(op, names, direction, mode, function, keywords))
             return function
 
         return register

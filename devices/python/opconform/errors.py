@@ -12,7 +12,7 @@ _PACKAGE = str(Path(__file__).parent)
 
 
 class Unsupported(Exception):
-    """Declines one case. That is counted and shown, never a pass."""
+    """Declines one case. The case is counted and shown as unsupported, and never passes."""
 
 
 class Unavailable(Exception):

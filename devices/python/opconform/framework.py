@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from opconform.claim import Function, Terms
+from opconform.claim import ClaimKeywords, Function
 from opconform.device import Decorator, Device, Registered
 from opconform.memory import TensorType
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-Flat = Callable[..., Sequence[Any]]
+FlatFunction = Callable[..., Sequence[Any]]
 """A function from tensors, by position, to a sequence of tensors."""
 
 
 def flattened(operands: Iterable[Any]) -> list[Any]:
-    """A variadic input's tensors take a place each."""
+    """Replaces a variadic input's list with the tensors in it."""
     return [one for item in operands for one in (item if isinstance(item, list) else [item])]
 
 
@@ -31,7 +31,9 @@ def _grouped_like(operands: Iterable[Any], flat: Iterable[Any]) -> tuple[Any, ..
     )
 
 
-def flat_function(function: Function, inputs: Sequence[Any], attributes: dict[str, Any]) -> Flat:
+def flat_function(
+    function: Function, inputs: Sequence[Any], attributes: dict[str, Any]
+) -> FlatFunction:
     """The op as a framework's autograd and compiler want it: tensors in, tensors out."""
     pattern = [[None] * len(item) if isinstance(item, list) else None for item in inputs]
 
@@ -43,7 +45,7 @@ def flat_function(function: Function, inputs: Sequence[Any], attributes: dict[st
 
 
 @dataclass(frozen=True)
-class Derivative:
+class GradientRequest:
     """Which gradients a backward call asks for. Absent tensors are None."""
 
     cotangents: Sequence[TensorType | None]
@@ -54,7 +56,7 @@ class FrameworkDevice(Device, ABC):
     @abstractmethod
     def gradients(
         self,
-        function: Flat,
+        function: FlatFunction,
         inputs: Sequence[Any],
         cotangents: Sequence[Any],
         wanted: Sequence[bool],
@@ -63,18 +65,28 @@ class FrameworkDevice(Device, ABC):
 
     @abstractmethod
     def build(
-        self, function: Flat, inputs: Sequence[TensorType | None], derivative: Derivative | None
-    ) -> Flat:
-        """Compiles the function. With a derivative, inputs and then cotangents give gradients."""
+        self,
+        function: FlatFunction,
+        inputs: Sequence[TensorType | None],
+        backward: GradientRequest | None,
+    ) -> FlatFunction:
+        """Compiles the function.
 
-    def autograd(self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]) -> Decorator:
+        With `backward`, the result takes the inputs and then the cotangents, and returns gradients.
+        """
+
+    def autograd(
+        self, op: str, dtypes: Iterable[str] = (), **keywords: Unpack[ClaimKeywords]
+    ) -> Decorator:
         """Registers the backward pass that the framework derives from a forward function."""
-        terms["wanted"] = True
-        register_backward = self.backward(op, dtypes, **terms)
+        keywords["wanted"] = True
+        register_backward = self.backward(op, dtypes, **keywords)
 
         def register(function: Registered) -> Registered:
             @register_backward
-            def backward(grads: Any, inputs: Any, _: Any, wanted: Any, **attributes: Any) -> Any:
+            def run_backward(
+                grads: Any, inputs: Any, _: Any, wanted: Any, **attributes: Any
+            ) -> Any:
                 flat = flat_function(function, inputs, attributes)
                 gradients = self.gradients(flat, flattened(inputs), grads, flattened(wanted))
                 return _grouped_like(inputs, gradients)
@@ -83,9 +95,11 @@ class FrameworkDevice(Device, ABC):
 
         return register
 
-    def graph(self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]) -> Decorator:
+    def graph(
+        self, op: str, dtypes: Iterable[str] = (), **keywords: Unpack[ClaimKeywords]
+    ) -> Decorator:
         """Registers a forward function, as the framework compiles it, for graph mode."""
-        register_compiler = self.compile(op, dtypes, **terms)
+        register_compiler = self.compile(op, dtypes, **keywords)
 
         def register(function: Registered) -> Registered:
             @register_compiler
@@ -99,11 +113,11 @@ class FrameworkDevice(Device, ABC):
         return register
 
     def graph_autograd(
-        self, op: str, dtypes: Iterable[str] = (), **terms: Unpack[Terms]
+        self, op: str, dtypes: Iterable[str] = (), **keywords: Unpack[ClaimKeywords]
     ) -> Decorator:
         """Registers the compiled backward pass of a forward function, for graph mode."""
-        terms["wanted"] = True
-        register_compiler = self.compile(op, dtypes, direction="backward", **terms)
+        keywords["wanted"] = True
+        register_compiler = self.compile(op, dtypes, direction="backward", **keywords)
 
         def register(function: Registered) -> Registered:
             @register_compiler
@@ -111,8 +125,8 @@ class FrameworkDevice(Device, ABC):
                 grads: Any, inputs: Any, _: Any, wanted: Any, **attributes: Any
             ) -> Function:
                 flat = flat_function(function, inputs, attributes)
-                derivative = Derivative(grads, flattened(wanted))
-                executable = self.build(flat, flattened(inputs), derivative)
+                request = GradientRequest(grads, flattened(wanted))
+                executable = self.build(flat, flattened(inputs), request)
                 return lambda cotangents, tensors, _: _grouped_like(
                     inputs, executable(*flattened(tensors), *cotangents)
                 )

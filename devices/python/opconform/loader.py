@@ -17,7 +17,7 @@ _SHARED_WITH_THE_WORKER = ("numpy", "opconform")
 
 
 def load_device(file: Path) -> Device:
-    _make_neighbours_importable(file)
+    _add_folder_to_path(file)
     spec = importlib.util.spec_from_file_location(_MODULE, file)
     assert spec is not None and spec.loader is not None
     module = sys.modules[_MODULE] = importlib.util.module_from_spec(spec)
@@ -40,20 +40,21 @@ def load_device(file: Path) -> Device:
     return device
 
 
-def _make_neighbours_importable(file: Path) -> None:
-    """They win over installed modules, as they do when the file is run as a script."""
+def _add_folder_to_path(file: Path) -> None:
+    """Modules beside the file win over installed ones, as they do when it is run as a script."""
     _keep_from_shadowing(file.stem)
     if _is_shipped(file):
-        # Its neighbours are other devices, named after the packages that they import.
+        # The files beside it are other devices, named after the packages that they import.
         sys.path.append(str(file.parent))
         return
     folders = [str(file.resolve().parent), str(file.parent)]
     sys.path[:0] = dict.fromkeys(folders)
-    # The worker has imported modules that a script would not have yet. It keeps its own copies.
+    # A module that the worker has already imported would hide one of the same name beside the file,
+    # so it is removed from sys.modules. The worker keeps using its own copy.
     neighbours = {module.name for module in pkgutil.iter_modules(folders)}
     neighbours -= {file.stem, *_SHARED_WITH_THE_WORKER}
     for name, module in list(sys.modules.items()):
-        # Nothing wins over a module that is built into the interpreter.
+        # A module that is built into the interpreter cannot be replaced.
         is_from_a_file = getattr(getattr(module, "__spec__", None), "has_location", False)
         if name.partition(".")[0] in neighbours and is_from_a_file:
             del sys.modules[name]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import paddle
 
-from opconform.device import Traits
+from opconform.device import DeviceKeywords
 from opconform.dtypes import framework_dtype
 from opconform.errors import ContractError, Unavailable
-from opconform.framework import Derivative, Flat, FrameworkDevice
+from opconform.framework import FlatFunction, FrameworkDevice, GradientRequest
 from opconform.memory import Bytes, Memory, TensorType, numpy_view
 
 if TYPE_CHECKING:
@@ -63,29 +63,30 @@ class PaddleMemory(Memory[Any]):
             paddle.device.synchronize()
 
 
-def _chosen(items: Sequence[Any], flags: Sequence[Any]) -> list[Any]:
+def _selected(items: Sequence[Any], flags: Sequence[Any]) -> list[Any]:
     return [item for item, flag in zip(items, flags, strict=True) if flag]
 
 
-def _spread(items: Sequence[Any], flags: Sequence[bool]) -> list[Any]:
+def _with_gaps(items: Sequence[Any], flags: Sequence[bool]) -> list[Any]:
+    """Undoes `_selected`, with None where a flag is false."""
     remaining = iter(items)
     return [next(remaining) if flag else None for flag in flags]
 
 
 def _gradients(
     grad: Any,
-    function: Flat,
+    function: FlatFunction,
     inputs: Sequence[Any],
     cotangents: Sequence[Any],
     wanted: Sequence[bool],
 ) -> list[Any]:
-    """The wanted ones. Paddle gives None for an input that the outputs do not depend on."""
-    leaves = _chosen(inputs, wanted)
+    """Only the wanted gradients. Paddle gives None for an unused input, which becomes zeros."""
+    leaves = _selected(inputs, wanted)
     for leaf in leaves:
         leaf.stop_gradient = False
     present = [cotangent is not None for cotangent in cotangents]
-    outputs = _chosen(function(*inputs), present)
-    given = _chosen(cotangents, present)
+    outputs = _selected(function(*inputs), present)
+    given = _selected(cotangents, present)
     # Paddle does not check this, and would read past the end of the cotangent.
     for output, cotangent in zip(outputs, given, strict=True):
         if list(output.shape) != list(cotangent.shape):
@@ -99,9 +100,11 @@ def _gradients(
 
 
 class Device(FrameworkDevice):
-    """`device` is where tensors live. A kernel that it lacks is never taken from the CPU."""
+    """`device` is where tensors live. Paddle's fallback to CPU kernels is turned off."""
 
-    def __init__(self, name: str, *, device: str = "cpu", **traits: Unpack[Traits]) -> None:
+    def __init__(
+        self, name: str, *, device: str = "cpu", **keywords: Unpack[DeviceKeywords]
+    ) -> None:
         paddle.set_flags({"FLAGS_enable_api_kernel_fallback": False})
         # Paddle's own handler allocates, which turns a crash in the allocator into a hang.
         paddle.disable_signal_handler()
@@ -109,25 +112,28 @@ class Device(FrameworkDevice):
             self.place = paddle.set_device(device)
         except (ValueError, OSError) as error:
             raise Unavailable(f"paddle cannot use {device}: {error}") from None
-        traits.setdefault("layouts", ("offset", "strided", "zero_stride"))
-        traits.setdefault("libraries", {"paddle": paddle.__version__})
-        traits.setdefault("instruction_set", device.partition(":")[0])
-        super().__init__(name, **traits)
+        keywords.setdefault("layouts", ("offset", "strided", "zero_stride"))
+        keywords.setdefault("libraries", {"paddle": paddle.__version__})
+        keywords.setdefault("instruction_set", device.partition(":")[0])
+        super().__init__(name, **keywords)
         self.memory = PaddleMemory(self.place)
 
     def gradients(
         self,
-        function: Flat,
+        function: FlatFunction,
         inputs: Sequence[Any],
         cotangents: Sequence[Any],
         wanted: Sequence[bool],
     ) -> Sequence[Any]:
-        return _spread(_gradients(paddle.grad, function, inputs, cotangents, wanted), wanted)
+        return _with_gaps(_gradients(paddle.grad, function, inputs, cotangents, wanted), wanted)
 
     def build(
-        self, function: Flat, inputs: Sequence[TensorType | None], derivative: Derivative | None
-    ) -> Flat:
-        operands = [*inputs, *(derivative.cotangents if derivative else ())]
+        self,
+        function: FlatFunction,
+        inputs: Sequence[TensorType | None],
+        backward: GradientRequest | None,
+    ) -> FlatFunction:
+        operands = [*inputs, *(backward.cotangents if backward else ())]
         names = [f"operand_{index}" for index in range(len(operands))]
         program = paddle.static.Program()
         with self._static_mode(), paddle.static.program_guard(program, paddle.static.Program()):
@@ -136,11 +142,11 @@ class Device(FrameworkDevice):
                 for name, operand in zip(names, operands, strict=True)
             ]
             given, cotangents = values[: len(inputs)], values[len(inputs) :]
-            if derivative is None:
+            if backward is None:
                 fetched = list(function(*given))
             else:
                 grad = paddle.autograd.ir_backward.grad
-                fetched = _gradients(grad, function, given, cotangents, derivative.wanted)
+                fetched = _gradients(grad, function, given, cotangents, backward.wanted)
         executor = paddle.static.Executor(self.place)
 
         def executable(*tensors: Any) -> Sequence[Any]:
@@ -153,7 +159,7 @@ class Device(FrameworkDevice):
             with self._static_mode():
                 results = executor.run(program, feed, fetched, return_numpy=False)
             results = [paddle.Tensor(result) for result in results]
-            return results if derivative is None else _spread(results, derivative.wanted)
+            return results if backward is None else _with_gaps(results, backward.wanted)
 
         return executable
 

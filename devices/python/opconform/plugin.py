@@ -31,16 +31,16 @@ def _host_bytes(address: int, size: int) -> Bytes:
 
 
 def _reopen_streams() -> None:
-    """A function that closes one must not make `print` fail in the cases after it."""
+    """If a function closes stdout or stderr, `print` must still work in later cases."""
     for name, descriptor in (("stdout", 1), ("stderr", 2)):
         if getattr(getattr(sys, name), "closed", False):
-            # A closed descriptor comes back only when the call has ended.
+            # The worker restores a closed descriptor only when the call has ended.
             with contextlib.suppress(OSError):
                 setattr(sys, name, os.fdopen(descriptor, "w", 1, errors="replace", closefd=False))
 
 
-def _reporting(name: str, function: Callable[..., None]) -> Callable[..., int]:
-    """Makes exceptions a status and a text, since none may leave a plugin's function."""
+def _returning_status(name: str, function: Callable[..., None]) -> Callable[..., int]:
+    """Turns an exception into a status and a text, since none may leave a plugin's function."""
 
     def report(*arguments: Any) -> int:
         try:
@@ -65,7 +65,7 @@ class Plugin:
         self._handles = itertools.count(1)
         self._buffers: dict[int, Any] = {}
         self._executables: dict[int, Function] = {}
-        # The host takes this address before create, which is the first to learn the name.
+        # The host takes this address before it calls create, and only create learns the name.
         self._name = ctypes.create_string_buffer(_NAME_BYTES)
         self.table = abi.Plugin(
             struct_size=abi.PLUGIN_SIZE,
@@ -76,7 +76,7 @@ class Plugin:
             if not name.startswith("_"):
                 prototype = type(getattr(self.table, name))
                 can_fail = prototype._argtypes_[-1] is ctypes.POINTER(abi.Error)
-                callback = _reporting(name, method) if can_fail else method
+                callback = _returning_status(name, method) if can_fail else method
                 setattr(self.table, name, prototype(callback))
 
     def create(self, given: Any, count: int, _: Any) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from opconform import dtypes
-from opconform.claim import Function, Terms
+from opconform.claim import ClaimKeywords, Function
 from opconform.errors import Unsupported
 from opconform.framework import FrameworkDevice, flat_function, flattened
 from opconform.memory import TensorType
@@ -18,8 +18,8 @@ from opconform.samples import Operand, Sample, read_samples
 
 
 @dataclass(frozen=True)
-class Relaxed:
-    """A relaxation, and the cells that declare it. Each field lists names between spaces."""
+class RelaxedCells:
+    """A relaxation, and the cells that declare it. Names are separated by spaces."""
 
     relaxation: str
     directions: str
@@ -36,16 +36,16 @@ class Relaxed:
 
 @dataclass(frozen=True)
 class Prober:
-    """Claims an op in the dtypes and directions that the device does not say it has no kernel for.
+    """Claims each dtype and direction of an op, unless the framework says that it has no kernel.
 
     A probe that fails in any other way is claimed, so that the run reports the failure.
     """
 
     device: FrameworkDevice
     lacks_kernel: Callable[[Exception], bool]
-    limits: Callable[[str, str, str], Terms]
-    """Of the claim for an op, dtype and direction."""
-    relaxed: Sequence[Relaxed]
+    limits: Callable[[str, str, str], ClaimKeywords]
+    """Gives the limits to claim for an op, dtype and direction."""
+    relaxed: Sequence[RelaxedCells]
     graph: bool
     probe: bool
     eager_only: Sequence[str] = ()
@@ -70,23 +70,23 @@ class Prober:
         if not self._has_kernel(function, sample, backward=False):
             return
         first = len(self.device.claims)
-        terms = self._terms("forward", dtype, op)
-        self.device.forward(op, [dtype], **terms)(function)
+        keywords = self._keywords("forward", dtype, op)
+        self.device.forward(op, [dtype], **keywords)(function)
         if graph:
-            self.device.graph(op, [dtype], **terms)(function)
+            self.device.graph(op, [dtype], **keywords)(function)
         if sample.has_backward and self._has_kernel(function, sample, backward=True):
-            terms = self._terms("backward", dtype, op)
-            self.device.autograd(op, [dtype], **terms)(function)
+            keywords = self._keywords("backward", dtype, op)
+            self.device.autograd(op, [dtype], **keywords)(function)
             if graph:
-                self.device.graph_autograd(op, [dtype], **terms)(function)
+                self.device.graph_autograd(op, [dtype], **keywords)(function)
         for claim in self.device.claims[first:]:
-            claim.function = self._declining(claim.function)
+            claim.function = self._unsupported_without_kernel(claim.function)
 
-    def _terms(self, direction: str, dtype: str, op: str) -> Terms:
+    def _keywords(self, direction: str, dtype: str, op: str) -> ClaimKeywords:
         names = [row.relaxation for row in self.relaxed if row.covers(direction, dtype, op)]
         return {**self.limits(op, dtype, direction), "relaxations": names}
 
-    def _declining(self, function: Function) -> Function:
+    def _unsupported_without_kernel(self, function: Function) -> Function:
         """A kernel can also be missing for just one attribute value or operand dtype."""
 
         @functools.wraps(function)
@@ -98,12 +98,12 @@ class Prober:
                     reason = str(error).strip().partition("\n")[0]
                     raise Unsupported(reason or type(error).__name__) from None
                 raise
-            return self._declining(result) if callable(result) else result
+            return self._unsupported_without_kernel(result) if callable(result) else result
 
         return call
 
-    def _filled(self, dtype: str, shape: Sequence[int], bits: int) -> Any:
-        """Each element has this bit pattern, which needs no kernel of this dtype to make."""
+    def _tensor_of_bits(self, dtype: str, shape: Sequence[int], bits: int) -> Any:
+        """Every element has this bit pattern. It is uploaded, as a fill kernel may be missing."""
         memory = self.device.memory
         elements = np.full(shape, bits, f"uint{max(dtypes.bits_of(dtype), 8)}")
         data = elements.reshape(-1).view(np.uint8)
@@ -113,8 +113,10 @@ class Prober:
         return memory.view(buffer, TensorType(memory.dtype(dtype), tuple(shape), strides, 0))
 
     def _tensor(self, operand: Operand | None) -> Any:
-        """Any axis has the index 0, and 1 is a valid divisor."""
-        return operand and self._filled(operand.dtype, operand.shape, 0 if operand.is_index else 1)
+        """Indices are 0, which is always in range. Others are nonzero, as divisors must be."""
+        return operand and self._tensor_of_bits(
+            operand.dtype, operand.shape, 0 if operand.is_index else 1
+        )
 
     def _call(self, function: Function, sample: Sample, backward: bool) -> None:
         operands = flattened(sample.inputs)
@@ -123,7 +125,7 @@ class Prober:
         first, *others = flat(*inputs)
         if backward:
             dtype = self.device.memory.dtype_name(first) or sample.dtype
-            cotangent = self._filled(dtype, first.shape, 1)
+            cotangent = self._tensor_of_bits(dtype, first.shape, 1)
             wanted = [operand is not None and operand.differentiable for operand in operands]
             self.device.gradients(flat, inputs, [cotangent, *[None] * len(others)], wanted)
 

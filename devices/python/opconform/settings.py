@@ -19,18 +19,18 @@ def read_options(**defaults: str) -> dict[str, str]:
     return defaults | options
 
 
-def is_on(chosen: dict[str, str], key: str) -> bool:
+def is_on(given: dict[str, str], key: str) -> bool:
     """The value of an option that must be `on` or `off`."""
-    if chosen[key] not in ("on", "off"):
-        raise InvalidOption(f'{key} must be "on" or "off", not "{chosen[key]}"')
-    return chosen[key] == "on"
+    if given[key] not in ("on", "off"):
+        raise InvalidOption(f'{key} must be "on" or "off", not "{given[key]}"')
+    return given[key] == "on"
 
 
-def figures_in(chosen: dict[str, str], key: str) -> dict[str, float]:
+def parse_figures(given: dict[str, str], key: str) -> dict[str, float]:
     """The value of an option such as `ulp=exp:40+log:4`. `exp=40` is read as `exp:40`."""
     figures: dict[str, float] = {}
     # The plus sign of an exponent is followed by a digit.
-    for item in filter(None, re.split(r"\+(?!\d)| ", chosen[key])):
+    for item in filter(None, re.split(r"\+(?!\d)| ", given[key])):
         function, _, text = item.replace("=", ":").partition(":")
         try:
             figure = float(text)

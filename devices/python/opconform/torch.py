@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from opconform.device import Traits
+from opconform.device import DeviceKeywords
 from opconform.dtypes import framework_dtype
 from opconform.errors import InvalidOption, Unavailable
-from opconform.framework import Derivative, Flat, FrameworkDevice
+from opconform.framework import FlatFunction, FrameworkDevice, GradientRequest
 from opconform.memory import Bytes, Memory, TensorType
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class TorchMemory(Memory[torch.Tensor]):
-    """Guards and gaps lie on the torch device too, around the very elements that a kernel sees."""
+    """The whole buffer is on the torch device, so guards surround the elements that kernels use."""
 
     array_kind = "a torch tensor"
 
@@ -80,22 +80,27 @@ class Device(FrameworkDevice):
     memory: TorchMemory
 
     def __init__(
-        self, name: str, *, device: str = "cpu", backend: str = "inductor", **traits: Unpack[Traits]
+        self,
+        name: str,
+        *,
+        device: str = "cpu",
+        backend: str = "inductor",
+        **keywords: Unpack[DeviceKeywords],
     ) -> None:
         self.torch_device = _open(device)
         self._backend = backend
-        traits.setdefault("layouts", ("offset", "strided", "zero_stride"))
-        traits.setdefault("libraries", {"torch": torch.__version__})
+        keywords.setdefault("layouts", ("offset", "strided", "zero_stride"))
+        keywords.setdefault("libraries", {"torch": torch.__version__})
         if self.torch_device.type == "cpu":
             capability = torch.backends.cpu.get_cpu_capability().lower().replace(" ", "_")
-            traits.setdefault("instruction_set", f"cpu_{capability}")
-        traits.setdefault("instruction_set", self.torch_device.type)
-        super().__init__(name, **traits)
+            keywords.setdefault("instruction_set", f"cpu_{capability}")
+        keywords.setdefault("instruction_set", self.torch_device.type)
+        super().__init__(name, **keywords)
         self.memory = TorchMemory(self.torch_device)
 
     def gradients(
         self,
-        function: Flat,
+        function: FlatFunction,
         inputs: Sequence[Any],
         cotangents: Sequence[Any],
         wanted: Sequence[bool],
@@ -122,8 +127,11 @@ class Device(FrameworkDevice):
         return [next(found) if is_wanted else None for is_wanted in wanted]
 
     def build(
-        self, function: Flat, inputs: Sequence[TensorType | None], derivative: Derivative | None
-    ) -> Flat:
+        self,
+        function: FlatFunction,
+        inputs: Sequence[TensorType | None],
+        backward: GradientRequest | None,
+    ) -> FlatFunction:
         def traced(*tensors: Any) -> Sequence[Any]:
             return function(*tensors)
 
@@ -132,14 +140,14 @@ class Device(FrameworkDevice):
         compiled = torch.compile(traced, backend=self._backend, fullgraph=True, dynamic=False)
 
         def executable(*tensors: Any) -> Sequence[Any]:
-            if derivative is None:
+            if backward is None:
                 return compiled(*tensors)
             count = len(inputs)
-            return self.gradients(compiled, tensors[:count], tensors[count:], derivative.wanted)
+            return self.gradients(compiled, tensors[:count], tensors[count:], backward.wanted)
 
-        # Compilation happens in the first call, which belongs under the compiler's time limit.
-        operands = [*inputs, *(derivative.cotangents if derivative else ())]
-        # Any op takes the index 0. Operands of one dtype may hold a divisor, so they get -1.
+        # torch compiles in the first call. It is made here, so that the compile time limit applies.
+        operands = [*inputs, *(backward.cotangents if backward else ())]
+        # 0 is always a valid index. If all operands share a dtype, one may be a divisor: use -1.
         dtypes = [operand.dtype for operand in operands if operand is not None]
         value = -1 if len(dtypes) > 1 and len(set(dtypes)) == 1 else 0
         executable(*(operand and self.memory.placeholder(operand, value) for operand in operands))

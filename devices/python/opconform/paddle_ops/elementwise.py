@@ -25,7 +25,7 @@ def softplus(x: Tensor) -> Tensor:
 
 
 def digamma(x: Tensor) -> Tensor:
-    # A known failure would cost the whole time limit in each such case.
+    # Listing this as a known failure would still make each such case wait for the time limit.
     if paddle.in_dynamic_mode() and not x.stop_gradient and (x.numpy() < -1e5).any():
         raise Unsupported("Paddle's gradient of digamma takes time in proportion to -x")
     return paddle.digamma(x)

@@ -9,8 +9,8 @@ from paddle.nn import functional
 from opconform.claim import Function
 
 
-def _from_start(indices: Tensor, x: Tensor, axis: int) -> Tensor:
-    """Where Paddle does not promise negative indices, its backward kernels write astray on them."""
+def _non_negative(indices: Tensor, x: Tensor, axis: int) -> Tensor:
+    """Some of Paddle's backward kernels write out of bounds if an index is negative."""
     return paddle.where(indices < 0, indices + x.shape[axis], indices) if x.ndim > 0 else indices
 
 
@@ -21,12 +21,12 @@ def gather(x: Tensor, indices: Tensor, axis: int) -> Tensor:
 
 
 def take_along_axis(x: Tensor, indices: Tensor, axis: int) -> Tensor:
-    return paddle.take_along_axis(x, _from_start(indices, x, axis), axis)
+    return paddle.take_along_axis(x, _non_negative(indices, x, axis), axis)
 
 
 def put_along_axis(x: Tensor, indices: Tensor, values: Tensor, axis: int, reduce: str) -> Tensor:
     name = {"none": "assign", "add": "add", "mul": "mul", "max": "amax", "min": "amin"}[reduce]
-    indices = _from_start(indices, x, axis)
+    indices = _non_negative(indices, x, axis)
     return paddle.put_along_axis(x, indices, values, axis, name, broadcast=False)
 
 

@@ -8,7 +8,7 @@ import paddle
 from paddle import Tensor
 from paddle.nn import functional
 
-from opconform.axes import from_axis
+from opconform.axes import extents_from
 from opconform.claim import Function
 from opconform.errors import Unsupported
 
@@ -30,7 +30,7 @@ def _average_pool(function: Function) -> Function:
 def layer_norm(
     x: Tensor, weight: Tensor | None, bias: Tensor | None, axis: int, epsilon: float
 ) -> Tensor:
-    shape = from_axis(x.shape, axis)
+    shape = extents_from(x.shape, axis)
     if len(shape) == x.ndim:
         raise Unsupported("Paddle's layer_norm needs an axis that is not normalised")
     weight, bias = (None if given is None else given.flatten() for given in (weight, bias))
@@ -38,7 +38,7 @@ def layer_norm(
 
 
 def rms_norm(x: Tensor, weight: Tensor | None, axis: int, epsilon: float) -> Tensor:
-    return functional.rms_norm(x, from_axis(x.shape, axis), weight, epsilon)[0]
+    return functional.rms_norm(x, extents_from(x.shape, axis), weight, epsilon)[0]
 
 
 def group_norm(
@@ -84,7 +84,7 @@ def attention(
         visible = paddle.ones([q.shape[-2], k.shape[-2]], "bool").tril()
         hidden = paddle.full([], False if mask.dtype == paddle.bool else -math.inf, mask.dtype)
         mask, causal = paddle.where(visible, mask, hidden), False
-    # Its order is [batch, length, heads, width].
+    # Paddle's order of axes is [batch, length, heads, width].
     q, k, v = (operand.transpose([0, 2, 1, 3]) for operand in (q, k, v))
     attended = functional.scaled_dot_product_attention(q, k, v, mask, is_causal=causal, scale=scale)
     return attended.transpose([0, 2, 1, 3])

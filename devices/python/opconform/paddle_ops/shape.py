@@ -8,7 +8,7 @@ import paddle
 from paddle import Tensor
 from paddle.nn import functional
 
-from opconform.axes import Ints, distinct, from_front
+from opconform.axes import Ints, distinct_axes, non_negative_axes
 from opconform.claim import Function
 from opconform.errors import Unsupported
 
@@ -16,9 +16,9 @@ _PAD_MODES = {"reflect": "reflect", "edge": "replicate", "wrap": "circular"}
 
 
 def unsqueeze(x: Tensor, axes: Ints) -> Tensor:
-    # Paddle counts each axis in the shape so far, and the op in the result's.
+    # Paddle inserts the axes one after another, but the op's axes are positions in the result.
     return paddle.unsqueeze(
-        x, axes if len(axes) == 1 else sorted(distinct(axes, x.ndim + len(axes)))
+        x, axes if len(axes) == 1 else sorted(distinct_axes(axes, x.ndim + len(axes)))
     )
 
 
@@ -54,7 +54,7 @@ OPS: dict[str, Function] = {
     "stack": lambda xs, axis: paddle.stack(xs, axis),
     "split": lambda x, sizes, axis: tuple(paddle.split(x, sizes, axis)),
     "slice": lambda x, starts, ends, axes, steps: paddle.strided_slice(
-        x, from_front(axes, x.ndim), starts, ends, steps
+        x, non_negative_axes(axes, x.ndim), starts, ends, steps
     ),
     "flip": lambda x, axes: paddle.flip(x, axes),
     "roll": lambda x, shifts, axes: paddle.roll(x, shifts, axes),

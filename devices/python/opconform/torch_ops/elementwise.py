@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from opconform.axes import from_front
+from opconform.axes import non_negative_axes
 from opconform.claim import Function
 from opconform.dtypes import framework_dtype
 
@@ -45,7 +45,7 @@ def quantize(x: Tensor, scale: Tensor, zero_point: Tensor, axis: int | None) -> 
     dtype = framework_dtype(torch, str(zero_point.dtype).replace("torch.", "q"))
     if axis is None:
         return torch.quantize_per_tensor(x, scale, zero_point, dtype).int_repr()
-    (axis,) = from_front([axis], x.ndim)
+    (axis,) = non_negative_axes([axis], x.ndim)
     return torch.quantize_per_channel(x, scale, zero_point, axis, dtype).int_repr()
 
 
@@ -53,7 +53,7 @@ def dequantize(x: Tensor, scale: Tensor, zero_point: Tensor, axis: int | None) -
     if axis is None:
         quantized = torch._make_per_tensor_quantized_tensor(x, float(scale), int(zero_point))
     else:
-        (axis,) = from_front([axis], x.ndim)
+        (axis,) = non_negative_axes([axis], x.ndim)
         quantized = torch._make_per_channel_quantized_tensor(x, scale, zero_point, axis)
     return quantized.dequantize()
 

@@ -7,27 +7,27 @@ from torch import Tensor
 from torch.nn import functional
 
 from opconform.claim import Function
-from opconform.torch_ops.shape import with_an_axis
+from opconform.torch_ops.shape import at_least_1d
 
 
-def _from_start(indices: Tensor, x: Tensor, axis: int) -> Tensor:
+def _non_negative(indices: Tensor, x: Tensor, axis: int) -> Tensor:
     """Of torch's gathers and scatters, only subscripts take negative indices."""
-    return torch.where(indices < 0, indices + with_an_axis(x).size(axis), indices)
+    return torch.where(indices < 0, indices + at_least_1d(x).size(axis), indices)
 
 
 def gather(x: Tensor, indices: Tensor, axis: int) -> Tensor:
-    positions = _from_start(indices, x, axis).flatten()
-    selected = torch.index_select(with_an_axis(x), axis, positions)
+    positions = _non_negative(indices, x, axis).flatten()
+    selected = torch.index_select(at_least_1d(x), axis, positions)
     axis %= selected.ndim
     return selected.reshape((*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]))
 
 
 def take_along_axis(x: Tensor, indices: Tensor, axis: int) -> Tensor:
-    return torch.take_along_dim(x, _from_start(indices, x, axis).long(), axis)
+    return torch.take_along_dim(x, _non_negative(indices, x, axis).long(), axis)
 
 
 def put_along_axis(x: Tensor, indices: Tensor, values: Tensor, axis: int, reduce: str) -> Tensor:
-    indices = _from_start(indices, x, axis)
+    indices = _non_negative(indices, x, axis)
     if reduce == "none":
         return torch.scatter(x, axis, indices, values)
     name = {"add": "sum", "mul": "prod", "max": "amax", "min": "amin"}[reduce]
@@ -39,7 +39,7 @@ def scatter_nd_add(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
 
 
 def embedding(weight: Tensor, indices: Tensor, padding_index: int | None) -> Tensor:
-    return functional.embedding(_from_start(indices, weight, 0), weight, padding_index)
+    return functional.embedding(_non_negative(indices, weight, 0), weight, padding_index)
 
 
 OPS: dict[str, Function] = {

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from opconform.axes import Ints, from_axis
+from opconform.axes import Ints, extents_from
 from opconform.claim import Function
 
 _IN_FUNCTIONAL = """
@@ -34,11 +34,11 @@ def interpolate(x: Tensor, size: Ints, mode: str, align_corners: bool) -> Tensor
 def layer_norm(
     x: Tensor, weight: Tensor | None, bias: Tensor | None, axis: int, epsilon: float
 ) -> Tensor:
-    return torch.layer_norm(x, from_axis(x.shape, axis), weight, bias, epsilon)
+    return torch.layer_norm(x, extents_from(x.shape, axis), weight, bias, epsilon)
 
 
 def rms_norm(x: Tensor, weight: Tensor | None, axis: int, epsilon: float) -> Tensor:
-    return torch.rms_norm(x, from_axis(x.shape, axis), weight, epsilon)
+    return torch.rms_norm(x, extents_from(x.shape, axis), weight, epsilon)
 
 
 def group_norm(

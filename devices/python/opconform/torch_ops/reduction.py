@@ -5,19 +5,19 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from opconform.axes import Ints, distinct
+from opconform.axes import Ints, distinct_axes
 from opconform.claim import Function
-from opconform.torch_ops.shape import with_an_axis
+from opconform.torch_ops.shape import at_least_1d
 
 
-def _listed(x: Tensor, axes: Ints | None) -> Ints:
+def _axes_or_all(x: Tensor, axes: Ints | None) -> Ints:
     return list(range(max(x.ndim, 1))) if axes is None else axes
 
 
 def prod(x: Tensor, axes: Ints | None, keepdims: bool) -> Tensor:
     if axes is None and not keepdims:
         return torch.prod(x, dtype=x.dtype)
-    reduced = distinct(_listed(x, axes), x.ndim)
+    reduced = distinct_axes(_axes_or_all(x, axes), x.ndim)
     if len(reduced) == 1:
         return torch.prod(x, reduced[0], keepdims, dtype=x.dtype)
     # torch takes one axis, so several are merged into the last.
@@ -34,7 +34,7 @@ def _scan(inclusive: Function, identity: int) -> Function:
         if reverse:
             return scan(x.flip(axis), axis, exclusive, False).flip(axis)
         if exclusive and x.numel() > 0:
-            rows = with_an_axis(x)
+            rows = at_least_1d(x)
             start = torch.full_like(rows.narrow(axis, 0, 1), identity)
             x = torch.cat([start, rows.narrow(axis, 0, rows.size(axis) - 1)], axis).reshape(x.shape)
         scanned: Tensor = inclusive(x, axis, dtype=x.dtype)
@@ -43,7 +43,7 @@ def _scan(inclusive: Function, identity: int) -> Function:
     return scan
 
 
-def _deviation(function: Function) -> Function:
+def _var_or_std(function: Function) -> Function:
     return lambda x, axes, keepdims, correction: function(
         x, axes, correction=correction, keepdim=keepdims
     )
@@ -58,9 +58,9 @@ OPS: dict[str, Function] = {
     # For uint8, torch documents a result in uint8.
     "all": lambda x, axes, keepdims: torch.all(x, axes, keepdims).bool(),
     "any": lambda x, axes, keepdims: torch.any(x, axes, keepdims).bool(),
-    "logsumexp": lambda x, axes, keepdims: torch.logsumexp(x, _listed(x, axes), keepdims),
-    "var": _deviation(torch.var),
-    "std": _deviation(torch.std),
+    "logsumexp": lambda x, axes, keepdims: torch.logsumexp(x, _axes_or_all(x, axes), keepdims),
+    "var": _var_or_std(torch.var),
+    "std": _var_or_std(torch.std),
     "vector_norm": lambda x, axes, keepdims, ord: torch.linalg.vector_norm(
         x, float(ord), axes, keepdims
     ),

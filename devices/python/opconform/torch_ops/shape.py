@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from opconform.axes import Ints, distinct, from_front, slices
+from opconform.axes import Ints, distinct_axes, non_negative_axes, slices
 from opconform.claim import Function
 from opconform.errors import Unsupported
 
@@ -16,24 +16,24 @@ _PAD_MODES = {"reflect": "reflect", "edge": "replicate", "wrap": "circular"}
 _MOST_PADDED_AXES = 3
 
 
-def with_an_axis(x: Tensor) -> Tensor:
+def at_least_1d(x: Tensor) -> Tensor:
     return x if x.ndim > 0 else x[None]
 
 
 def squeeze(x: Tensor, axes: Ints) -> Tensor:
-    # The op allows an axis twice, in either spelling; torch does not.
-    return x.squeeze(tuple(set(from_front(axes, x.ndim)))) if axes else x.squeeze()
+    # The op allows an axis twice, also once as a negative number; torch does not.
+    return x.squeeze(tuple(set(non_negative_axes(axes, x.ndim)))) if axes else x.squeeze()
 
 
 def unsqueeze(x: Tensor, axes: Ints) -> Tensor:
-    for axis in axes if len(axes) == 1 else sorted(distinct(axes, x.ndim + len(axes))):
+    for axis in axes if len(axes) == 1 else sorted(distinct_axes(axes, x.ndim + len(axes))):
         x = x.unsqueeze(axis)
     return x
 
 
 def strided_slice(x: Tensor, starts: Ints, ends: Ints, axes: Ints, steps: Ints) -> Tensor:
     for axis, part in enumerate(slices(x.ndim, starts, ends, axes, steps)):
-        # torch takes no negative step. Position i is position -1 - i of the mirror image.
+        # torch takes no negative step. Position i is position -1 - i of the flipped axis.
         if (part.step or 0) < 0:
             x, part = x.flip(axis), slice(-1 - part.start, -1 - part.stop, -part.step)
         x = x[(*[slice(None)] * axis, part)]
