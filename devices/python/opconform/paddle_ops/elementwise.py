@@ -7,6 +7,7 @@ from paddle import Tensor
 from paddle.nn import functional
 
 from opconform.claim import Function
+from opconform.dtypes import framework_dtype
 from opconform.errors import Unsupported
 
 _IN_PADDLE = """
@@ -24,7 +25,7 @@ def softplus(x: Tensor) -> Tensor:
 
 
 def digamma(x: Tensor) -> Tensor:
-    # A known failure would cost the whole time limit in each such case.
+    # Listing this as a known failure would still make each such case wait for the time limit.
     if paddle.in_dynamic_mode() and not x.stop_gradient and (x.numpy() < -1e5).any():
         raise Unsupported("Paddle's gradient of digamma takes time in proportion to -x")
     return paddle.digamma(x)
@@ -59,5 +60,5 @@ OPS: dict[str, Function] = {
     "shift_right": paddle.bitwise_right_shift,
     "clip": clip,
     "lerp": lerp,
-    "cast": lambda x, to: paddle.cast(x, getattr(paddle, to)),
+    "cast": lambda x, to: paddle.cast(x, framework_dtype(paddle, to)),
 }
