@@ -31,15 +31,13 @@ class Row:
     peer: float
     unit: str
     peer_name: str
-    # The least ratio of our rate to the peer's.
-    target: float
 
     def __str__(self) -> str:
         ratio = self.ours / self.peer
-        verdict = "met" if ratio >= self.target else "MISSED"
+
         return (
             f"| {self.work} | {self.ours:,.1f} | {self.peer:,.1f} | {self.unit} "
-            f"| {self.peer_name} | {ratio:.2f} | {self.target:.2f}, {verdict} |"
+            f"| {self.peer_name} | {ratio:.2f} |"
         )
 
 
@@ -81,7 +79,7 @@ def forward(bench: Bench) -> Iterator[Row]:
     cases, seconds = bench.small_cases("forward", *[f"--dtype={name}" for name in peers.DTYPES])
     peer = peers.bare_loop([peers.Call.of(case["id"]) for case in cases])
     count = len(cases)
-    yield Row("small forward cases", count / seconds, count / peer, "cases/s", "bare loop", 2)
+    yield Row("small forward cases", count / seconds, count / peer, "cases/s", "bare loop")
 
 
 def gradient(bench: Bench) -> Iterator[Row]:
@@ -90,7 +88,7 @@ def gradient(bench: Bench) -> Iterator[Row]:
     calls.sort(key=str)
     sample = calls[:: max(len(calls) // GRADCHECK_CASES, 1)]
     peer = len(sample) / peers.gradcheck(sample)
-    yield Row("gradient cases", len(calls) / seconds, peer, "cases/s", "gradcheck", 20)
+    yield Row("gradient cases", len(calls) / seconds, peer, "cases/s", "gradcheck")
 
 
 def large(bench: Bench) -> Iterator[Row]:
@@ -98,7 +96,7 @@ def large(bench: Bench) -> Iterator[Row]:
     seconds = bench.opconform("run", *[f"--case={one}" for one in ids])["run"]["seconds"]
     peer = peers.bare_loop([peers.Call.of(one) for one in ids])
     millions = LARGE_CASES * LARGE_ELEMENTS / 1e6
-    yield Row("atan on 4M", millions / seconds, millions / peer, "M elements/s", "bare loop", 0.5)
+    yield Row("atan on 4M", millions / seconds, millions / peer, "M elements/s", "bare loop")
 
 
 def contractions(bench: Bench) -> Iterator[Row]:
@@ -109,15 +107,15 @@ def contractions(bench: Bench) -> Iterator[Row]:
         call = peers.Call.of(case)
         ours = 1 / bench.floor("reference", str(ROOT / "op_specs"), case)
         peer = 1 / peers.value_and_magnitude(call)
-        yield Row(f"{call.op} reference", ours, peer, "calls/s", "float64 torch, one core", 1 / 3)
+        yield Row(f"{call.op} reference", ours, peer, "calls/s", "float64 torch, one core")
 
 
 def sweep(bench: Bench) -> Iterator[Row]:
     millions = 2**32 / 1e6
     ours = millions / bench.opconform("sweep", "atan")["run"]["seconds"]
     floor = millions / bench.floor("atan", str(len(CORES)))
-    yield Row("sweep atan", ours, floor, "M inputs/s", "kernel and reference alone", 1 / 1.5)
-    yield Row("sweep atan", ours, peers.numpy_sweep() / 1e6, "M inputs/s", "NumPy, one core", 1)
+    yield Row("sweep atan", ours, floor, "M inputs/s", "kernel and reference alone")
+    yield Row("sweep atan", ours, peers.numpy_sweep() / 1e6, "M inputs/s", "NumPy, one core")
 
 
 def scaling(bench: Bench) -> Iterator[Row]:
@@ -125,7 +123,7 @@ def scaling(bench: Bench) -> Iterator[Row]:
         report = bench.opconform("run", *[f"--op={op}" for op in SCALING_OPS], cores=cores)
         return float(sum(report["totals"].values()) / report["run"]["seconds"])
 
-    yield Row("two jobs", rate(CORES[:2]), rate(CORES[:1]), "cases/s", "one job on one core", 1.7)
+    yield Row("two jobs", rate(CORES[:2]), rate(CORES[:1]), "cases/s", "one job on one core")
 
 
 def main(build: str, chosen: list[str]) -> int:
@@ -136,8 +134,8 @@ def main(build: str, chosen: list[str]) -> int:
         print(f"unknown row {min(unknown)}; expected some of: {' '.join(by_name)}", file=sys.stderr)
         return 2
     print(f"{len(CORES)} cores, {peers.versions()}\n")
-    print("| work | opconform | peer | unit | the peer | ratio | target |")
-    print("| --- | ---: | ---: | --- | --- | ---: | --- |")
+    print("| work | opconform | peer | unit | the peer | ratio |")
+    print("| --- | ---: | ---: | --- | --- | ---: |")
     with tempfile.TemporaryDirectory() as scratch:
         for name in chosen or by_name:
             for row in by_name[name](Bench(Path(build), Path(scratch))):

@@ -4,10 +4,11 @@ file(MAKE_DIRECTORY
   ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR} ${PROJECT_BINARY_DIR}/${OPCONFORM_DEVICE_DIR})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/${package_dir} SYMBOLIC)
 install(FILES worker.py DESTINATION ${package_dir})
-install(DIRECTORY opconform DESTINATION ${package_dir}
-  PATTERN __pycache__ EXCLUDE PATTERN plugin.h EXCLUDE)
-# The package reads the ABI from this header. In the sources, its plugin.h is a link to it.
-install(FILES ../sdk/include/opconform/plugin.h DESTINATION ${package_dir}/opconform)
+install(DIRECTORY opconform DESTINATION ${package_dir} PATTERN __pycache__ EXCLUDE)
+# The package reads the ABI from this copy of the header.
+set(header ../sdk/include/opconform/plugin.h)
+configure_file(${header} ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR}/plugin.h COPYONLY)
+install(FILES ${header} DESTINATION ${OPCONFORM_DATA_DIR})
 
 function(opconform_ship_python_file source name)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${source}

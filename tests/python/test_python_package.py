@@ -85,14 +85,14 @@ def test_the_dtypes_are_those_of_the_schema():
 
 
 def test_a_dtype_that_is_added_to_the_header_needs_no_edit(tmp_path):
-    shutil.copytree(SOURCE / "devices/python/opconform", tmp_path / "opconform")
+    shutil.copytree(SOURCE / "devices/python/opconform", tmp_path / "python/opconform")
     added = "OC_UINT16 = OC_DTYPE(1, 16), OC_INT16 ="
-    (tmp_path / "opconform/plugin.h").write_text(HEADER.read_text().replace("OC_INT16 =", added))
+    (tmp_path / "plugin.h").write_text(HEADER.read_text().replace("OC_INT16 =", added))
     script = """if True:
         import opconform.dtypes
         opconform.Device("mine").forward("abs", ["uint16"])
         print("uint16" in opconform.dtypes.INTEGERS, opconform.dtypes.bits_of("uint16"))"""
-    assert command(sys.executable, "-B", "-c", script, cwd=tmp_path) == "True 16\n"
+    assert command(sys.executable, "-B", "-c", script, cwd=tmp_path / "python") == "True 16\n"
 
 
 def test_there_is_a_sample_for_every_op_and_dtype(tmp_path):

@@ -37,7 +37,7 @@ class Plugin(Structure):
 
 
 HEADER = Header(
-    Path(__file__).with_name("plugin.h").read_text(encoding="utf-8"),
+    (Path(__file__).parents[2] / "plugin.h").read_text(encoding="utf-8"),
     {
         f"oc_{struct.__name__.lower()}": struct
         for struct in (Error, Tensor, Description, Claim, Attribute, Call, Plugin)

@@ -1,1 +1,0 @@
-../../sdk/include/opconform/plugin.h
