@@ -5,6 +5,10 @@ file(MAKE_DIRECTORY
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/${package_dir} SYMBOLIC)
 install(FILES worker.py DESTINATION ${package_dir})
 install(DIRECTORY opconform DESTINATION ${package_dir} PATTERN __pycache__ EXCLUDE)
+# The package reads the ABI from this copy of the header.
+set(header ../sdk/include/opconform/plugin.h)
+configure_file(${header} ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR}/plugin.h COPYONLY)
+install(FILES ${header} DESTINATION ${OPCONFORM_DATA_DIR})
 
 function(opconform_ship_python_file source name)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${source}

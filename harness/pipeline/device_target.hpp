@@ -18,11 +18,13 @@ class DeviceTarget : public Target {
   }
   [[nodiscard]] std::vector<Execution> execute(
       const std::vector<const PreparedCase*>& cases) const override;
+  void start_afresh() const override { device->workers().retire(); }
+  [[nodiscard]] bool is_lost() const override { return device->is_lost(); }
 
   Device* device;
   Mode mode;
   CellKey key;
-  /// Those of the device's claims that cover the cell. There may be none.
+  /// The device's claims that cover the cell. There may be none.
   std::vector<const Claim*> claims;
   /// If set, a restarted worker must first pass a case that the device has passed before.
   Canaries* canaries = nullptr;

@@ -15,18 +15,18 @@ from opconform.memory import Memory, TensorType
 
 def _attribute_value(attribute: abi.Attribute) -> Any:
     kind = attribute.kind
-    if kind == abi.BOOL:
+    if kind == abi.ATTRIBUTE_BOOL:
         return bool(attribute.integer)
-    if kind == abi.INT:
+    if kind == abi.ATTRIBUTE_INT:
         return attribute.integer
-    if kind == abi.FLOAT:
+    if kind == abi.ATTRIBUTE_FLOAT:
         return attribute.real
-    if kind == abi.INTS:
+    if kind == abi.ATTRIBUTE_INTS:
         return attribute.integers[: attribute.count]
-    return None if kind == abi.NULL else attribute.text.decode()
+    return None if kind == abi.ATTRIBUTE_NULL else attribute.text.decode()
 
 
-def _described(value: object) -> str:
+def _type_text(value: object) -> str:
     return "None" if value is None else f"a {type(value).__name__}"
 
 
@@ -49,7 +49,7 @@ class Call:
         )
         if not callable(executable):
             raise ContractError(
-                f"the compile function of {self._claim.op} returned {_described(executable)}, "
+                f"the compile function of {self._claim.op} returned {_type_text(executable)}, "
                 "not the function to execute"
             )
         return executable
@@ -62,9 +62,9 @@ class Call:
         if self._claim.writes_out:
             function(*arguments, **keywords, out=self._out())
         elif self._is_backward:
-            self._deliver_gradients(function(*arguments, **keywords))
+            self._store_gradients(function(*arguments, **keywords))
         else:
-            self._deliver_outputs(function(*arguments, **keywords))
+            self._store_outputs(function(*arguments, **keywords))
 
     def _type_of(self, tensor: abi.Tensor) -> TensorType:
         name = dtypes.NAMES[tensor.dtype]
@@ -72,7 +72,7 @@ class Call:
             self._memory.dtype(name),
             tuple(tensor.shape[: tensor.rank]),
             tuple(tensor.strides[: tensor.rank]),
-            tensor.byte_offset // dtypes.bytes_of(name),
+            tensor.byte_offset * 8 // dtypes.bits_of(name),
         )
 
     def _view_of(self, tensor: abi.Tensor) -> Any:
@@ -101,59 +101,64 @@ class Call:
         keywords = {
             attribute.name.decode(): _attribute_value(attribute) for attribute in attributes
         }
-        if self._is_backward and self._claim.terms.get("wanted"):
+        if self._is_backward and self._claim.keywords.get("wanted"):
             keywords["wanted"] = self._per_input(self._wanted())
         return keywords
 
     def _out(self) -> tuple[Any, ...]:
         raw = self._raw
-        staged = (raw.staged_result(ctypes.addressof(raw), index) for index in itertools.count())
+        addresses = (raw.staged_result(raw, index) for index in itertools.count())
+        views = (
+            address and self._view_of(abi.Tensor.from_address(address)) for address in addresses
+        )
         if not self._is_backward:
-            return tuple(self._view_of(tensor[0]) for tensor in itertools.takewhile(bool, staged))
-        gradients = itertools.islice(staged, raw.input_count)
-        return self._per_input([self._view_of(one[0]) if one else None for one in gradients])
+            return tuple(itertools.takewhile(lambda view: view is not None, views))
+        return self._per_input(list(itertools.islice(views, raw.input_count)))
 
-    def _deliver_outputs(self, returned: Any) -> None:
+    def _store_outputs(self, returned: Any) -> None:
         for index, value in enumerate(returned if isinstance(returned, tuple) else (returned,)):
-            self._deliver(index, value, f"output {index} of {self._claim.op}")
+            self._store(index, value, f"output {index} of {self._claim.op}")
 
-    def _deliver_gradients(self, returned: Any) -> None:
+    def _store_gradients(self, returned: Any) -> None:
         wanted = self._wanted()
-        gradients = self._entries(returned, len(self._per_input(wanted)), "one per input")
+        gradients = self._checked_gradients(returned, len(self._per_input(wanted)), "one per input")
         if count := self._raw.variadic_count:
             last = [None] * count if gradients[-1] is None else gradients[-1]
-            gradients[-1:] = self._entries(last, count, "one per tensor of the variadic input")
+            gradients[-1:] = self._checked_gradients(
+                last, count, "one per tensor of the variadic input"
+            )
         for index, gradient in enumerate(gradients):
             if wanted[index] and gradient is not None:
-                self._deliver(index, gradient, f"gradient {index} of {self._claim.op}")
+                self._store(index, gradient, f"gradient {index} of {self._claim.op}")
 
-    def _entries(self, returned: Any, count: int, rule: str) -> list[Any]:
+    def _checked_gradients(self, returned: Any, count: int, rule: str) -> list[Any]:
         is_sequence = isinstance(returned, (tuple, list))
         if is_sequence and len(returned) == count:
             return list(returned)
-        found = f"{len(returned)}" if is_sequence else _described(returned)
+        found = f"{len(returned)}" if is_sequence else _type_text(returned)
         raise ContractError(
             f"the backward function of {self._claim.op} must return a tuple of {count} "
             f"gradient{'' if count == 1 else 's'}, {rule}, but returned {found}"
         )
 
-    def _deliver(self, index: int, value: Any, what: str) -> None:
+    def _store(self, index: int, value: Any, what: str) -> None:
         name = self._memory.dtype_name(value)
         if name is None:
             hint = "; several outputs go in a tuple" if isinstance(value, list) else ""
             raise ContractError(
-                f"{what} must be {self._memory.array_kind}, but is {_described(value)}{hint}"
+                f"{what} must be {self._memory.array_kind}, but is {_type_text(value)}{hint}"
             )
         if name not in dtypes.CODES:
             raise ContractError(f"{what} has the dtype {name}, which opconform does not have")
         shape: Sequence[int] = tuple(value.shape)
-        result = self._raw.result(
-            ctypes.addressof(self._raw),
+        address = self._raw.result(
+            self._raw,
             index,
             dtypes.CODES[name],
             len(shape),
             (ctypes.c_int64 * len(shape))(*shape),
         )
-        if not result:
+        if address is None:
             raise ContractError(f"{what} has the shape {list(shape)}, which no op gives")
-        self._memory.store(value, self._buffers[result[0].data], self._type_of(result[0]))
+        result = abi.Tensor.from_address(address)
+        self._memory.store(value, self._buffers[result.data], self._type_of(result))

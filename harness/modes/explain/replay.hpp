@@ -1,17 +1,18 @@
 #pragma once
 
-#include "harness/pipeline/run_context.hpp"
+#include "harness/pipeline/pipeline.hpp"
 
 namespace opconform {
 
-/// Its execution and judgement are of the first try that failed, or else of the last.
+/// The result of running a case a few times. The execution and judgement are those of the first try
+/// that failed, or of the last try if none did.
 struct Replay : JudgedExecution {
   int tries = 0;
   int failures = 0;
 };
 
 /// Runs a case that the target takes a few times, starting in a fresh worker.
-Replay replay(const DeviceTarget& target, const PreparedCase& prepared);
+Replay replay(const Target& target, const PreparedCase& prepared);
 
 /// What a replay says about a case that failed in a run: a plain bug, one that needs history, or
 /// an intermittent one.

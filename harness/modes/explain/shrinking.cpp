@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/data/inputs.hpp"
-#include "harness/modes/explain/extent.hpp"
+#include "harness/modes/explain/linked_extent.hpp"
 #include "text/strings.hpp"
 
 namespace opconform {
@@ -47,7 +47,7 @@ class Shrinker {
   Shrinker(Case failing, Prober& prober)
       : best(std::move(failing)), spec_(*best.subject.spec), prober_(prober) {}
 
-  /// Still fails.
+  /// The smallest case so far that still fails.
   Case best;
 
   void simplify_structure() {
@@ -134,18 +134,18 @@ class Shrinker {
   }
 
   /// An extent that changed may have been tied to others, so they are all found again.
-  void shorten_extents(bool (Shrinker::*shorten_one)(const Extent&)) {
+  void shorten_extents(bool (Shrinker::*shorten_one)(const LinkedExtent&)) {
     std::set<std::pair<std::string, int64_t>> settled;
     for (bool changed = true; changed;) {
-      changed = std::ranges::any_of(Extent::all_of(best), [&](const Extent& extent) {
+      changed = std::ranges::any_of(LinkedExtent::all_of(best), [&](const LinkedExtent& extent) {
         return settled.emplace(extent.describe(best), extent.value()).second &&
                (this->*shorten_one)(extent);
       });
     }
   }
 
-  /// Climbs past each power of two to the first length that fails, then bisects below it.
-  bool shorten(const Extent& extent) {
+  /// Tries lengths just past each power of two until one fails, then bisects below it.
+  bool shorten(const LinkedExtent& extent) {
     const Case start = best;
     int64_t good = 0;
     int64_t bad = extent.value();
@@ -160,9 +160,10 @@ class Shrinker {
   }
 
   /// Drops as much as it can from either end, once.
-  bool cut(const Extent& extent) {
+  bool cut(const LinkedExtent& extent) {
     const int64_t length = extent.value();
-    // A long case that neither half of shows the failure is about its length, and stays long.
+    // If neither half of a long case fails, the failure is about its length, and the case stays
+    // long.
     const int64_t least = length > 4 * kMostLiterals ? length / 4 : 1;
     for (int64_t dropped = length / 2; dropped >= least; dropped /= 2) {
       if (adopt(extent.with(best, length - dropped)) ||
@@ -187,7 +188,7 @@ class Shrinker {
     for (size_t i = 0; i < best.calls.front().inputs.size(); ++i) {
       const std::optional<Operand> given = best.calls.front().inputs[i];
       if (!given || !is_float(given->dtype)) continue;
-      // Other values of an input with rules might have no defined result.
+      // Other values of an input with an "avoid" list might have no defined result.
       for (int digits = 1; digits <= 3 && spec_.input_at(i).avoid.empty(); ++digits) {
         const auto round = [&](auto& input) {
           for (Literal& x : input->values.arguments)
