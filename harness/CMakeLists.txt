@@ -64,7 +64,11 @@ list(FILTER sources EXCLUDE REGEX "/(command_line|option_set).cpp$")
 add_executable(opconform ${sources})
 add_executable(opconform::opconform ALIAS opconform)
 opconform_compile_together(opconform)
-target_link_libraries(opconform PRIVATE opconform_harness opconform_command_line)
+get_target_property(folders opconform_harness INTERFACE_LINK_LIBRARIES)
+list(REVERSE folders)
+target_link_libraries(opconform PRIVATE
+  ${folders} opconform_reports opconform_text $<LINK_LIBRARY:WHOLE_ARCHIVE,opconform_reference_objects>
+  opconform_command_line)
 
 # Cases are many small vectors, so a faster allocator saves a tenth of a run. Workers keep the C
 # library's, which is what plugins and memory checkers expect.

@@ -38,6 +38,10 @@ if(OPCONFORM_TEST_PYTHON)
     add_test(NAME python.${name}
       COMMAND ${OPCONFORM_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
     set_tests_properties(python.${name} PROPERTIES
-      ENVIRONMENT OPCONFORM=$<TARGET_FILE:opconform> TIMEOUT 1500 LABELS python)
+      ENVIRONMENT OPCONFORM=$<TARGET_FILE:opconform> TIMEOUT 1500 LABELS python COST 1)
+  endforeach()
+  # The longest start first, so that no core idles at the end.
+  foreach(name known_ceilings torch onnx device_accuracy unruly_plugins fused_ops manual)
+    set_tests_properties(python.test_${name} PROPERTIES COST 2)
   endforeach()
 endif()

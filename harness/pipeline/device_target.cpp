@@ -9,10 +9,16 @@ CellKey cell_key(const Device& device, const Subject& subject, Mode mode) {
 
 DeviceTarget::DeviceTarget(Device& device, const Subject& subject, Mode mode, Leniency given)
     : device(&device),
+      subject(subject),
       mode(mode),
       key(cell_key(device, subject, mode)),
       claims(device.claims_covering(subject, mode)) {
   leniency = std::move(given);
+}
+
+const Claim* DeviceTarget::claim_of(const Case& test) const {
+  if (test.subject == subject) return claim_for(claims, test);
+  return claim_for(device->claims_covering(test.subject, mode), test);
 }
 
 std::vector<Execution> DeviceTarget::execute(const std::vector<const PreparedCase*>& cases) const {
@@ -20,7 +26,7 @@ std::vector<Execution> DeviceTarget::execute(const std::vector<const PreparedCas
   std::vector<Job> jobs;
   jobs.reserve(cases.size());
   for (const PreparedCase* prepared : cases)
-    jobs.push_back({prepared, claim_for(claims, prepared->test), mode});
+    jobs.push_back({prepared, claim_of(prepared->test), mode});
   return opconform::execute(*device, jobs,
                             canaries != nullptr ? canaries->of(*device, jobs) : nullptr);
 }

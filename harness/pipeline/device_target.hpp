@@ -13,15 +13,17 @@ class DeviceTarget : public Target {
   /// Borrows the device.
   DeviceTarget(Device& device, const Subject& subject, Mode mode, Leniency given = {});
 
-  [[nodiscard]] bool takes(const Case& test) const override {
-    return claim_for(claims, test) != nullptr;
-  }
+  [[nodiscard]] bool takes(const Case& test) const override { return claim_of(test) != nullptr; }
   [[nodiscard]] std::vector<Execution> execute(
       const std::vector<const PreparedCase*>& cases) const override;
+  /// Null if the device does not claim the case in this mode. The case may be of another subject,
+  /// as when a diagnosis tries the function that a failing op is built on.
+  [[nodiscard]] const Claim* claim_of(const Case& test) const;
   void start_afresh() const override { device->workers().retire(); }
   [[nodiscard]] bool is_lost() const override { return device->is_lost(); }
 
   Device* device;
+  Subject subject;
   Mode mode;
   CellKey key;
   /// The device's claims that cover the cell. There may be none.

@@ -43,7 +43,7 @@ void Tally::add(const CaseRun& run) {
   note_size(test, is_verified);
   cell_.numeric_gradient_cases += judgement.has_numeric_gradient ? 1 : 0;
   accuracy_.add(judgement.accuracy);
-  claims_.insert(claim_for(target_.claims, test));
+  claims_.insert(target_.claim_of(test));
   if (!judgement.implementation.empty()) ++cell_.implementations[judgement.implementation];
   if (verdict == Verdict::unsupported) ++cell_.declined[judgement.reason];
   // A result that passes only under a relaxation that accepts anything proves nothing, but the
@@ -64,9 +64,9 @@ void Tally::add_left_out(const Case& test) {
   note_size(test, false);
 }
 
-void Tally::note_limits(const Subject& subject) {
+void Tally::note_limits() {
   for (const Claim* claim : target_.claims)
-    cell_.coverage.limits.insert(limits_text(*claim, subject));
+    cell_.coverage.limits.insert(limits_text(*claim, target_.subject));
   // A claim without limits takes what the others leave.
   if (cell_.coverage.limits.contains("")) cell_.coverage.limits.clear();
   allows_ordinary_sizes_ = std::ranges::any_of(

@@ -17,7 +17,7 @@ class Tally {
   void add_left_out(const Case& test);
   /// Counts cases that were fitted to those limits. Each must still be passed to `add`.
   void add_fitted(int64_t cases) { cell_.coverage.fitted += cases; }
-  void note_limits(const Subject& subject);
+  void note_limits();
 
   [[nodiscard]] const Counts& counts() const { return cell_.counts; }
   /// How many cases each entry matched.

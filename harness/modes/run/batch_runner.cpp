@@ -31,11 +31,10 @@ struct CellBatch {
   bool answered_a_valid_call = false;
 };
 
-Tally tally_of_limits(const ClaimedCell& cell, const Work& work, const Batch& batch,
-                      bool whole_cell) {
+Tally tally_of_limits(const ClaimedCell& cell, const Batch& batch, bool whole_cell) {
   Tally tally(cell, whole_cell);
   if (cell.unlimited.empty()) return tally;
-  tally.note_limits(work.subject);
+  tally.note_limits();
   if (!batch.fitted_to.empty()) tally.add_fitted(std::ssize(batch.cases));
   for (const Case& test : batch.cases) {
     if (cell.leaves_out(test)) tally.add_left_out(test);
@@ -51,16 +50,14 @@ void BatchRunner::run(Work& work, Batch batch, ChunkOutcome& outcome) {
   for (ClaimedCell& cell : work.cells) {
     if (outcome.index == 0) cell.canaries = &canaries_;
     if (!batch.is_for(cell)) continue;
-    parts.push_back(
-        {&cell, tally_of_limits(cell, work, batch, whole_cells_), JournalLines(cell.key)});
+    parts.push_back({&cell, tally_of_limits(cell, batch, whole_cells_), JournalLines(cell.key)});
     targets.push_back(&cell);
   }
   run_chunk(std::move(batch.cases), seed_, targets, [&](const CaseRun& run) {
     CellBatch& part = parts[run.target_index];
-    canaries_.offer(
-        *part.cell->device,
-        {&run.prepared, claim_for(part.cell->claims, run.prepared.test), part.cell->mode},
-        run.judgement());
+    canaries_.offer(*part.cell->device,
+                    {&run.prepared, part.cell->claim_of(run.prepared.test), part.cell->mode},
+                    run.judgement());
     part.journal.append(record_of(run), outcome.journal_lines);
     part.tally.add(run);
     part.deaths += run.execution.death ? 1 : 0;
