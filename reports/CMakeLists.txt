@@ -11,9 +11,9 @@ endfunction()
 
 read_page_files(STYLE theme.css report.css pictures.css)
 read_page_files(SCRIPT
-  lists.js wording.js elements.js statuses.js results.js links.js frame.js error_plot.js error_map.js
-  verdicts.js findings.js matrix_filters.js matrix_keys.js matrix.js cell_view.js coverage.js
-  next_steps.js accuracy.js caveats.js run_facts.js sweep.js main.js)
+  lists.js wording.js elements.js statuses.js dtypes.js results.js links.js frame.js error_plot.js
+  error_map.js verdicts.js findings.js matrix_filters.js matrix_keys.js matrix.js cell_view.js
+  coverage.js next_steps.js accuracy.js caveats.js run_facts.js sweep.js main.js)
 read_page_files(PAGE report.html)
 string(CONFIGURE "${PAGE}" PAGE @ONLY)
 file(CONFIGURE OUTPUT generated/page.hpp @ONLY CONTENT [[
@@ -25,6 +25,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(opconform_reports STATIC ${sources})
 target_include_directories(opconform_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(opconform_reports PUBLIC opconform_text)
+# This code mostly joins strings. Inlining that is slow to compile, and gains next to nothing.
+target_compile_options(opconform_reports PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
 opconform_expose_folder(opconform_reports reports)
 opconform_compile_together(opconform_reports)
 

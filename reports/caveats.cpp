@@ -61,16 +61,17 @@ void add_partial_cells(const Report& report, const std::string& device, Lines& l
   }
 }
 
-/// Their results were wrong by the strict bound, and the relaxed one would accept anything.
-void add_cells_relaxed_in_vain(const Report& report, const std::string& device, Lines& lines) {
-  const auto is_one = [&](const Cell& cell) {
+/// Cells whose results miss the strict bound, while the relaxed bound would accept anything.
+void add_cells_unconstrained_by_relaxation(const Report& report, const std::string& device,
+                                           Lines& lines) {
+  const auto is_affected = [&](const Cell& cell) {
     return cell.device == device && cell.counts[Verdict::relaxed] == 0 && !cell.relaxations.empty();
   };
-  const auto first = std::ranges::find_if(report.cells, is_one);
+  const auto first = std::ranges::find_if(report.cells, is_affected);
   if (first == report.cells.end()) return;
   lines.push_back(
       fmt::format("{}: in {}, such as {}, each case that needed {} is unconstrained by it", device,
-                  counted(std::ranges::count_if(report.cells, is_one), "cell"), first->text(),
+                  counted(std::ranges::count_if(report.cells, is_affected), "cell"), first->text(),
                   first->relaxations.begin()->first));
 }
 
@@ -159,7 +160,7 @@ std::vector<std::string> notices(const Report& report) {
     if (!report.run.shards) add_partial_cells(report, device.name, lines);
   }
   for (const DeviceReport& device : report.devices) {
-    add_cells_relaxed_in_vain(report, device.name, lines);
+    add_cells_unconstrained_by_relaxation(report, device.name, lines);
     add_limits(report, device.name, lines);
     for (const FigureReport& figure : measured_accuracy(report, device))
       lines.push_back(device.name + ": " + figure_text(figure));

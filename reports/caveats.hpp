@@ -2,7 +2,7 @@
 
 #include "reports/model.hpp"
 
-/// What qualifies a verdict, in words that every format shares.
+/// The caveats of a verdict, worded once for the terminal, JUnit and Markdown.
 namespace opconform {
 
 /// As in "passed 12 of 40 cases (20 declined, 8 known)", and the cell's limits.

@@ -12,8 +12,9 @@ namespace {
 
 /// As in "nothing was verified in 3 claimed cells, such as atan float32 forward eager: ...".
 template <class Cells, class Predicate, class Detail>
-void add_count(std::string_view lead, std::string_view noun, const Cells& cells,
-               const Predicate& counts, const Detail& detail, std::vector<std::string>& reasons) {
+void add_counted_reason(std::string_view lead, std::string_view noun, const Cells& cells,
+                        const Predicate& counts, const Detail& detail,
+                        std::vector<std::string>& reasons) {
   const auto first = std::ranges::find_if(cells, counts);
   if (first == cells.end()) return;
   reasons.push_back(fmt::format("{} {}, such as {}{}", lead,
@@ -34,20 +35,20 @@ bool add_missing(const Report& report, const std::string& device,
     });
     return cell == report.cells.end() ? "" : coverage_detail(*cell);
   };
-  add_count("it is missing", "required cell", report.missing, is_own, detail, reasons);
+  add_counted_reason("it is missing", "required cell", report.missing, is_own, detail, reasons);
   return std::ranges::any_of(report.missing, is_own);
 }
 
-/// Adds a reason, and returns true, if a known failure of the device has spread.
+/// Adds a reason, and returns true, if a known failure of the device matched too many cases.
 bool add_exceeded_shares(const Report& report, const std::string& device,
                          std::vector<std::string>& reasons) {
-  const auto has_spread = [&](const Cell& cell) {
+  const auto exceeds_share = [&](const Cell& cell) {
     return cell.device == device && !exceeded_shares_text(cell).empty();
   };
-  add_count(
-      "a known failure matched too many cases in", "cell", report.cells, has_spread,
+  add_counted_reason(
+      "a known failure matched too many cases in", "cell", report.cells, exceeds_share,
       [](const Cell& cell) { return ": " + exceeded_shares_text(cell); }, reasons);
-  return std::ranges::any_of(report.cells, has_spread);
+  return std::ranges::any_of(report.cells, exceeds_share);
 }
 
 }  // namespace
@@ -74,7 +75,7 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
   const Counts totals = report.totals(device.name);
   if (totals.failures() > 0) reasons.push_back(counted(totals.failures(), "case") + " failed");
   const bool lacks = add_missing(report, device.name, reasons);
-  const bool has_spread = add_exceeded_shares(report, device.name, reasons);
+  const bool exceeds_share = add_exceeded_shares(report, device.name, reasons);
   if (device.lost) reasons.push_back("lost: " + device.reason);
   if (failed_to_end(device)) reasons.push_back(device.reason);
   if (totals[Verdict::error] > 0)
@@ -84,8 +85,8 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
     return !report.run.shards && cell.device == device.name && !cell.is_verified() &&
            !cell.is_failing();
   };
-  add_count("nothing was verified in", "claimed cell", report.cells, is_unverified, coverage_detail,
-            reasons);
+  add_counted_reason("nothing was verified in", "claimed cell", report.cells, is_unverified,
+                     coverage_detail, reasons);
   reasons.insert(reasons.end(), device.unknown_claims.begin(), device.unknown_claims.end());
   if (!report.run.complete) reasons.emplace_back("the run was cut short");
   if (!report.run.problems.empty()) reasons.emplace_back("the merged reports do not make a whole");
@@ -95,7 +96,7 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
             "not run",
             {"it claims none of the selected cases"}};
   }
-  return concluded(totals.failures() > 0 || lacks || has_spread || failed_to_end(device),
+  return concluded(totals.failures() > 0 || lacks || exceeds_share || failed_to_end(device),
                    std::move(reasons));
 }
 

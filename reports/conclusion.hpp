@@ -13,7 +13,7 @@ struct Conclusion {
   std::vector<std::string> reasons;
 };
 
-/// Without a failure, any reason means that there is no verdict.
+/// "fails" if `failed`, else "no verdict" if there is any reason, else "conforms".
 Conclusion concluded(bool failed, std::vector<std::string> reasons);
 Conclusion conclude(const Report& report);
 Conclusion conclude(const Report& report, const DeviceReport& device);
@@ -21,7 +21,7 @@ Conclusion conclude(const Report& report, const DeviceReport& device);
 /// As in "1,480 cases in 12 cells, standard tier, seed 0".
 std::string run_summary(const Report& report);
 
-/// It crashed or hung while it was destroyed, as its reason says.
+/// The device crashed or hung while it was being destroyed. Its `reason` says how.
 bool failed_to_end(const DeviceReport& device);
 
 }  // namespace opconform

@@ -7,7 +7,7 @@
 
 namespace opconform {
 
-/// Of a cell's valid cases of some sizes.
+/// Counts a cell's valid cases in one class of sizes.
 struct SizeCounts {
   /// Those that ran, and those that the device's limits left out.
   int64_t offered = 0;
@@ -15,7 +15,7 @@ struct SizeCounts {
   int64_t verified = 0;
 };
 
-/// What a cell's verdicts do not tell about how much of it was tested.
+/// How much of a cell was tested, beyond what its verdicts show.
 struct Coverage {
   /// The cases that the limits of the device's claims left out, and those made to replace them.
   int64_t outside_limits = 0;
@@ -26,15 +26,14 @@ struct Coverage {
   SizeCounts nontrivial;
   /// Those among them that have an extent of 16 or more.
   SizeCounts ordinary;
-  /// In words, of each claim that left a case out.
+  /// The limits, in words, of each claim that left a case out.
   std::set<std::string> limits;
+  /// The limits exclude every case of an ordinary size.
   bool shuts_out_ordinary_sizes = false;
 
   [[nodiscard]] int64_t not_replaced() const {
     return std::max<int64_t>(outside_limits - fitted, 0);
   }
-
-  Coverage& operator+=(const Coverage& more);
 };
 
 }  // namespace opconform

@@ -11,11 +11,11 @@ namespace opconform {
 namespace {
 
 /// One run's cells and findings, by cell.
-struct Side {
+struct RunIndex {
   std::map<CellKey, const Cell*> cells;
   std::map<CellKey, std::vector<const Finding*>> findings;
 
-  explicit Side(const Report& report) {
+  explicit RunIndex(const Report& report) {
     for (const Cell& cell : report.cells) cells[cell] = &cell;
     for (const Finding& finding : report.findings) findings[finding].push_back(&finding);
   }
@@ -31,10 +31,11 @@ struct Side {
   }
 };
 
-/// An error is much larger from these factors on. On other data, the worst case is another one.
+/// An error counts as much larger from these factors on. Other data has another worst case, so it
+/// needs the larger factor.
 constexpr double kGrowthOnSameData = 10;
 constexpr double kGrowthOnOtherData = 100;
-/// The share of a cell's cases that other data may take out of judging.
+/// With other data, this share of a cell's cases may go unjudged without being called lost.
 constexpr double kDriftOfShare = 0.25;
 
 int64_t conforming_cases(const Cell& cell) {
@@ -92,8 +93,8 @@ class Comparison {
     note_limits();
     compare_devices();
     for (const Cell& cell : before_.cells) {
-      if (!new_.cells.contains(cell) && !whole_devices_.contains(cell.device))
-        regress("lost cell", cell, "it is no longer claimed, or was not selected");
+      if (!new_.cells.contains(cell) && !added_or_lost_devices_.contains(cell.device))
+        add_regression("lost cell", cell, "it is no longer claimed, or was not selected");
     }
     for (const Cell& cell : after_.cells) {
       const auto earlier = old_.cells.find(cell);
@@ -102,8 +103,8 @@ class Comparison {
       if (earlier != old_.cells.end()) {
         if (diff_.regressions.size() == listed) compare_errors(*earlier->second, cell);
         compare_cells(*earlier->second, cell, diff_.regressions.size() > listed);
-      } else if (cell.status() <= Status::known && !whole_devices_.contains(cell.device)) {
-        fix("new cell", cell, cell.counts.summary());
+      } else if (cell.status() <= Status::known && !added_or_lost_devices_.contains(cell.device)) {
+        add_fix("new cell", cell, cell.counts.summary());
       }
     }
     const auto is_minor = [](const Change& change) { return change.kind != "new failure"; };
@@ -112,10 +113,11 @@ class Comparison {
   }
 
  private:
-  void regress(std::string kind, const CellKey& cell, std::string detail, std::string replay = "") {
+  void add_regression(std::string kind, const CellKey& cell, std::string detail,
+                      std::string replay = "") {
     diff_.regressions.push_back({std::move(kind), cell, std::move(detail), std::move(replay)});
   }
-  void fix(std::string kind, const CellKey& cell, std::string detail) {
+  void add_fix(std::string kind, const CellKey& cell, std::string detail) {
     diff_.fixes.push_back({std::move(kind), cell, std::move(detail)});
   }
 
@@ -146,13 +148,13 @@ class Comparison {
       const auto now = std::ranges::find(after_.devices, device.name, &DeviceReport::name);
       if (!device.available) continue;
       if (now == after_.devices.end() || !now->available || (now->lost && !device.lost)) {
-        whole_devices_.insert(device.name);
-        regress("lost device", {device.name},
-                now == after_.devices.end() ? "it is not in the newer run" : now->reason);
+        added_or_lost_devices_.insert(device.name);
+        add_regression("lost device", {device.name},
+                       now == after_.devices.end() ? "it is not in the newer run" : now->reason);
         continue;
       }
       if (failed_to_end(*now) && !failed_to_end(device))
-        regress("new failure", {device.name}, now->reason);
+        add_regression("new failure", {device.name}, now->reason);
       compare_names("new relaxation", "relaxation dropped", {device.name}, "it declares ",
                     device.relaxations, now->relaxations);
       compare_figures(device, *now);
@@ -160,8 +162,8 @@ class Comparison {
     for (const DeviceReport& device : after_.devices) {
       const auto was = std::ranges::find(before_.devices, device.name, &DeviceReport::name);
       if (!device.available || (was != before_.devices.end() && was->available)) continue;
-      whole_devices_.insert(device.name);
-      fix("new device", {device.name}, after_.totals(device.name).summary());
+      added_or_lost_devices_.insert(device.name);
+      add_fix("new device", {device.name}, after_.totals(device.name).summary());
     }
   }
 
@@ -174,7 +176,7 @@ class Comparison {
                old.declared >= figure.declared;
       };
       if (std::ranges::none_of(before.declared_accuracy, allowed_as_much))
-        regress("new relaxation", {after.name}, figure_text(figure));
+        add_regression("new relaxation", {after.name}, figure_text(figure));
     }
   }
 
@@ -183,10 +185,10 @@ class Comparison {
                      const std::string& lead, const Names& before, const Names& after,
                      bool saw_all = true) {
     for (const std::string& name : after) {
-      if (std::ranges::count(before, name) == 0) regress(gained, cell, lead + name);
+      if (std::ranges::count(before, name) == 0) add_regression(gained, cell, lead + name);
     }
     for (const std::string& name : before) {
-      if (saw_all && std::ranges::count(after, name) == 0) fix(dropped, cell, name);
+      if (saw_all && std::ranges::count(after, name) == 0) add_fix(dropped, cell, name);
     }
   }
 
@@ -210,19 +212,20 @@ class Comparison {
   }
 
   void compare_errors(const Cell& before, const Cell& after) {
-    // A report without these figures has nothing to compare with.
+    // No error was measured before, so there is no size to compare with.
     if (before.bound_used == 0) return;
     for (const Finding* finding : new_.findings[after]) {
       if (finding->verdict == Verdict::error ||
           (finding->kind != Kind::value && finding->kind != Kind::special_value))
         continue;
       std::string growth = growth_of_error(before, after, same_data_);
-      if (!growth.empty()) regress("larger error", after, std::move(growth), finding->replay);
+      if (!growth.empty())
+        add_regression("larger error", after, std::move(growth), finding->replay);
       return;
     }
   }
 
-  /// Otherwise, what is gone from it may just not have been tried.
+  /// If it did not, a failure that is gone may only not have been run.
   [[nodiscard]] bool ran_in_full(const Cell& cell) const {
     return after_.run.complete && after_.run.problems.empty() && cell.is_verified() &&
            cell.counts[Verdict::skipped] == 0;
@@ -240,13 +243,13 @@ class Comparison {
       };
       const int64_t failing = failed != nullptr ? failed->cases : 0;
       if (is_failure(finding->verdict) && grew(failing))
-        regress(
+        add_regression(
             "new failure", cell,
             failing == 0 ? what : fmt::format("{} (before, {})", what, counted(failing, "case")),
             finding->replay);
       if (finding->verdict == Verdict::known && earlier != nullptr &&
           grew(failing + (known != nullptr ? known->cases : 0)))
-        regress("became known", cell, what, finding->replay);
+        add_regression("became known", cell, what, finding->replay);
     }
     if (earlier == nullptr || !ran_in_full(cell)) return;
     for (const Finding* finding : old_.findings[cell]) {
@@ -255,13 +258,13 @@ class Comparison {
       if (remains || finding->verdict == Verdict::error) continue;
       const bool declines_more =
           same_data_ && cell.counts[Verdict::unsupported] > earlier->counts[Verdict::unsupported];
-      fix(declines_more ? "now declined" : "fixed", cell,
-          finding->kind_name() + " in " + counted(finding->cases, "case"));
+      add_fix(declines_more ? "now declined" : "fixed", cell,
+              finding->kind_name() + " in " + counted(finding->cases, "case"));
     }
   }
 
   void compare_cells(const Cell& before, const Cell& after, bool has_regressed) {
-    if (whole_devices_.contains(after.device)) return;
+    if (added_or_lost_devices_.contains(after.device)) return;
     const auto needed = [](const Cell& cell) {
       std::set<std::string> names;
       for (const auto& [name, cases] : cell.relaxations) names.insert(name);
@@ -277,32 +280,32 @@ class Comparison {
                     after.coverage.limits);
     if (const std::string spread = exceeded_shares_text(after);
         !spread.empty() && exceeded_shares_text(before).empty())
-      regress("new failure", after, spread);
+      add_regression("new failure", after, spread);
     const bool fails = after.counts.failures() > 0;
     // A new failure explains the cases that it took with it.
     if (fails && has_regressed) return;
     const std::string counts = before.counts.summary() + " became " + after.counts.summary();
     if (!fails && before.is_verified() && !after.is_verified()) {
-      regress("lost cell", after, counts);
+      add_regression("lost cell", after, counts);
     } else if (has_lost_cases(before, after) ||
                (!has_regressed && ran_in_full(after) && same_cases_ &&
                 before.status() <= Status::known &&
                 before.share_passed() - after.share_passed() > kDriftOfShare)) {
-      regress("lost cases", after, counts);
+      add_regression("lost cases", after, counts);
     } else if (!fails && !before.is_verified() && after.is_verified() &&
                before.counts.failures() == 0) {
-      fix("new cell", after, counts);
+      add_fix("new cell", after, counts);
     }
   }
 
   const Report& before_;
   const Report& after_;
-  Side old_;
-  Side new_;
+  RunIndex old_;
+  RunIndex new_;
   bool same_cases_;
   bool same_data_;
-  /// Those that came or went: their cells are not listed one by one.
-  std::set<std::string> whole_devices_;
+  /// Their cells are not listed one by one.
+  std::set<std::string> added_or_lost_devices_;
   Diff diff_;
 };
 

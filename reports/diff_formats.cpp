@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "reports/diff.hpp"
-#include "reports/json_text.hpp"
+#include "reports/json_writer.hpp"
 #include "text/plain_text.hpp"
 #include "text/wording.hpp"
 
@@ -26,9 +26,11 @@ std::string lines_of(std::string_view heading, const std::vector<Change>& change
 
 std::string array_of(const std::vector<Change>& changes) {
   return json_lines(changes, [](const Change& change) {
-    return json_of_key(
-        change.cell,
-        {{"change", change.kind}, {"detail", change.detail}, {"replay", change.replay}});
+    JsonObject json = json_object_for(change.cell);
+    json.add("change", json_string(change.kind));
+    json.add("detail", json_string(change.detail));
+    json.add("replay", json_string(change.replay));
+    return json.text();
   });
 }
 
@@ -45,10 +47,12 @@ std::string to_text(const Diff& diff) {
 }
 
 std::string to_json(const Diff& diff) {
-  return json_document("opconform-diff", {{"exit_code", one_line(static_cast<int>(diff.code()))},
-                                          {"notes", one_line(diff.notes)},
-                                          {"regressions", array_of(diff.regressions)},
-                                          {"fixes", array_of(diff.fixes)}});
+  JsonObject json = JsonObject::document("opconform-diff");
+  json.add("exit_code", std::to_string(diff.code()));
+  json.add("notes", json_array(diff.notes, json_string));
+  json.add("regressions", array_of(diff.regressions));
+  json.add("fixes", array_of(diff.fixes));
+  return json.text();
 }
 
 }  // namespace opconform

@@ -18,7 +18,7 @@ struct ErrorMap {
   /// The grid for wrong elements at these flat positions.
   static std::vector<std::string> draw(const std::vector<int64_t>& shape,
                                        const std::vector<int64_t>& positions);
-  /// A map shows most of a tensor that is neither tiny nor huge.
+  /// The most useful map is that of a tensor that is neither tiny nor huge.
   [[nodiscard]] bool shows_more_than(const ErrorMap& other) const;
 };
 

@@ -10,7 +10,7 @@ namespace opconform {
 namespace {
 
 constexpr size_t kMostIntervals = 8;
-constexpr size_t kUntidyIntervals = 1024;
+constexpr size_t kIntervalsBetweenJoins = 1024;
 
 /// Rises by one for each factor of two, with zero and the infinities well apart from all else.
 double binade_of(ValueRanges::Value x) {
@@ -57,9 +57,9 @@ void ValueRanges::add(Value low, Value high) {
     return;
   }
   intervals_.emplace_back(low, high);
-  if (intervals_.size() < tidy_at_ + kUntidyIntervals) return;
+  if (intervals_.size() < size_after_joining_ + kIntervalsBetweenJoins) return;
   join_neighbours(intervals_, 1);
-  tidy_at_ = intervals_.size();
+  size_after_joining_ = intervals_.size();
 }
 
 void ValueRanges::add(const ValueRanges& more) {

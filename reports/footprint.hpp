@@ -32,12 +32,12 @@ class ValueRanges {
   [[nodiscard]] Intervals few_intervals() const;
 
   Intervals intervals_;
-  size_t tidy_at_ = 0;
+  size_t size_after_joining_ = 0;
   bool has_nan_ = false;
 };
 
-/// An error in strict bounds, as a share of the right value, as it is, and as a share of the
-/// largest right value in its result.
+/// The ways to measure an error: in strict bounds, relative to the right value, absolute, and
+/// relative to the largest right value in the result.
 inline constexpr std::array<std::string_view, 4> kErrorMeasures{"bounds", "relative", "absolute",
                                                                 "scale"};
 
@@ -52,14 +52,14 @@ struct ErrorSize {
   [[nodiscard]] bool is_zero() const { return by_measure == ErrorSize().by_measure; }
 };
 
-/// What a known-failures entry has to cover, of some failures of one kind.
+/// What a known-failures entry must allow in order to cover some failures of one kind.
 struct Footprint {
   std::set<std::string> implementations;
-  /// For each input that can be told, its values at the wrong elements.
+  /// Each input's values at the wrong elements, if its elements can be matched to the result's.
   std::map<std::string, ValueRanges> where;
   /// Which of the case's calls went wrong.
   std::set<int64_t> calls;
-  /// Globs, of which each message matches one.
+  /// Globs. Every message matches one of them.
   std::set<std::string> messages;
   ErrorSize error;
   /// The most wrong elements in one call, and the most elements that such a call had.

@@ -14,7 +14,7 @@ bool names_device(const std::string& pattern, const std::string& name) {
          matches_glob(pattern, name.substr(0, name.find(':')));
 }
 
-/// A pattern that fits no device stands for one that is absent.
+/// A pattern that matches no device is returned as it is, and so names a missing device.
 std::vector<std::string> devices_required(const Patterns& requirement, const Report& report) {
   const auto named = requirement.find("device");
   std::vector<std::string> names;
@@ -38,7 +38,7 @@ std::vector<std::string> modes_required(const Patterns& requirement) {
 }
 
 bool meets(const Cell& cell, const Patterns& requirement, const RunReport& run) {
-  // Naming a trivial case verifies it, but not the cell.
+  // A trivial case that --case names does not verify its cell.
   if (run.selection.contains("case") && cell.coverage.nontrivial.verified == 0) return false;
   const auto share = requirement.find("min_share");
   if (share == requirement.end() || share->second.empty())
@@ -47,27 +47,27 @@ bool meets(const Cell& cell, const Patterns& requirement, const RunReport& run) 
          cell.share_passed() >= std::strtod(share->second.front().c_str(), nullptr);
 }
 
-std::set<CellKey> cells_lacking(const Patterns& requirement, const Report& report) {
-  std::set<CellKey> lacking;
+std::set<CellKey> cells_not_meeting(const Patterns& requirement, const Report& report) {
+  std::set<CellKey> unmet;
   const std::vector<CellKey> cells = cells_required(requirement, report.catalogue);
   for (const std::string& device : devices_required(requirement, report)) {
     for (const std::string& mode : modes_required(requirement)) {
       for (const CellKey& cell : cells)
-        lacking.insert({device, cell.op, cell.dtype, cell.direction, mode});
+        unmet.insert({device, cell.op, cell.dtype, cell.direction, mode});
     }
   }
   for (const Cell& cell : report.cells) {
     if (!meets(cell, requirement, report.run)) continue;
-    lacking.erase(cell);
-    lacking.erase({cell.device, cell.op, cell.dtype, cell.direction, ""});
+    unmet.erase(cell);
+    unmet.erase({cell.device, cell.op, cell.dtype, cell.direction, ""});
   }
-  return lacking;
+  return unmet;
 }
 
 std::vector<CellKey> missing_cells(const Report& report) {
   std::set<CellKey> missing;
   for (const Patterns& requirement : report.run.requirements)
-    missing.merge(cells_lacking(requirement, report));
+    missing.merge(cells_not_meeting(requirement, report));
   return {missing.begin(), missing.end()};
 }
 

@@ -11,7 +11,7 @@ bool allows(const Patterns& patterns, const std::string& key, const std::string&
 std::vector<CellKey> cells_required(const Patterns& requirement,
                                     const std::vector<OpReport>& catalogue);
 
-/// Settles what only a whole run can: which required cells are missing, and which known failures
+/// Decides what needs the whole run: which required cells are missing, and which known failures
 /// are stale or match too many cases. A shard is left for the merge.
 void apply_gates(Report& report);
 

@@ -1,54 +1,52 @@
 #include "reports/journal_lines.hpp"
 
-#include <algorithm>
-
-#include "reports/json_text.hpp"
+#include "reports/json_writer.hpp"
+#include "text/json_node.hpp"
 
 namespace opconform {
 namespace {
 
 void append_text(std::string_view key, std::string_view text, std::string& line) {
-  if (text.empty()) return;
-  line.append(",\"").append(key).append("\":");
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::ranges::all_of(text, is_plain)) {
-    line.append(1, '"').append(text).append(1, '"');
-  } else {
-    line += one_line(text);
-  }
+  if (!text.empty()) line.append(",\"").append(key).append("\":").append(json_string(text));
 }
 
-Json json_of(const ErrorSize& error) {
-  Json json = Json::object();
+std::string json_of(const ErrorSize& error) {
+  JsonObject json;
   for (size_t i = 0; i < kErrorMeasures.size() && !error.is_zero(); ++i)
-    json[std::string(kErrorMeasures[i])] = std::min(error.by_measure[i], kBoundlessError);
-  return json;
+    json.add(kErrorMeasures[i], json_number(finite_for_json(error.by_measure[i])));
+  return json.text();
+}
+
+std::string json_of(const Footprint& footprint) {
+  JsonObject where;
+  for (const auto& [input, values] : footprint.where)
+    where.add(input, JsonNode::parse(values.to_json(), "a range of values").canonical());
+
+  JsonObject json;
+  json.add("implementations", json_array(footprint.implementations, json_string));
+  if (!footprint.where.empty()) json.add("where", where.text());
+  json.add("calls", json_array(footprint.calls, [](int64_t call) { return std::to_string(call); }));
+  json.add("messages", json_array(footprint.messages, json_string));
+  json.add("error", json_of(footprint.error));
+  json.add("wrong_elements", std::to_string(footprint.wrong_elements));
+  json.add("elements", std::to_string(footprint.elements));
+  return json.text();
 }
 
 void append_failures(const CaseRecord& record, std::string& line) {
   append_text("kind", name_of(record.kinds.front()), line);
-  Json kinds;
-  for (const Kind kind : record.kinds) kinds.push_back(name_of(kind));
-  line += ",\"kinds\":" + one_line(kinds);
+  line += ",\"kinds\":" +
+          json_array(record.kinds, [](Kind kind) { return json_string(name_of(kind)); });
 
-  Json footprints;
-  for (size_t i = 0; i < record.footprints.size(); ++i) {
-    Json& footprint = footprints[name_of(record.kinds[i])];
-    footprint["implementations"] = record.footprints[i]->implementations;
-    for (const auto& [input, values] : record.footprints[i]->where)
-      footprint["where"][input] = Json::parse(values.to_json());
-    footprint["calls"] = record.footprints[i]->calls;
-    footprint["messages"] = record.footprints[i]->messages;
-    footprint["error"] = json_of(record.footprints[i]->error);
-    footprint["wrong_elements"] = record.footprints[i]->wrong_elements;
-    footprint["elements"] = record.footprints[i]->elements;
-  }
-  if (!footprints.empty()) line += ",\"footprints\":" + one_line(footprints);
+  JsonObject footprints;
+  for (size_t i = 0; i < record.footprints.size(); ++i)
+    footprints.add(name_of(record.kinds[i]), json_of(*record.footprints[i]));
+  if (!record.footprints.empty()) line += ",\"footprints\":" + footprints.text();
 }
 
 }  // namespace
 
-JournalLines::JournalLines(const CellKey& cell) : opening_(one_line(json_of_key(cell))) {
+JournalLines::JournalLines(const CellKey& cell) : opening_(json_object_for(cell).text()) {
   opening_.pop_back();
 }
 
@@ -58,13 +56,14 @@ void JournalLines::append(const CaseRecord& record, std::string& lines) const {
   append_text("verdict", kVerdictNames[static_cast<size_t>(record.verdict)], lines);
   if (!record.kinds.empty()) append_failures(record, lines);
   if (record.recorded != nullptr && !record.recorded->empty()) {
-    Json entries;
-    for (const auto& [entry, error] : *record.recorded) entries[entry] = json_of(error);
-    lines += ",\"recorded\":" + one_line(entries);
+    JsonObject entries;
+    for (const auto& [entry, error] : *record.recorded) entries.add(entry, json_of(error));
+    lines += ",\"recorded\":" + entries.text();
   }
   append_text("message", record.message, lines);
   append_text("implementation", record.implementation, lines);
-  if (!record.relaxations.empty()) lines += ",\"relaxations\":" + one_line(record.relaxations);
+  if (!record.relaxations.empty())
+    lines += ",\"relaxations\":" + json_array(record.relaxations, json_string);
   if (record.numeric_gradient) lines += ",\"numeric_gradient\":true";
   append_text("output", record.output, lines);
   lines += "}\n";

@@ -9,14 +9,14 @@ struct CaseRecord {
   std::string_view id;
   Verdict verdict = Verdict::pass;
   std::vector<Kind> kinds;
-  /// Of each kind, if the verdict is a failure.
+  /// One for each kind, if the verdict is a failure.
   std::vector<const Footprint*> footprints;
   std::string_view message;
   std::string_view implementation;
   std::vector<std::string> relaxations;
   bool numeric_gradient = false;
   std::string_view output;
-  /// By their digests, the entries of the file being recorded into that match the case.
+  /// The entries of the --record-known file that match the case, by their digests.
   const std::map<std::string, ErrorSize>* recorded = nullptr;
 };
 

@@ -1,140 +1,108 @@
-#include "reports/caveats.hpp"
-#include "reports/conclusion.hpp"
+#include <concepts>
+
+#include "reports/fields.hpp"
 #include "reports/formats.hpp"
-#include "reports/json_text.hpp"
+#include "reports/json_writer.hpp"
 
 namespace opconform {
 namespace {
 
-using opconform::json_of;
+std::string plain_json(std::string_view text) { return json_string(text); }
+std::string plain_json(Verdict verdict) { return json_string(name_of(verdict)); }
+std::string plain_json(Kind kind) { return json_string(name_of(kind)); }
+std::string plain_json(bool flag) { return flag ? "true" : "false"; }
+std::string plain_json(double number) { return json_number(number); }
+std::string plain_json(std::integral auto number) { return std::to_string(number); }
 
-Json json_of(const SizeCounts& counts) {
-  return {{"offered", counts.offered}, {"verified", counts.verified}};
+std::string plain_json(const Counts& counts) {
+  JsonObject object;
+  for (size_t i = 0; i < kVerdictNames.size(); ++i)
+    object.add(kVerdictNames[i], plain_json(counts[static_cast<Verdict>(i)]));
+  return object.text();
 }
 
-Json coverage_of(const Cell& cell) {
-  const Coverage& coverage = cell.coverage;
-  return {{"offered", cell.offered()},
-          {"passed", cell.passed()},
-          {"outside_limits", coverage.outside_limits},
-          {"fitted", coverage.fitted},
-          {"known_unverified", coverage.known_unverified},
-          {"nontrivial", json_of(coverage.nontrivial)},
-          {"ordinary", json_of(coverage.ordinary)},
-          {"limits", coverage.limits},
-          {"shuts_out_ordinary_sizes", coverage.shuts_out_ordinary_sizes}};
+std::string plain_json(const ErrorBin& bin) {
+  return json_array(std::array{plain_json(bin.from), plain_json(bin.to), plain_json(bin.error),
+                               plain_json(bin.bound)},
+                    std::identity());
 }
 
-Json json_of(const std::vector<FigureReport>& figures) {
-  Json json = Json::array();
-  for (const FigureReport& one : figures) {
-    json.push_back({{"function", one.function},
-                    {"unit", one.unit},
-                    {"declared", one.declared},
-                    {"measured", one.measured}});
+template <class Value, class AnyReport>
+std::string json_in_report(const Value& value, const AnyReport& report);
+
+/// The list of fields.hpp that adds each field of `value` to `json`.
+template <class Value, class AnyReport>
+struct FieldWriter {
+  const Value& value;
+  const AnyReport& report;
+  JsonObject& json;
+
+  template <class As>
+  void derived(std::string_view key, const As& as) const {
+    if constexpr (std::invocable<As, AnyReport>) {
+      derived(key, as(report));
+    } else if constexpr (std::same_as<Value, AnyReport> && std::ranges::range<As>) {
+      json.add(key, json_lines(as, [&](const auto& item) { return json_in_report(item, report); }));
+    } else {
+      json.add(key, json_in_report(as, report));
+    }
   }
+
+  void field(std::string_view key, auto member) const { derived(key, value.*member); }
+  void field(std::string_view key, auto /*member*/, const auto& as) const { derived(key, as); }
+  void required(std::string_view key, auto member, const auto&... as) const {
+    field(key, member, as...);
+  }
+
+  void object(std::string_view key, bool is_given, const auto& fill) const {
+    JsonObject nested;
+    if (is_given) fill(FieldWriter{value, report, nested});
+    json.add(key, is_given ? nested.text() : "null");
+  }
+
+  template <class Member, class Owner>
+  [[nodiscard]] FieldWriter<Member, AnyReport> of(Member Owner::*member) const {
+    return {value.*member, report, json};
+  }
+};
+
+template <class Value, class AnyReport>
+JsonObject with_fields(JsonObject json, const Value& value, const AnyReport& report) {
+  list_fields(value, FieldWriter<Value, AnyReport>{value, report, json});
   return json;
 }
 
-Json json_of(const Cell& cell) {
-  Json shares = Json::object();
-  for (const auto& [entry, share] : cell.known_shares) {
-    shares[entry] = {
-        {"cases", share.cases}, {"ceiling", share.ceiling}, {"exceeded", share.is_exceeded}};
+template <class Value, class AnyReport>
+std::string json_in_report(const Value& value, const AnyReport& report) {
+  if constexpr (requires { plain_json(value); }) {
+    return plain_json(value);
+  } else if constexpr (std::same_as<Value, Binades>) {
+    return json_array(value, [&](const auto& entry) {
+      return json_in_report(SignedBinade{entry.second, entry.first.first}, report);
+    });
+  } else if constexpr (requires { typename Value::mapped_type; }) {
+    JsonObject object;
+    for (const auto& [key, member] : value) object.add(key, json_in_report(member, report));
+    return object.text();
+  } else if constexpr (std::ranges::range<Value>) {
+    return json_array(value, [&](const auto& item) { return json_in_report(item, report); });
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? json_in_report(*value, report) : "null";
+  } else {
+    return with_fields({}, value, report).text();
   }
-  Json errors = Json::array();
-  for (const ErrorBin& bin : cell.errors)
-    errors.push_back({bin.from, bin.to, bin.error, bin.bound});
-  return json_of_key(cell, {{"status", kStatusNames[static_cast<size_t>(cell.status())]},
-                            {"implementations", cell.implementations},
-                            {"counts", json_of(cell.counts)},
-                            {"invalid_calls", cell.invalid_calls},
-                            {"refused_calls", cell.refused_calls},
-                            {"relaxations", cell.relaxations},
-                            {"declined", cell.declined},
-                            {"numeric_gradient_cases", cell.numeric_gradient_cases},
-                            {"checks_off", cell.checks_off},
-                            {"worst_ulp", figure(cell.worst_ulp)},
-                            {"bound_used", figure(cell.bound_used)},
-                            {"shapes", cell.shapes},
-                            {"errors", errors},
-                            {"coverage", coverage_of(cell)},
-                            {"known_shares", shares},
-                            {"declared_accuracy", json_of(cell.declared_accuracy)}});
-}
-
-Json json_of(const ErrorMap& map) {
-  if (map.rows.empty()) return nullptr;
-  return {{"case", map.case_id}, {"result", map.result}, {"shape", map.shape}, {"rows", map.rows}};
-}
-
-Json json_of(const Finding& finding) {
-  return json_of_key(finding, {{"verdict", name_of(finding.verdict)},
-                               {"kind", finding.kind_name()},
-                               {"cases", finding.cases},
-                               {"case", finding.case_id},
-                               {"message", finding.message},
-                               {"diagnosis", finding.diagnosis},
-                               {"replay", finding.replay},
-                               {"output", finding.output},
-                               {"origin",
-                                {{"case", finding.origin_id},
-                                 {"elements", finding.origin_elements},
-                                 {"sequence", finding.sequence_id}}},
-                               {"map", json_of(finding.map)}});
-}
-
-Json json_of(const KnownFailureReport& known) {
-  return {{"file", known.file},    {"op", known.op},         {"reason", known.reason},
-          {"cases", known.cases},  {"status", known.status}, {"entry", known.entry},
-          {"device", known.device}};
-}
-
-Json json_of(const OpReport& op) {
-  return {
-      {"name", op.name}, {"family", op.family}, {"dtypes", op.dtypes}, {"backward", op.backward}};
-}
-
-Json json_of(const DeviceReport& device, const Report& report) {
-  const Conclusion conclusion = conclude(report, device);
-  return {{"name", device.name},
-          {"available", device.available},
-          {"reason", device.reason},
-          {"relaxations", device.relaxations},
-          {"requested", device.requested},
-          {"lost", device.lost},
-          {"unknown_claims", device.unknown_claims},
-          {"version", device.version},
-          {"libraries", device.libraries},
-          {"instruction_set", device.instruction_set},
-          {"conclusion", conclusion.word},
-          {"reasons", conclusion.reasons},
-          {"totals", json_of(report.totals(device.name))},
-          {"build", device.build},
-          {"claims", device.claims},
-          {"failed_to_load", device.failed_to_load},
-          {"declared_accuracy", json_of(measured_accuracy(report, device))}};
-}
-
-template <class Items, class... Context>
-std::string array_of(const Items& items, const Context&... context) {
-  return json_lines(items, [&](const auto& item) { return json_of(item, context...); });
 }
 
 }  // namespace
 
+JsonObject json_object_for(const CellKey& cell) { return with_fields({}, cell, Report()); }
+
 std::string to_json(const Report& report) {
-  return json_document(
-      "opconform-report",
-      {{"run", one_line(json_of(report.run, conclude(report)))},
-       {"devices", array_of(report.devices, report)},
-       {"totals", one_line(json_of(report.totals()))},
-       {"findings", array_of(report.findings)},
-       {"missing", json_lines(report.missing, [](const CellKey& key) { return json_of_key(key); })},
-       {"known_failures", array_of(report.known_failures)},
-       {"ops", array_of(report.ops)},
-       {"catalogue", array_of(report.catalogue)},
-       {"cells", array_of(report.cells)}});
+  return with_fields(JsonObject::document("opconform-report"), report, report).text();
+}
+
+std::string to_json(const SweepReport& report) {
+  return with_fields(JsonObject::document("opconform-sweep"), report, report).text();
 }
 
 }  // namespace opconform

@@ -1,25 +1,24 @@
 #pragma once
 
-#include "reports/model.hpp"
+#include "reports/sweep.hpp"
 
 namespace opconform {
 
-struct NamedReport {
+/// A report, and the name of its file.
+template <class AnyReport>
+struct Named {
   std::string name;
-  Report report;
+  AnyReport report;
 };
 
-/// As in "shards 1/3, 2/3 are missing".
-std::string absence_text(const Shards& shards);
+using NamedReport = Named<Report>;
 
-/// In what no two reports may differ if they are merged, each as in "seed 1, not 0".
-std::vector<std::string> differences_between(const RunReport& first, const RunReport& later);
-
-/// What keeps `later` from continuing the run that `first` is part of.
+/// What keeps `later` from continuing the run that `first` is part of, each as in "seed 1, not 0".
 std::vector<std::string> differences_in_setup(const Report& first, const Report& later);
 
 /// One report from shards, or from several machines. What does not fit together is listed in its
 /// problems. Reports that repeat cases are taken out of `parts`, and not counted.
 Report merge_reports(std::vector<NamedReport>& parts);
+SweepReport merge_reports(std::vector<Named<SweepReport>>& parts);
 
 }  // namespace opconform

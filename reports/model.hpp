@@ -15,7 +15,7 @@
 
 namespace opconform {
 
-/// Of every JSON file that is written here. Fields may be added without changing it.
+/// The version of every JSON file written here. Fields may be added without changing it.
 inline constexpr int kReportVersion = 1;
 
 struct CellKey {
@@ -44,19 +44,20 @@ struct ErrorBin {
   double error = 0;
   double bound = 0;
 
-  [[nodiscard]] bool is_graver_than(const ErrorBin& other) const {
-    const auto gravity = [](const ErrorBin& bin) {
+  /// By the share of the bound that is used, and then by the error.
+  [[nodiscard]] bool is_worse_than(const ErrorBin& other) const {
+    const auto severity = [](const ErrorBin& bin) {
       return std::pair(bin.error > 0 ? bin.error / bin.bound : 0, bin.error);
     };
-    return gravity(*this) > gravity(other);
+    return severity(*this) > severity(other);
   }
 };
 
-/// How many cases of a cell one known failure matched, and the share of them that it may.
+/// How many cases of a cell one known failure matched, and the largest share that it may match.
 struct KnownShare {
   int64_t cases = 0;
   double ceiling = 1;
-  /// Only a whole run can tell.
+  /// Set by apply_gates, since it takes all shards to tell.
   bool is_exceeded = false;
 };
 
@@ -66,7 +67,7 @@ struct FigureReport {
   /// "ulp" or "absolute_error".
   std::string unit;
   double declared = 0;
-  /// The least figure that would have done. 0 if no case needed more than the spec's.
+  /// The smallest figure with which all cases pass. 0 if no case needed more than the spec's.
   double measured = 0;
 };
 
@@ -75,7 +76,7 @@ void add_figure(const FigureReport& figure, std::vector<FigureReport>& figures);
 
 struct Cell : CellKey {
   Counts counts;
-  /// The invalid calls among them, and those that were rightly refused.
+  /// How many of the cases are invalid calls, and how many of those the device refused.
   int64_t invalid_calls = 0;
   int64_t refused_calls = 0;
   std::map<std::string, int64_t> implementations;
@@ -92,18 +93,21 @@ struct Cell : CellKey {
   /// By rising magnitude.
   std::vector<ErrorBin> errors;
   Coverage coverage;
-  /// By the entry's file and place, for those that limit their share.
+  /// The known failures that have a max_share, by their file and index.
   std::map<std::string, KnownShare> known_shares;
-  /// The declarations that its cases needed.
+  /// The declared figures that its cases needed to pass.
   std::vector<FigureReport> declared_accuracy;
+
+  /// Adds the results of more cases of the same cell.
+  void add(const Cell& part);
 
   /// The cases that the tier and selection chose, whether or not the device's limits let them run.
   [[nodiscard]] int64_t offered() const;
   [[nodiscard]] int64_t passed() const { return counts[Verdict::pass] + counts[Verdict::relaxed]; }
-  /// Of the cases within the device's limits.
+  /// As a share of the cases within the device's limits.
   [[nodiscard]] double share_passed() const;
-  /// Neither refusing invalid calls nor passing trivial ones verifies anything, unless those are
-  /// all that the run selected.
+  /// Some case has shown that the kernel computes the right values. Refused invalid calls and
+  /// trivial cases count only if the run selected nothing else.
   [[nodiscard]] bool is_verified() const;
   /// It passed under half of its cases, or none of an ordinary size.
   [[nodiscard]] bool is_partial() const;
@@ -131,7 +135,7 @@ struct Finding : CellKey {
   int64_t origin_elements = 0;
   ErrorMap map;
 
-  /// The harness's own errors have none of the kinds.
+  /// An error in the harness itself has no Kind.
   [[nodiscard]] std::string kind_name() const {
     return verdict == Verdict::error ? "harness_error" : name_of(kind);
   }
@@ -158,7 +162,7 @@ struct DeviceReport {
       claims;
   /// It is unavailable because it died or raised an error, and not for lack of hardware.
   bool failed_to_load = false;
-  /// Without measurements, which the cells have.
+  /// As declared. The measurements are in the cells.
   std::vector<FigureReport> declared_accuracy;
 };
 
@@ -169,7 +173,7 @@ struct KnownFailureReport {
   int64_t cases = 0;
   /// "matched", "stale", "expired", "todo" or "not run". "unmatched" until all shards are in.
   std::string status;
-  /// Its place in the file, and the device beside which the file is shipped, if any.
+  /// Its index in the file, and the device beside which the file is shipped, if any.
   int64_t entry = 0;
   std::string device;
 };
@@ -178,7 +182,7 @@ struct OpReport {
   std::string name;
   std::string family;
   std::vector<std::string> dtypes;
-  /// Those in which it has a gradient.
+  /// The dtypes in which it has a gradient.
   std::vector<std::string> backward;
 };
 
@@ -191,7 +195,7 @@ inline constexpr int64_t kMostShards = 10'000;
 struct Shards {
   int64_t count = 1;
   std::set<int64_t> indices;
-  /// A digest of how the cases were dealt out.
+  /// A digest of how the cases were divided among the shards.
   std::string plan;
 };
 
@@ -202,7 +206,7 @@ struct RunReport {
   bool strict = false;
   bool complete = true;
   double seconds = 0;
-  /// Built-in specs that a user's replaced.
+  /// The built-in specs that the user's specs replaced.
   std::vector<std::string> replaced_specs;
   /// The options that narrowed the run, by name.
   Patterns selection;
@@ -213,8 +217,8 @@ struct RunReport {
   std::optional<Shards> shards;
   /// Why the reports that were merged into this one do not make a whole.
   std::vector<std::string> problems;
-  /// Over "device", "op", "dtype", "direction" and "mode": the cells that must be verified. Under
-  /// "min_share" is the share of its cases that each must pass, if the entry names one.
+  /// The cells that must be verified, as patterns for "device", "op", "dtype", "direction" and
+  /// "mode". An entry may also have "min_share", the share of its cases that each cell must pass.
   std::vector<Patterns> requirements;
 };
 

@@ -40,14 +40,14 @@ Detection detection_of(const Faults& faults) {
   return detection;
 }
 
-struct Explaining {
+struct DiagnosisCounts {
   int64_t caught = 0;
   int64_t small = 0;
   int64_t fitting = 0;
   int64_t diagnosed = 0;
   int64_t misdiagnosed = 0;
 
-  explicit Explaining(const PowerReport& report) {
+  explicit DiagnosisCounts(const PowerReport& report) {
     for (const NamedFaultOutcome& fault : report.named) {
       if (!fault.is_caught()) continue;
       ++caught;
@@ -90,7 +90,7 @@ std::string survivors(const Faults& faults) {
   return text;
 }
 
-std::string explaining_text(const PowerReport& report) {
+std::string diagnoses_text(const PowerReport& report) {
   std::string text;
   for (const NamedFaultOutcome& fault : report.named) {
     if (!fault.is_caught()) continue;
@@ -101,7 +101,7 @@ std::string explaining_text(const PowerReport& report) {
     if (!fault.false_hypotheses.empty())
       text += fmt::format("misdiagnosed {}: {}\n", fault.device, fault.diagnosis);
   }
-  const Explaining counts(report);
+  const DiagnosisCounts counts(report);
   if (counts.caught == 0) return text;
   return text + fmt::format(
                     "Named faults shrunk to within twice their witness: {} of {}. Diagnosed: {} of "
@@ -122,7 +122,7 @@ Json json_of(const FaultOutcome& fault) {
 std::vector<std::string> PowerReport::shortfalls() const {
   const Detection of_named = detection_of(named);
   const Detection of_generic = detection_of(generic);
-  const Explaining counts(*this);
+  const DiagnosisCounts counts(*this);
   std::vector<std::string> missed;
   const auto want = [&](bool holds, const char* otherwise) {
     if (!holds) missed.emplace_back(otherwise);
@@ -151,7 +151,7 @@ std::string to_text(const PowerReport& report) {
     text += fmt::format("false alarm {}, seed {}: {}\n  {}\n", alarm.device, alarm.seed,
                         alarm.case_id, alarm.message);
   }
-  text += explaining_text(report);
+  text += diagnoses_text(report);
   if (!report.generic.empty())
     text += fmt::format("Fault seed {}: {} changed no result, and so had no witness.\n",
                         report.fault_seed, counted(report.draws_without_witness, "further draw"));

@@ -7,13 +7,13 @@ namespace opconform {
 
 inline constexpr size_t kLargestReportMebibytes = 256;
 
-/// A report.json of any release. What it derives from its cells is derived again, and a field that
-/// its release lacked is left empty. Throws InputError.
+/// A report.json of any release. Totals, statuses and conclusions are not read, since they follow
+/// from the rest. A field that its release lacked is left empty. Throws InputError.
 Report read_report(const JsonNode& root);
 Report read_report(const std::filesystem::path& file);
 SweepReport read_sweep_report(const JsonNode& root);
 
-/// A run's folder stands for its report.
+/// The path itself, or for a folder, the report.json or sweep.json in it.
 inline std::filesystem::path report_file(const std::filesystem::path& path) {
   if (!std::filesystem::is_directory(path)) return path;
   return path / (!exists(path / "report.json") && exists(path / "sweep.json") ? "sweep.json"

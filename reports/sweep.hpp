@@ -22,13 +22,13 @@ struct SweepFailure {
   std::string message;
   std::string case_id;
   std::string replay;
-  /// Of the block that holds the first.
+  /// The index of the block that holds the first.
   int64_t block = 0;
 };
 
 struct Binade {
   int64_t inputs = 0;
-  /// Beyond the strict bound.
+  /// The inputs whose error is beyond the strict bound.
   int64_t wrong = 0;
   ErrorBin worst;
 };
@@ -63,9 +63,8 @@ struct SweepReport {
 };
 
 Conclusion conclude(const SweepReport& report);
-/// The shards of one command, each with its file's name.
-SweepReport merge_sweeps(const std::vector<std::pair<std::string, SweepReport>>& parts);
 
+std::string to_json(const SweepReport& report);
 std::string to_text(const SweepReport& report);
 /// sweep.json and sweep.html.
 Files sweep_files(const SweepReport& report);

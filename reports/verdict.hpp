@@ -53,7 +53,7 @@ inline bool is_failure(Verdict verdict) {
   return verdict == Verdict::fail || verdict == Verdict::crash || verdict == Verdict::timeout;
 }
 
-/// The device's result was held against the reference, and conforms.
+/// The device's result was compared with the reference, and conforms.
 inline bool conforms(Verdict verdict) { return verdict <= Verdict::known; }
 
 class Counts {

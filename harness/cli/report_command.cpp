@@ -6,7 +6,6 @@
 #include "harness/cli/report_writer.hpp"
 #include "harness/cli/shared_options.hpp"
 #include "harness/files/journal_merge.hpp"
-#include "harness/pipeline/requirements.hpp"
 #include "harness/secrets/redaction.hpp"
 #include "reports/merge.hpp"
 #include "reports/reader.hpp"
@@ -35,9 +34,10 @@ JsonNode json_in(const fs::path& path) {
 }
 
 /// Each file by name, as `read` takes it, without secrets. The first has been parsed already.
-template <class Part, class Read>
-std::vector<Part> parts_of(const std::vector<fs::path>& paths, JsonNode first, Read read) {
-  std::vector<Part> parts;
+template <class AnyReport>
+std::vector<Named<AnyReport>> parts_of(const std::vector<fs::path>& paths, JsonNode first,
+                                       AnyReport (*read)(const JsonNode&)) {
+  std::vector<Named<AnyReport>> parts;
   parts.push_back({report_file(paths.front()), read(JsonNode(std::move(first)))});
   for (const fs::path& path : std::span(paths).subspan(1))
     parts.push_back({report_file(path), read(json_in(path))});
@@ -52,19 +52,17 @@ ExitCode merge_and_report(const ReportArguments& arguments, const Installation& 
     if (!arguments.gates.requirement_files.empty() || !arguments.gates.recorded_file.empty())
       throw InputError(
           "--require and --record-known are for the reports of runs, and this is a sweep");
-    const SweepReport sum = merge_sweeps(parts_of<std::pair<std::string, SweepReport>>(
-        arguments.paths, std::move(first), read_sweep_report));
+    auto parts = parts_of(arguments.paths, std::move(first), read_sweep_report);
+    const SweepReport sum = merge_reports(parts);
     OutputFolder folder(arguments.out, OutputFolder::Use::sweep);
     return publish(sum, folder);
   }
-  auto parts = parts_of<NamedReport>(arguments.paths, std::move(first),
-                                     [](const JsonNode& root) { return read_report(root); });
+  auto parts = parts_of<Report>(arguments.paths, std::move(first), read_report);
   Report report = merge_reports(parts);
   if (!std::ranges::all_of(parts, has_journal) && !arguments.gates.recorded_file.empty())
     throw InputError("--record-known needs each report.json to have its cases.jsonl beside it");
 
   const Catalogue catalogue = load_catalogue(installation, arguments.specs);
-  if (report.catalogue.empty()) report.catalogue = catalogue_report(catalogue);
   ReportWriter writer(arguments.gates, arguments.out, true, catalogue);
   merge_journals(parts, arguments.paths, writer.folder());
   return writer.publish(std::move(report));

@@ -93,7 +93,7 @@ Report redacted(Report report) {
 }
 
 SweepReport redacted(SweepReport report) {
-  const auto json = without_secrets(sweep_files(report).front().second);
+  const auto json = without_secrets(to_json(report));
   return json ? read_sweep_report(parsed(*json)) : std::move(report);
 }
 

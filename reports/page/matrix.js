@@ -55,7 +55,7 @@ function matrixTable(columns, rows, filters) {
       element("tr", {}, element("td", {}), columns.filter(({span}) => span > 0).map(({device, span}) =>
         element("th", {class: "first", colspan: span, scope: "colgroup"}, device))),
       element("tr", {class: "dtypes"}, element("td", {}), columns.map((column) =>
-        element("th", {...edge(column), scope: "col", title: column.dtype}, DTYPES.get(column.dtype) ?? "any")))));
+        element("th", {...edge(column), scope: "col", title: column.dtype}, column.dtype ? shortDtype(column.dtype) : "any")))));
 
   // Rows out of sight wait until the page has been painted, as they are most of its cost.
   while (families.length > 0 && grid.rows.length < ROWS_IN_SIGHT) grid.append(familyRows(families.shift()));

@@ -46,7 +46,7 @@ function gapsOf(results, device) {
 function rankedSteps(gaps) {
   const isCommon = ({op}) => workloadsOf(op).length > 0;
   const whole = ({op}) => ({op});
-  const lacking = (op, cells) => ({op, cell: cells[0], remark: cells.map((cell) => DTYPES.get(cell.dtype)).join(" ")});
+  const lacking = (op, cells) => ({op, cell: cells[0], remark: cells.map((cell) => shortDtype(cell.dtype)).join(" ")});
   const gradients = (some) => some.filter((gap) => gap.gradients.length > 0).map((gap) => lacking(gap.op, gap.gradients));
 
   const families = groupBy(gaps, ({op}) => op.family);

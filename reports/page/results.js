@@ -1,16 +1,10 @@
 // The report, indexed, with a status for every cell that could exist.
 
-const DTYPES = new Map([
-  ["float64", "f64"], ["float32", "f32"], ["bfloat16", "bf16"], ["float16", "f16"],
-  ["float8_e5m2", "e5m2"], ["float8_e4m3fn", "e4m3"],
-  ["int64", "i64"], ["int32", "i32"], ["int16", "i16"], ["int8", "i8"], ["uint8", "u8"], ["bool", "bool"],
-]);
 const DIRECTIONS = ["forward", "backward"];
 const MODES = ["eager", "graph"];
 const SHAPE_CLASSES = new Map([["scalar", "0-D"], ["empty", "empty"], ["strided", "strided"], ["large", "large"]]);
 
 const cellKey = (cell) => keyOf(cell.device, cell.op, cell.dtype, cell.direction, cell.mode);
-const inDtypeOrder = (dtypes) => [...DTYPES.keys()].filter((dtype) => dtypes.includes(dtype));
 const dtypesOf = (op, direction) => direction === "forward" ? op.dtypes : op.backward;
 
 function shownStatus(cell, run) {
@@ -31,14 +25,6 @@ function* claimsOf(device) {
   }
 }
 
-// A report that was first written by an older opconform lists only the selected ops.
-function catalogueOf(report) {
-  if (report.catalogue.length > 0) return report.catalogue;
-  const backward = groupBy(report.cells.filter((cell) => cell.direction === "backward"), (cell) => cell.op);
-  return report.ops.map((op) =>
-    ({...op, backward: distinct((backward.get(op.name) ?? []).map((cell) => cell.dtype))}));
-}
-
 // A cell here is the five parts of its key, its `status`, and the report's `record` if it has one.
 class Results {
   #cells = new Map();
@@ -47,7 +33,7 @@ class Results {
 
   constructor(report) {
     this.report = report;
-    this.catalogue = catalogueOf(report);
+    this.catalogue = report.catalogue;
     this.ops = new Map(this.catalogue.map((op) => [op.name, op]));
     const rank = (device) => severity(conclusionStatus(device.conclusion));
     const worstFirst = [...report.devices].sort((a, b) => rank(b) - rank(a));

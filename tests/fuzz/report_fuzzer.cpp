@@ -31,7 +31,8 @@ void fuzz_run(const Report& report) {
 }
 
 void fuzz_sweep(const SweepReport& report) {
-  const SweepReport merged = merge_sweeps({{"first", report}, {"second", as_next_shard(report)}});
+  std::vector<Named<SweepReport>> parts{{"first", report}, {"second", as_next_shard(report)}};
+  const SweepReport merged = merge_reports(parts);
   to_text(merged);
   sweep_files(merged);
 }

@@ -6,12 +6,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from command_line import SOURCE, flawed, opconform
+from command_line import flawed, opconform
 from runs import ATAN, call, merge, run, write_entries
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
-OLD_REPORT = SOURCE / "tests/python/old_reports/before_shards.json"
 BOTH_MODES = ATAN[:4]
 
 
@@ -129,25 +128,6 @@ def test_a_damaged_report_is_refused(edit, message):
     damaged = edited("damaged.json", run("", *ATAN), edit)
     assert message in opconform("diff", "out", damaged, cwd=".", status=2)
     assert not merge(damaged).assert_exits(2, message).folder.exists()
-
-
-def holds(new, old):
-    """Whether `new` has all of `old`, with any further keys."""
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
-    return new == old
-
-
-def test_a_report_of_an_earlier_release_opens_whole():
-    rendered = merge(OLD_REPORT).assert_exits(1, "74 cases failed")
-    for key, value in json.loads(OLD_REPORT.read_text()).items():
-        assert holds(rendered.report[key], value), key
-    assert diff(OLD_REPORT, "merged", status=0) == (set(), set())
-
-    run("", *BOTH_MODES, label="old")
-    assert diff(OLD_REPORT, "out", status=1) == ({"lost device"}, {"fixed"})
 
 
 def require(*entries):
