@@ -25,6 +25,7 @@ function(add_test_program folder)
 endfunction()
 
 add_test_program(reference opconform_reference ${MPFR_LIBRARY})
+add_test_program(reports opconform_reports)
 add_test_program(harness opconform_harness)
 add_test_program(end_to_end nlohmann_json::nlohmann_json)
 target_compile_definitions(end_to_end_tests PRIVATE
