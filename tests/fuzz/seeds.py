@@ -108,7 +108,7 @@ def main(corpus: Path) -> None:
         "loaded": [loaded for loaded, _ in streams.values() if len(loaded) < 4096],
         "npy": list(arrays()),
         "reply": [f"{case}\n".encode() + replies for case, (_, replies) in streams.items()],
-        "report": [*reports(), *files("tests/python/old_reports/*.json")],
+        "report": [*reports(), *files("tests/python/stored/*/run/report.json")],
         "spec": files("op_specs/*/*.json", "examples/fused_ops/*.json"),
     }
     for target, contents in seeds.items():
