@@ -12,8 +12,8 @@
 ///   field(key, member, as)   The same, but `as` is written in its place.
 ///   required(key, ...)       As `field`, but a file without it is refused.
 ///   derived(key, as)         It is only written.
-///   object(key, given, fill) A nested object, whose fields `fill` lists. It is null unless
-///   `given`. of(member)               The list for a member whose fields go into the same object.
+///   object(key, given, fill) A nested object, whose fields `fill` lists. Null unless `given`.
+///   of(member)               The list for a member whose fields go into the same object.
 ///
 /// `as` is a value, or a function of the whole report. A new field cannot be required, since stored
 /// files lack it. In report.json it also needs an entry in schema.json.

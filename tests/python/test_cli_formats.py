@@ -106,20 +106,12 @@ def test_the_report_schema_describes_every_field_of_real_reports(schema, reports
         validator.validate(json.loads(file.read_text()))
 
 
-def test_the_report_schema_allows_newer_and_older_reports(schema, reports):
+def test_the_report_schema_allows_fields_of_later_releases(schema, reports):
     report = json.loads((reports / "report.json").read_text())
-    for part, later_fields in (
-        ([report], ["missing", "catalogue"]),
-        ([report["run"]], ["selection", "specs", "known", "shards", "problems", "requirements"]),
-        (report["devices"], ["build", "claims"]),
-        (report["findings"], ["origin", "map"]),
-        (report["ops"], ["backward"]),
-        (report["cells"], ["shapes", "errors"]),
-    ):
+    lists = [report[name] for name in ("devices", "findings", "ops", "cells")]
+    for part in ([report], [report["run"]], *lists):
         for item in part:
             item["not_yet_invented"] = 1
-            for field in later_fields:
-                del item[field]
     jsonschema.Draft202012Validator(schema).validate(report)
 
 

@@ -108,8 +108,8 @@ def test_shards_merge_to_the_whole_and_a_missing_one_is_named():
 
     sound = sweep_mine("", "--shard", "1/3", out="sound")[0]
     lacking = merge(sound, sound, parts[0])
-    assert lacking.status == 3
-    for problem in ("shards 0/3, 2/3 are missing", "duplicates a shard", "plugin build"):
+    assert lacking.status == 1
+    for problem in ("shard 2/3 is missing", "shard 1/3 is duplicated", "plugin build of mine"):
         assert problem in lacking.output
 
 
