@@ -48,7 +48,7 @@ add_folder(modes/draft run)
 add_subdirectory(samples)
 
 # Parsing a command line is never hot, and optimising CLI11 takes long. This library is linked
-# last, or its unoptimised copies of the standard templates would serve the whole program.
+# after the harness, or its unoptimised copies of the standard templates would serve the program.
 add_library(opconform_command_line STATIC cli/command_line.cpp cli/option_set.cpp)
 target_compile_options(opconform_command_line PRIVATE -O0)
 target_link_libraries(opconform_command_line PRIVATE CLI11::CLI11)
@@ -66,9 +66,7 @@ add_executable(opconform::opconform ALIAS opconform)
 opconform_compile_together(opconform)
 get_target_property(folders opconform_harness INTERFACE_LINK_LIBRARIES)
 list(REVERSE folders)
-target_link_libraries(opconform PRIVATE
-  ${folders} opconform_reports opconform_text $<LINK_LIBRARY:WHOLE_ARCHIVE,opconform_reference_objects>
-  opconform_command_line)
+target_link_libraries(opconform PRIVATE ${folders} opconform_reports opconform_text opconform_command_line)
 
 # Cases are many small vectors, so a faster allocator saves a tenth of a run. Workers keep the C
 # library's, which is what plugins and memory checkers expect.
