@@ -16,6 +16,7 @@ opconform_add_device(cpu
   recipes/matmul.cpp recipes/movement.cpp recipes/normalization.cpp recipes/pooling.cpp
   recipes/recipes.cpp recipes/rows.cpp)
 opconform_expose_folder(cpu_device devices/cpu)
+opconform_compile_together(cpu_device)
 target_link_libraries(cpu_device PRIVATE opconform_host_kernels OneDNN::dnnl ${CMAKE_DL_LIBS})
 set_target_properties(cpu_device PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 # OpenMP's threads outlive the device, so their code must not be unloaded with it.

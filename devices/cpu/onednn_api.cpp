@@ -10,7 +10,7 @@ namespace {
 
 using dnnl::algorithm;
 using dnnl::prop_kind;
-using version::again;
+using version::if_result_layout;
 
 constexpr prop_kind kTraining = prop_kind::forward_training;
 
@@ -53,11 +53,11 @@ auto backward(const dnnl::engine& engine, const Hint& hint, const Arguments&... 
 auto eltwise_of(const dnnl::engine& engine, Eltwise function, const Layout& data,
                 const dnnl::post_ops& then) {
   return fused<dnnl::eltwise_forward>(engine, then, kTraining, function.algorithm, data,
-                                      again(data), function.alpha, function.beta);
+                                      if_result_layout(data), function.alpha, function.beta);
 }
 
 auto prelu_of(const dnnl::engine& engine, const Layout& data, const Layout& weights) {
-  return forward<dnnl::prelu_forward>(engine, kTraining, data, weights, again(data));
+  return forward<dnnl::prelu_forward>(engine, kTraining, data, weights, if_result_layout(data));
 }
 
 template <class Forward, class BackwardData, class BackwardWeights>
@@ -82,9 +82,9 @@ Primitive convolution_of(const dnnl::engine& engine, prop_kind kind, algorithm d
 template <class Forward, class Backward, class... Rest>
 Primitive normalization_of(const dnnl::engine& engine, prop_kind kind, const Layout& data,
                            const Rest&... rest) {
-  auto hint = forward<Forward>(engine, forward_kind(kind), data, again(data), rest...);
+  auto hint = forward<Forward>(engine, forward_kind(kind), data, if_result_layout(data), rest...);
   if (is_forward(kind)) return hint;
-  return backward<Backward>(engine, hint, kind, data, again(data), data, rest...);
+  return backward<Backward>(engine, hint, kind, data, if_result_layout(data), data, rest...);
 }
 
 }  // namespace
@@ -128,7 +128,7 @@ Primitive Primitives::eltwise(Eltwise function, const Layout& data,
 
 Primitive Primitives::eltwise_backward(Eltwise function, const Layout& data) const {
   return backward<dnnl::eltwise_backward>(engine_, eltwise_of(engine_, function, data, {}),
-                                          function.algorithm, data, again(data), data,
+                                          function.algorithm, data, if_result_layout(data), data,
                                           function.alpha, function.beta);
 }
 
@@ -138,7 +138,7 @@ Primitive Primitives::prelu(const Layout& data, const Layout& weights) const {
 
 Primitive Primitives::prelu_backward(const Layout& data, const Layout& weights) const {
   return backward<dnnl::prelu_backward>(engine_, prelu_of(engine_, data, weights), data, weights,
-                                        data, weights, again(data));
+                                        data, weights, if_result_layout(data));
 }
 
 Primitive Primitives::binary(algorithm algorithm, const Layout& x, const Layout& y,

@@ -18,7 +18,7 @@ struct Isa {
   dnnl::cpu_isa value;
 };
 
-// Those that both versions know; "all" lifts the limit.
+// The instruction sets that both versions know; "all" lifts the limit.
 std::vector<Isa> instruction_sets();
 
 inline bool is_forward(dnnl::prop_kind kind) {

@@ -64,14 +64,14 @@ class Planner {
   Value input(size_t index) const;
   Value output() const;
   Value cotangent(size_t index = 0) const;
-  // The first input, or going backward, the cotangent.
+  // The first input, or in a backward call the cotangent.
   Value source() const { return call.is_backward() ? cotangent() : input(0); }
-  // Going backward, the gradient of that input.
+  // In a backward call, the gradient of that input.
   Value result(size_t index = 0) const;
 
   // The layout to ask a primitive for.
   api::Layout layout_for(const Value& value) const;
-  // The value where it lies.
+  // The value in its own memory and layout, without a copy.
   Buffer in_place(const Value& value) const;
   Buffer temporary(const api::Layout& layout) const;
 

@@ -1,4 +1,4 @@
-// All that differs between oneDNN 2.6 and 3.x. For onednn_api.cpp alone.
+// All that differs between oneDNN 2.6 and 3.x. Only onednn_api.cpp includes it.
 #pragma once
 
 #include <tuple>
@@ -35,7 +35,7 @@ using PoolingForward = dnnl::pooling_forward;
 using PoolingBackward = dnnl::pooling_backward;
 
 // Version 2 has one layout where version 3 has one each for source and result.
-inline std::tuple<Layout> again(const Layout& layout) { return {layout}; }
+inline std::tuple<Layout> if_result_layout(const Layout& layout) { return {layout}; }
 
 template <class Kind, class... Arguments>
 auto forward(const dnnl::engine& engine, const Attributes& attributes,
@@ -71,14 +71,15 @@ constexpr dnnl::cpu_isa kEveryIsa = dnnl::cpu_isa::all;
 constexpr Eltwise kLogSigmoid{algorithm::eltwise_logsigmoid};
 constexpr Eltwise kHardSigmoid{algorithm::undef};
 constexpr int kReorderScale = DNNL_ARG_ATTR_OUTPUT_SCALES;
-// That kernel corrupts its worker, which no known failure can confine to a case.
+// This version's AMX kernel for weight gradients corrupts the worker, so that later cases fail too.
+// A known failure cannot describe that.
 constexpr bool kAvoidsAmxWeightGradients = true;
 using SoftmaxForward = dnnl::softmax_v2_forward;
 using SoftmaxBackward = dnnl::softmax_v2_backward;
 using PoolingForward = dnnl::pooling_v2_forward;
 using PoolingBackward = dnnl::pooling_v2_backward;
 
-inline std::tuple<> again(const Layout& /*layout*/) { return {}; }
+inline std::tuple<> if_result_layout(const Layout& /*layout*/) { return {}; }
 
 template <class Kind, class... Arguments>
 auto forward(const dnnl::engine& engine, const Attributes& attributes,

@@ -22,10 +22,12 @@ if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)  # CMake 3.25.1 does not know nvcc'
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 endif()
 
-set_source_files_properties(${OPCONFORM_OP_SOURCES} PROPERTIES LANGUAGE CUDA)
-opconform_add_device(cuda ${OPCONFORM_OP_SOURCES}
-  engine.cpp gpu.cu multiply.cu plugin.cpp reduce.cu scan.cu sort.cu status.cpp)
+include(TranslationUnits.cmake)
+opconform_write_cuda_units(op_units ops 3 ${OPCONFORM_OP_SOURCES})
+opconform_write_cuda_units(engine_units engine 1 gpu.cu multiply.cu reduce.cu scan.cu sort.cu)
+opconform_add_device(cuda ${op_units} ${engine_units} engine.cpp plugin.cpp status.cpp)
 opconform_expose_folder(cuda_device devices/cuda)
+opconform_compile_together(cuda_device)
 target_link_libraries(cuda_device PRIVATE opconform_kernel_base CUDA::cudart_static CUDA::cublas)
 set_target_properties(cuda_device PROPERTIES
   CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON CUDA_RUNTIME_LIBRARY Static

@@ -28,7 +28,7 @@ class StreamEngine final : public kernels::Engine {
   void multiply(const Array& result, const Array& left, const Array& right) override;
   std::optional<int64_t> read(const Array& element) override;
 
-  // Never null, because CUB takes a null workspace for a question about its size.
+  // Never null, because CUB treats a null workspace as a request for the size that it needs.
   void* scratch_bytes(size_t bytes);
   Gpu& gpu() const { return gpu_; }
 

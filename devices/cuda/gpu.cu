@@ -40,7 +40,7 @@ void keep_scratch_pooled(int ordinal) {
 
 }  // namespace
 
-// Releasing cannot report. A sticky error comes up again at the next checked call.
+// A deleter cannot throw. A sticky error comes up again at the next checked call.
 void Gpu::Release::operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
 void Gpu::Release::operator()(cublasContext* handle) const { cublasDestroy(handle); }
 

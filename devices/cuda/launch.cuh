@@ -7,9 +7,19 @@
 #include "devices/cuda/engine.hpp"
 #include "devices/cuda/status.hpp"
 
+// Marks a kernel parameter that holds Elements. Their out-of-line functions take its address, for
+// which each thread would otherwise make a copy of it. GPUs before sm_70 do make the copy.
+#if __CUDA_ARCH__ >= 700
+#define OC_GRID_CONSTANT const __grid_constant__
+#else
+#define OC_GRID_CONSTANT const
+#endif
+
 namespace opconform::cuda {
 
 inline constexpr int kThreadsPerBlock = 256;
+// Up to this length, one thread reduces or scans a whole row.
+inline constexpr int64_t kLongestRowPerThread = 32;
 
 constexpr int64_t divide_rounding_up(int64_t count, int64_t size) {
   return (count + size - 1) / size;

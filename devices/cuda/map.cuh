@@ -1,17 +1,19 @@
-// `map` for the GPU: a thread per element. Include devices/kernels/map.hpp instead.
+// The definition of `map` for the GPU: a thread per element.
 #pragma once
 
 #include <cstdint>
 
 #include "devices/cuda/launch.cuh"
 #include "devices/kernels/elements.hpp"
+#include "devices/kernels/map.hpp"
 
 namespace opconform::cuda {
 
 // The launch bounds keep a large functor within the registers that a block may have.
 template <class T, class ValueAt>
 __global__ void __launch_bounds__(kThreadsPerBlock)
-    map_kernel(kernels::Elements<T> result, int64_t count, ValueAt value_at) {
+    map_kernel(OC_GRID_CONSTANT kernels::Elements<T> result, int64_t count,
+               OC_GRID_CONSTANT ValueAt value_at) {
   const int64_t threads = int64_t{gridDim.x} * kThreadsPerBlock;
   for (int64_t i = int64_t{blockIdx.x} * kThreadsPerBlock + threadIdx.x; i < count; i += threads) {
     result.store(i, value_at(i));

@@ -3,7 +3,8 @@
 #include <cstdint>
 
 #include "devices/cuda/cublas.hpp"
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/cuda/map.cuh"
+#include "devices/kernels/steps/transfer.hpp"
 
 namespace opconform::cuda {
 namespace {

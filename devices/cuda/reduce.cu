@@ -1,7 +1,8 @@
-// Row reductions: a thread per short row; blocks for segments of a long one, then a thread per row.
+// Row reductions. One thread reduces a short row. A long row is cut into segments: a block reduces
+// each segment, and then one thread combines the row's segments.
 #include <cub/block/block_reduce.cuh>
 
-#include "devices/kernels/map.hpp"
+#include "devices/cuda/map.cuh"
 
 namespace opconform::cuda {
 namespace {
@@ -9,15 +10,14 @@ namespace {
 using kernels::Array;
 using kernels::Elements;
 
-constexpr int64_t kLongestRowPerThread = 32;
 constexpr int64_t kTermsPerSegment = 16 * kThreadsPerBlock;
 constexpr int64_t kMostSegments = 256;
 
 // The segments of a row interleave, a block's width at a time.
 template <class F>
 __global__ void __launch_bounds__(kThreadsPerBlock)
-    fold_segments(typename F::State* states, Elements<typename F::Term> terms, int64_t rows,
-                  int64_t length, int64_t segments) {
+    fold_segments(typename F::State* states, OC_GRID_CONSTANT Elements<typename F::Term> terms,
+                  int64_t rows, int64_t length, int64_t segments) {
   using BlockReduce = cub::BlockReduce<typename F::State, kThreadsPerBlock>;
   __shared__ typename BlockReduce::TempStorage shared;
   const F fold;

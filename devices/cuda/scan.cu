@@ -14,12 +14,11 @@ namespace {
 using kernels::Array;
 using kernels::Elements;
 
-constexpr int64_t kLongestRowPerThread = 32;
-
 template <class F>
 __global__ void __launch_bounds__(kThreadsPerBlock)
-    scan_short_rows(Elements<typename F::Term> result, Elements<typename F::Term> terms,
-                    int64_t rows, int64_t length) {
+    scan_short_rows(OC_GRID_CONSTANT Elements<typename F::Term> result,
+                    OC_GRID_CONSTANT Elements<typename F::Term> terms, int64_t rows,
+                    int64_t length) {
   const int64_t threads = int64_t{gridDim.x} * kThreadsPerBlock;
   for (int64_t row = int64_t{blockIdx.x} * kThreadsPerBlock + threadIdx.x; row < rows;
        row += threads) {
@@ -37,7 +36,7 @@ struct Tiles {
   int64_t per_row;
   int64_t count;
 
-  // This thread's; -1 past the end of the row.
+  // The position of this thread's element, or -1 past the end of the row.
   __device__ int64_t position(int64_t tile) const {
     const int64_t column = tile % per_row * kThreadsPerBlock + threadIdx.x;
     return column < length ? tile / per_row * length + column : -1;
@@ -46,7 +45,8 @@ struct Tiles {
 
 template <class F>
 __global__ void __launch_bounds__(kThreadsPerBlock)
-    fold_tiles(Elements<typename F::Term> totals, Elements<typename F::Term> terms, Tiles tiles) {
+    fold_tiles(OC_GRID_CONSTANT Elements<typename F::Term> totals,
+               OC_GRID_CONSTANT Elements<typename F::Term> terms, Tiles tiles) {
   using BlockReduce = cub::BlockReduce<typename F::Term, kThreadsPerBlock>;
   __shared__ typename BlockReduce::TempStorage shared;
   for (int64_t tile = blockIdx.x; tile < tiles.count; tile += gridDim.x) {
@@ -59,8 +59,9 @@ __global__ void __launch_bounds__(kThreadsPerBlock)
 
 template <class F>
 __global__ void __launch_bounds__(kThreadsPerBlock)
-    scan_tiles(Elements<typename F::Term> result, Elements<typename F::Term> terms,
-               Elements<typename F::Term> through_tile, Tiles tiles) {
+    scan_tiles(OC_GRID_CONSTANT Elements<typename F::Term> result,
+               OC_GRID_CONSTANT Elements<typename F::Term> terms,
+               OC_GRID_CONSTANT Elements<typename F::Term> through_tile, Tiles tiles) {
   using BlockScan = cub::BlockScan<typename F::Term, kThreadsPerBlock>;
   __shared__ typename BlockScan::TempStorage shared;
   for (int64_t tile = blockIdx.x; tile < tiles.count; tile += gridDim.x) {

@@ -2,7 +2,7 @@
 // for many short ones, and counts in 64 bits.
 #include <cub/device/device_merge_sort.cuh>
 
-#include "devices/kernels/map.hpp"
+#include "devices/cuda/map.cuh"
 
 namespace opconform::cuda {
 namespace {

@@ -6,7 +6,8 @@
 namespace opconform::cuda {
 namespace {
 
-// Only a sticky error survives being cleared, so this needs no list of them.
+// A sticky error is one that ruins the context. It is recognised by coming back after being
+// cleared.
 void throw_if_sticky(const std::string& message) {
   static_cast<void>(cudaGetLastError());
   const cudaError_t status = cudaDeviceSynchronize();

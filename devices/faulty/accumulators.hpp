@@ -11,7 +11,7 @@ T term_at(std::span<const T> terms, std::span<const T> factors, size_t i) {
   return factors.empty() ? terms[i] : kernels::times(terms[i], factors[i]);
 }
 
-// What an accumulator of half the usual width keeps, for data of this dtype.
+// Rounds or wraps the total to an accumulator that is too narrow for data of this dtype.
 inline Number narrowed(Number total, oc_dtype dtype) {
   if (dtype == OC_FLOAT64) return static_cast<float>(total);
   if (dtype == OC_BFLOAT16) return kernels::BFloat16::round(static_cast<float>(total));
@@ -20,7 +20,7 @@ inline Number narrowed(Number total, oc_dtype dtype) {
   return dtype == OC_INT64 ? static_cast<int32_t>(whole) : static_cast<int16_t>(whole);
 }
 
-// Each `block` of terms is summed soundly, and the total is narrowed between blocks.
+// Each `block` of terms is summed at full width, and the total is narrowed between blocks.
 inline Hooks narrow_accumulator(oc_dtype dtype, int64_t block) {
   const auto keep = [=](int64_t position, Number total) {
     return (position + 1) % block == 0 ? narrowed(total, dtype) : total;

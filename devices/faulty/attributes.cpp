@@ -4,7 +4,7 @@
 
 namespace opconform::faulty {
 
-KeptAttribute::KeptAttribute(const oc_attribute& attribute)
+OwnedAttribute::OwnedAttribute(const oc_attribute& attribute)
     : name(attribute.name),
       kind(attribute.kind),
       integer(attribute.integer),
@@ -12,12 +12,12 @@ KeptAttribute::KeptAttribute(const oc_attribute& attribute)
       text(attribute.text),
       integers(attribute.integers, attribute.integers + attribute.count) {}
 
-std::string KeptAttribute::printed() const {
+std::string OwnedAttribute::printed() const {
   return std::to_string(kind) + ' ' + std::to_string(integer) + ' ' + std::to_string(real) + ' ' +
          text + to_string(integers);
 }
 
-void run_with(const Call& call, const KeptAttribute& attribute) {
+void run_with(const Call& call, const OwnedAttribute& attribute) {
   const oc_attribute other{
       OC_ATTRIBUTE_SIZE,         attribute.name.c_str(),   attribute.kind,
       attribute.integer,         attribute.real,           attribute.text.c_str(),

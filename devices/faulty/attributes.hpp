@@ -8,10 +8,10 @@
 namespace opconform::faulty {
 
 // A copy of an attribute that outlives its call.
-struct KeptAttribute {
-  explicit KeptAttribute(const oc_attribute& attribute);
+struct OwnedAttribute {
+  explicit OwnedAttribute(const oc_attribute& attribute);
 
-  // As a cache might spell it in its key: a number with six decimals.
+  // The text that a cache might use in its key. Numbers keep only six decimals.
   std::string printed() const;
 
   std::string name;
@@ -23,6 +23,6 @@ struct KeptAttribute {
 };
 
 // Runs the call's op with this attribute in place of the one of its name.
-void run_with(const Call& call, const KeptAttribute& attribute);
+void run_with(const Call& call, const OwnedAttribute& attribute);
 
 }  // namespace opconform::faulty

@@ -1,7 +1,7 @@
 #include "devices/faulty/engine.hpp"
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
 namespace opconform::faulty {
 namespace {
@@ -54,25 +54,25 @@ Array HookedEngine::changed(const Array& array,
   return dense;
 }
 
-Array HookedEngine::taken(const Array& array, int axis, const std::vector<int64_t>& places) {
+Array HookedEngine::gathered(const Array& array, int axis, const std::vector<int64_t>& indices) {
   Shape shape = array.shape;
-  const int64_t count = shape[axis] = std::ssize(places);
+  const int64_t count = shape[axis] = std::ssize(indices);
   Array dense = scratch(array.dtype, shape);
   const Elements<Bits> from(array.with_last({axis}));
   const Elements<Bits> to(dense.with_last({axis}));
   for (int64_t i = 0, size = dense.size(); i < size; ++i)
-    to.store(i, from[i / count * array.shape[axis] + places[i % count]]);
+    to.store(i, from[i / count * array.shape[axis] + indices[i % count]]);
   return dense;
 }
 
 void HookedEngine::reduce(Fold fold, const Array& result, const Array& terms, int64_t length) {
   Array read = terms;
   if (hooks_.terms && terms.size() > 0) {
-    read = taken(copy_of(terms).reshaped({result.size(), length}), 1, hooks_.terms(length));
+    read = gathered(copy_of(terms).reshaped({result.size(), length}), 1, hooks_.terms(length));
     length = read.shape[1];
   }
   kernels::with_compute_type(terms.dtype, [&]<class T>(T) {
-    const auto& sum = std::get<Summer<T>>(hooks_.summation.summers);
+    const auto& sum = std::get<SumFunction<T>>(hooks_.summation.functions);
     if (!sum || fold != Fold::kSum) return HostEngine::reduce(fold, result, read, length);
     const std::vector<T> values = load<T>(read);
     const Elements<T> totals(result);
@@ -98,11 +98,12 @@ void HookedEngine::multiply(const Array& result, const Array& left, const Array&
   Array rows = left;
   Array columns = right.transposed();
   if (hooks_.terms) {
-    const std::vector<int64_t> places = hooks_.terms(left.shape.back());
-    for (Array* factor : {&rows, &columns}) *factor = taken(*factor, factor->rank() - 1, places);
+    const std::vector<int64_t> indices = hooks_.terms(left.shape.back());
+    for (Array* factor : {&rows, &columns})
+      *factor = gathered(*factor, factor->rank() - 1, indices);
   }
   kernels::with_compute_type(left.dtype, [&]<class T>(T) {
-    const auto& sum = std::get<Summer<T>>(hooks_.summation.summers);
+    const auto& sum = std::get<SumFunction<T>>(hooks_.summation.functions);
     if (!sum) return HostEngine::multiply(result, rows, columns.transposed());
     const std::vector<T> a = load<T>(rows);
     const std::vector<T> b = load<T>(columns);

@@ -18,26 +18,26 @@ using kernels::Role;
 
 // The sum of terms[i] * factors[i], or of the terms alone if there are no factors.
 template <class T>
-using Summer = std::function<T(std::span<const T> terms, std::span<const T> factors)>;
+using SumFunction = std::function<T(std::span<const T> terms, std::span<const T> factors)>;
 
 // One way to add up, for each compute type.
 struct Summation {
   Summation() = default;
   template <class Generic>
-  explicit Summation(Generic sum) : summers(sum, sum, sum) {}
+  explicit Summation(Generic sum) : functions(sum, sum, sum) {}
 
-  std::tuple<Summer<float>, Summer<double>, Summer<int64_t>> summers;
+  std::tuple<SumFunction<float>, SumFunction<double>, SumFunction<int64_t>> functions;
 };
 
 class HookedEngine;
 
 struct Hooks {
-  // What the kernel takes an operand to be.
+  // Replaces the array that the kernel sees for an operand.
   std::function<Array(HookedEngine&, const Operand&, Array)> view;
   // Which of `length` terms a reduction or a matrix product reads, in order.
   std::function<std::vector<int64_t>(int64_t length)> terms;
   Summation summation;
-  // What a running sum keeps of its total after each term.
+  // Alters a running sum's total after each term.
   std::function<Number(int64_t position, Number total)> running_total;
 };
 
@@ -53,12 +53,14 @@ class HookedEngine final : public kernels::HostEngine {
   void multiply(const Array& result, const Array& left, const Array& right) override;
   std::optional<int64_t> read(const Array& element) override;
 
-  // Dense copies: of all, of each element changed, and of some places along an axis.
+  // These three return dense copies.
   Array copy_of(const Array& array);
+  // Each element becomes change(position, element).
   Array changed(const Array& array, const std::function<Number(int64_t, Number)>& change);
-  Array taken(const Array& array, int axis, const std::vector<int64_t>& places);
+  // Picks these indices along the axis.
+  Array gathered(const Array& array, int axis, const std::vector<int64_t>& indices);
 
-  // Those that the op declared, by index.
+  // The results that the op declared, by index.
   std::map<size_t, Array> results;
 
  private:

@@ -14,26 +14,26 @@ namespace {
 using kernels::Bits;
 using kernels::Elements;
 
-std::vector<int64_t> first_places(int64_t count) {
-  std::vector<int64_t> places(count);
-  std::iota(places.begin(), places.end(), 0);
-  return places;
+std::vector<int64_t> first_indices(int64_t count) {
+  std::vector<int64_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
 }
 
 // -1 if the array has no such axis.
-int struck_axis(const Mutation& mutation, const Array& array) {
+int mutated_axis(const Mutation& mutation, const Array& array) {
   const int64_t axis = mutation.axis < 0 ? mutation.axis + array.rank() : mutation.axis;
   return axis >= 0 && axis < array.rank() ? static_cast<int>(axis) : -1;
 }
 
-int64_t whole_vectors(int64_t length, int64_t width) {
+int64_t length_without_tail(int64_t length, int64_t width) {
   return length < width ? length : length - length % width;
 }
 
 void dropped_tail(const Call& call, const Mutation& mutation) {
   if (mutation.form == 0) {
     run(call, {.terms = [&](int64_t length) {
-          return first_places(whole_vectors(length, mutation.size));
+          return first_indices(length_without_tail(length, mutation.size));
         }});
     return;
   }
@@ -41,7 +41,7 @@ void dropped_tail(const Call& call, const Mutation& mutation) {
     const int64_t length = mutation.form == 1 ? result.padded_to(1).shape.back() : result.size();
     const Elements<Bits> elements(result);
     for (int64_t i = 0, size = result.size(); i < size; ++i) {
-      if (i % length >= whole_vectors(length, mutation.size)) elements.store(i, 0);
+      if (i % length >= length_without_tail(length, mutation.size)) elements.store(i, 0);
     }
   }
 }
@@ -71,38 +71,40 @@ void ignored_layout(const Call& call, const Mutation& mutation) {
   });
 }
 
-// The first place of each later tile is taken for the last of the one before.
-std::vector<int64_t> slipped_at_edges(int64_t length, int64_t tile) {
-  std::vector<int64_t> places = first_places(length);
-  for (int64_t edge = tile; edge < length; edge += tile) --places[edge];
-  return places;
+// Every tile after the first starts with the last index of the tile before it.
+std::vector<int64_t> off_by_one_at_tile_edges(int64_t length, int64_t tile) {
+  std::vector<int64_t> indices = first_indices(length);
+  for (int64_t edge = tile; edge < length; edge += tile) --indices[edge];
+  return indices;
 }
 
 void tile_edge(const Call& call, const Mutation& mutation) {
   if (mutation.form == 0) {
-    run(call, {.terms = [&](int64_t length) { return slipped_at_edges(length, mutation.size); }});
+    run(call,
+        {.terms = [&](int64_t length) { return off_by_one_at_tile_edges(length, mutation.size); }});
     return;
   }
   run_viewing(call, mutation.operand, [&](HookedEngine& engine, const Array& array) {
-    const int axis = struck_axis(mutation, array);
+    const int axis = mutated_axis(mutation, array);
     return axis < 0 ? array
-                    : engine.taken(array, axis, slipped_at_edges(array.shape[axis], mutation.size));
+                    : engine.gathered(array, axis,
+                                      off_by_one_at_tile_edges(array.shape[axis], mutation.size));
   });
 }
 
 void size_threshold(const Call& call, const Mutation& mutation) {
   if (mutation.form == 0) {
     run(call,
-        {.terms = [&](int64_t length) { return first_places(std::min(length, mutation.size)); }});
+        {.terms = [&](int64_t length) { return first_indices(std::min(length, mutation.size)); }});
     return;
   }
   run_viewing(call, mutation.operand, [&](HookedEngine& engine, const Array& array) {
-    const int axis = struck_axis(mutation, array);
+    const int axis = mutated_axis(mutation, array);
     if (axis < 0 || array.shape[axis] <= mutation.size) return array;
     if (mutation.form == 1) throw std::runtime_error("invalid launch configuration");
-    std::vector<int64_t> places = first_places(array.shape[axis]);
-    for (int64_t& place : places) place %= mutation.size;
-    return engine.taken(array, axis, places);
+    std::vector<int64_t> indices = first_indices(array.shape[axis]);
+    for (int64_t& place : indices) place %= mutation.size;
+    return engine.gathered(array, axis, indices);
   });
 }
 
@@ -142,7 +144,8 @@ void gradient_scale(const Call& call, const Mutation& mutation) {
   }
 }
 
-// A last vector that is stored whole, or a loop that starts one element early.
+// Writes one element after the result (form 0) or before it, as a kernel does that stores its last
+// vector whole or starts its loop early.
 void overrun(const Call& call, const Mutation& mutation) {
   for (const auto& [index, result] : run(call)) {
     if (!result.is_dense() || result.size() <= mutation.size || result.size() % mutation.size == 0)

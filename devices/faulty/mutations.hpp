@@ -9,10 +9,10 @@ namespace opconform::faulty {
 
 // docs/power.md says what these mean for each kind.
 struct Mutation {
-  // As run_viewing numbers them.
+  // An input's index, or kFirstCotangent or kResults of views.hpp.
   int64_t operand;
   int64_t size;
-  // Of the operand. A negative one counts from the end.
+  // An axis of the operand. A negative one counts from the end.
   int64_t axis;
   int64_t form;
 };

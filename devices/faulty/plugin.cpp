@@ -11,7 +11,7 @@ namespace {
 using kernels::Cell;
 
 // The kernel for a cell, or none if it is not claimed.
-using Assignment = std::function<Kernel(const Cell&)>;
+using KernelChooser = std::function<Kernel(const Cell&)>;
 
 void run_soundly(const Call& call) { run(call); }
 
@@ -22,8 +22,8 @@ std::string chosen_key(Options& options, const char* option, const Map& map) {
   return options.choice(option, names);
 }
 
-// The op's other cells are sound, as they were where the bug shipped.
-Assignment with_named(const NamedFault& fault) {
+// The op's other dtypes and direction are correct, as in the backend that had the bug.
+KernelChooser with_named(const NamedFault& fault) {
   return [&fault](const Cell& cell) -> Kernel {
     if (std::string_view(cell.op->name) != fault.op) return {};
     return cell.dtype == fault.dtype && cell.direction == fault.direction ? fault.kernel
@@ -31,7 +31,7 @@ Assignment with_named(const NamedFault& fault) {
   };
 }
 
-Assignment with_mutation(const std::string& kind, Options& options) {
+KernelChooser with_mutation(const std::string& kind, Options& options) {
   const Mutation mutation{.operand = options.integer("operand", 0, -2, 16),
                           .size = options.integer("size", 16, 1, INT64_MAX),
                           .axis = options.integer("axis", -1, -OC_MAX_RANK, OC_MAX_RANK),
@@ -39,7 +39,7 @@ Assignment with_mutation(const std::string& kind, Options& options) {
   return [=](const Cell&) { return mutated(kind, mutation); };
 }
 
-Assignment assignment(Options& options) {
+KernelChooser choose_kernels(Options& options) {
   Variants variants = summation_orders();
   variants.merge(other_formulas());
   variants.emplace("double", in_double());
@@ -60,7 +60,7 @@ Assignment assignment(Options& options) {
 }
 
 void set_up(Device& device) {
-  const Assignment kernel_for = assignment(device.options);
+  const KernelChooser kernel_for = choose_kernels(device.options);
   const std::optional<std::string> only_op = device.options.text("op");
   if (only_op) kernels::op_named(*only_op);
   device.version = OPCONFORM_VERSION;

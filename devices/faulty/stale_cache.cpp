@@ -25,8 +25,9 @@ class StaleCache {
     }
     if (!is_hit) operand_.reset();
     run(call, {.view = [&](HookedEngine& engine, const Operand& operand, const Array& array) {
-          return omission_ != kAttribute && operand.is(Role::kInput, which_) ? recall(engine, array)
-                                                                             : array;
+          return omission_ != kAttribute && operand.is(Role::kInput, which_)
+                     ? cached_operand(engine, array)
+                     : array;
         }});
   }
 
@@ -41,12 +42,12 @@ class StaleCache {
     }
     for (size_t i = 0; i < call.raw().attribute_count; ++i) {
       if (omission_ != kAttribute || i != which_)
-        key += KeptAttribute(*call.raw().attributes[i]).printed();
+        key += OwnedAttribute(*call.raw().attributes[i]).printed();
     }
     return key;
   }
 
-  Array recall(HookedEngine& engine, Array array) {
+  Array cached_operand(HookedEngine& engine, Array array) {
     if (!operand_ && omission_ == kStrides) operand_ = array;
     if (!operand_) {
       operand_ = engine.copy_of(array);
@@ -63,7 +64,7 @@ class StaleCache {
   Omission omission_;
   size_t which_;
   std::string key_ = "none";
-  std::optional<KeptAttribute> attribute_;
+  std::optional<OwnedAttribute> attribute_;
   std::optional<Array> operand_;
   std::vector<std::byte> data_;
 };

@@ -1,4 +1,4 @@
-// Kernels that take one operand for something that it is not.
+// Kernels that see a wrong view of one operand.
 #pragma once
 
 #include <cstdint>
@@ -7,13 +7,17 @@
 
 namespace opconform::faulty {
 
-// Runs the op on what `view` makes of an input, or with -1 of the first cotangent and with -2 of
-// the results.
+inline constexpr int64_t kFirstCotangent = -1;
+inline constexpr int64_t kResults = -2;
+
+// Runs the op with an operand replaced by view(engine, operand). `which` is an input's index, or
+// one of the two constants above.
 template <class View>
 void run_viewing(const Call& call, int64_t which, View view) {
   const auto is_viewed = [which](const Operand& operand) {
-    if (which == -2) return operand.role == Role::kResult;
-    return which == -1 ? operand.is(Role::kCotangent, 0) : operand.is(Role::kInput, which);
+    if (which == kResults) return operand.role == Role::kResult;
+    return which == kFirstCotangent ? operand.is(Role::kCotangent, 0)
+                                    : operand.is(Role::kInput, which);
   };
   run(call, {.view = [&](HookedEngine& engine, const Operand& operand, const Array& array) {
         return is_viewed(operand) ? view(engine, array) : array;

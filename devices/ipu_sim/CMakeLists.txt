@@ -1,6 +1,7 @@
 add_library(opconform_ipu_model STATIC program.cpp tile_array.cpp tile_memory.cpp)
 target_link_libraries(opconform_ipu_model PUBLIC opconform_host_kernels)
 opconform_expose_folder(opconform_ipu_model devices/ipu_sim)
+opconform_compile_together(opconform_ipu_model)
 
 opconform_add_device(ipu_sim plugin.cpp)
 target_link_libraries(ipu_sim_device PRIVATE opconform_ipu_model)

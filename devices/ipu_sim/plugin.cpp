@@ -1,4 +1,4 @@
-// ipu_sim: what the simulated processor claims, and which corners it cuts for each claim.
+// ipu_sim: what the simulated processor claims, and the relaxations that it declares.
 #include <memory>
 #include <opconform/device.hpp>
 #include <string>
@@ -21,7 +21,7 @@ bool supports(const kernels::Op& op) {
   return !op.has(kernels::kDataDependentShape) && std::string_view(op.name) != "quantize";
 }
 
-// `written` is the dtype that the cell's arithmetic ends in.
+// `written` is the dtype of the cell's result.
 Claim claim_for(const Cell& cell, oc_dtype written, Target target) {
   target.half_partials &= cell.dtype == OC_FLOAT16 && cell.op->has(kernels::kAccumulates);
   const bool rounds =

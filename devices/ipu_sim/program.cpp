@@ -11,7 +11,7 @@ namespace {
 using kernels::Array;
 using kernels::Role;
 
-// Between dense arrays. int64 on the host is int32 on the tiles.
+// Copies between dense arrays. int64 on the host is int32 on the tiles.
 void stream(const Array& target, const Array& source) {
   if (source.size() == 0) return;
   if (target.dtype == source.dtype) {
@@ -65,9 +65,9 @@ Array Program::scratch(oc_dtype dtype, const Shape& shape) {
   return memory_.allocate(dtype, shape);
 }
 
-Array Program::shortcut(oc_dtype dtype, const Shape& shape) {
+Array Program::uncounted_scratch(oc_dtype dtype, const Shape& shape) {
   Array array = Array::dense(nullptr, dtype, shape);
-  array.memory = shortcuts_.emplace_back(array.bytes()).data();
+  array.memory = uncounted_.emplace_back(array.bytes()).data();
   return array;
 }
 

@@ -30,13 +30,13 @@ class Program final : private kernels::HostEngine {
 
   kernels::Array place(const kernels::Operand& operand, const Tensor& tensor) override;
   kernels::Array scratch(oc_dtype dtype, const Shape& shape) override;
-  kernels::Array shortcut(oc_dtype dtype, const Shape& shape) override;
+  kernels::Array uncounted_scratch(oc_dtype dtype, const Shape& shape) override;
   std::optional<int64_t> read(const kernels::Array& element) override;
   void submit(kernels::Step step) override;
 
   Target target_;
   TileMemory memory_;
-  std::vector<std::vector<std::byte>> shortcuts_;  // On the host: tiles would work them out anew.
+  std::vector<std::vector<std::byte>> uncounted_;  // Host memory; tiles would recompute these.
   std::vector<Stream> streams_;
   std::vector<kernels::Step> steps_;
 };

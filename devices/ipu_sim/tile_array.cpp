@@ -11,7 +11,8 @@ namespace {
 
 using kernels::Float16;
 
-// One of the two neighbouring halves, the nearer one more often. `draw` is uniform in [0, 1).
+// Picks one of the two neighbouring float16 values, the nearer one more often. `draw` is uniform in
+// [0, 1).
 float round_stochastically(float value, double draw) {
   const uint32_t nearest_bits = Float16::encode(value);
   const float nearest = Float16::decode(nearest_bits);
@@ -23,7 +24,7 @@ float round_stochastically(float value, double draw) {
 
 }  // namespace
 
-void TileArray::spread(int64_t count, const kernels::BlockWork& work) {
+void TileArray::for_each_block(int64_t count, const kernels::BlockWork& work) {
   const int64_t run = elements_per_tile(count, target_.tiles);
   run_.resize(run);
   for (int64_t first = 0; first < count; first += run) {
@@ -35,7 +36,7 @@ float TileArray::as_partial(float value) const {
   return target_.half_partials ? Float16::round(value) : value;
 }
 
-// The workers take terms in turn.
+// Each worker sums every kWorkersPerTile-th term.
 float TileArray::sum_on_tile(const float* terms, int64_t count) const {
   float total = 0;
   for (int64_t worker = 0; worker < std::min(kWorkersPerTile, count); ++worker) {
@@ -55,7 +56,7 @@ float TileArray::sum(int64_t length, const kernels::Producer<float>& terms) {
     terms(first, count, static_cast<float*>(local));
     partials_.push_back(sum_on_tile(static_cast<float*>(local), count));
   };
-  spread(length, std::cref(sum_run));
+  for_each_block(length, std::cref(sum_run));
   for (size_t distance = 1; distance < partials_.size(); distance *= 2) {
     for (size_t tile = 0; tile + distance < partials_.size(); tile += 2 * distance) {
       partials_[tile] = as_partial(partials_[tile] + partials_[tile + distance]);

@@ -24,7 +24,7 @@ class TileArray final : public kernels::Processor {
 
   explicit TileArray(const Target& target) : target_(target) {}
 
-  void spread(int64_t count, const kernels::BlockWork& work) override;
+  void for_each_block(int64_t count, const kernels::BlockWork& work) override;
   float sum(int64_t length, const kernels::Producer<float>& terms) override;
   int64_t scan_block(int64_t length) const override;
   void multiply(const kernels::MatrixProduct<float>& product) override;

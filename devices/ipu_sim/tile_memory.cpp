@@ -7,7 +7,7 @@
 namespace opconform::ipu {
 
 int64_t elements_per_tile(int64_t count, int64_t tiles) {
-  constexpr int64_t kGrain = 96;  // Shorter runs would not pay for their exchange.
+  constexpr int64_t kGrain = 96;  // Shorter runs cost more to exchange than to compute.
   return std::max(kGrain, (count + tiles - 1) / tiles);
 }
 

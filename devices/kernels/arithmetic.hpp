@@ -36,8 +36,8 @@ OC_HOST_DEVICE T times(T x, T y) {
   }
 }
 
-// Whether x displaces y as the maximum, or as the minimum. NaN displaces any number; a tie does
-// not.
+// Whether x replaces y as the running maximum (exceeds) or minimum (undercuts). NaN replaces any
+// number. On a tie, y stays.
 template <class T>
 OC_HOST_DEVICE bool exceeds(T x, T y) {
   return x > y || (is_nan(x) && !is_nan(y));
@@ -48,9 +48,9 @@ OC_HOST_DEVICE bool undercuts(T x, T y) {
   return x < y || (is_nan(x) && !is_nan(y));
 }
 
-// No value of T is below it.
+// Minus infinity, or the lowest int64.
 template <class T>
-OC_HOST_DEVICE T bottom() {
+OC_HOST_DEVICE T lowest_value() {
   if constexpr (std::is_integral_v<T>) {
     return INT64_MIN;
   } else {

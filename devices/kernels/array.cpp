@@ -25,6 +25,22 @@ int64_t element_count(const Shape& shape) {
   return count;
 }
 
+Array::Array() = default;
+Array::Array(const Array& other) = default;
+Array::Array(Array&& other) noexcept = default;
+Array& Array::operator=(const Array& other) = default;
+Array& Array::operator=(Array&& other) noexcept = default;
+Array::~Array() = default;
+
+Array::Array(void* memory, int64_t offset, oc_dtype dtype, Shape shape, Shape strides,
+             bool flushes_subnormals)
+    : memory(memory),
+      offset(offset),
+      dtype(dtype),
+      shape(std::move(shape)),
+      strides(std::move(strides)),
+      flushes_subnormals(flushes_subnormals) {}
+
 Array Array::dense(void* memory, oc_dtype dtype, const Shape& shape) {
   return {memory, 0, dtype, shape, row_major_strides(shape)};
 }

@@ -19,7 +19,15 @@ struct Array {
   oc_dtype dtype = 0;
   Shape shape;
   Shape strides;
-  bool flushes_subnormals = false;  // Arithmetic reads those of float32 as zero.
+  bool flushes_subnormals = false;  // Arithmetic reads float32 subnormals as zero.
+
+  // Out of line, because the ops would otherwise compile this code thousands of times.
+  Array();
+  Array(const Array& other);
+  Array(Array&& other) noexcept;
+  Array& operator=(const Array& other);
+  Array& operator=(Array&& other) noexcept;
+  ~Array();
 
   static Array dense(void* memory, oc_dtype dtype, const Shape& shape);
   static Array over(void* memory, const Tensor& tensor);
@@ -31,7 +39,7 @@ struct Array {
   bool is_dense() const;
 
   Array permuted(const Axes& order) const;
-  // These axes, in this order, after all the others.
+  // Moves these axes to the end, in this order.
   Array with_last(const Axes& axes) const;
   // The last two axes swapped.
   Array transposed() const;
@@ -41,8 +49,12 @@ struct Array {
   Array broadcast_to(const Shape& target) const;
   Array sliced(int axis, int64_t first, int64_t count) const;
   Array flipped(int axis) const;
-  // Of a dense array only.
+  // The array must be dense.
   Array reshaped(const Shape& target) const;
+
+ private:
+  Array(void* memory, int64_t offset, oc_dtype dtype, Shape shape, Shape strides,
+        bool flushes_subnormals = false);
 };
 
 }  // namespace opconform::kernels

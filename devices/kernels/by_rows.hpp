@@ -1,4 +1,4 @@
-// A `value_at` for map in two parts, so that a device may do what a row has in common only once.
+// A `value_at` for map in two parts, so that a device can do a row's shared work only once.
 #pragma once
 
 #include <cstdint>

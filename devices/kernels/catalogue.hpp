@@ -14,7 +14,7 @@ namespace opconform::kernels {
 // What devices need to know in order to claim an op and to declare their relaxations.
 enum Trait : uint32_t {
   kMovesData = 1,           // Forward does no arithmetic on its data.
-  kGradientMovesData = 2,   // Nor does backward.
+  kGradientMovesData = 2,   // Backward does no arithmetic on its data.
   kAccumulates = 4,         // The op is a long sum.
   kMultipliesMatrices = 8,  // Through Engine::multiply.
   kDataDependentShape = 16,
@@ -47,12 +47,12 @@ struct Op {
   void run(Engine& engine, const Call& call) const;
 };
 
-// By name.
+// All ops, sorted by name.
 const std::vector<Op>& catalogue();
 // Throws Invalid if there is none.
 const Op& op_named(std::string_view name);
 
-// A static one of these adds ops to the catalogue.
+// Define a static object of this type to add ops to the catalogue.
 struct Definitions {
   Definitions(std::initializer_list<Op> ops);
 };

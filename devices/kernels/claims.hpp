@@ -13,16 +13,16 @@ namespace opconform::kernels {
 // max_workers for a device that lives inside its worker.
 inline constexpr uint32_t kAnyNumberOfWorkers = 1024;
 
-// A list as the ABI spells it.
+// Joins the items with spaces, which is the ABI's form for lists.
 inline std::string as_list(const std::vector<std::string>& items) {
   std::string list;
   for (const std::string& item : items) list += (list.empty() ? "" : " ") + item;
   return list;
 }
 
-// One op in one direction and dtype: the grain at which devices differ.
+// One op in one direction and dtype. A device makes its claims cell by cell.
 struct Cell {
-  const Op* op;  // Into the catalogue.
+  const Op* op;  // Points into the catalogue.
   uint32_t direction;
   oc_dtype dtype;
 

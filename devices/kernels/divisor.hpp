@@ -7,7 +7,7 @@
 
 namespace opconform::kernels {
 
-// Acts as its value, except that what it divides must not be negative.
+// Converts to its value. The dividend of / and % must not be negative.
 class Divisor {
  public:
   Divisor() = default;

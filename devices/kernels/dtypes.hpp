@@ -3,12 +3,16 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <iterator>
 #include <opconform/dtype.hpp>
 #include <string>
+
+#include "devices/kernels/dtype_table.hpp"
 
 namespace opconform::kernels {
 
 struct DTypes {
+  static_assert(std::size(kDTypes) <= 32);
   uint32_t members = 0;  // A bit per entry of kDTypes.
 
   constexpr DTypes() = default;
@@ -28,15 +32,7 @@ struct DTypes {
   constexpr bool empty() const { return members == 0; }
   constexpr bool contains(oc_dtype dtype) const { return !(*this & DTypes{dtype}).empty(); }
 
-  std::string names(char separator = ' ') const {
-    std::string list;
-    for (const NamedDType& entry : kDTypes) {
-      if (!contains(entry.dtype)) continue;
-      if (!list.empty()) list += separator;
-      list += entry.name;
-    }
-    return list;
-  }
+  std::string names(char separator = ' ') const;
 
  private:
   static constexpr DTypes of(uint32_t members) {
@@ -46,25 +42,29 @@ struct DTypes {
   }
 };
 
-inline constexpr DTypes kHalves{OC_FLOAT16, OC_BFLOAT16};
-inline constexpr DTypes kFloats = kHalves | DTypes{OC_FLOAT32, OC_FLOAT64};
-inline constexpr DTypes kFloat8s{OC_FLOAT8_E4M3FN, OC_FLOAT8_E5M2};
-inline constexpr DTypes kIntegers{OC_INT8, OC_UINT8, OC_INT16, OC_INT32, OC_INT64};
+template <class... Rows>
+constexpr DTypes dtypes_of_kind(DTypeKind kind, DTypeRows<Rows...>) {
+  return ((Rows::kKind == kind ? DTypes{Rows::kDType} : DTypes{}) | ...);
+}
+
+inline constexpr DTypes kHalves = dtypes_of_kind(DTypeKind::kHalf, DTypeTable{});
+inline constexpr DTypes kFloats = kHalves | dtypes_of_kind(DTypeKind::kFloat, DTypeTable{});
+inline constexpr DTypes kFloat8s = dtypes_of_kind(DTypeKind::kFloat8, DTypeTable{});
+inline constexpr DTypes kIntegers = dtypes_of_kind(DTypeKind::kInteger, DTypeTable{});
 inline constexpr DTypes kNumbers = kFloats | kIntegers;
 inline constexpr DTypes kNumbersAndBool = kNumbers | DTypes{OC_BOOL};
 inline constexpr DTypes kEveryDType = kNumbersAndBool | kFloat8s;
 
-// An element's bit pattern, for ops that move data without looking at it.
-using Bits = uint64_t;
+// float32 for itself and narrower floats, float64 for itself, and int64 for integers and bool.
+oc_dtype compute_dtype(oc_dtype dtype);
 
-// float32 for it and narrower floats, float64 for itself, int64 for integers and bool.
-constexpr oc_dtype compute_dtype(oc_dtype dtype) {
-  if (dtype == OC_FLOAT64) return OC_FLOAT64;
-  const oc_dtype code = OC_DTYPE_CODE(dtype);
-  const bool integral =
-      dtype == OC_BOOL || code == OC_DTYPE_CODE(OC_INT8) || code == OC_DTYPE_CODE(OC_UINT8);
-  return integral ? OC_INT64 : OC_FLOAT32;
-}
+// Both ends are included.
+struct IntegerRange {
+  int64_t lowest, highest;
+};
+
+// `dtype` is one of kIntegers.
+IntegerRange integer_range(oc_dtype dtype);
 
 // Calls `action` with a zero of the dtype's compute type.
 template <class Action>

@@ -21,4 +21,18 @@ Layout::Layout(const Array& array) {
   }
 }
 
+template <class T>
+Elements<T>::Elements(const Array& array)
+    : layout_(array),
+      data_(array.data()),
+      dtype_(array.dtype),
+      flushes_subnormals_(array.flushes_subnormals),
+      is_plain_(layout_.is_dense() && OC_DTYPE_BYTES(dtype_) == sizeof(T) && !flushes_subnormals_) {
+}
+
+template Elements<float>::Elements(const Array&);
+template Elements<double>::Elements(const Array&);
+template Elements<int64_t>::Elements(const Array&);
+template Elements<Bits>::Elements(const Array&);
+
 }  // namespace opconform::kernels

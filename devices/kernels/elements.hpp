@@ -9,9 +9,9 @@
 
 #include "devices/kernels/array.hpp"
 #include "devices/kernels/divisor.hpp"
+#include "devices/kernels/dtype_table.hpp"
 #include "devices/kernels/dtypes.hpp"
 #include "devices/kernels/host_device.hpp"
-#include "devices/kernels/narrow_float.hpp"
 
 namespace opconform::kernels {
 
@@ -27,6 +27,9 @@ class Layout {
 
   OC_HOST_DEVICE int64_t offset(int64_t position) const {
     int64_t offset = 0;
+#ifdef __CUDA_ARCH__
+#pragma unroll 1  // Most arrays have one or two axes left after merging.
+#endif
     for (int axis = 0; axis < outermost_; ++axis) {
       const int64_t outer = position / extents_[axis];
       offset += (position - outer * extents_[axis]) * strides_[axis];
@@ -55,45 +58,24 @@ class Layout {
 template <class T>
 class Elements {
  public:
-  explicit Elements(const Array& array)
-      : layout_(array),
-        data_(array.data()),
-        dtype_(array.dtype),
-        flushes_subnormals_(array.flushes_subnormals),
-        is_plain_(layout_.is_dense() && OC_DTYPE_BYTES(dtype_) == sizeof(T) &&
-                  !flushes_subnormals_) {}
+  explicit Elements(const Array& array);
 
-  OC_HOST_DEVICE T operator[](int64_t position) const {
-    if (is_plain_) return at<T>(position);
-    const int64_t offset = layout_.offset(position);
-    if constexpr (std::is_same_v<T, float>) {
-      const float value = load_float(offset);
-      return flushes_subnormals_ ? flush_subnormal(value) : value;
-    } else if constexpr (std::is_same_v<T, double>) {
-      return at<double>(offset);
-    } else if constexpr (std::is_same_v<T, int64_t>) {
-      return load_integer(offset);
-    } else {
-      return load_bits(offset);
-    }
+  OC_HOST_DEVICE OC_ALWAYS_INLINE T operator[](int64_t position) const {
+    return is_plain_ ? at<T>(position) : decoded(position);
   }
 
-  OC_HOST_DEVICE void store(int64_t position, T value) const {
+  OC_HOST_DEVICE OC_OUT_OF_LINE void store(int64_t position, T value) const {
     const int64_t offset = layout_.offset(position);
-    if constexpr (std::is_same_v<T, float>) {
-      store_float(offset, value);
-    } else if constexpr (std::is_same_v<T, double>) {
-      at<double>(offset) = value;
-    } else {
-      store_bits(offset, static_cast<Bits>(value));
-    }
+    with_codec_for<T>(dtype_, [&](auto codec) {
+      at<typename decltype(codec)::Stored>(offset) = codec.encode(value);
+    });
   }
 
   const Layout& layout() const { return layout_; }
   void* data() const { return data_; }
   oc_dtype dtype() const { return dtype_; }
   bool flushes_subnormals() const { return flushes_subnormals_; }
-  // Whether data() is a C array of the very values.
+  // Whether data() is a dense C array of T, which needs no conversion.
   bool is_plain() const { return is_plain_; }
 
  private:
@@ -102,46 +84,18 @@ class Elements {
     return static_cast<Stored*>(data_)[offset];
   }
 
-  OC_HOST_DEVICE float load_float(int64_t offset) const {
-    if (dtype_ == OC_FLOAT32) return at<float>(offset);
-    const uint16_t bits = at<uint16_t>(offset);
-    return dtype_ == OC_FLOAT16 ? Float16::decode(bits) : BFloat16::decode(bits);
-  }
-
-  OC_HOST_DEVICE void store_float(int64_t offset, float value) const {
-    if (dtype_ == OC_FLOAT32) {
-      at<float>(offset) = value;
-    } else {
-      at<uint16_t>(offset) = static_cast<uint16_t>(dtype_ == OC_FLOAT16 ? Float16::encode(value)
-                                                                        : BFloat16::encode(value));
+  // On a GPU, this and `store` are out of line. Otherwise the index arithmetic and the codecs would
+  // be most of the code of each of several hundred kernels.
+  OC_HOST_DEVICE OC_INLINE_ON_HOST T decoded(int64_t position) const {
+    const int64_t offset = layout_.offset(position);
+    T value = 0;
+    with_codec_for<T>(dtype_, [&](auto codec) {
+      value = codec.decode(at<typename decltype(codec)::Stored>(offset));
+    });
+    if constexpr (std::is_same_v<T, float>) {
+      if (flushes_subnormals_) return flush_subnormal(value);
     }
-  }
-
-  OC_HOST_DEVICE int64_t load_integer(int64_t offset) const {
-    if (dtype_ == OC_INT64) return at<int64_t>(offset);
-    if (dtype_ == OC_INT32) return at<int32_t>(offset);
-    if (dtype_ == OC_INT16) return at<int16_t>(offset);
-    if (dtype_ == OC_INT8) return at<int8_t>(offset);
-    return at<uint8_t>(offset);
-  }
-
-  OC_HOST_DEVICE Bits load_bits(int64_t offset) const {
-    if (OC_DTYPE_BYTES(dtype_) == 8) return at<uint64_t>(offset);
-    if (OC_DTYPE_BYTES(dtype_) == 4) return at<uint32_t>(offset);
-    if (OC_DTYPE_BYTES(dtype_) == 2) return at<uint16_t>(offset);
-    return at<uint8_t>(offset);
-  }
-
-  OC_HOST_DEVICE void store_bits(int64_t offset, Bits bits) const {
-    if (OC_DTYPE_BYTES(dtype_) == 8) {
-      at<uint64_t>(offset) = bits;
-    } else if (OC_DTYPE_BYTES(dtype_) == 4) {
-      at<uint32_t>(offset) = static_cast<uint32_t>(bits);
-    } else if (OC_DTYPE_BYTES(dtype_) == 2) {
-      at<uint16_t>(offset) = static_cast<uint16_t>(bits);
-    } else {
-      at<uint8_t>(offset) = static_cast<uint8_t>(bits);
-    }
+    return value;
   }
 
   Layout layout_;

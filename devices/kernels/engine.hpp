@@ -40,9 +40,11 @@ class Engine {
   virtual Array place(const Operand& operand, const Tensor& tensor) = 0;
   // Dense, with unspecified contents.
   virtual Array scratch(oc_dtype dtype, const Shape& shape) = 0;
-  // Likewise, for values that an op could do without and keeps only to save time. A simulator
-  // need not count them against the memory of its hardware.
-  virtual Array shortcut(oc_dtype dtype, const Shape& shape) { return scratch(dtype, shape); }
+  // Scratch for values that an op could recompute and keeps only to save time. A simulator need
+  // not count it against the memory of its hardware.
+  virtual Array uncounted_scratch(oc_dtype dtype, const Shape& shape) {
+    return scratch(dtype, shape);
+  }
 
   // One result per row.
   virtual void reduce(Fold fold, const Array& result, const Array& terms, int64_t length) = 0;
@@ -53,7 +55,7 @@ class Engine {
   // [batch..., m, k] by [batch..., k, n]; the factors have the same batch extents and dtype.
   virtual void multiply(const Array& result, const Array& left, const Array& right) = 0;
 
-  // Waits for one int64 element. Nothing during compilation, when there is no data.
+  // Waits for one int64 element. Returns nothing during compilation, when there is no data.
   virtual std::optional<int64_t> read(const Array& element) = 0;
 };
 

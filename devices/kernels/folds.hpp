@@ -34,7 +34,7 @@ struct ProductFold {
   OC_HOST_DEVICE static Result finish(State state) { return state; }
 };
 
-// The maximum, or else the minimum.
+// The maximum if kLargest, and otherwise the minimum.
 template <class T, bool kLargest>
 struct ExtremeFold {
   using Term = T;
@@ -43,14 +43,16 @@ struct ExtremeFold {
   OC_HOST_DEVICE static bool displaces(T x, T y) {
     return kLargest ? exceeds(x, y) : undercuts(x, y);
   }
-  // Subtracting from -1 mirrors the lowest integer, as it does -infinity.
-  OC_HOST_DEVICE static State identity() { return kLargest ? bottom<T>() : -1 - bottom<T>(); }
+  // -1 - x turns the lowest integer into the highest, and -infinity into infinity.
+  OC_HOST_DEVICE static State identity() {
+    return kLargest ? lowest_value<T>() : -1 - lowest_value<T>();
+  }
   OC_HOST_DEVICE static State lift(T term, int64_t /*position*/) { return term; }
   OC_HOST_DEVICE State operator()(State a, State b) const { return displaces(b, a) ? b : a; }
   OC_HOST_DEVICE static Result finish(State state) { return state; }
 };
 
-// The position of the first such extreme.
+// The position of the first maximum or minimum.
 template <class T, bool kLargest>
 struct ArgExtremeFold {
   using Extreme = ExtremeFold<T, kLargest>;

@@ -9,6 +9,16 @@
 #define OC_HOST_DEVICE
 #endif
 
+#define OC_ALWAYS_INLINE inline __attribute__((always_inline))
+#define OC_OUT_OF_LINE __attribute__((noinline))
+
+// For code that the host's loops need inlined, but that is too large to copy into each GPU kernel.
+#ifdef __CUDACC__
+#define OC_INLINE_ON_HOST OC_OUT_OF_LINE
+#else
+#define OC_INLINE_ON_HOST OC_ALWAYS_INLINE
+#endif
+
 namespace opconform::kernels {
 
 // std::bit_cast, which device code cannot call.

@@ -55,8 +55,12 @@ Array Job::result(size_t index, oc_dtype dtype, const Shape& shape) const {
   return place(Role::kResult, index, call.result(index, dtype, shape));
 }
 
+Array Job::result(const Shape& shape) const { return result(0, result_dtype(), shape); }
+
 Array Job::gradient(size_t index) const {
   return place(Role::kResult, index, call.gradient(index));
 }
+
+Attribute Job::attribute(const char* name) const { return call.attribute(name); }
 
 }  // namespace opconform::kernels

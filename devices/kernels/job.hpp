@@ -29,10 +29,10 @@ class Job {
   // The dtype of the op's first data input, or int32 under a claim with `out=int32`.
   oc_dtype result_dtype() const;
   // The first result.
-  Array result(const Shape& shape) const { return result(0, result_dtype(), shape); }
+  Array result(const Shape& shape) const;
   Array gradient(size_t index) const;
 
-  Attribute attribute(const char* name) const { return call.attribute(name); }
+  Attribute attribute(const char* name) const;
 
   template <class T>
   Array scratch(const Shape& shape) const {

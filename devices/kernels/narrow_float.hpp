@@ -55,7 +55,7 @@ struct NarrowFloat {
   }
 
   // What `encode` gives, without branches, so that a loop over it can be vectorised.
-  static uint32_t encode_float(float value) {
+  OC_HOST_DEVICE static uint32_t encode_float(float value) {
     constexpr int kDropped = 23 - kFractionBits;
     const auto bits = same_bits<uint32_t>(value);
     const auto magnitude = static_cast<int32_t>(bits & 0x7fffffff);

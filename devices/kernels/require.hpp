@@ -1,30 +1,32 @@
 // Refusing an invalid call, with the offending values in the message.
 #pragma once
 
-#include <opconform/errors.hpp>
+#include <concepts>
+#include <cstdint>
 #include <opconform/tensor.hpp>
 #include <string>
-#include <type_traits>
+#include <string_view>
 
 namespace opconform::kernels {
 
-template <class Part>
-void append_part(std::string& message, const Part& part) {
-  if constexpr (std::is_arithmetic_v<Part>) {
-    message += std::to_string(part);
-  } else if constexpr (std::is_same_v<Part, Shape>) {
-    message += to_string(part);
-  } else {
-    message += part;
-  }
+// These are out of line, so that the hundreds of checks do not each compile their own formatting.
+void append_part(std::string& message, std::string_view text);
+void append_part(std::string& message, int64_t integer);
+void append_part(std::string& message, double real);
+void append_part(std::string& message, const Shape& shape);
+[[noreturn]] void throw_invalid(const std::string& message);
+
+template <std::integral Integer>
+void append_part(std::string& message, Integer integer) {
+  append_part(message, static_cast<int64_t>(integer));
 }
 
-// The parts are text, numbers and shapes.
+// Throws Invalid. The parts are text, numbers and shapes.
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
   std::string message;
   (append_part(message, parts), ...);
-  throw Invalid(message);
+  throw_invalid(message);
 }
 
 template <class... Parts>

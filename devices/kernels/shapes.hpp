@@ -20,7 +20,7 @@ Array rows_along(const Array& array, int axis);
 Axes axis_range(int first, int end);
 
 Shape broadcast_shapes(const Shape& a, const Shape& b);
-// The shape itself, unless an extent is negative or its elements cannot be counted.
+// Returns the shape. It is invalid if an extent is negative or the element count overflows.
 Shape checked_shape(const Shape& shape);
 
 // What a reduction's attributes mean for its first input, taken as at least 1-D.

@@ -17,7 +17,7 @@ struct Span {
 // Input positions, output positions and the kernel's taps are each numbered in row-major order
 // within one plane, that is, for one image and channel.
 struct Window {
-  // Those beyond the rank keep these values.
+  // Axes beyond the rank keep their default values. A `place` is an output index along the axis.
   struct Axis {
     Divisor input, output, kernel, stride, dilation;
     int64_t padding = 0;
@@ -70,34 +70,34 @@ struct Window {
     return row;
   }
 
-  // Where an input lies along each axis, and the outputs whose windows span it there.
+  // An input's index along each axis, and the range of outputs whose windows cover that index.
   template <int kRank>
-  struct Reach {
+  struct CoveringWindows {
     int64_t plane;
     int64_t row;  // Numbered across all planes.
     int64_t at[kRank];
     Span places[kRank];
   };
 
-  // For all axes but the last.
+  // Fills in all axes but the last.
   template <int kRank>
-  OC_HOST_DEVICE Reach<kRank> reach_of_row(int64_t row) const {
-    Reach<kRank> reach{row, row, {}, {}};
+  OC_HOST_DEVICE CoveringWindows<kRank> windows_over_row(int64_t row) const {
+    CoveringWindows<kRank> covering{row, row, {}, {}};
     for (int i = kRank - 2; i >= 0; --i) {
-      reach.at[i] = reach.plane % axes[i].input;
-      reach.plane = reach.plane / axes[i].input;
-      reach.places[i] = axes[i].outputs_over(reach.at[i]);
+      covering.at[i] = covering.plane % axes[i].input;
+      covering.plane = covering.plane / axes[i].input;
+      covering.places[i] = axes[i].outputs_over(covering.at[i]);
     }
-    return reach;
+    return covering;
   }
 
   // Calls visit(output, tap) for each window that has a tap on this column of the row.
   template <int kRank, class Visit>
-  OC_HOST_DEVICE void for_each_target(Reach<kRank> reach, int64_t column,
+  OC_HOST_DEVICE void for_each_target(CoveringWindows<kRank> covering, int64_t column,
                                       const Visit& visit) const {
-    reach.at[kRank - 1] = column;
-    reach.places[kRank - 1] = axes[kRank - 1].outputs_over(column);
-    visit_targets<kRank - 1>(reach.at, reach.places, visit, 0, 0, 1, 1);
+    covering.at[kRank - 1] = column;
+    covering.places[kRank - 1] = axes[kRank - 1].outputs_over(column);
+    visit_targets<kRank - 1>(covering.at, covering.places, visit, 0, 0, 1, 1);
   }
 
   int rank = 0;

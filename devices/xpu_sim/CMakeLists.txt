@@ -1,6 +1,7 @@
 add_library(opconform_xpu_model STATIC address_space.cpp card.cpp cluster.cpp)
 target_link_libraries(opconform_xpu_model PUBLIC opconform_host_kernels)
 opconform_expose_folder(opconform_xpu_model devices/xpu_sim)
+opconform_compile_together(opconform_xpu_model)
 
 opconform_add_device(xpu_sim plugin.cpp)
 target_link_libraries(xpu_sim_device PRIVATE opconform_xpu_model)

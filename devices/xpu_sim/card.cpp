@@ -17,6 +17,8 @@ Address address_of(void* handle, uint64_t offset) {
   return std::bit_cast<Address>(handle) + offset;
 }
 
+}  // namespace
+
 // Owns the allocations that a launch makes for itself.
 class Workspace {
  public:
@@ -33,8 +35,6 @@ class Workspace {
   AddressSpace& memory_;
   std::vector<Address> addresses_;
 };
-
-}  // namespace
 
 // Collects an op's steps, so that a call that is refused half-way queues nothing.
 class Card::Launch final : public kernels::HostEngine {

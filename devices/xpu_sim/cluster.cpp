@@ -41,7 +41,7 @@ float sum_in_lanes(const float* terms, int64_t count) {
 
 }  // namespace
 
-void Cluster::spread(int64_t count, const kernels::BlockWork& work) {
+void Cluster::for_each_block(int64_t count, const kernels::BlockWork& work) {
   for (int64_t core = 0; core < kCores; ++core) {
     for (int64_t first = core * kChunk; first < count; first += kCores * kChunk) {
       work(first, std::min(kChunk, count - first), local_memory_[core]);
@@ -55,7 +55,7 @@ float Cluster::sum(int64_t length, const kernels::Producer<float>& terms) {
     terms(first, count, static_cast<float*>(local));
     per_core[first / kChunk % kCores] += sum_in_lanes(static_cast<float*>(local), count);
   };
-  spread(length, std::cref(add_chunk));
+  for_each_block(length, std::cref(add_chunk));
   return sum_in_lanes(per_core, kCores);
 }
 

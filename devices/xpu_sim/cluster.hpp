@@ -20,7 +20,7 @@ class Cluster final : public kernels::Processor {
 
   explicit Cluster(Gemm gemm) : gemm_(gemm) {}
 
-  void spread(int64_t count, const kernels::BlockWork& work) override;
+  void for_each_block(int64_t count, const kernels::BlockWork& work) override;
   float sum(int64_t length, const kernels::Producer<float>& terms) override;
   int64_t scan_block(int64_t /*length*/) const override { return kChunk; }
   double load_factor(std::span<float> factor) override;

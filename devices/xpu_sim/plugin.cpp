@@ -1,4 +1,4 @@
-// xpu_sim: what the simulated card claims, and which corners it cuts for each claim.
+// xpu_sim: what the simulated card claims, and the relaxations that it declares.
 #include <memory>
 #include <opconform/device.hpp>
 #include <string>

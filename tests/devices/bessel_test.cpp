@@ -1,4 +1,4 @@
-#include "devices/kernels/ops/bessel.hpp"
+#include "devices/kernels/functions/bessel.hpp"
 
 #include <gtest/gtest.h>
 

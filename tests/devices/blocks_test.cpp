@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "devices/kernels/map.hpp"
+#include "devices/kernels/host/map.hpp"
 
 namespace opconform::kernels {
 namespace {
@@ -65,7 +65,7 @@ void expect_what_elements_do(DTypes dtypes) {
 }
 
 TEST(Blocks, LoadAndStoreWhatElementsDo) {
-  expect_what_elements_do<float>(kFloats - DTypes{OC_FLOAT64});
+  expect_what_elements_do<float>((kFloats | kFloat8s) - DTypes{OC_FLOAT64});
   expect_what_elements_do<double>({OC_FLOAT64});
   expect_what_elements_do<int64_t>(kIntegers | DTypes{OC_BOOL});
   expect_what_elements_do<Bits>(kEveryDType);

@@ -17,7 +17,7 @@ dim3 next_grid;
 dim3 next_block;
 
 // Turns a host address into a device one, which lies outside the process, and back.
-void* across(const void* address) {
+void* toggle_address_space(const void* address) {
   return std::bit_cast<void*>(std::bit_cast<uintptr_t>(address) ^ (uintptr_t{1} << 54));
 }
 
@@ -90,10 +90,10 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) { ret
 cudaError_t cudaMalloc(void** memory, size_t bytes) {
   void* block = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
   if (block == nullptr) return last_error = cudaErrorMemoryAllocation;
-  return answer(memory, across(std::memset(block, 0, bytes)));
+  return answer(memory, toggle_address_space(std::memset(block, 0, bytes)));
 }
 cudaError_t cudaFree(void* memory) {
-  std::free(across(memory));
+  std::free(toggle_address_space(memory));
   return cudaSuccess;
 }
 cudaError_t cudaMallocAsync(void** memory, size_t bytes, cudaStream_t) {
@@ -103,7 +103,8 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t) { return cudaFree(memory);
 cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t) {
   const bool uploads = kind == cudaMemcpyHostToDevice;
-  std::memcpy(uploads ? across(target) : target, uploads ? source : across(source), bytes);
+  std::memcpy(uploads ? toggle_address_space(target) : target,
+              uploads ? source : toggle_address_space(source), bytes);
   return cudaSuccess;
 }
 

@@ -3,7 +3,7 @@
 
 #include "devices/cpu/recipes/recipes.hpp"
 
-namespace opconform::cpu {
+namespace opconform::cpu::binary_recipes {
 namespace {
 
 using dnnl::algorithm;
@@ -60,4 +60,4 @@ const Recipes kRecipes{
 };
 
 }  // namespace
-}  // namespace opconform::cpu
+}  // namespace opconform::cpu::binary_recipes

@@ -2,7 +2,7 @@
 #include "devices/cpu/recipes/recipes.hpp"
 #include "devices/kernels/shapes.hpp"
 
-namespace opconform::cpu {
+namespace opconform::cpu::conversion_recipes {
 namespace {
 
 using dnnl::algorithm;
@@ -16,7 +16,7 @@ void cast(Planner& planner) {
 
 bool is_per_axis(const Call& call) { return call.input(1).rank() > 0; }
 
-// For the data as whole multiples of the scale.
+// A temporary for the data as whole multiples of the scale.
 Buffer steps_in(const Planner& planner, oc_dtype dtype) {
   return planner.temporary(dense_layout(dtype, planner.call.input(0).shape()));
 }
@@ -56,7 +56,7 @@ void dequantize_along_axis(Planner& planner) {
   combine(planner, planner.write(planner.result()), steps, algorithm::binary_mul, 1);
 }
 
-// One reorder would add the zero point before it rounds, which sends ties another way. So one
+// One reorder would add the zero point before it rounds, which rounds ties differently. So one
 // scales and rounds, and another shifts and saturates.
 void quantize(Planner& planner) {
   if (is_per_axis(planner.call)) return quantize_along_axis(planner);
@@ -91,4 +91,4 @@ const Recipes kRecipes{
 };
 
 }  // namespace
-}  // namespace opconform::cpu
+}  // namespace opconform::cpu::conversion_recipes

@@ -2,7 +2,7 @@
 #include "devices/cpu/recipes/recipes.hpp"
 #include "devices/cpu/recipes/sliding.hpp"
 
-namespace opconform::cpu {
+namespace opconform::cpu::convolution_recipes {
 namespace {
 
 using dnnl::prop_kind;
@@ -109,4 +109,4 @@ const Recipes kRecipes{
 };
 
 }  // namespace
-}  // namespace opconform::cpu
+}  // namespace opconform::cpu::convolution_recipes

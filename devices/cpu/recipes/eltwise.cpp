@@ -3,7 +3,7 @@
 
 #include "devices/cpu/recipes/recipes.hpp"
 
-namespace opconform::cpu {
+namespace opconform::cpu::eltwise_recipes {
 namespace {
 
 using dnnl::algorithm;
@@ -125,4 +125,4 @@ const Recipes kRecipes{
 };
 
 }  // namespace
-}  // namespace opconform::cpu
+}  // namespace opconform::cpu::eltwise_recipes

@@ -4,7 +4,7 @@
 #include "devices/cpu/recipes/recipes.hpp"
 #include "devices/kernels/shapes.hpp"
 
-namespace opconform::cpu {
+namespace opconform::cpu::matmul_recipes {
 namespace {
 
 using dnnl::algorithm;
@@ -112,4 +112,4 @@ const Recipes kRecipes{
 };
 
 }  // namespace
-}  // namespace opconform::cpu
+}  // namespace opconform::cpu::matmul_recipes

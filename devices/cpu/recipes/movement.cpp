@@ -4,7 +4,7 @@
 #include "devices/cpu/recipes/recipes.hpp"
 #include "devices/kernels/shapes.hpp"
 
-namespace opconform::cpu {
+namespace opconform::cpu::movement_recipes {
 namespace {
 
 void reorder(Planner& planner, const Value& target, const Value& source) {
@@ -37,7 +37,7 @@ int axis_in(const Planner& planner, const Value& whole) {
   return kernels::resolve_axis(planner.call.attribute("axis").integer(), whole.array.rank());
 }
 
-// The parts of a stack lack the axis.
+// The inputs of `stack` do not have the joined axis, so this adds it.
 Value as_part(const Value& value, const Value& whole, int axis) {
   return value.array.rank() < whole.array.rank() ? value.with(value.array.unsqueezed(axis)) : value;
 }
@@ -104,4 +104,4 @@ const Recipes kRecipes{
 };
 
 }  // namespace
-}  // namespace opconform::cpu
+}  // namespace opconform::cpu::movement_recipes

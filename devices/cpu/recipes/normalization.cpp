@@ -4,7 +4,7 @@
 #include "devices/cpu/recipes/recipes.hpp"
 #include "devices/kernels/shapes.hpp"
 
-namespace opconform::cpu {
+namespace opconform::cpu::normalization_recipes {
 namespace {
 
 using dnnl::normalization_flags;
@@ -53,7 +53,7 @@ class Normalizer {
     read_parameter(form_.weight + 1, DNNL_ARG_SHIFT, normalization_flags::use_shift);
   }
 
-  // With the statistics of the data.
+  // Normalises with statistics that it computes from the data.
   void run() {
     shared_.emplace_back(DNNL_ARG_VARIANCE, planner_.temporary(form_.operands.statistics));
     if (form_.operands.kind != Kind::kRms) {
@@ -65,7 +65,7 @@ class Normalizer {
     backward();
   }
 
-  // With those inputs as statistics.
+  // Normalises with these inputs as the statistics.
   void run_with(size_t mean, size_t variance) {
     read_parameter(mean, DNNL_ARG_MEAN, normalization_flags::use_global_stats);
     read_parameter(variance, DNNL_ARG_VARIANCE, normalization_flags::use_global_stats);
@@ -144,4 +144,4 @@ const Recipes kRecipes{
 };
 
 }  // namespace
-}  // namespace opconform::cpu
+}  // namespace opconform::cpu::normalization_recipes

@@ -4,7 +4,7 @@
 #include "devices/cpu/recipes/recipes.hpp"
 #include "devices/cpu/recipes/sliding.hpp"
 
-namespace opconform::cpu {
+namespace opconform::cpu::pooling_recipes {
 namespace {
 
 using dnnl::algorithm;
@@ -24,7 +24,7 @@ struct Extents {
   Shape input, output;
 };
 
-// large / small, which must be whole.
+// large / small along each axis. Each ratio must be an integer.
 Shape ratios(Shape large, const Shape& small) {
   for (size_t i = 0; i < large.size(); ++i) {
     if (large[i] % small[i] != 0) throw NoPrimitive();
@@ -38,9 +38,9 @@ api::Sliding window(const Planner& planner, const Shape& dilation) {
   const Extents extents(planner);
   api::Sliding s = sliding_of(planner.call, planner.call.attribute("kernel").integers(), dilation);
   for (size_t i = 0; i < s.kernel.size(); ++i) {
-    const int64_t reach =
+    const int64_t covering =
         (extents.output[i] - 1) * s.strides[i] + (s.kernel[i] - 1) * dilation[i] + 1;
-    s.after[i] = std::max(s.before[i], reach - extents.input[i] - s.before[i]);
+    s.after[i] = std::max(s.before[i], covering - extents.input[i] - s.before[i]);
   }
   return s;
 }
@@ -132,4 +132,4 @@ const Recipes kRecipes{
 };
 
 }  // namespace
-}  // namespace opconform::cpu
+}  // namespace opconform::cpu::pooling_recipes

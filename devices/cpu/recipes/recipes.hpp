@@ -20,12 +20,12 @@ inline constexpr kernels::DTypes kOneDnnDTypes = kOneDnnNumbers | kOneDnnBool;
 
 struct OpRecipes {
   std::string_view op;
-  kernels::DTypes dtypes;  // For which the primitive has the op's meaning.
+  kernels::DTypes dtypes;  // Those for which the primitive computes this op.
   Recipe forward;
   Recipe backward;  // Empty if oneDNN has none.
 };
 
-// A static one of these registers recipes.
+// Define a static object of this type to register recipes.
 struct Recipes {
   Recipes(std::initializer_list<OpRecipes> ops);
 };

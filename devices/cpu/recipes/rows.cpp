@@ -4,7 +4,7 @@
 #include "devices/cpu/recipes/recipes.hpp"
 #include "devices/kernels/shapes.hpp"
 
-namespace opconform::cpu {
+namespace opconform::cpu::rows_recipes {
 namespace {
 
 using dnnl::algorithm;
@@ -62,4 +62,4 @@ const Recipes kRecipes{
 };
 
 }  // namespace
-}  // namespace opconform::cpu
+}  // namespace opconform::cpu::rows_recipes

@@ -4,10 +4,10 @@
 #include "devices/faulty/attributes.hpp"
 #include "devices/faulty/named/named.hpp"
 #include "devices/faulty/views.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::faulty {
+namespace opconform::faulty::memory_faults {
 namespace {
 
 void erfinv_ignores_offset(const Call& call) {
@@ -47,10 +47,10 @@ void softmax_race(const Call& call) {
   static int64_t launches = 0;
   const int64_t first = ++launches;
   run(call, {.terms = [&](int64_t length) {
-        std::vector<int64_t> places(length);
+        std::vector<int64_t> indices(length);
         const int64_t start = length > 32 ? first % ((length + 31) / 32) * 32 : 0;
-        for (int64_t i = 0; i < length; ++i) places[i] = (start + i) % length;
-        return places;
+        for (int64_t i = 0; i < length; ++i) indices[i] = (start + i) % length;
+        return indices;
       }});
 }
 
@@ -93,10 +93,10 @@ void softmax_overwrites_cotangent(const Call& call) {
   Numbers(call.cotangent()).update([&](int64_t i, Number g) { return g * y[i]; });
 }
 
-// The last kernel is kept under a key that holds its bound as printed.
+// The last kernel is cached under the printed value of `min`, so nearby values share a kernel.
 void clip_stale_cache(const Call& call) {
-  static std::optional<KeptAttribute> compiled;
-  KeptAttribute lowest(*oc_find_attribute(&call.raw(), "min"));
+  static std::optional<OwnedAttribute> compiled;
+  OwnedAttribute lowest(*oc_find_attribute(&call.raw(), "min"));
   if (!compiled || compiled->printed() != lowest.printed()) compiled = std::move(lowest);
   run_with(call, *compiled);
 }
@@ -127,4 +127,4 @@ const NamedFaults faults{
 };
 
 }  // namespace
-}  // namespace opconform::faulty
+}  // namespace opconform::faulty::memory_faults

@@ -23,7 +23,7 @@ inline std::map<std::string, NamedFault>& named_faults() {
   return faults;
 }
 
-// A static one of these adds faults.
+// Define a static object of this type to add faults.
 struct NamedFaults {
   NamedFaults(std::initializer_list<NamedFault> faults) {
     for (const NamedFault& fault : faults) named_faults().emplace(fault.name, fault);

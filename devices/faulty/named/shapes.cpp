@@ -6,10 +6,10 @@
 #include "devices/faulty/attributes.hpp"
 #include "devices/faulty/named/named.hpp"
 #include "devices/faulty/views.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::faulty {
+namespace opconform::faulty::shape_faults {
 namespace {
 
 constexpr int64_t kGridLimit = 65'536;
@@ -57,9 +57,9 @@ void attention_mask_wraps(const Call& call) {
   run_viewing(call, 3, [](HookedEngine& engine, Array mask) {
     for (int axis = 0; axis < mask.rank(); ++axis) {
       if (mask.shape[axis] <= kGridLimit) continue;
-      std::vector<int64_t> places(mask.shape[axis]);
-      for (size_t i = 0; i < places.size(); ++i) places[i] = i % kGridLimit;
-      mask = engine.taken(mask, axis, places);
+      std::vector<int64_t> indices(mask.shape[axis]);
+      for (size_t i = 0; i < indices.size(); ++i) indices[i] = i % kGridLimit;
+      mask = engine.gathered(mask, axis, indices);
     }
     return mask;
   });
@@ -157,7 +157,7 @@ void bitwise_and_broadcast(const Call& call) {
 
 // A negative axis is resolved against the input's rank, not the output's.
 void unsqueeze_negative_axis(const Call& call) {
-  KeptAttribute axes(*oc_find_attribute(&call.raw(), "axes"));
+  OwnedAttribute axes(*oc_find_attribute(&call.raw(), "axes"));
   if (call.input(0).rank() == 3 && axes.integers == Shape{-1}) axes.integers = {-2};
   run_with(call, axes);
 }
@@ -182,4 +182,4 @@ const NamedFaults faults{
 };
 
 }  // namespace
-}  // namespace opconform::faulty
+}  // namespace opconform::faulty::shape_faults

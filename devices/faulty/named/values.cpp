@@ -7,7 +7,7 @@
 #include "devices/faulty/views.hpp"
 #include "devices/kernels/shapes.hpp"
 
-namespace opconform::faulty {
+namespace opconform::faulty::value_faults {
 namespace {
 
 constexpr float kLargestExponent = 88.73F;
@@ -159,4 +159,4 @@ const NamedFaults faults{
 };
 
 }  // namespace
-}  // namespace opconform::faulty
+}  // namespace opconform::faulty::value_faults

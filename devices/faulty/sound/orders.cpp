@@ -44,7 +44,7 @@ constexpr auto kBlocked = []<class T>(Span<T> terms, Span<T> factors) {
   return pairwise<T>(lanes, {}, 0, lanes.size());
 };
 
-// Three runs, with FMA.
+// Three consecutive parts that are summed separately, with FMA.
 constexpr auto kSplitK = []<class T>(Span<T> terms, Span<T> factors) {
   std::array<T, 3> parts{};
   for (size_t i = 0; i < terms.size(); ++i) {

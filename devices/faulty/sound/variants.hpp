@@ -17,10 +17,10 @@ struct Variant {
 
 using Variants = std::map<std::string, Variant>;
 
-// Of every sum, matrix product and, through im2col, convolution.
+// Other orders of summation, for every sum, matrix product and convolution.
 Variants summation_orders();
 
-// Of softmax, variance and the mean.
+// Other formulas for softmax, variance and the mean.
 Variants other_formulas();
 
 // Widens every float to double, and rounds each result once.

@@ -6,38 +6,6 @@
 namespace opconform::kernels {
 namespace {
 
-template <class Value>
-struct Plain {
-  using Stored = Value;
-  static Stored decode(Stored stored) { return stored; }
-  static Stored encode_float(float value) { return value; }
-};
-
-template <class Format>
-struct Half : Format {
-  using Stored = uint16_t;
-};
-
-// Calls `action` with the format in which this dtype holds a T.
-template <class T, class Action>
-void with_format(oc_dtype dtype, Action action) {
-  if constexpr (std::is_same_v<T, float>) {
-    if (dtype == OC_FLOAT16) return action(Half<Float16>{});
-    if (dtype == OC_BFLOAT16) return action(Half<BFloat16>{});
-  }
-  if constexpr (std::is_same_v<T, int64_t>) {
-    if (dtype == OC_INT32) return action(Plain<int32_t>{});
-    if (dtype == OC_INT16) return action(Plain<int16_t>{});
-    if (dtype == OC_INT8) return action(Plain<int8_t>{});
-  }
-  if constexpr (std::is_integral_v<T>) {
-    if (OC_DTYPE_BYTES(dtype) == 4) return action(Plain<uint32_t>{});
-    if (OC_DTYPE_BYTES(dtype) == 2) return action(Plain<uint16_t>{});
-    if (OC_DTYPE_BYTES(dtype) == 1) return action(Plain<uint8_t>{});
-  }
-  return action(Plain<T>{});
-}
-
 // Calls visit(element, i) for the element at each position first + i.
 template <class Stored, class Visit>
 void for_each_element(const Layout& layout, Stored* data, int64_t first, int64_t count,
@@ -46,7 +14,7 @@ void for_each_element(const Layout& layout, Stored* data, int64_t first, int64_t
   for (int64_t done = 0; done < count;) {
     Stored* run = data + layout.offset(first + done);
     const int64_t length = std::min(layout.rest_of_run(first + done), count - done);
-    if (stride == 1) {  // These two are apart, so that they are vectorised.
+    if (stride == 1) {  // Strides 1 and 0 have loops of their own, which vectorise.
       for (int64_t i = 0; i < length; ++i) visit(run[i], done + i);
     } else if (std::is_const_v<Stored> && stride == 0) {
       std::remove_const_t<Stored> repeated = *run;
@@ -62,10 +30,10 @@ void for_each_element(const Layout& layout, Stored* data, int64_t first, int64_t
 
 template <class T>
 void load_block(const Elements<T>& source, int64_t first, int64_t count, T* block) {
-  with_format<T>(source.dtype(), [&]<class Format>(Format) {
-    using Stored = typename Format::Stored;
+  with_codec_for<T>(source.dtype(), [&]<class Codec>(Codec) {
+    using Stored = typename Codec::Stored;
     for_each_element(source.layout(), static_cast<const Stored*>(source.data()), first, count,
-                     [block](Stored element, int64_t i) { block[i] = T{Format::decode(element)}; });
+                     [block](Stored element, int64_t i) { block[i] = Codec::decode(element); });
   });
   if constexpr (std::is_same_v<T, float>) {
     if (source.flushes_subnormals()) std::transform(block, block + count, block, flush_subnormal);
@@ -74,16 +42,10 @@ void load_block(const Elements<T>& source, int64_t first, int64_t count, T* bloc
 
 template <class T>
 void store_block(const Elements<T>& target, int64_t first, int64_t count, const T* block) {
-  with_format<T>(target.dtype(), [&]<class Format>(Format) {
-    using Stored = typename Format::Stored;
+  with_codec_for<T>(target.dtype(), [&]<class Codec>(Codec) {
+    using Stored = typename Codec::Stored;
     for_each_element(target.layout(), static_cast<Stored*>(target.data()), first, count,
-                     [block](Stored& element, int64_t i) {
-                       if constexpr (std::is_same_v<T, float>) {
-                         element = static_cast<Stored>(Format::encode_float(block[i]));
-                       } else {
-                         element = static_cast<Stored>(block[i]);
-                       }
-                     });
+                     [block](Stored& element, int64_t i) { element = Codec::encode(block[i]); });
   });
 }
 

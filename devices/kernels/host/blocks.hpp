@@ -14,7 +14,7 @@ void load_block(const Elements<T>& source, int64_t first, int64_t count, T* bloc
 template <class T>
 void store_block(const Elements<T>& target, int64_t first, int64_t count, const T* block);
 
-// The values where they lie if they need no conversion, or else loaded into `buffer`.
+// Points into the source if its values need no conversion. Otherwise loads them into `buffer`.
 template <class T>
 const T* view_block(const Elements<T>& source, int64_t first, int64_t count, T* buffer) {
   if (source.is_plain()) return static_cast<const T*>(source.data()) + first;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "devices/kernels/host/blocks.hpp"
@@ -10,11 +9,8 @@
 #include "devices/kernels/host/sorter.hpp"
 
 namespace opconform::kernels {
-namespace {
 
-constexpr int64_t kBlock = Processor::kBlock;
-
-// Stores blocks of values to an array, by way of the processor's rounding.
+// Stores blocks of values to an array, after the processor has applied its own rounding.
 template <class T>
 class BlockStore {
  public:
@@ -30,6 +26,10 @@ class BlockStore {
  private:
   Elements<T> target_;
 };
+
+namespace {
+
+constexpr int64_t kBlock = Processor::kBlock;
 
 template <class F>
 typename F::Result fold_row(F fold, Processor& processor, const Elements<typename F::Term>& terms,
@@ -134,20 +134,21 @@ Step multiply_step(const Array& result, const Array& left, const Array& right) {
 }  // namespace
 
 template <class T>
-void HostEngine::map(const Array& result, Producer<T> values) {
-  submit([size = result.size(), values = std::move(values),
+void HostEngine::map(const Array& result, Produce<T> produce, const void* value_at, size_t bytes) {
+  const auto* start = static_cast<const std::byte*>(value_at);
+  submit([size = result.size(), produce, copy = std::vector<std::byte>(start, start + bytes),
           store = BlockStore<T>(result)](Processor& processor) {
-    processor.spread(size, [&](int64_t first, int64_t count, void* local) {
-      values(first, count, static_cast<T*>(local));
+    processor.for_each_block(size, [&](int64_t first, int64_t count, void* local) {
+      produce(copy.data(), first, count, static_cast<T*>(local));
       store(processor, first, count, static_cast<T*>(local));
     });
   });
 }
 
-template void HostEngine::map(const Array&, Producer<float>);
-template void HostEngine::map(const Array&, Producer<double>);
-template void HostEngine::map(const Array&, Producer<int64_t>);
-template void HostEngine::map(const Array&, Producer<Bits>);
+template void HostEngine::map(const Array&, Produce<float>, const void*, size_t);
+template void HostEngine::map(const Array&, Produce<double>, const void*, size_t);
+template void HostEngine::map(const Array&, Produce<int64_t>, const void*, size_t);
+template void HostEngine::map(const Array&, Produce<Bits>, const void*, size_t);
 
 void HostEngine::reduce(Fold fold, const Array& result, const Array& terms, int64_t length) {
   with_fold(fold, terms.dtype,

@@ -1,6 +1,7 @@
 // The engine of every device that computes on the host's CPU.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 
@@ -17,9 +18,14 @@ using Step = std::function<void(Processor&)>;
 // Steps run.
 class HostEngine : public Engine {
  public:
-  // T is a compute type or Bits. `values` is a Producer<T>.
+  // Writes what `value_at` gives for `count` positions, from `first` on, to `block`.
   template <class T>
-  void map(const Array& result, std::function<void(int64_t, int64_t, T*)> values);
+  using Produce = void (*)(const void* value_at, int64_t first, int64_t count, T* block);
+
+  // T is a compute type or Bits. The step keeps a copy of the bytes of `value_at`. This is not a
+  // std::function, because one for each of the ops' kernels is slow to compile.
+  template <class T>
+  void map(const Array& result, Produce<T> produce, const void* value_at, size_t bytes);
 
   void reduce(Fold fold, const Array& result, const Array& terms, int64_t length) override;
   void scan(Fold fold, const Array& result, const Array& terms, int64_t length) override;

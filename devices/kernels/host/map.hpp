@@ -1,13 +1,15 @@
-// `map` for devices that compute on the host. Include devices/kernels/map.hpp instead.
+// The definition of `map` for devices that compute on the host: a loop over blocks of positions.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "devices/kernels/by_rows.hpp"
 #include "devices/kernels/host/blocks.hpp"
 #include "devices/kernels/host/engine.hpp"
+#include "devices/kernels/map.hpp"
 #include "devices/kernels/zipped.hpp"
 
 namespace opconform::kernels {
@@ -41,12 +43,18 @@ void produce(const ByRows<RowAt, ValueAt>& rows, int64_t first, int64_t count,
   }
 }
 
+template <class ValueAt, class Result>
+void produce_from_copy(const void* value_at, int64_t first, int64_t count, Result* block) {
+  produce(*static_cast<const ValueAt*>(value_at), first, count, block);
+}
+
 template <class ValueAt>
 void map(Engine& engine, const Array& result, ValueAt value_at) {
   using T = decltype(value_at(int64_t{}));
-  static_cast<HostEngine&>(engine).map<T>(result, [=](int64_t first, int64_t count, T* block) {
-    produce(value_at, first, count, block);
-  });
+  static_assert(std::is_trivially_copyable_v<ValueAt> &&
+                alignof(ValueAt) <= alignof(std::max_align_t));
+  static_cast<HostEngine&>(engine).map<T>(result, produce_from_copy<ValueAt, T>, &value_at,
+                                          sizeof value_at);
 }
 
 }  // namespace opconform::kernels

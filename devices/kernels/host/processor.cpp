@@ -5,7 +5,7 @@
 
 namespace opconform::kernels {
 
-void Processor::spread(int64_t count, const BlockWork& work) {
+void Processor::for_each_block(int64_t count, const BlockWork& work) {
   alignas(double) std::byte local[kBlock * sizeof(double)];
   for (int64_t first = 0; first < count; first += kBlock) {
     work(first, std::min(kBlock, count - first), local);

@@ -27,8 +27,8 @@ class Processor {
 
   virtual ~Processor() = default;
 
-  // Covers `count` positions with blocks, in any order.
-  virtual void spread(int64_t count, const BlockWork& work);
+  // Cuts `count` positions into blocks, and calls `work` for each, in any order.
+  virtual void for_each_block(int64_t count, const BlockWork& work);
   virtual float sum(int64_t length, const Producer<float>& terms);
   // A running sum restarts after this many terms, and adds the total so far to each.
   virtual int64_t scan_block(int64_t /*length*/) const { return kBlock; }

@@ -2,11 +2,11 @@
 #include <cmath>
 #include <numbers>
 
-#include "devices/kernels/ops/elementwise.hpp"
-#include "devices/kernels/ops/logistic.hpp"
+#include "devices/kernels/functions/logistic.hpp"
 #include "devices/kernels/require.hpp"
+#include "devices/kernels/steps/elementwise.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::activation_ops {
 namespace {
 
 struct Relu {
@@ -22,7 +22,7 @@ struct LeakyRelu {
   double slope;
 };
 
-struct Leak {
+struct Prelu {
   OC_SCALAR T value(T x, T weight) const { return x < 0 ? weight * x : x; }
   OC_SCALAR T x_gradient(T g, T x, T weight) const { return x > 0 ? g : g * weight; }
   OC_SCALAR T y_gradient(T g, T x, T) const { return x > 0 ? 0 : g * x; }
@@ -129,8 +129,8 @@ const Definitions definitions{
     define<Unary<Hardswish>>("hardswish"),
     define<Unary<Logit>>("logit"),
     define<Unary<LeakyRelu>>("leaky_relu"),
-    define<Binary<Leak, on_channels>>("prelu"),
+    define<Binary<Prelu, on_channels>>("prelu"),
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::activation_ops

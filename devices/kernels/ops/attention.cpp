@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/exponentials.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/exponentials.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::attention_ops {
 namespace {
 
 constexpr size_t kMask = 3;
@@ -38,7 +38,7 @@ struct Mask {
 
   OC_HOST_DEVICE T operator[](int64_t i) const {
     if (!present) return 0;
-    return is_bool ? (keeps[i] != 0 ? 0 : bottom<T>()) : addends[i];
+    return is_bool ? (keeps[i] != 0 ? 0 : lowest_value<T>()) : addends[i];
   }
 
   bool is_bool;
@@ -85,11 +85,12 @@ Array attention_weights(const Job& job, const Operands<T>& operands) {
   const T scale = operands.scale;
   const Rows<T> rows(job, products, keys);
   const Array scores = rows.per_element([=] OC_HOST_DEVICE(int64_t i) {
-    return causal && i % keys > i / keys % length ? bottom<T>() : product[i] * scale + mask[i];
+    return causal && i % keys > i / keys % length ? lowest_value<T>()
+                                                  : product[i] * scale + mask[i];
   });
   const Exponentials<T> row = exponentiate(rows, scores);
   const auto softmax = [] OC_HOST_DEVICE(T largest, T weight, T total) {
-    return largest == bottom<T>() ? 0 : weight / total;
+    return largest == lowest_value<T>() ? 0 : weight / total;
   };
   const Array weights = rows.per_element(zipped(softmax, row.largest, row.weight, row.total));
   return weights.reshaped(products.shape);
@@ -131,4 +132,4 @@ const Definitions definitions{
     define<Attention>("attention", kMultipliesMatrices | kMultipliesIntermediates)};
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::attention_ops

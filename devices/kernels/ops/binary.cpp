@@ -1,10 +1,10 @@
 // Arithmetic on two inputs that broadcast.
 #include <cmath>
 
-#include "devices/kernels/ops/elementwise.hpp"
-#include "devices/kernels/ops/logistic.hpp"
+#include "devices/kernels/functions/logistic.hpp"
+#include "devices/kernels/steps/elementwise.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::binary_ops {
 namespace {
 
 struct Add {
@@ -115,7 +115,7 @@ struct Copysign {
 
 struct Logaddexp {
   OC_SCALAR T value(T x, T y) const {
-    const T gap = x == y ? 0 : std::fabs(x - y);  // Equal infinities are no distance apart.
+    const T gap = x == y ? 0 : std::fabs(x - y);  // inf - inf would be NaN.
     return Maximum().value(x, y) + std::log1p(std::exp(-gap));
   }
   OC_SCALAR T x_gradient(T g, T x, T y) const { return g * Sigmoid().value(x - y); }
@@ -140,4 +140,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::binary_ops

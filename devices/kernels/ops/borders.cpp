@@ -1,20 +1,21 @@
-// Ops that continue a tensor past its ends, or blank a part of it.
+// Ops that extend a tensor past its ends, or set a part of it to zero.
 #include <algorithm>
 #include <string_view>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/scatter.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/scatter.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::borders_ops {
 namespace {
 
 enum class Border { kReflect, kEdge, kWrap };
 
-// A result that shows, along each axis, its input from coordinate -shift on.
-struct Continuation {
+// Maps result coordinates to input coordinates. Along each axis, the result starts at the input's
+// coordinate -shift, and `border` says how a coordinate outside the input is brought back in.
+struct BorderMapping {
   struct Axis {
     Divisor input, output;
     int64_t shift;
@@ -58,32 +59,32 @@ struct Continuation {
   }
 };
 
-void continue_into(Engine& engine, const Array& result, const Array& input,
-                   const Continuation continuation) {
+void copy_with_borders(Engine& engine, const Array& result, const Array& input,
+                       const BorderMapping mapping) {
   const Elements<Bits> x(input);
-  const Continuation::Axis last = continuation.axes[std::max(continuation.rank - 1, 0)];
+  const BorderMapping::Axis last = mapping.axes[std::max(mapping.rank - 1, 0)];
   const auto start_of = [=] OC_HOST_DEVICE(int64_t row) {
-    return continuation.source_row(row) * last.input;
+    return mapping.source_row(row) * last.input;
   };
   const auto value_at = [=] OC_HOST_DEVICE(int64_t start, int64_t column) {
-    return x[start + continuation.coordinate(last, column)];
+    return x[start + mapping.coordinate(last, column)];
   };
   map(engine, result, by_rows(last.output, start_of, value_at));
 }
 
-void continue_input(const Job& job, const Continuation& continuation) {
-  continue_into(job.engine, job.result(continuation.result_shape()), job.input(0), continuation);
+void extend_input(const Job& job, const BorderMapping& mapping) {
+  copy_with_borders(job.engine, job.result(mapping.result_shape()), job.input(0), mapping);
 }
 
-// Folds the cotangent back, one axis at a time.
-void continue_backward(const Job& job, const Continuation continuation) {
+// Sums the cotangent onto the input elements that were copied, one axis at a time.
+void extend_backward(const Job& job, const BorderMapping mapping) {
   Array terms = job.cotangent();
-  for (int i = 0; i < continuation.rank; ++i) {
-    const Continuation::Axis axis = continuation.axes[i];
+  for (int i = 0; i < mapping.rank; ++i) {
+    const BorderMapping::Axis axis = mapping.axes[i];
     if (axis.input == axis.output) continue;
     const Array coordinates = job.scratch<int64_t>({axis.output});
     map(job.engine, coordinates,
-        [=] OC_HOST_DEVICE(int64_t at) { return continuation.coordinate(axis, at); });
+        [=] OC_HOST_DEVICE(int64_t at) { return mapping.coordinate(axis, at); });
     Shape shape = terms.shape;
     shape[i] = axis.input;
     const Array sums = job.engine.scratch(compute_dtype(terms.dtype), shape);
@@ -104,11 +105,11 @@ Border border_named(std::string_view mode) {
 
 bool pads_with_constant(const Job& job) { return job.attribute("mode").text() == "constant"; }
 
-Continuation padding(const Job& job) {
+BorderMapping padding(const Job& job) {
   const Shape shape = job.call.input(0).shape();
   const Shape before = job.attribute("before").integers();
   const Shape after = job.attribute("after").integers();
-  Continuation padded{border_named(job.attribute("mode").text())};
+  BorderMapping padded{border_named(job.attribute("mode").text())};
   require(before.size() == shape.size() && after.size() == shape.size(), "before ", before,
           " and after ", after, " do not suit shape ", shape);
   for (size_t i = 0; i < shape.size(); ++i) {
@@ -120,60 +121,60 @@ Continuation padding(const Job& job) {
   return padded;
 }
 
-Array interior(Array padded, const Continuation& continuation) {
-  for (int i = 0; i < continuation.rank; ++i) {
-    padded = padded.sliced(i, continuation.axes[i].shift, continuation.axes[i].input);
+Array interior(Array padded, const BorderMapping& mapping) {
+  for (int i = 0; i < mapping.rank; ++i) {
+    padded = padded.sliced(i, mapping.axes[i].shift, mapping.axes[i].input);
   }
   return padded;
 }
 
 void pad(const Job& job) {
-  const Continuation padded = padding(job);
-  if (!pads_with_constant(job)) return continue_input(job, padded);
+  const BorderMapping padded = padding(job);
+  if (!pads_with_constant(job)) return extend_input(job, padded);
   const Array result = job.result(padded.result_shape());
   fill(job.engine, result, job.attribute("value").real());
   copy(job.engine, interior(result, padded), job.input(0));
 }
 
 void pad_backward(const Job& job) {
-  if (!pads_with_constant(job)) return continue_backward(job, padding(job));
+  if (!pads_with_constant(job)) return extend_backward(job, padding(job));
   copy(job.engine, job.gradient(0), interior(job.cotangent(), padding(job)));
 }
 
-Continuation tiling(const Job& job) {
+BorderMapping tiling(const Job& job) {
   Shape repeats = checked_shape(job.attribute("repeats").integers());
   Shape shape = job.call.input(0).shape();
   const size_t rank = std::max(repeats.size(), shape.size());
   repeats.insert(repeats.begin(), rank - repeats.size(), 1);
   shape.insert(shape.begin(), rank - shape.size(), 1);
-  Continuation tiled{Border::kWrap};
+  BorderMapping tiled{Border::kWrap};
   for (size_t i = 0; i < rank; ++i) {
     tiled.add(shape[i], element_count(checked_shape({shape[i], repeats[i]})), 0);
   }
   return tiled;
 }
 
-void tile(const Job& job) { continue_input(job, tiling(job)); }
-void tile_backward(const Job& job) { continue_backward(job, tiling(job)); }
+void tile(const Job& job) { extend_input(job, tiling(job)); }
+void tile_backward(const Job& job) { extend_backward(job, tiling(job)); }
 
 // `direction` is 1, or -1 to roll back.
-Continuation rolling(const Job& job, int64_t direction) {
+BorderMapping rolling(const Job& job, int64_t direction) {
   const Shape shifts = job.attribute("shifts").integers();
   const Shape axes = job.attribute("axes").integers();
   require(shifts.size() == axes.size(), "shifts ", shifts, " do not suit axes ", axes);
-  Continuation rolled{Border::kWrap};
+  BorderMapping rolled{Border::kWrap};
   for (const int64_t extent : job.call.input(0).shape()) rolled.add(extent, extent, 0);
   for (size_t i = 0; i < axes.size(); ++i) {
-    Continuation::Axis& axis = rolled.axes[resolve_axis(axes[i], rolled.rank)];
+    BorderMapping::Axis& axis = rolled.axes[resolve_axis(axes[i], rolled.rank)];
     if (axis.input > 0) axis.shift += direction * (shifts[i] % int64_t{axis.input});
   }
   return rolled;
 }
 
-void roll(const Job& job) { continue_input(job, rolling(job, 1)); }
+void roll(const Job& job) { extend_input(job, rolling(job, 1)); }
 
 void roll_backward(const Job& job) {
-  continue_into(job.engine, job.gradient(0), job.cotangent(), rolling(job, -1));
+  copy_with_borders(job.engine, job.gradient(0), job.cotangent(), rolling(job, -1));
 }
 
 // Backward is the same op, on the cotangent.
@@ -202,4 +203,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::borders_ops

@@ -1,10 +1,10 @@
 // Casts between any two dtypes, rounding once.
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/encode.hpp"
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/dtype_table.hpp"
 #include "devices/kernels/require.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::conversion_ops {
 namespace {
 
 void convert_integers(Engine& engine, const Array& target, const Array& source) {
@@ -14,16 +14,6 @@ void convert_integers(Engine& engine, const Array& target, const Array& source) 
   map(engine, target, [=] OC_HOST_DEVICE(int64_t i) {
     const int64_t value = x[i];
     return encode(to, to == OC_FLOAT64 ? static_cast<double>(value) : round_to_odd(value));
-  });
-}
-
-void convert_float8s(Engine& engine, const Array& target, const Array& source) {
-  const Elements<Bits> x(source);
-  const bool is_e5m2 = source.dtype == OC_FLOAT8_E5M2;
-  const oc_dtype to = target.dtype;
-  map(engine, target, [=] OC_HOST_DEVICE(int64_t i) {
-    const auto bits = static_cast<uint32_t>(x[i]);
-    return encode(to, is_e5m2 ? Float8E5M2::decode(bits) : Float8E4M3::decode(bits));
   });
 }
 
@@ -42,7 +32,6 @@ void convert(Engine& engine, const Array& target, const Array& source) {
     return copy(engine, target, source);
   }
   if (compute_dtype(source.dtype) == OC_INT64) return convert_integers(engine, target, source);
-  if (kFloat8s.contains(source.dtype)) return convert_float8s(engine, target, source);
   if (source.dtype == OC_FLOAT64) return convert_floats<double>(engine, target, source);
   convert_floats<float>(engine, target, source);
 }
@@ -59,4 +48,4 @@ void cast_backward(const Job& job) { convert(job.engine, job.gradient(0), job.co
 const Definitions definitions{{"cast", kEveryDType, kConverts, cast, cast_backward}};
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::conversion_ops

@@ -1,16 +1,17 @@
 // Convolution as matrix products: per image and group, the weights times the unfolded input. A
 // transposed convolution runs the same two maps the other way round.
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/intermediates.hpp"
 #include "devices/kernels/require.hpp"
+#include "devices/kernels/steps/intermediates.hpp"
 #include "devices/kernels/window.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::convolution_ops {
 namespace {
 
 constexpr DTypes kConvolved = kFloats | DTypes{OC_INT8, OC_UINT8};
 
-// The window slides over the "fine" tensor, and has one place per element of the "coarse" one.
+// The "fine" tensor is the one that the window slides over: a convolution's input, or a transposed
+// convolution's result. The "coarse" tensor is the other, with an element per place of the window.
 struct Geometry {
   Geometry(const Job& job, int spatial_rank, bool transposed)
       : weight(job.data_input(1).shape), groups(job.attribute("groups").integer()) {
@@ -64,7 +65,7 @@ Array coarse_matrices(const Job& job, const Geometry& geometry, const Array& coa
 // What one tap reads for the places along the last axis.
 struct SourceRow {
   int64_t first;  // Its position in the input; -1 in the padding.
-  int64_t shift;  // Of the tap within its window.
+  int64_t shift;  // The tap's offset within its window.
 };
 
 // One row per channel and tap, one column per place of the window; zero in the padding.
@@ -91,19 +92,23 @@ Array unfold(const Job& job, const Geometry& geometry, const Array& fine) {
 
 // Sets `fine` to the transposed convolution of the matrices `coarse`.
 template <class T, int kRank>
-void spread(const Job& job, const Geometry& geometry, const Array& fine, const Array& coarse) {
+void convolve_transposed(const Job& job, const Geometry& geometry, const Array& fine,
+                         const Array& coarse) {
   const Elements<T> column(multiplied<T>(job, weight_matrices(job, geometry).transposed(), coarse));
   const Window window = geometry.window;
-  const auto reach_of = [=] OC_HOST_DEVICE(int64_t row) { return window.reach_of_row<kRank>(row); };
-  const auto value_at = [=] OC_HOST_DEVICE(const Window::Reach<kRank>& reach, int64_t at) {
-    const int64_t first_row = reach.plane * window.taps;
+  const auto windows_over = [=] OC_HOST_DEVICE(int64_t row) {
+    return window.windows_over_row<kRank>(row);
+  };
+  const auto value_at = [=] OC_HOST_DEVICE(const Window::CoveringWindows<kRank>& covering,
+                                           int64_t at) {
+    const int64_t first_row = covering.plane * window.taps;
     T total = 0;
-    window.for_each_target(reach, at, [&](int64_t target, int64_t tap) {
+    window.for_each_target(covering, at, [&](int64_t target, int64_t tap) {
       total = plus(total, column[(first_row + tap) * window.outputs + target]);
     });
     return total;
   };
-  map(job.engine, fine, by_rows(window.axes[kRank - 1].input, reach_of, value_at));
+  map(job.engine, fine, by_rows(window.axes[kRank - 1].input, windows_over, value_at));
 }
 
 template <class T, int kRank, bool kTransposed>
@@ -112,7 +117,8 @@ void convolve(const Job& job, const Geometry& geometry) {
   const bool has_bias = job.call.has_input(2);
   const Array products = has_bias ? job.scratch<T>(result.shape) : result;
   if constexpr (kTransposed) {
-    spread<T, kRank>(job, geometry, products, coarse_matrices(job, geometry, job.input(0)));
+    convolve_transposed<T, kRank>(job, geometry, products,
+                                  coarse_matrices(job, geometry, job.input(0)));
   } else {
     job.engine.multiply(products, weight_matrices(job, geometry),
                         unfold(job, geometry, job.input(0)));
@@ -133,7 +139,7 @@ void gradients(const Job& job, const Geometry& geometry, bool transposed) {
   if (job.call.wanted(0) && transposed) {
     job.engine.multiply(job.gradient(0), weight_matrices(job, geometry), columns);
   } else if (job.call.wanted(0)) {
-    spread<T, kRank>(job, geometry, job.gradient(0), coarse);
+    convolve_transposed<T, kRank>(job, geometry, job.gradient(0), coarse);
   }
   if (job.call.wanted(1)) {
     const Array total = job.scratch<T>(geometry.weights());
@@ -170,4 +176,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::convolution_ops

@@ -3,12 +3,12 @@
 #include <cmath>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/scatter.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/scatter.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::creation_ops {
 namespace {
 
 void full(const Job& job) {
@@ -51,4 +51,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::creation_ops

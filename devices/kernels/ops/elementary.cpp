@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "devices/kernels/ops/elementwise.hpp"
+#include "devices/kernels/steps/elementwise.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::elementary_ops {
 namespace {
 
 struct Exp {
@@ -113,4 +113,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::elementary_ops

@@ -1,11 +1,11 @@
 // Ops that keep some elements, so that the data decides their shape.
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/selection.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/selection.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::filtering_ops {
 namespace {
 
 void nonzero(const Job& job) {
@@ -55,4 +55,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::filtering_ops

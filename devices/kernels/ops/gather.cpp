@@ -2,12 +2,12 @@
 #include <utility>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/lookup.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/lookup.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::gather_ops {
 namespace {
 
 template <Lookup (*kLookup)(const Job&)>
@@ -89,4 +89,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::gather_ops

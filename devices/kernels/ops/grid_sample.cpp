@@ -3,11 +3,11 @@
 #include <string_view>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/scatter.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
+#include "devices/kernels/steps/scatter.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::grid_sample_ops {
 namespace {
 
 // A point reads two rows and two columns. The nearest pixel is one corner with all the weight.
@@ -20,7 +20,7 @@ template <class T>
 struct Neighbours {
   int64_t index[2];
   T weight[2];
-  T slope[2];  // Of the weight, with the grid's value.
+  T slope[2];  // The weight's derivative with respect to the grid's value.
 };
 
 struct Sampling {
@@ -116,10 +116,10 @@ struct CornerTables {
 template <class T>
 CornerTables tabulate_corners(const Job& job, const Sampling& s) {
   const Shape shape{s.images, s.points * kCorners};
-  // Backward cannot do without the pixels, which it sorts.
-  CornerTables tables{
-      job.call.is_backward() ? job.scratch<int64_t>(shape) : job.engine.shortcut(OC_INT64, shape),
-      job.engine.shortcut(dtype_of<T>(), shape)};
+  // Backward sorts the pixels, so there they count as real scratch memory.
+  CornerTables tables{job.call.is_backward() ? job.scratch<int64_t>(shape)
+                                             : job.engine.uncounted_scratch(OC_INT64, shape),
+                      job.engine.uncounted_scratch(dtype_of<T>(), shape)};
   auto* pixels = static_cast<int64_t*>(tables.pixels.data());
   auto* weights = static_cast<T*>(tables.weights.data());
   const Elements<T> grid(job.input(1));
@@ -205,4 +205,4 @@ struct GridSample {
 const Definitions definitions{define<GridSample>("grid_sample")};
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::grid_sample_ops

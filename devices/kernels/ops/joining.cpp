@@ -2,15 +2,15 @@
 #include <vector>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::joining_ops {
 namespace {
 
-// How a whole is cut into parts.
-struct Cuts {
+// How a tensor is cut into parts along one axis.
+struct Partition {
   Shape whole;
   int axis;
   Shape sizes;
@@ -26,58 +26,60 @@ struct Cuts {
   }
 };
 
-Cuts concatenated(const Job& job) {
+Partition concatenated(const Job& job) {
   const Shape first = job.call.input(0).shape();
   require(!first.empty(), "cannot concatenate 0-D tensors");
-  Cuts cuts{first, axis_of(job.call), {}};
-  cuts.whole[cuts.axis] = 0;
+  Partition partition{first, axis_of(job.call), {}};
+  partition.whole[partition.axis] = 0;
   for (size_t i = 0; i < job.call.input_count(); ++i) {
     const Shape part = job.data_input(i).shape;
     Shape expected = first;
-    if (part.size() == first.size()) expected[cuts.axis] = part[cuts.axis];
-    require(part == expected, "shapes ", first, " and ", part, " differ beyond axis ", cuts.axis);
-    cuts.whole[cuts.axis] += cuts.sizes.emplace_back(part[cuts.axis]);
+    if (part.size() == first.size()) expected[partition.axis] = part[partition.axis];
+    require(part == expected, "shapes ", first, " and ", part, " differ beyond axis ",
+            partition.axis);
+    partition.whole[partition.axis] += partition.sizes.emplace_back(part[partition.axis]);
   }
-  return cuts;
+  return partition;
 }
 
-Cuts stacked(const Job& job) {
+Partition stacked(const Job& job) {
   const Tensor first = job.call.input(0);
   const size_t count = job.call.input_count();
   for (size_t i = 1; i < count; ++i) {
     const Shape part = job.data_input(i).shape;
     require(part == first.shape(), "shapes ", first.shape(), " and ", part, " differ");
   }
-  Cuts cuts{first.shape(), resolve_axis(job.attribute("axis").integer(), first.rank() + 1),
-            Shape(count, 1)};
-  cuts.whole.insert(cuts.whole.begin() + cuts.axis, static_cast<int64_t>(count));
-  return cuts;
+  Partition partition{first.shape(),
+                      resolve_axis(job.attribute("axis").integer(), first.rank() + 1),
+                      Shape(count, 1)};
+  partition.whole.insert(partition.whole.begin() + partition.axis, static_cast<int64_t>(count));
+  return partition;
 }
 
-template <Cuts (*kCuts)(const Job&)>
+template <Partition (*kPartition)(const Job&)>
 void join(const Job& job) {
-  const Cuts cuts = kCuts(job);
-  const std::vector<Array> parts = cuts.parts_of(job.result(cuts.whole));
+  const Partition partition = kPartition(job);
+  const std::vector<Array> parts = partition.parts_of(job.result(partition.whole));
   for (size_t i = 0; i < parts.size(); ++i) copy(job.engine, parts[i], job.input(i));
 }
 
-template <Cuts (*kCuts)(const Job&)>
+template <Partition (*kPartition)(const Job&)>
 void join_backward(const Job& job) {
-  const std::vector<Array> parts = kCuts(job).parts_of(job.cotangent());
+  const std::vector<Array> parts = kPartition(job).parts_of(job.cotangent());
   for (size_t i = 0; i < parts.size(); ++i) {
     if (job.call.wanted(i)) copy(job.engine, job.gradient(i), parts[i]);
   }
 }
 
-// Of the input or its gradient.
+// `array` is the input or its gradient.
 std::vector<Array> split_parts(const Job& job, const Array& array) {
   require(array.rank() > 0, "cannot split a 0-D tensor");
-  const Cuts cuts{array.shape, axis_of(job.call), job.attribute("sizes").integers()};
-  int64_t left = array.shape[cuts.axis];
-  for (const int64_t size : cuts.sizes) left = size >= 0 && size <= left ? left - size : -1;
-  require(left == 0 && !cuts.sizes.empty(), "sizes ", cuts.sizes, " do not make up axis ",
-          cuts.axis, " of shape ", array.shape);
-  return cuts.parts_of(array);
+  const Partition partition{array.shape, axis_of(job.call), job.attribute("sizes").integers()};
+  int64_t left = array.shape[partition.axis];
+  for (const int64_t size : partition.sizes) left = size >= 0 && size <= left ? left - size : -1;
+  require(left == 0 && !partition.sizes.empty(), "sizes ", partition.sizes, " do not make up axis ",
+          partition.axis, " of shape ", array.shape);
+  return partition.parts_of(array);
 }
 
 void split(const Job& job) {
@@ -99,4 +101,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::joining_ops

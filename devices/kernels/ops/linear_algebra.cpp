@@ -1,10 +1,10 @@
 // Matrix products.
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/intermediates.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/intermediates.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::linear_algebra_ops {
 namespace {
 
 void matmul(const Job& job) {
@@ -79,4 +79,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::linear_algebra_ops

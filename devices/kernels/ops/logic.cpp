@@ -1,9 +1,9 @@
 // Predicates, and work on the bits of integers.
 #include <cmath>
 
-#include "devices/kernels/ops/elementwise.hpp"
+#include "devices/kernels/steps/elementwise.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::logic_ops {
 namespace {
 
 struct Isnan {
@@ -120,4 +120,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::logic_ops

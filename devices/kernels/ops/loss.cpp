@@ -3,12 +3,12 @@
 #include <string_view>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/exponentials.hpp"
-#include "devices/kernels/ops/logistic.hpp"
-#include "devices/kernels/ops/scatter.hpp"
+#include "devices/kernels/functions/logistic.hpp"
 #include "devices/kernels/require.hpp"
+#include "devices/kernels/steps/exponentials.hpp"
+#include "devices/kernels/steps/scatter.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::loss_ops {
 namespace {
 
 std::string_view reduction_of(const Job& job) {
@@ -49,7 +49,7 @@ struct ItemCotangent {
   OC_HOST_DEVICE T operator[](int64_t item) const { return g[item] / static_cast<T>(divisor[0]); }
 };
 
-struct Everything {
+struct CountEveryItem {
   OC_HOST_DEVICE int64_t operator()(int64_t /*item*/) const { return 1; }
 };
 
@@ -79,7 +79,7 @@ struct Pointwise {
     const Array losses = job.scratch<T>(input.shape);
     map(job.engine, losses,
         [=] OC_HOST_DEVICE(int64_t i) -> T { return Function().value(x[i], target[i]); });
-    reduce_losses<T>(job, losses, divisor_of(job, input.size(), Everything()));
+    reduce_losses<T>(job, losses, divisor_of(job, input.size(), CountEveryItem()));
   }
 
   template <class T>
@@ -88,7 +88,7 @@ struct Pointwise {
     const Elements<T> x(input);
     const Elements<T> target(job.input(1));
     const ItemCotangent<T> g{Elements<T>(job.cotangent().broadcast_to(input.shape)),
-                             divisor_of(job, input.size(), Everything())};
+                             divisor_of(job, input.size(), CountEveryItem())};
     for (const size_t index : {0, 1}) {
       if (!job.call.wanted(index)) continue;
       map(job.engine, job.gradient(index), [=] OC_HOST_DEVICE(int64_t i) -> T {
@@ -99,7 +99,7 @@ struct Pointwise {
   }
 };
 
-// The class of each item. As a function, whether an item counts.
+// The class of each item. operator() gives 0 for an ignored item, and otherwise 1.
 struct Targets {
   explicit Targets(const Job& job)
       : classes(job.index_input(1)), ignored(job.attribute("ignore_index").integer()) {
@@ -164,4 +164,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::loss_ops

@@ -2,23 +2,23 @@
 #include <cmath>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/intermediates.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/intermediates.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::normalization_ops {
 namespace {
 
 enum class Statistics { kMeanAndVariance, kMeanSquare, kGiven };
 
-// How a call's tensors fall into rows.
+// How a call's tensors are divided into rows.
 struct Norm {
   Shape x;
   int64_t length;
   Shape parameter_shape;
-  int trailing_axes = 0;  // Of x, after those that the parameters span.
+  int trailing_axes = 0;  // The axes of x after those that the parameters span.
   Statistics statistics = Statistics::kMeanAndVariance;
-  size_t weight = 1;  // The bias follows it.
+  size_t weight = 1;  // The weight's input index. The bias is the next input.
   bool rows_are_channels = false;
 
   // A tensor like x, with its rows in row-major order.
@@ -90,7 +90,7 @@ Norm batch_norm(const Call& call) {
 template <class T>
 Elements<T> parameter_or(const Job& job, const Norm& norm, size_t index, double neutral) {
   if (job.call.has_input(index)) return Elements<T>(norm.parameter(job, index));
-  const Array constant = job.engine.shortcut(dtype_of<T>(), {});
+  const Array constant = job.engine.uncounted_scratch(dtype_of<T>(), {});
   fill(job.engine, constant, neutral);
   return Elements<T>(constant.broadcast_to(norm.x));
 }
@@ -112,7 +112,7 @@ struct Standardized {
   Deviation<T> deviation;
 };
 
-// By the two-pass formula.
+// Uses the two-pass formula.
 template <class T>
 Standardized<T> standardize(const Rows<T>& rows, const Norm& norm) {
   const Job& job = rows.job;
@@ -223,4 +223,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::normalization_ops

@@ -2,13 +2,13 @@
 #include <type_traits>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/scatter.hpp"
-#include "devices/kernels/ops/selection.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/scatter.hpp"
+#include "devices/kernels/steps/selection.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::order_ops {
 namespace {
 
 // An integer that sorts as the value does, with NaN last.
@@ -39,7 +39,7 @@ Array order_of(const Job& job, const Array& keys, int64_t length) {
   return order;
 }
 
-// For each row of the input along `axis`.
+// The sorted order of each row of the input along `axis`.
 template <class T>
 Array argsort_rows(const Job& job, const char* descending) {
   const Array rows = rows_along(job.input(0), axis_of(job.call));
@@ -182,4 +182,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::order_ops

@@ -2,10 +2,10 @@
 #include <type_traits>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 #include "devices/kernels/window.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::pooling_ops {
 namespace {
 
 constexpr DTypes kPooled = kFloats | DTypes{OC_INT8, OC_UINT8};
@@ -47,7 +47,8 @@ template <class T, int kRank>
 void take_maxima(const Job& job, const Window& window) {
   const Array input = job.input(0);
   const Elements<T> x(widened(job.engine, input));
-  const T lowest = std::is_integral_v<T> ? (input.dtype == OC_INT8 ? INT8_MIN : 0) : bottom<T>();
+  const T lowest =
+      std::is_integral_v<T> ? static_cast<T>(integer_range(input.dtype).lowest) : lowest_value<T>();
   map(job.engine, job.result(window.output_shape(input.shape[0], input.shape[1])),
       [=] OC_HOST_DEVICE(int64_t i) {
         const Maximum<T> maximum = find_maximum<kRank>(x, window, i);
@@ -66,17 +67,20 @@ void route_to_maxima(const Job& job, const Window& window) {
   const Elements<int64_t> winner(winners);
   const Elements<T> g(cotangent);
   const Divisor width = window.axes[kRank - 1].input;
-  const auto reach_of = [=] OC_HOST_DEVICE(int64_t row) { return window.reach_of_row<kRank>(row); };
-  const auto value_at = [=] OC_HOST_DEVICE(const Window::Reach<kRank>& reach, int64_t column) {
-    const int64_t plane = reach.plane * window.outputs;
-    const int64_t own = reach.row * width + column;
+  const auto windows_over = [=] OC_HOST_DEVICE(int64_t row) {
+    return window.windows_over_row<kRank>(row);
+  };
+  const auto value_at = [=] OC_HOST_DEVICE(const Window::CoveringWindows<kRank>& covering,
+                                           int64_t column) {
+    const int64_t plane = covering.plane * window.outputs;
+    const int64_t own = covering.row * width + column;
     T total = 0;
-    window.for_each_target(reach, column, [&](int64_t target, int64_t /*tap*/) {
+    window.for_each_target(covering, column, [&](int64_t target, int64_t /*tap*/) {
       if (winner[plane + target] == own) total += g[plane + target];
     });
     return total;
   };
-  map(job.engine, job.gradient(0), by_rows(width, reach_of, value_at));
+  map(job.engine, job.gradient(0), by_rows(width, windows_over, value_at));
 }
 
 template <int kSpatialRank>
@@ -98,4 +102,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::pooling_ops

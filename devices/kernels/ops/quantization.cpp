@@ -1,10 +1,10 @@
 // Affine quantisation to 8-bit integers, per tensor or along an axis.
 #include <cmath>
 
-#include "devices/kernels/ops/elementwise.hpp"
 #include "devices/kernels/require.hpp"
+#include "devices/kernels/steps/elementwise.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::quantization_ops {
 namespace {
 
 constexpr DTypes kQuantized{OC_INT8, OC_UINT8};
@@ -38,11 +38,13 @@ struct Quantize {
     const Elements<T> x(in.x);
     const Elements<T> scale(in.scale);
     const Elements<int64_t> zero_point(in.zero_point);
-    const T lowest = in.zero_point.dtype == OC_INT8 ? -128 : 0;
+    const IntegerRange range = integer_range(in.zero_point.dtype);
+    const auto lowest = static_cast<T>(range.lowest);
+    const auto highest = static_cast<T>(range.highest);
     map(job.engine, job.result(0, in.zero_point.dtype, in.x.shape),
         [=] OC_HOST_DEVICE(int64_t i) -> int64_t {
           const T level = std::rint(x[i] / scale[i]) + static_cast<T>(zero_point[i]);
-          return static_cast<int64_t>(std::fmin(std::fmax(level, lowest), lowest + 255));
+          return static_cast<int64_t>(std::fmin(std::fmax(level, lowest), highest));
         });
   }
 };
@@ -71,4 +73,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::quantization_ops

@@ -1,11 +1,11 @@
 // Reductions over any set of axes.
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/selection.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/selection.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::reduction_ops {
 namespace {
 
 void reduce(const Job& job, const Reduction& reduction, Fold fold, const Array& result) {
@@ -60,7 +60,8 @@ struct Product {
     reduce(job, reduction, Fold::kProduct, job.result(reduction.result_shape));
   }
 
-  // The factors before times the factors after: dividing the product would fail at zeros.
+  // Multiplies the factors before each element by those after it. Dividing the whole product by
+  // the element would fail at zeros.
   template <class T>
   static void backward(const Job& job) {
     const Reduction reduction(job.call, "axes");
@@ -108,7 +109,7 @@ void position_of_extreme(const Job& job) {
   reduce(job, reduction, kArgFold, job.result(0, OC_INT64, reduction.result_shape));
 }
 
-void quantify(const Job& job, bool needs_all) {
+void all_or_any(const Job& job, bool needs_all) {
   const Reduction reduction(job.call, "axes");
   const Array counts = job.scratch<int64_t>(reduction.result_shape);
   job.engine.reduce(Fold::kSum, counts, nonzero_flags(job, reduction.rows_of(job.input(0))),
@@ -119,8 +120,8 @@ void quantify(const Job& job, bool needs_all) {
       [=] OC_HOST_DEVICE(int64_t i) -> int64_t { return count[i] >= needed ? 1 : 0; });
 }
 
-void all(const Job& job) { quantify(job, true); }
-void any(const Job& job) { quantify(job, false); }
+void all(const Job& job) { all_or_any(job, true); }
+void any(const Job& job) { all_or_any(job, false); }
 
 const Definitions definitions{
     {"sum", kNumbers, kAccumulates | kGradientMovesData, sum, sum_backward},
@@ -135,4 +136,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::reduction_ops

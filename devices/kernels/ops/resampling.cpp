@@ -3,10 +3,10 @@
 #include <string_view>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/separable.hpp"
 #include "devices/kernels/require.hpp"
+#include "devices/kernels/steps/separable.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::resampling_ops {
 namespace {
 
 struct Unweighted {
@@ -148,4 +148,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::resampling_ops

@@ -1,9 +1,9 @@
 // Running sums and products along one axis.
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::scan_ops {
 namespace {
 
 void accumulate(const Job& job, Fold fold, const Array& result, const Array& terms, bool reverse) {
@@ -91,4 +91,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::scan_ops

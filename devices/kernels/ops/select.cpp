@@ -1,10 +1,10 @@
 // Choosing between values, or a point between them.
 #include <cmath>
 
-#include "devices/kernels/ops/elementwise.hpp"
 #include "devices/kernels/require.hpp"
+#include "devices/kernels/steps/elementwise.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::select_ops {
 namespace {
 
 void where(const Job& job) {
@@ -38,9 +38,10 @@ void where_backward(const Job& job) {
 
 bool can_hold(oc_dtype dtype, double limit) {
   if (!kIntegers.contains(dtype)) return true;
-  const double span = std::ldexp(1.0, 8 * OC_DTYPE_BYTES(dtype));
-  const double lowest = dtype == OC_UINT8 ? 0 : -span / 2;
-  return limit == std::trunc(limit) && limit >= lowest && limit < lowest + span;
+  // Unlike the highest int64, the number after it is exactly a double.
+  const IntegerRange range = integer_range(dtype);
+  return limit == std::trunc(limit) && limit >= static_cast<double>(range.lowest) &&
+         limit < static_cast<double>(range.highest) + 1;
 }
 
 double limit_of(const Job& job, const char* name, double if_null) {
@@ -115,4 +116,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::select_ops

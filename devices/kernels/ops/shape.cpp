@@ -2,11 +2,11 @@
 #include <algorithm>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::shape_ops {
 namespace {
 
 void size(const Job& job) {
@@ -89,4 +89,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::shape_ops

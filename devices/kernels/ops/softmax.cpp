@@ -1,9 +1,9 @@
 // Softmax and its logarithm.
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/exponentials.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/exponentials.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::softmax_ops {
 namespace {
 
 template <bool kLogarithm>
@@ -40,4 +40,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::softmax_ops

@@ -2,11 +2,11 @@
 #include <cmath>
 #include <numbers>
 
-#include "devices/kernels/ops/bessel.hpp"
-#include "devices/kernels/ops/elementwise.hpp"
-#include "devices/kernels/ops/polygamma.hpp"
+#include "devices/kernels/functions/bessel.hpp"
+#include "devices/kernels/functions/polygamma.hpp"
+#include "devices/kernels/steps/elementwise.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::special_ops {
 namespace {
 
 struct Erf {
@@ -82,4 +82,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::special_ops

@@ -2,17 +2,17 @@
 #include <cmath>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::statistics_ops {
 namespace {
 
 // A call's input as rows, and the steps over them. Elements are numbered row after row.
 template <class T>
-struct Passes {
-  explicit Passes(const Job& job)
+struct ReductionRows {
+  explicit ReductionRows(const Job& job)
       : job(job), reduction(job.call, "axes"), input(reduction.rows_of(job.input(0))) {}
 
   template <class Result = T>
@@ -43,9 +43,9 @@ struct ShiftedExponentials {
   Elements<T> x, largest;
   Divisor length;
 
-  static ShiftedExponentials of(const Passes<T>& passes) {
-    return {Elements<T>(passes.input), passes.folded(Fold::kMax, passes.input),
-            Divisor(passes.reduction.length)};
+  static ShiftedExponentials of(const ReductionRows<T>& rows) {
+    return {Elements<T>(rows.input), rows.folded(Fold::kMax, rows.input),
+            Divisor(rows.reduction.length)};
   }
   OC_HOST_DEVICE T shift(int64_t row) const {
     const T value = largest[row];
@@ -57,20 +57,20 @@ struct ShiftedExponentials {
 struct LogSumExp {
   template <class T>
   static void forward(const Job& job) {
-    const Passes<T> passes(job);
-    const auto weight = ShiftedExponentials<T>::of(passes);
-    const Elements<T> total = passes.folded(Fold::kSum, passes.terms(weight));
-    map(job.engine, passes.result(),
+    const ReductionRows<T> rows(job);
+    const auto weight = ShiftedExponentials<T>::of(rows);
+    const Elements<T> total = rows.folded(Fold::kSum, rows.terms(weight));
+    map(job.engine, rows.result(),
         [=] OC_HOST_DEVICE(int64_t row) -> T { return weight.shift(row) + std::log(total[row]); });
   }
 
   template <class T>
   static void backward(const Job& job) {
-    const Passes<T> passes(job);
-    const auto weight = ShiftedExponentials<T>::of(passes);
-    const Elements<T> total = passes.folded(Fold::kSum, passes.terms(weight));
+    const ReductionRows<T> rows(job);
+    const auto weight = ShiftedExponentials<T>::of(rows);
+    const Elements<T> total = rows.folded(Fold::kSum, rows.terms(weight));
     const Elements<T> g(job.cotangent());
-    map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
+    map(job.engine, rows.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
       const int64_t row = i / weight.length;
       return g[row] * (weight(i) / total[row]);
     });
@@ -81,13 +81,14 @@ template <class T>
 struct Deviations {
   Elements<T> x, total;
   Divisor length;
-  T freedom;  // NaN if there is none.
+  T degrees_of_freedom;  // NaN unless it is positive.
 
-  static Deviations of(const Passes<T>& passes) {
-    const int64_t length = passes.reduction.length;
-    const double freedom = static_cast<double>(length) - passes.job.attribute("correction").real();
-    return {Elements<T>(passes.input), passes.folded(Fold::kSum, passes.input), Divisor(length),
-            static_cast<T>(freedom > 0 && length > 0 ? freedom : NAN)};
+  static Deviations of(const ReductionRows<T>& rows) {
+    const int64_t length = rows.reduction.length;
+    const double degrees_of_freedom =
+        static_cast<double>(length) - rows.job.attribute("correction").real();
+    return {Elements<T>(rows.input), rows.folded(Fold::kSum, rows.input), Divisor(length),
+            static_cast<T>(degrees_of_freedom > 0 && length > 0 ? degrees_of_freedom : NAN)};
   }
   OC_HOST_DEVICE T operator[](int64_t i) const {
     return x[i] - total[i / length] / static_cast<T>(length);
@@ -96,41 +97,41 @@ struct Deviations {
 
 // `values` is anything with an element at each position.
 template <class T, class Values>
-Elements<T> sums_of_squares(const Passes<T>& passes, const Values values) {
-  return passes.folded(Fold::kSum, passes.terms([=] OC_HOST_DEVICE(int64_t i) -> T {
+Elements<T> sums_of_squares(const ReductionRows<T>& rows, const Values values) {
+  return rows.folded(Fold::kSum, rows.terms([=] OC_HOST_DEVICE(int64_t i) -> T {
     const T value = values[i];
     return value * value;
   }));
 }
 
-// The variance, or its root.
+// The variance, or with kRoot the standard deviation.
 template <bool kRoot>
-struct Spread {
+struct Variance {
   template <class T>
   static void forward(const Job& job) {
-    const Passes<T> passes(job);
-    const auto deviation = Deviations<T>::of(passes);
-    const Elements<T> squares = sums_of_squares(passes, deviation);
-    map(job.engine, passes.result(), [=] OC_HOST_DEVICE(int64_t row) -> T {
-      const T variance = squares[row] / deviation.freedom;
+    const ReductionRows<T> rows(job);
+    const auto deviation = Deviations<T>::of(rows);
+    const Elements<T> squares = sums_of_squares(rows, deviation);
+    map(job.engine, rows.result(), [=] OC_HOST_DEVICE(int64_t row) -> T {
+      const T variance = squares[row] / deviation.degrees_of_freedom;
       return kRoot ? std::sqrt(variance) : variance;
     });
   }
 
   template <class T>
   static void backward(const Job& job) {
-    const Passes<T> passes(job);
-    const auto deviation = Deviations<T>::of(passes);
+    const ReductionRows<T> rows(job);
+    const auto deviation = Deviations<T>::of(rows);
     const Elements<T> g(job.cotangent());
     if (!kRoot) {
-      return map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
-        return 2 * g[i / deviation.length] * deviation[i] / deviation.freedom;
+      return map(job.engine, rows.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
+        return 2 * g[i / deviation.length] * deviation[i] / deviation.degrees_of_freedom;
       });
     }
-    const Elements<T> squares = sums_of_squares(passes, deviation);
-    map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
+    const Elements<T> squares = sums_of_squares(rows, deviation);
+    map(job.engine, rows.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
       const int64_t row = i / deviation.length;
-      const T divisor = std::sqrt(squares[row] * deviation.freedom);
+      const T divisor = std::sqrt(squares[row] * deviation.degrees_of_freedom);
       return divisor == 0 ? 0 : g[row] * deviation[i] / divisor;
     });
   }
@@ -146,44 +147,44 @@ struct VectorNorm {
   }
 
   template <class T>
-  static Array magnitudes(const Passes<T>& passes) {
-    const Elements<T> x(passes.input);
-    return passes.terms([=] OC_HOST_DEVICE(int64_t i) -> T { return std::fabs(x[i]); });
+  static Array magnitudes(const ReductionRows<T>& rows) {
+    const Elements<T> x(rows.input);
+    return rows.terms([=] OC_HOST_DEVICE(int64_t i) -> T { return std::fabs(x[i]); });
   }
 
   template <class T>
   static void forward(const Job& job) {
-    const Passes<T> passes(job);
-    const double ord = order(job, passes.reduction);
+    const ReductionRows<T> rows(job);
+    const double ord = order(job, rows.reduction);
     if (ord != 2) {
-      return job.engine.reduce(ord == 1 ? Fold::kSum : Fold::kMax, passes.result(),
-                               magnitudes(passes), passes.reduction.length);
+      return job.engine.reduce(ord == 1 ? Fold::kSum : Fold::kMax, rows.result(), magnitudes(rows),
+                               rows.reduction.length);
     }
-    const Elements<T> squares = sums_of_squares(passes, Elements<T>(passes.input));
-    map(job.engine, passes.result(),
+    const Elements<T> squares = sums_of_squares(rows, Elements<T>(rows.input));
+    map(job.engine, rows.result(),
         [=] OC_HOST_DEVICE(int64_t row) -> T { return std::sqrt(squares[row]); });
   }
 
   template <class T>
   static void backward(const Job& job) {
-    const Passes<T> passes(job);
-    const double ord = order(job, passes.reduction);
-    const Divisor length(passes.reduction.length);
-    const Elements<T> x(passes.input);
+    const ReductionRows<T> rows(job);
+    const double ord = order(job, rows.reduction);
+    const Divisor length(rows.reduction.length);
+    const Elements<T> x(rows.input);
     const Elements<T> g(job.cotangent());
     if (ord == 1) {
-      return map(job.engine, passes.gradient(),
+      return map(job.engine, rows.gradient(),
                  [=] OC_HOST_DEVICE(int64_t i) -> T { return with_sign_of(x[i], g[i / length]); });
     }
     if (ord == 2) {
-      const Elements<T> squares = sums_of_squares(passes, x);
-      return map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
+      const Elements<T> squares = sums_of_squares(rows, x);
+      return map(job.engine, rows.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
         const T norm = std::sqrt(squares[i / length]);
         return norm == 0 ? 0 : g[i / length] * (x[i] / norm);
       });
     }
-    const auto winner = passes.template folded<int64_t>(Fold::kArgMax, magnitudes(passes));
-    map(job.engine, passes.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
+    const auto winner = rows.template folded<int64_t>(Fold::kArgMax, magnitudes(rows));
+    map(job.engine, rows.gradient(), [=] OC_HOST_DEVICE(int64_t i) -> T {
       return winner[i / length] == i % length ? with_sign_of(x[i], g[i / length]) : 0;
     });
   }
@@ -196,10 +197,10 @@ struct VectorNorm {
 
 const Definitions definitions{
     define<LogSumExp>("logsumexp"),
-    define<Spread<false>>("var"),
-    define<Spread<true>>("std"),
+    define<Variance<false>>("var"),
+    define<Variance<true>>("std"),
     define<VectorNorm>("vector_norm"),
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::statistics_ops

@@ -1,11 +1,11 @@
 // Rotary position embedding, and the gated activation.
-#include "devices/kernels/ops/logistic.hpp"
+#include "devices/kernels/functions/logistic.hpp"
 #include "devices/kernels/require.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::transformer_ops {
 namespace {
 
-// Which elements of x turn together, and by which entry of cos and sin.
+// Which two elements of x are rotated together, and by which entry of cos and sin.
 struct Pairing {
   explicit Pairing(const Job& job) {
     const Shape x = job.data_input(0).shape;
@@ -29,7 +29,7 @@ struct Pairing {
   }
 
   int64_t length, half;
-  Divisor distance;  // Between partners.
+  Divisor distance;  // Between the two elements of a pair.
   Divisor angles;
 };
 
@@ -93,4 +93,4 @@ struct Swiglu : Binary<GatedSilu> {
 const Definitions definitions{define<Rope>("rope"), define<Swiglu>("swiglu")};
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::transformer_ops

@@ -1,9 +1,9 @@
 // Signs, roundings and powers of one input.
 #include <cmath>
 
-#include "devices/kernels/ops/elementwise.hpp"
+#include "devices/kernels/steps/elementwise.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::unary_ops {
 namespace {
 
 struct Abs {
@@ -88,4 +88,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::unary_ops

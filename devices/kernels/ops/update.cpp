@@ -2,13 +2,13 @@
 #include <string_view>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/lookup.hpp"
-#include "devices/kernels/ops/scatter.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/lookup.hpp"
+#include "devices/kernels/steps/scatter.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::update_ops {
 namespace {
 
 enum class Update { kReplace, kAdd, kMultiply, kMax, kMin };
@@ -22,7 +22,7 @@ Update update_named(std::string_view name) {
   refuse("reduce is \"", name, "\", not none, add, mul, max or min");
 }
 
-// For the updates that keep one of the two.
+// Whether `value` replaces `old`, for kReplace, kMax and kMin.
 template <class T>
 OC_HOST_DEVICE bool displaces(Update update, T value, T old) {
   if (update == Update::kReplace) return true;
@@ -45,7 +45,8 @@ struct PutGradients {
     return g[i];
   }
 
-  // The factors before times the factors after: dividing the product would fail at zeros.
+  // Multiplies the factors before each source by those after it. Dividing the whole product by the
+  // source would fail at zeros.
   OC_HOST_DEVICE T of_product(Sources landed, T before, T after) const {
     for (int64_t k = 0; k < landed.count; ++k) {
       value_gradients.store(landed[k], before);
@@ -163,4 +164,4 @@ const Definitions definitions{
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::update_ops

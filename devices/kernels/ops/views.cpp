@@ -2,11 +2,11 @@
 #include <algorithm>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-namespace opconform::kernels {
+namespace opconform::kernels::views_ops {
 namespace {
 
 // Takes the input or its gradient.
@@ -18,7 +18,7 @@ void copy_view(const Job& job) {
   copy(job.engine, job.result(view.shape), view);
 }
 
-// For a view that shows no element twice.
+// The view must not contain an element twice.
 template <View kView>
 void copy_view_backward(const Job& job) {
   const Array gradient = job.gradient(0);
@@ -92,7 +92,7 @@ Array diagonal(const Job& job, const Array& x) {
   return view;
 }
 
-Array stretched(const Job& job, const Array& x) {
+Array broadcast_view(const Job& job, const Array& x) {
   const Shape shape = checked_shape(job.attribute("shape").integers());
   require(broadcast_shapes(x.shape, shape) == shape, "cannot broadcast ", x.shape, " to ", shape);
   return x.broadcast_to(shape);
@@ -105,8 +105,9 @@ const Definitions definitions{
     define_view<flipped>("flip"),
     define_view<sliced>("slice"),
     define_view<diagonal>("diagonal"),
-    {"broadcast_to", kEveryDType, kMovesData | kExact, copy_view<stretched>, broadcast_backward},
+    {"broadcast_to", kEveryDType, kMovesData | kExact, copy_view<broadcast_view>,
+     broadcast_backward},
 };
 
 }  // namespace
-}  // namespace opconform::kernels
+}  // namespace opconform::kernels::views_ops

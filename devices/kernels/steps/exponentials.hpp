@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "devices/kernels/ops/intermediates.hpp"
+#include "devices/kernels/steps/intermediates.hpp"
 
 namespace opconform::kernels {
 
@@ -16,7 +16,8 @@ struct Exponentials {
   OC_HOST_DEVICE T log_softmax(int64_t i) const { return x[i] - largest[i] - std::log(total[i]); }
 };
 
-// These two are static because nvcc keeps the copier of an extended lambda per file.
+// These two are static because nvcc sets up the copying of a host-device lambda separately in each
+// translation unit, so the linker must not merge functions that contain one.
 template <class T>
 static Exponentials<T> exponentiate(const Rows<T>& rows, const Array& logits) {
   const Elements<T> x(logits);

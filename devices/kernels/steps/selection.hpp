@@ -7,7 +7,7 @@
 
 namespace opconform::kernels {
 
-// It borrows the engine's scratch arrays.
+// The positions of the flagged elements. It borrows the engine's scratch arrays.
 class Selection {
  public:
   // `flags` are bool.

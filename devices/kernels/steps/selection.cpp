@@ -1,6 +1,6 @@
-#include "devices/kernels/ops/selection.hpp"
+#include "devices/kernels/steps/selection.hpp"
 
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
 namespace opconform::kernels {
 namespace {
@@ -14,7 +14,8 @@ void flag_nonzero(Engine& engine, const Array& flags, const Array& array) {
 
 // A flagged element is one at which the count rises. The end of the array counts as flagged.
 int64_t* flagged_positions(const Job& job, const int64_t* counts, int64_t size) {
-  auto* positions = static_cast<int64_t*>(job.engine.shortcut(OC_INT64, {size + 1}).data());
+  auto* positions =
+      static_cast<int64_t*>(job.engine.uncounted_scratch(OC_INT64, {size + 1}).data());
   for_each_position(job, size + 1, [=] OC_HOST_DEVICE(int64_t i) {
     const int64_t rank = i == 0 ? 0 : counts[i - 1];
     if (i == size || counts[i] > rank) positions[rank] = i;

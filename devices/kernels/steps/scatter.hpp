@@ -16,7 +16,7 @@ OC_HOST_DEVICE inline int64_t resolve_index(int64_t index, int64_t extent) {
   return index < 0 ? 0 : (index < extent ? index : extent - 1);
 }
 
-// The first of 0, 1, ..., count - 1 for which `reached` holds, or count.
+// Binary search for the first of 0, 1, ..., count - 1 for which `reached` holds; count if none.
 template <class Reached>
 OC_HOST_DEVICE int64_t first_where(int64_t count, Reached reached) {
   int64_t low = 0;

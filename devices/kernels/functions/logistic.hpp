@@ -3,11 +3,11 @@
 
 #include <cmath>
 
-#include "devices/kernels/ops/elementwise.hpp"
+#include "devices/kernels/steps/elementwise.hpp"
 
 namespace opconform::kernels {
 
-// x * gate, where a closed gate stops an infinity too.
+// x * gate, except that a gate of 0 gives -0 even for an infinite x.
 OC_SCALAR T gated(T x, T gate) { return gate == 0 ? -T{0} : x * gate; }
 
 struct Sigmoid {

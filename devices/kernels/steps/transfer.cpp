@@ -1,6 +1,6 @@
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
-#include "devices/kernels/encode.hpp"
+#include "devices/kernels/dtype_table.hpp"
 
 namespace opconform::kernels {
 namespace {
@@ -34,7 +34,7 @@ Array densified(Engine& engine, const Array& array) {
 
 Array widened(Engine& engine, const Array& array) {
   if (array.dtype == compute_dtype(array.dtype) && array.is_dense()) return array;
-  Array wide = engine.shortcut(compute_dtype(array.dtype), array.shape);
+  Array wide = engine.uncounted_scratch(compute_dtype(array.dtype), array.shape);
   copy(engine, wide, array);
   return wide;
 }

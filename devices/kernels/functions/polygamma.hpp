@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "devices/kernels/ops/elementwise.hpp"
+#include "devices/kernels/steps/elementwise.hpp"
 
 namespace opconform::kernels {
 
@@ -24,7 +24,7 @@ OC_HOST_DEVICE T bernoulli_series(T x, bool integrated) {
   return sum;
 }
 
-// pi * x, less the nearest multiple of pi. Taking that off first loses nothing.
+// pi * x minus the nearest multiple of pi. Subtracting before multiplying is exact.
 template <class T>
 OC_HOST_DEVICE T reduced_angle(T x) {
   return T(std::numbers::pi) * (x - std::rint(x));

@@ -5,8 +5,8 @@
 #include <type_traits>
 
 #include "devices/kernels/catalogue.hpp"
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
 // Starts a member of a scalar function.
 #define OC_SCALAR    \
@@ -59,7 +59,7 @@ inline Array along_axis(Array values, const Array& x, int axis) {
 template <class T>
 struct Pair {
   explicit Pair(const Job& job) : Pair(job.data_input(0), job.data_input(1)) {}
-  Pair(const Array& first, const Array& second)
+  OC_OUT_OF_LINE Pair(const Array& first, const Array& second)
       : shape(broadcast_shapes(first.shape, second.shape)),
         x(first.broadcast_to(shape)),
         y(second.broadcast_to(shape)) {}

@@ -42,7 +42,7 @@ struct SideEffect {
 // Like map, for an action that stores its own results. No two may store to the same element.
 template <class Action>
 void for_each_position(const Job& job, int64_t count, Action action) {
-  map(job.engine, job.engine.shortcut(OC_BOOL, {count}), SideEffect<Action>{action});
+  map(job.engine, job.engine.uncounted_scratch(OC_BOOL, {count}), SideEffect<Action>{action});
 }
 
 // Like map over `shape`, followed by sum_to. T is the compute type.

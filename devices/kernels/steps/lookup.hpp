@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "devices/kernels/ops/scatter.hpp"
+#include "devices/kernels/steps/scatter.hpp"
 
 namespace opconform::kernels {
 
@@ -15,11 +15,11 @@ class Lookup {
   // The last axis of the indices addresses these axes.
   static Lookup in_leading_axes(const Job& job);
 
-  // Of all the slices together.
+  // The shape of all the slices together.
   Shape shape() const;
   void take(const Job& job, const Array& slices, const Array& table) const;
 
-  // The way back, between these two views.
+  // For the reverse direction: sends rows_of_slices to rows_of_table.
   Scatter scatter(const Job& job) const;
   Array rows_of_table(const Array& table) const;
   Array rows_of_slices(const Array& slices) const;

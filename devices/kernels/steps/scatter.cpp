@@ -1,6 +1,6 @@
-#include "devices/kernels/ops/scatter.hpp"
+#include "devices/kernels/steps/scatter.hpp"
 
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
 namespace opconform::kernels {
 namespace {
@@ -16,7 +16,7 @@ Array resolved_indices(const Job& job, const Array& indices, int64_t extent) {
 // For each key of each row, where its run begins and ends among the sorted positions of all rows.
 Array runs_of_keys(const Job& job, const Array& keys, const Array& sorted, Divisor length,
                    int64_t rows, int64_t extent) {
-  Array runs = job.engine.shortcut(OC_INT64, {rows, extent, 2});
+  Array runs = job.engine.uncounted_scratch(OC_INT64, {rows, extent, 2});
   fill_with_zeros(job.engine, runs);
   const auto* key = static_cast<const int64_t*>(keys.data());
   const auto* order = static_cast<const int64_t*>(sorted.data());

@@ -1,10 +1,10 @@
-#include "devices/kernels/ops/lookup.hpp"
+#include "devices/kernels/steps/lookup.hpp"
 
 #include <utility>
 
-#include "devices/kernels/ops/transfer.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
 namespace opconform::kernels {
 namespace {

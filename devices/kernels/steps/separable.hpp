@@ -8,7 +8,7 @@
 //   int64_t divisor(place)   of the weighted sum
 #pragma once
 
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 #include "devices/kernels/window.hpp"
 
 namespace opconform::kernels {
@@ -31,7 +31,7 @@ struct Separable {
     Span spans[kRank];
   };
 
-  // For all axes but the last.
+  // Fills in all axes but the last.
   OC_HOST_DEVICE Index index_of_row(int64_t row, bool in_output) const {
     Index index{};
     for (int i = kLast - 1; i >= 0; --i) {
@@ -99,7 +99,7 @@ struct Separable {
   }
 };
 
-// Runs the call's direction.
+// Runs forward or backward, as the call says.
 template <class T, class Axis, int kRank>
 void resample(const Job& job, const Separable<Axis, kRank>& separable) {
   using Index = typename Separable<Axis, kRank>::Index;

@@ -1,7 +1,7 @@
 // Steps on the scratch arrays that lie between the stages of an op. T is the compute type.
 #pragma once
 
-#include "devices/kernels/ops/transfer.hpp"
+#include "devices/kernels/steps/transfer.hpp"
 
 namespace opconform::kernels {
 
@@ -19,7 +19,8 @@ Array multiplied(const Job& job, const Array& left, const Array& right) {
   return product;
 }
 
-// Static because nvcc keeps the copier of an extended lambda per file.
+// Static because nvcc sets up the copying of a host-device lambda separately in each translation
+// unit, so the linker must not merge functions that contain one.
 template <class T>
 static void scale_into(const Job& job, const Array& result, const Array& source, T factor) {
   map(job.engine, result,
