@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "reference/check.hpp"
 
 namespace opconform {
@@ -32,6 +33,11 @@ struct Result : Tensor {
 struct Answer {
   std::vector<Result> results;
   std::vector<Check> checks;
+
+  /// Whether the right values of some elements depend on what a device gives for others.
+  [[nodiscard]] bool ties_elements_together() const {
+    return !std::ranges::all_of(checks, &Check::is_aggregate);
+  }
 };
 
 }  // namespace opconform

@@ -51,12 +51,29 @@ class Attributes {
   std::vector<Entry> entries_;
 };
 
+/// Which tensors of a call are random: their elements were drawn independently of all else, from
+/// one distribution that is symmetric about zero. Long sums of such elements have far tighter
+/// bounds.
+class RandomOperands {
+ public:
+  bool cotangents = false;
+
+  void add_input(size_t index) { inputs_ |= bit(index); }
+  [[nodiscard]] bool has_input(size_t index) const { return (inputs_ & bit(index)) != 0; }
+
+ private:
+  static uint64_t bit(size_t index) { return index < 64 ? uint64_t{1} << index : 0; }
+
+  uint64_t inputs_ = 0;
+};
+
 /// The arguments of an op. An absent optional input is empty; a variadic one comes last, flattened.
 struct Call {
   std::vector<std::optional<Tensor>> inputs;
   Attributes attributes;
   /// The first output's dtype, if a contraction is asked for a wider one than its inputs have.
   std::optional<DType> result_dtype;
+  RandomOperands random;
 
   [[nodiscard]] bool has(size_t index) const { return index < inputs.size() && inputs[index]; }
   /// Throws InvalidCall if the input is absent.

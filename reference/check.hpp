@@ -44,6 +44,8 @@ struct Check {
   std::vector<Place> members;
   /// It refuses a result of zeros, so passing it proves something whatever the bounds allow.
   bool constrains = true;
+  /// It is about the size of many errors, and does not choose among several right answers.
+  bool is_aggregate = false;
   std::function<CheckResult(const CaseResults&)> run;
 };
 

@@ -23,6 +23,16 @@ struct IndependentParts {
   IndexMap frozen;
 };
 
+/// An axis along which an op with one output treats every slice alike and on its own, as it does
+/// the images of a batch. A slice of the output depends on the same slice of each input that has
+/// the axis, and not on the slice's position.
+struct SliceAxis {
+  int64_t slices = 1;
+  /// The axis in each input that has it. Its extent is a multiple of `slices`.
+  std::vector<std::optional<size_t>> of_inputs;
+  size_t of_output = 0;
+};
+
 /// What backward knows beyond the forward call.
 struct Upstream {
   /// The forward outputs, with the error of the op and of their storage.
@@ -54,6 +64,11 @@ struct Op {
   bool moves_data = false;
   /// The multiply-adds of forward, from shapes alone. Empty if about one per element.
   std::function<int64_t(const Call&)> work;
+  /// The elements that a plain kernel computes or gathers on the way to its output, such as the
+  /// scores of attention, from shapes alone. Empty if there are few.
+  std::function<int64_t(const Call&)> intermediates;
+  /// Reads no data. Empty if the op has no such axes, or does not name them.
+  std::function<std::vector<SliceAxis>(const Call&)> slice_axes;
 };
 
 /// A static one of these adds ops to the reference.

@@ -31,6 +31,11 @@ int64_t element_count(std::span<const int64_t> shape) {
   return count;
 }
 
+int64_t saturating_product(int64_t x, int64_t y) {
+  constexpr int64_t kMost = int64_t{1} << 60;
+  return y > 0 && x > kMost / y ? kMost : x * y;
+}
+
 Shape dense_strides(const Shape& shape) {
   Shape strides(shape.size());
   int64_t stride = 1;

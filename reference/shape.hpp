@@ -23,6 +23,8 @@ class InvalidCall : public std::runtime_error {
 std::string describe(const Shape& shape);
 
 int64_t element_count(std::span<const int64_t> shape);
+/// The product of two counts, or 2^60 if that is less. For costs, which need only be compared.
+int64_t saturating_product(int64_t x, int64_t y);
 Shape dense_strides(const Shape& shape);
 
 /// The multi-index of a flat position.

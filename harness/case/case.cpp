@@ -72,16 +72,35 @@ bool fits_in_place(const Subject& subject, const CallCase& call) {
          call.inputs[input]->layout.kind != Layout::expanded;
 }
 
+namespace {
+
+int64_t elements_in_and_out(const Op& op, const Call& signature) {
+  int64_t count = 0;
+  for (const auto& input : signature.inputs) count += input ? input->count() : 0;
+  for (TensorType& output : op.infer(signature)) {
+    std::ranges::replace(output.shape, kDataDependent, 1);
+    count += element_count(output.shape);
+  }
+  return count;
+}
+
+}  // namespace
+
 int64_t cost_of(const Spec& spec, const CallCase& call) {
   constexpr int64_t kMultiplyAddsPerElement = 8;
+  const Op& op = *spec.op;
   const Call signature = call.signature();
-  int64_t cost = spec.op->work ? spec.op->work(signature) / kMultiplyAddsPerElement : 0;
-  for (const auto& input : call.inputs) cost += input ? element_count(input->shape) : 0;
-  for (TensorType& output : spec.op->infer(signature)) {
-    std::ranges::replace(output.shape, kDataDependent, 1);
-    cost += element_count(output.shape);
-  }
-  return cost;
+  return (op.work ? op.work(signature) / kMultiplyAddsPerElement : 0) +
+         elements_in_and_out(op, signature);
+}
+
+int64_t bulk_cost_of(const Spec& spec, const CallCase& call) {
+  constexpr int64_t kIntermediatesPerElement = 3;
+  const Op& op = *spec.op;
+  const Call signature = call.signature();
+  const int64_t elements = elements_in_and_out(op, signature);
+  return elements + (op.work ? op.work(signature) / kMultiplyAddsPerBulkElement : 0) +
+         (op.intermediates ? op.intermediates(signature) / kIntermediatesPerElement : 0);
 }
 
 Operand plain_operand(const Subject& subject, size_t input, Shape shape) {

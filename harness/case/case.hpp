@@ -96,6 +96,11 @@ bool fits_in_place(const Subject& subject, const CallCase& call);
 /// About how long a valid call takes to prepare, run and judge, in elements.
 int64_t cost_of(const Spec& spec, const CallCase& call);
 
+inline constexpr int64_t kMultiplyAddsPerBulkElement = 128;
+
+/// As cost_of, for calls that are large enough for matrix products to run at full speed.
+int64_t bulk_cost_of(const Spec& spec, const CallCase& call);
+
 /// An input with ordinary values and a dense layout.
 Operand plain_operand(const Subject& subject, size_t input, Shape shape);
 

@@ -8,12 +8,16 @@
 namespace opconform {
 namespace {
 
-bool has_number(Layout::Kind kind) {
-  return kind == Layout::offset || kind == Layout::expanded || kind == Layout::in_place;
-}
+bool has_number(Layout::Kind kind) { return kind == Layout::offset || kind >= Layout::expanded; }
 
 /// The axis with the `place`-th smallest stride, counting from 0.
-size_t axis_by_stride(Layout::Kind kind, size_t rank, size_t place) {
+size_t axis_by_stride(const Layout& layout, size_t rank, size_t place) {
+  const Layout::Kind kind = layout.kind;
+  if (const auto first = static_cast<size_t>(layout.number);
+      kind == Layout::swapped && first + 1 < rank) {
+    const size_t axis = rank - 1 - place;
+    return axis == first ? first + 1 : axis == first + 1 ? first : axis;
+  }
   if (kind == Layout::permuted) return place;
   if (kind != Layout::channels_last || rank <= 2 || place == rank - 1) return rank - 1 - place;
   return place == 0 ? 1 : rank - place;
@@ -42,11 +46,11 @@ Placement place(const Layout& layout, const Shape& shape) {
   const int64_t gap = layout.kind == Layout::stepped ? 1 : 0;
   int64_t stride = 1 + gap;
   for (size_t i = 0; i < shape.size(); ++i) {
-    const size_t axis = axis_by_stride(layout.kind, shape.size(), i);
+    const size_t axis = axis_by_stride(layout, shape.size(), i);
     if (layout.kind == Layout::expanded && std::cmp_equal(axis, layout.number)) continue;
     placement.strides[axis] = layout.kind == Layout::reversed ? -stride : stride;
     if (layout.kind == Layout::reversed) placement.offset += stride * (shape[axis] - 1);
-    stride = stride * shape[axis] + gap;
+    stride = stride * shape[axis] + (layout.kind == Layout::padded && i == 0 ? layout.number : gap);
   }
   return placement;
 }

@@ -18,7 +18,9 @@ struct Layout {
     reversed,
     channels_last,
     expanded,  ///< Stride 0 along axis `number`.
-    in_place   ///< A result that is input `number`.
+    in_place,  ///< A result that is input `number`.
+    padded,    ///< Dense rows, with a gap of `number` elements after each.
+    swapped    ///< A dense tensor whose axes `number` and `number` + 1 were exchanged.
   };
   Kind kind = dense;
   int64_t number = 0;
@@ -27,8 +29,9 @@ struct Layout {
 };
 
 /// In the order of Layout::Kind.
-inline const std::array<std::string, 8> kLayoutNames{
-    "dense", "offset", "permuted", "stepped", "reversed", "channels_last", "expanded", "in_place"};
+inline const std::array<std::string, 10> kLayoutNames{
+    "dense",         "offset",   "permuted", "stepped", "reversed",
+    "channels_last", "expanded", "in_place", "padded",  "swapped"};
 
 /// As in "stepped" or "offset3".
 std::string layout_text(const Layout& layout);

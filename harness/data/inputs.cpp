@@ -66,6 +66,14 @@ Tensor make_index_input(const IndexRange& range, const CallCase& call, const Ope
   return indices;
 }
 
+ValueSpace space_of(const Subject& subject, const InputSpec& declared, const Operand& operand,
+                    size_t ordinal) {
+  const Spec& spec = *subject.spec;
+  const bool whole_range = spec.whole_range && subject.direction == Direction::forward;
+  return {operand,         declared.lowest,  declared.highest, whole_range,
+          declared.sparse, spec.hard_points, ordinal};
+}
+
 Tensor make_input(const Subject& subject, const CallCase& call, size_t position, size_t ordinal,
                   uint64_t seed) {
   const Spec& spec = *subject.spec;
@@ -74,17 +82,31 @@ Tensor make_input(const Subject& subject, const CallCase& call, size_t position,
   const RandomKey key =
       key_of(subject, seed, spec.input_name(position), operand.shape, operand.values);
   if (declared.role == Role::index) return make_index_input(declared.index, call, operand, key);
-  const bool whole_range = spec.whole_range && subject.direction == Direction::forward;
-  return make_values(operand.values,
-                     {operand, declared.lowest, declared.highest, whole_range, declared.sparse,
-                      spec.hard_points, ordinal},
-                     key);
+  return make_values(operand.values, space_of(subject, declared, operand, ordinal), key);
+}
+
+RandomOperands random_operands_of(const Subject& subject, const CallCase& call) {
+  RandomOperands random;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    const InputSpec& declared = subject.spec->input_at(i);
+    const std::optional<Operand>& operand = call.inputs[i];
+    if (operand && declared.avoid.empty() && operand->layout.kind != Layout::expanded &&
+        is_symmetric(operand->values, space_of(subject, declared, *operand, 0)))
+      random.add_input(i);
+  }
+  const std::string& cotangents = call.cotangent_values.pattern;
+  random.cotangents =
+      call.cotangent_layout.kind != Layout::expanded &&
+      (cotangents == "ordinary" || cotangents == "whole" || cotangents == "scattered");
+  return random;
 }
 
 }  // namespace
 
 Call make_call(const Subject& subject, const CallCase& call, uint64_t seed) {
-  Call made{.attributes = call.attributes, .result_dtype = call.result_dtype};
+  Call made{.attributes = call.attributes,
+            .result_dtype = call.result_dtype,
+            .random = random_operands_of(subject, call)};
   size_t ordinal = 0;
   for (size_t position = 0; position < call.inputs.size(); ++position) {
     std::optional<Tensor>& input = made.inputs.emplace_back();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/data/inputs.hpp"
+#include "harness/data/memory_limit.hpp"
 #include "harness/data/poison.hpp"
 #include "reference/admission.hpp"
 #include "reference/evaluate.hpp"
@@ -96,6 +97,21 @@ PreparedCall prepare_call(const Case& test, const CallCase& description, uint64_
   return prepared;
 }
 
+/// False if the case has to be prepared as a whole.
+bool prepare_distinct_slices(PreparedCase& prepared, uint64_t seed) {
+  const Case& test = prepared.test;
+  const std::optional<DistinctSlices> distinct = distinct_slices_of(test);
+  if (!distinct) return false;
+  prepared.skipped = exceeds_limits(test, {&distinct->call, 1}).value_or("");
+  if (!prepared.skipped.empty()) return true;
+  PreparedCall call = prepare_call(test, distinct->call, seed);
+  // Copies of a slice may each break a tie in their own way.
+  if (call.answer.ties_elements_together()) return false;
+  call.repetition.emplace(test, *distinct, seed);
+  prepared.calls.push_back(std::move(call));
+  return true;
+}
+
 }  // namespace
 
 bool PreparedCall::applies(const Check& check, const Answer& source) const {
@@ -108,6 +124,9 @@ bool PreparedCall::applies(const Check& check, const Answer& source) const {
 PreparedCase prepare(Case test, uint64_t seed) {
   PreparedCase prepared{std::move(test)};
   try {
+    if (prepare_distinct_slices(prepared, seed)) return prepared;
+    prepared.skipped = exceeds_limits(prepared.test, prepared.test.calls).value_or("");
+    if (!prepared.skipped.empty()) return prepared;
     for (const CallCase& call : prepared.test.calls) {
       const bool is_repeat = !prepared.calls.empty() && call == prepared.test.calls.front();
       prepared.calls.push_back(is_repeat ? prepared.calls.front()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/case/case.hpp"
+#include "harness/data/repetition.hpp"
 
 namespace opconform {
 
@@ -22,10 +22,19 @@ struct PreparedCall {
   /// For each result that the device must write, what it holds beforehand: never a right answer.
   std::vector<std::optional<StoredTensor>> poison;
 
+  /// Set for a large call of which all the above holds only the distinct slices.
+  std::optional<Repetition> repetition;
+
   /// A numeric gradient was computed and compared.
   bool has_numeric_gradient = false;
   /// False if the bounds would accept all zeros although the answer is not zero.
   bool constrains = true;
+
+  /// The shape of a result as a device gives it.
+  [[nodiscard]] const Shape& whole_shape(Direction direction, size_t result) const {
+    return repetition ? repetition->of_result(direction, result).shape
+                      : answer.results[result].shape;
+  }
 
   /// Whether a check of the answer `source` can run: the device writes every element that it reads,
   /// and none of them is unconstrained.
@@ -38,6 +47,8 @@ struct PreparedCase {
   std::vector<PreparedCall> calls;
   /// The harness's own failure, if the case could not be prepared.
   std::string error;
+  /// Why the case is too large to run here. It then has no calls.
+  std::string skipped;
 };
 
 PreparedCase prepare(Case test, uint64_t seed);

@@ -18,6 +18,10 @@ int64_t longest_axis(const Shape& shape) {
   return shape.empty() ? 0 : shape.rend() - std::max_element(shape.rbegin(), shape.rend()) - 1;
 }
 
+int64_t extent_from_end(const Shape& shape, size_t place) {
+  return shape.size() < place ? 1 : shape[shape.size() - place];
+}
+
 /// The nearest integer towards zero that the dtype holds.
 template <class Number>
 int64_t held(Number x, DType dtype) {
@@ -68,6 +72,8 @@ class Filler {
         key_(key),
         specials_(special_values(dtype_, space.whole_range)),
         line_(space.type.shape, longest_axis(space.type.shape)),
+        rows_(extent_from_end(space.type.shape, 2)),
+        columns_(extent_from_end(space.type.shape, 1)),
         background_(arguments_.empty() ? 0 : static_cast<double>(arguments_[0])),
         marked_(static_cast<int64_t>(
             arguments_.empty() ? 0 : std::clamp<Literal>(arguments_[0], -2, 2) * (count_ - 1))),
@@ -188,6 +194,35 @@ class Filler {
                 : significand);
   }
 
+  /// Mostly zeros, so that a long sum has few terms and each keeps all its digits.
+  double scattered(int64_t i) const { return draw(i, 1).unit() < background_ ? typical(i) : 0; }
+
+  /// Whole numbers that a half-precision accumulator cannot add up exactly.
+  double counts(int64_t i) const { return draw(i).between(space_.lowest < 0 ? -15 : 0, 15); }
+
+  /// One value in the middle row, or the middle column, of each matrix.
+  Literal stripe(int64_t i) const {
+    const bool is_marked = background_ == 0 ? row(i) == rows_ / 2 : column(i) == columns_ / 2;
+    return is_marked ? arguments_[1] : ordinary(i);
+  }
+
+  double rare_rows(int64_t i) const {
+    const bool is_set =
+        row(i) == 0 || row(i) == rows_ - 1 || draw(i / columns_, 1).below(rows_) < 24;
+    return is_set ? typical(i) : background_;
+  }
+
+  /// Masks of padding: each matrix hides another share of its columns, but never all.
+  double leading(int64_t i) const { return masked(i, column(i) < padding(i)); }
+  double trailing(int64_t i) const { return masked(i, column(i) >= columns_ - padding(i)); }
+
+  /// A causal mask whose last row sees the last column, with a sliding window.
+  double band(int64_t i) const {
+    const int64_t back = row(i) + std::max<int64_t>(columns_ - rows_, 0) - column(i);
+    return masked(
+        i, back < 0 || static_cast<double>(back) > background_ * static_cast<double>(columns_));
+  }
+
   /// Most data is ordinary, and for floats that is one vectorised loop.
   [[nodiscard]] Tensor all_ordinary() const;
 
@@ -205,6 +240,24 @@ class Filler {
     return line_.length == count_ ? i : i / line_.inner % line_.length;
   }
 
+  [[nodiscard]] int64_t row(int64_t i) const { return i / columns_ % rows_; }
+  [[nodiscard]] int64_t column(int64_t i) const { return i % columns_; }
+
+  [[nodiscard]] int64_t padding(int64_t i) const {
+    const int64_t matrix = i / columns_ / rows_;
+    const double share =
+        std::clamp(background_, 0.0, 1.0) * (matrix == 0 ? 1 : draw(matrix, 1).unit());
+    return std::min(static_cast<int64_t>(share * static_cast<double>(columns_)), columns_ - 1);
+  }
+
+  /// The arguments of a mask are a share, the value that hides, and the scale of what is seen.
+  [[nodiscard]] double masked(int64_t i, bool is_hidden) const {
+    if (!is_float(dtype_)) return is_hidden ? 0 : 1;
+    if (!is_hidden) return arguments_[2] == 0 ? 0 : static_cast<double>(arguments_[2]) * typical(i);
+    const auto hidden = static_cast<double>(arguments_[1]);
+    return std::isinf(hidden) ? hidden : std::max(hidden, -format_of(dtype_).largest);
+  }
+
   [[nodiscard]] double typical(int64_t i) const { return typical_.at<double>(draw(i)); }
 
   const std::vector<Literal>& arguments_;
@@ -214,6 +267,9 @@ class Filler {
   RandomKey key_;
   std::vector<Literal> specials_;
   AxisSplit line_;
+  int64_t rows_;
+  int64_t columns_;
+  /// The first argument.
   double background_;
   /// The element that the first argument names: 0 is the first, 0.5 the middle and 1 the last.
   int64_t marked_;
@@ -254,37 +310,50 @@ Tensor Filler::all_ordinary() const {
   });
 }
 
+/// Whether an element's distribution depends on its position.
+enum class Spread { even, by_position };
+
 struct Pattern {
   std::string name;
   Tensor (*fill)(const TensorType&, const Filler&);
+  Spread spread;
   size_t arguments = 0;
 };
 
 const std::vector<Pattern> kPatterns{
-    {"ordinary", [](const TensorType&, const Filler& filler) { return filler.all_ordinary(); }},
-    {"range", fill_with<&Filler::range>, 2},
-    {"positive", fill_with<&Filler::positive>},
-    {"negative", fill_with<&Filler::negative>},
-    {"constant", fill_with<&Filler::constant>},
-    {"few", fill_with<&Filler::few>},
-    {"sparse", fill_with<&Filler::sparse>},
-    {"whole", fill_with<&Filler::whole>},
-    {"spike", fill_with<&Filler::spike>, 1},
-    {"spot", fill_with<&Filler::spot>, 2},
-    {"sprinkled", fill_with<&Filler::sprinkled>},
-    {"shifted", fill_with<&Filler::shifted>},
-    {"sunken", fill_with<&Filler::sunken>},
-    {"special", fill_with<&Filler::special>},
-    {"bits", fill_with<&Filler::bits>},
-    {"wide", fill_with<&Filler::wide>},
-    {"hard", fill_with<&Filler::hard>},
-    {"midpoints", fill_with<&Filler::midpoints>},
-    {"nans", fill_with<&Filler::nans>},
-    {"units", fill_with<&Filler::units>},
-    {"rare", fill_with<&Filler::rare>, 1},
-    {"lone", fill_with<&Filler::lone>, 1},
-    {"mirrored", fill_with<&Filler::mirrored>},
-    {"cancelling", fill_with<&Filler::cancelling>}};
+    {"ordinary", [](const TensorType&, const Filler& filler) { return filler.all_ordinary(); },
+     Spread::even},
+    {"range", fill_with<&Filler::range>, Spread::even, 2},
+    {"positive", fill_with<&Filler::positive>, Spread::even},
+    {"negative", fill_with<&Filler::negative>, Spread::even},
+    {"constant", fill_with<&Filler::constant>, Spread::even},
+    {"few", fill_with<&Filler::few>, Spread::even},
+    {"sparse", fill_with<&Filler::sparse>, Spread::even},
+    {"scattered", fill_with<&Filler::scattered>, Spread::even, 1},
+    {"whole", fill_with<&Filler::whole>, Spread::even},
+    {"counts", fill_with<&Filler::counts>, Spread::even},
+    {"sprinkled", fill_with<&Filler::sprinkled>, Spread::even},
+    {"shifted", fill_with<&Filler::shifted>, Spread::even},
+    {"sunken", fill_with<&Filler::sunken>, Spread::even},
+    {"wide", fill_with<&Filler::wide>, Spread::even},
+    {"midpoints", fill_with<&Filler::midpoints>, Spread::even},
+    {"units", fill_with<&Filler::units>, Spread::even},
+    {"spike", fill_with<&Filler::spike>, Spread::by_position, 1},
+    {"spot", fill_with<&Filler::spot>, Spread::by_position, 2},
+    {"stripe", fill_with<&Filler::stripe>, Spread::by_position, 2},
+    {"special", fill_with<&Filler::special>, Spread::by_position},
+    {"bits", fill_with<&Filler::bits>, Spread::by_position},
+    {"hard", fill_with<&Filler::hard>, Spread::by_position},
+    {"nans", fill_with<&Filler::nans>, Spread::by_position},
+    {"rare", fill_with<&Filler::rare>, Spread::by_position, 1},
+    {"rare_rows", fill_with<&Filler::rare_rows>, Spread::by_position, 1},
+    {"lone", fill_with<&Filler::lone>, Spread::by_position, 1},
+    {"mirrored", fill_with<&Filler::mirrored>, Spread::by_position},
+    {"cancelling", fill_with<&Filler::cancelling>, Spread::by_position},
+    {"leading", fill_with<&Filler::leading>, Spread::by_position, 3},
+    {"trailing", fill_with<&Filler::trailing>, Spread::by_position, 3},
+    {"band", fill_with<&Filler::band>, Spread::by_position, 3},
+};
 
 constexpr std::string_view kLiteralData = "data";
 
@@ -302,6 +371,24 @@ void check_values(const Values& values) {
     throw InputError(pattern->name + " needs a finite first number");
   if (pattern->name == "range" && !(values.arguments[0] <= values.arguments[1]))
     throw InputError("a range goes from lowest to highest");
+}
+
+bool is_evenly_spread(const Values& values) {
+  const auto pattern = std::ranges::find(kPatterns, values.pattern, &Pattern::name);
+  return pattern != kPatterns.end() && pattern->spread == Spread::even;
+}
+
+bool is_symmetric(const Values& values, const ValueSpace& space) {
+  // Matrix units cut sums of subnormal factors in a way that their signs do not even out.
+  constexpr double kSmallestReach = 0x1p-6;
+  if (!is_float(space.type.dtype)) return false;
+  if (values.pattern == "range")
+    return values.arguments[0] == -values.arguments[1] && values.arguments[1] >= kSmallestReach;
+  const bool is_centred = (space.lowest == -space.highest && space.highest >= kSmallestReach) ||
+                          (space.lowest <= -4 && space.highest >= 4);
+  return is_centred &&
+         std::ranges::count(std::array{"ordinary", "sparse", "scattered", "whole", "counts"},
+                            values.pattern) != 0;
 }
 
 Tensor make_values(const Values& values, const ValueSpace& space, RandomKey key) {

@@ -22,6 +22,12 @@ struct ValueSpace {
 /// Throws InputError for an unknown pattern or the wrong arguments.
 void check_values(const Values& values);
 
+/// Whether the pattern treats all positions alike.
+bool is_evenly_spread(const Values& values);
+
+/// Whether the elements are drawn independently from one distribution that is symmetric about zero.
+bool is_symmetric(const Values& values, const ValueSpace& space);
+
 /// Element i depends only on the arguments and i, so any slice could be made on its own.
 Tensor make_values(const Values& values, const ValueSpace& space, RandomKey key);
 

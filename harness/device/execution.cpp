@@ -7,6 +7,7 @@
 #include "harness/device/reply.hpp"
 #include "harness/device/request.hpp"
 #include "harness/device/stacks.hpp"
+#include "harness/judge/copies.hpp"
 
 namespace opconform {
 namespace {
@@ -18,6 +19,13 @@ constexpr double kPatienceWithHugeCalls = 10;
 Promises promises_of(const Job& job) {
   return {job.claim->relaxations(),
           job.mode == Mode::graph && !job.claim->has_feature(OC_HOST_SHAPES)};
+}
+
+bool is_huge_call(const Job& job) {
+  constexpr int64_t kCostOfHuge = 1 << 27;
+  const Case& test = job.prepared->test;
+  return copies_of(job) > 1 || (!test.invalid && test.elements() > 1 << 20 &&
+                                bulk_cost_of(*test.subject.spec, test.calls.front()) > kCostOfHuge);
 }
 
 /// Runs jobs until they or the worker end, and returns an execution for each that started.
@@ -34,7 +42,7 @@ std::vector<Execution> run_jobs(Worker& worker, const Device& device,
   }
   // Huge calls take turns, since each needs much of the machine's memory.
   static std::mutex turn;
-  const bool is_huge = std::ranges::any_of(jobs, [](const Job& job) { return copies_of(job) > 1; });
+  const bool is_huge = std::ranges::any_of(jobs, is_huge_call);
   const auto lock = is_huge ? std::unique_lock(turn) : std::unique_lock<std::mutex>();
   std::vector<Execution> executions(1);
   for (Worker::Response& response :
@@ -47,8 +55,12 @@ std::vector<Execution> run_jobs(Worker& worker, const Device& device,
     if (copies_of(job) > 1) unstack(job, response.reply);
     execution.output += response.output;
     execution.death = std::move(response.death);
-    if (!execution.death)
-      execution.calls.push_back(outcome_of(job.prepared->test.subject, std::move(response.reply)));
+    if (execution.death) continue;
+    const Subject& subject = job.prepared->test.subject;
+    const PreparedCall& call = job.prepared->calls[execution.calls.size()];
+    CallOutcome& outcome =
+        execution.calls.emplace_back(outcome_of(subject, std::move(response.reply)));
+    if (call.repetition) keep_extreme_copies(subject, call, outcome);
   }
   return executions;
 }
@@ -87,7 +99,7 @@ std::vector<Execution> execute(Device& device, const std::vector<Job>& jobs, con
   std::deque<size_t> waiting;
   for (size_t i = 0; i < jobs.size(); ++i) {
     executions[i].promises = promises_of(jobs[i]);
-    executions[i].skipped = lacks_memory_for(jobs[i]).value_or("");
+    executions[i].skipped = lacks_memory_for(jobs[i]).value_or(jobs[i].prepared->skipped);
     if (jobs[i].prepared->error.empty() && executions[i].skipped.empty()) waiting.push_back(i);
   }
   const auto skip = [&](const std::string& why, auto&& which) {

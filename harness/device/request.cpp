@@ -1,19 +1,23 @@
 #include "harness/device/request.hpp"
 
 #include <fmt/format.h>
+#include <deque>
 
 namespace opconform {
 namespace {
 
 /// What a device must accept to be given each Layout::Kind. A reversed view starts at an offset.
-constexpr std::array<uint32_t, 8> kLayoutNeeds{0,
-                                               OC_LAYOUT_OFFSET,
-                                               OC_LAYOUT_STRIDED,
-                                               OC_LAYOUT_STRIDED,
-                                               OC_LAYOUT_NEGATIVE_STRIDE | OC_LAYOUT_OFFSET,
-                                               OC_LAYOUT_STRIDED,
-                                               OC_LAYOUT_ZERO_STRIDE,
-                                               OC_LAYOUT_IN_PLACE};
+constexpr std::array<uint32_t, std::tuple_size_v<decltype(kLayoutNames)>> kLayoutNeeds{
+    0,
+    OC_LAYOUT_OFFSET,
+    OC_LAYOUT_STRIDED,
+    OC_LAYOUT_STRIDED,
+    OC_LAYOUT_NEGATIVE_STRIDE | OC_LAYOUT_OFFSET,
+    OC_LAYOUT_STRIDED,
+    OC_LAYOUT_ZERO_STRIDE,
+    OC_LAYOUT_IN_PLACE,
+    OC_LAYOUT_STRIDED,
+    OC_LAYOUT_STRIDED};
 
 wire::Attribute wire_attribute(const std::string& name, const AttributeValue& value) {
   if (const auto* flag = std::get_if<bool>(&value)) return {name, OC_ATTRIBUTE_BOOL, *flag ? 1 : 0};
@@ -60,6 +64,47 @@ void stack(const Spec& spec, const CallCase& call, wire::Request& request) {
   for (auto& result : request.results) stack_one(*result);
 }
 
+/// Makes the request for a call's distinct slices that for the whole call. `storage` holds the data
+/// that it then borrows.
+void expand(const Subject& subject, const CallCase& description, const PreparedCall& call,
+            uint32_t layouts, wire::Request& request, std::deque<Bytes>& storage) {
+  const auto whole = [&](const StoredTensor& small, const Expansion& expansion, Layout layout,
+                         bool is_poison) {
+    wire::Operand operand = *wire_operand(small, layout, layouts);
+    if (is_poison) shorten_if_uniform(operand);
+    if (operand.data.size() == small.bytes.size())
+      operand.data = storage.emplace_back(expansion.apply(small, small.bytes));
+    Placement placement = place(accepts(layouts, layout) ? layout : Layout{}, expansion.shape);
+    operand.type.shape = expansion.shape;
+    operand.strides = std::move(placement.strides);
+    operand.offset = placement.offset;
+    return operand;
+  };
+  const Repetition& repetition = *call.repetition;
+  for (size_t i = 0; i < request.inputs.size(); ++i) {
+    if (request.inputs[i])
+      request.inputs[i] = whole(*call.stored_inputs[i], *repetition.inputs[i],
+                                description.inputs[i]->layout, false);
+  }
+  if (subject.direction == Direction::backward) {
+    request.outputs[0] = whole(*call.stored_outputs[0], repetition.output, {}, false);
+    request.cotangents[0] =
+        whole(*call.stored_cotangents[0], repetition.output, description.cotangent_layout, false);
+  }
+  for (size_t i = 0; i < request.results.size(); ++i) {
+    if (request.results[i])
+      request.results[i] = whole(*call.poison[i], repetition.of_result(subject.direction, i),
+                                 description.result_layout, true);
+  }
+}
+
+/// The bytes of a tensor once it is whole.
+size_t whole_bytes(const std::optional<StoredTensor>& tensor, const Expansion* expansion) {
+  if (!tensor) return 0;
+  return expansion == nullptr ? tensor->bytes.size()
+                              : element_count(expansion->shape) * bytes_of(tensor->dtype);
+}
+
 }  // namespace
 
 oc_dtype abi_dtype(DType dtype) { return OC_DTYPE(row_of(dtype).dlpack_code, bits_of(dtype)); }
@@ -99,6 +144,8 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
       request.cotangents.push_back(wire_operand(cotangent, description.cotangent_layout, layouts));
     for (const auto& poison : call.poison)
       request.results.push_back(wire_operand(poison, description.result_layout, layouts));
+    std::deque<Bytes> expanded;
+    if (call.repetition) expand(subject, description, call, layouts, request, expanded);
     if (description.copies > 1) stack(*subject.spec, description, request);
     for (auto& result : request.results) {
       if (result && result->copies == 1) shorten_if_uniform(*result);
@@ -111,10 +158,18 @@ size_t request_bytes(const PreparedCase& prepared) {
   constexpr size_t kBytesOfDescription = 256;
   size_t bytes = 0;
   for (const PreparedCall& call : prepared.calls) {
+    const bool is_backward = prepared.test.subject.direction == Direction::backward;
     for (const auto* tensors :
          {&call.stored_inputs, &call.stored_outputs, &call.stored_cotangents, &call.poison}) {
-      for (const auto& tensor : *tensors)
-        bytes += kBytesOfDescription + (tensor ? tensor->bytes.size() : 0);
+      const bool like_inputs =
+          tensors == &call.stored_inputs || (tensors == &call.poison && is_backward);
+      for (size_t i = 0; i < tensors->size(); ++i) {
+        const auto& tensor = (*tensors)[i];
+        const Expansion* expansion = !call.repetition || !tensor ? nullptr
+                                     : like_inputs               ? &*call.repetition->inputs[i]
+                                                                 : &call.repetition->output;
+        bytes += kBytesOfDescription + whole_bytes(tensor, expansion);
+      }
     }
   }
   return bytes;

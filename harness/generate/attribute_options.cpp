@@ -51,6 +51,8 @@ Options options_by_type(const Subject& subject, const AttributeSpec& attribute, 
   return options;
 }
 
+}  // namespace
+
 Options options_of(const Subject& subject, const AttributeSpec& attribute, const Form& form,
                    const Binding& binding, int64_t rank) {
   if (subject.spec->inputs.empty() && attribute.name == "dtype") return {subject.dtype};
@@ -62,8 +64,6 @@ Options options_of(const Subject& subject, const AttributeSpec& attribute, const
     options.push_back(*attribute.default_value);
   return options;
 }
-
-}  // namespace
 
 Options options_from_form(const AttributeSpec& attribute, const Form& form, const Binding& binding,
                           int64_t rank) {

@@ -35,8 +35,12 @@ class Chooser {
 std::vector<AttributeValue> options_from_form(const AttributeSpec& attribute, const Form& form,
                                               const Binding& binding, int64_t rank);
 
-/// A value for each attribute: from the form, from the spec's list, or one that its type allows
+/// The values of an attribute: from the form, from the spec's list, or those that its type allows
 /// for a first input of this rank.
+std::vector<AttributeValue> options_of(const Subject& subject, const AttributeSpec& attribute,
+                                       const Form& form, const Binding& binding, int64_t rank);
+
+/// One of those for each attribute.
 Attributes choose_attributes(const Subject& subject, const Form& form, const Binding& binding,
                              size_t rank, Chooser& chooser);
 

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "harness/case/case_id.hpp"
-#include "harness/data/values.hpp"
 #include "harness/generate/stacks.hpp"
+#include "harness/generate/traits.hpp"
 #include "harness/spec/dtype_names.hpp"
 #include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
@@ -14,12 +14,6 @@
 namespace opconform {
 namespace {
 
-Literal parse_literal(const std::string& text) {
-  if (const auto integer = parse_number<int64_t>(text); integer && *integer != 0) return *integer;
-  if (const auto real = parse_number<double>(text)) return *real;
-  throw InputError(fmt::format(R"("{}" is not a number)", text));
-}
-
 Shape parse_shape(const std::string& text) {
   Shape shape;
   if (text == "scalar") return shape;
@@ -27,24 +21,8 @@ Shape parse_shape(const std::string& text) {
     shape.push_back(parse_number<int64_t>(piece).value_or(-1));
   if (shape_text(shape) != text)
     throw InputError(fmt::format(R"("{}" is not a shape such as 3x4 or scalar)", text));
-  check_shape_limits(shape);
+  check_shape_limits(shape, kMaxElementsInId);
   return shape;
-}
-
-void parse_trait(const std::string& trait, Values& values, Layout& layout) {
-  const auto draw =
-      trait.starts_with("draw") ? parse_number<uint32_t>(trait.substr(4)) : std::nullopt;
-  if (draw) {
-    values.draw = *draw;
-  } else if (const auto parsed = parse_layout(trait)) {
-    layout = *parsed;
-  } else {
-    const auto [pattern, arguments] = split_once(trait, '=');
-    values.pattern = pattern;
-    for (const std::string& argument : split(arguments, ','))
-      values.arguments.push_back(parse_literal(argument));
-    check_values(values);
-  }
 }
 
 Operand parse_operand(const Subject& subject, size_t input, const std::string& text) {
@@ -112,7 +90,7 @@ void finish_call(const Case& test, CallCase& call) {
   call.attributes =
       with_defaults(spec.attributes, spec.in_cell(call.attributes, test.subject.dtype));
   if (test.invalid && call.copies == 1) return;
-  check_output_limits(spec.op->infer(call.signature()));
+  check_output_limits(spec.op->infer(call.signature()), kMaxElementsInId);
   if (!fits_in_place(test.subject, call))
     throw InputError("the result cannot overwrite that input");
   if (call.copies > 1 && (test.calls.size() > 1 || !can_stack(test.subject, call)))

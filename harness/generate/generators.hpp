@@ -16,6 +16,7 @@ void generate_operands(Generation& generation);
 void generate_history(Generation& generation);
 void generate_pairs(Generation& generation);
 void generate_model_shapes(Generation& generation);
+void generate_sizes(Generation& generation);
 
 struct Generator {
   /// The name that specs, listings and the manual use.
@@ -38,6 +39,7 @@ inline constexpr auto kGenerators = std::to_array<Generator>({
     {"history", generate_history, 2},
     {"pairs", generate_pairs, 6},
     {"models", generate_model_shapes, 0},
+    {"sizes", generate_sizes, 0},
 });
 
 }  // namespace opconform

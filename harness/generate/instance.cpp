@@ -68,6 +68,16 @@ std::vector<Instance> Instance::all_of(const Subject& subject) {
   return instances;
 }
 
+Instance Instance::with_runs_of(size_t rank, const Subject& subject, const Form& form) {
+  return {subject, form, std::vector<size_t>(std::ranges::count_if(form.symbols(), is_run), rank)};
+}
+
+std::vector<AttributeValue> Instance::options(const AttributeSpec& attribute) const {
+  const int64_t rank =
+      form_->operands.empty() ? 0 : std::ssize(extents_of(form_->operands[0].shape, binding_));
+  return options_of(subject_, attribute, *form_, binding_, rank);
+}
+
 size_t Instance::run_rank() const { return std::ranges::count_if(slots_, is_run, &Slot::symbol); }
 
 size_t Instance::broadcast_rank() const {

@@ -18,6 +18,9 @@ class Instance {
   /// Every form at every rank up to 6, with small distinct extents.
   static std::vector<Instance> all_of(const Subject& subject);
 
+  /// One form, in which each run has this many extents.
+  static Instance with_runs_of(size_t rank, const Subject& subject, const Form& form);
+
   [[nodiscard]] const Form& form() const { return *form_; }
   [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
   /// run_rank is the number of extents in all runs of the form, such as "..." and "...a".
@@ -27,6 +30,7 @@ class Instance {
 
   /// A copy with this extent in one slot. Empty if the form forbids it.
   [[nodiscard]] std::optional<Instance> with(const Slot& slot, int64_t extent) const;
+  void set(const Slot& slot, int64_t extent) { binding_[slot.symbol][slot.index] = extent; }
   [[nodiscard]] Instance with_all(int64_t extent) const;
   /// The smallest instance with no empty operand. Each slot is 1, or 0 where the form adds to it,
   /// as in "n+1".
@@ -39,6 +43,12 @@ class Instance {
   /// `limit`, that many are picked, so that each value of each attribute still occurs where
   /// possible. The pick depends only on `salt` and this instance.
   [[nodiscard]] std::vector<CallCase> calls(size_t limit, std::string_view salt = "") const;
+
+  /// The inputs of a call, with the first of any extents that the form fixes unless `with` gave
+  /// another. This and the next throw InvalidCall if the form's arithmetic has no value.
+  [[nodiscard]] CallCase operands() const { return operands(binding_); }
+  /// The values that an attribute may have in such a call.
+  [[nodiscard]] std::vector<AttributeValue> options(const AttributeSpec& attribute) const;
 
  private:
   Instance(const Subject& subject, const Form& form, const std::vector<size_t>& run_ranks);

@@ -10,6 +10,7 @@
 #include "harness/data/special_values.hpp"
 #include "harness/generate/generators.hpp"
 #include "harness/generate/step_check.hpp"
+#include "harness/generate/variations.hpp"
 #include "harness/spec/names.hpp"
 #include "reference/evaluate.hpp"
 
@@ -133,6 +134,20 @@ std::vector<Case> grouped_by_compilation(std::vector<Case> cases) {
   return cases;
 }
 
+void check_model_traits(const Spec& spec) {
+  for (const auto& [key, all] :
+       {std::pair("values", &spec.models.values), std::pair("layouts", &spec.models.layouts)}) {
+    for (size_t i = 0; i < all->size(); ++i) {
+      try {
+        with_traits({&spec}, (*all)[i]);
+      } catch (const InputError& error) {
+        throw InputError(
+            fmt::format("{}: /models/{}/{}: {}", spec.file.string(), key, i, error.what()));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Case> generate_cases(const Subject& subject, Tier tier) {
@@ -190,6 +205,7 @@ std::vector<Chunk> cut_into_chunks(std::vector<Case> cases) {
 void check_generates_cases(const Spec& spec) {
   generators_of(spec);
   check_steps_fit(spec);
+  check_model_traits(spec);
   for (const DType dtype : spec.dtypes) {
     const Subject subject{&spec, dtype, Direction::forward};
     const auto fail = [&](std::string_view pointer, std::string_view cause) {

@@ -91,13 +91,14 @@ class FormMatcher {
 }  // namespace
 
 bool fits_a_form(const Spec& spec, const CallCase& call) {
-  return std::ranges::any_of(spec.forms, [&](const Form& form) {
+  const auto fits = [&](const Form& form) {
     try {
       return FormMatcher(spec, form, call).holds();
     } catch (const InvalidCall&) {
       return false;  // The form's arithmetic has no value for these extents.
     }
-  });
+  };
+  return std::ranges::any_of(spec.forms, fits) || std::ranges::any_of(spec.models.forms, fits);
 }
 
 bool is_valid_call(const Subject& subject, const CallCase& call) {

@@ -48,7 +48,7 @@ ErrorBin error_bin(int from, int to, double error_ulps, double share_of_bound) {
 void Accuracy::measure(const DecodedCall& decoded) {
   static_assert(kBins[2046] < std::tuple_size_v<decltype(bins_)>);
   const Answer& answer = decoded.prepared.answer;
-  if (!answer.checks.empty()) return;
+  if (answer.ties_elements_together()) return;
   const Spec& spec = *decoded.subject.spec;
   const Call& call = decoded.prepared.call;
   for (size_t result = 0; result < decoded.actual.size(); ++result) {

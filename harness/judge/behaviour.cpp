@@ -19,8 +19,9 @@ Discrepancies compiled_types(const Subject& subject, const PreparedCall& prepare
   Discrepancies found;
   for (size_t i = 0; i < prepared.poison.size(); ++i) {
     if (!prepared.poison[i]) continue;
-    const TensorType& want =
-        subject.direction == Direction::forward ? inferred[i] : *prepared.poison[i];
+    TensorType want = subject.direction == Direction::forward ? inferred[i] : *prepared.poison[i];
+    const Shape& whole = prepared.whole_shape(subject.direction, i);
+    if (prepared.repetition) want.shape = whole;
     const std::string name = result_name(subject, i);
     if (i >= outcome.compiled.size() || !outcome.compiled[i]) {
       found.push_back(
@@ -33,7 +34,7 @@ Discrepancies compiled_types(const Subject& subject, const PreparedCall& prepare
       found.push_back({Kind::dtype, std::nullopt,
                        fmt::format("compile says that {} is {}, want {}", name, got.dtype_name(),
                                    name_of(want.dtype))});
-    } else if (got.shape != want.shape && got.shape != prepared.poison[i]->shape) {
+    } else if (got.shape != want.shape && got.shape != whole) {
       found.push_back({Kind::shape, std::nullopt,
                        fmt::format("compile gives {} the shape {}, want {}", name,
                                    describe(got.shape), describe(want.shape))});

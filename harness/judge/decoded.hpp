@@ -19,6 +19,17 @@ struct DecodedCall {
   /// Borrows its arguments.
   DecodedCall(const Subject& subject, const PreparedCall& prepared, const CallOutcome& outcome);
 
+  /// The shape of a result, and the position of an element, as the device gave them. They differ
+  /// from those in `actual` if the call repeats slices.
+  [[nodiscard]] const Shape& whole_shape(size_t result) const {
+    return prepared.repetition ? prepared.whole_shape(subject.direction, result)
+                               : actual[result].shape;
+  }
+  [[nodiscard]] int64_t whole_position(Place place) const {
+    return prepared.repetition ? outcome.results[place.result]->origins[place.position]
+                               : place.position;
+  }
+
   [[nodiscard]] bool has_result(size_t result) const {
     return actual[result].shape != Shape{kDataDependent};
   }

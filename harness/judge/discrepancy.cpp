@@ -51,7 +51,8 @@ void compare_types(const DecodedCall& decoded, const Answer& answer, Discrepanci
       found.push_back(
           {Kind::shape, std::nullopt,
            fmt::format("{} has shape {}, want {}", name, describe(results[i]->type.shape),
-                       describe(answer.results[i].shape))});
+                       describe(decoded.prepared.repetition ? decoded.whole_shape(i)
+                                                            : answer.results[i].shape))});
     }
   }
 }
@@ -128,7 +129,9 @@ std::string describe(const Discrepancy& discrepancy, const DecodedCall& decoded)
   const Result& want = decoded.prepared.answer.results[result];
   const std::string element =
       result_name(decoded.subject, result) +
-      (actual.shape.empty() ? "" : describe(unravel(position, actual.shape)));
+      (actual.shape.empty() ? ""
+                            : describe(unravel(decoded.whole_position(*discrepancy.place),
+                                               decoded.whole_shape(result))));
   if (discrepancy.kind == Kind::unwritten) return element + " was not written";
   if (!discrepancy.text.empty()) return element + " " + discrepancy.text;
   std::string text = fmt::format("{} got {}", element, describe_element(actual, position));

@@ -93,7 +93,9 @@ std::string message_glob(const Discrepancy& discrepancy, const DecodedCall& deco
 std::string message_of(const DiscrepancyGroup& group, const DecodedCall& decoded) {
   const int64_t elements = std::ranges::count_if(group, is_element);
   return describe(*group.front(), decoded) +
-         (elements > 1 ? fmt::format(" (and {} more)", elements - 1) : "");
+         (elements > 1 ? fmt::format(" (and {}{} more)",
+                                     decoded.prepared.repetition ? "at least " : "", elements - 1)
+                       : "");
 }
 
 ErrorMap map_of(const DiscrepancyGroup& group, const DecodedCall& decoded) {
@@ -103,9 +105,9 @@ ErrorMap map_of(const DiscrepancyGroup& group, const DecodedCall& decoded) {
   IndexMap positions;
   for (const Discrepancy* discrepancy : group) {
     if (is_element(discrepancy) && discrepancy->place->result == result)
-      positions.push_back(discrepancy->place->position);
+      positions.push_back(decoded.whole_position(*discrepancy->place));
   }
-  const Shape& shape = decoded.actual[result].shape;
+  const Shape& shape = decoded.whole_shape(result);
   return {"", result_name(decoded.subject, result), shape, ErrorMap::draw(shape, positions)};
 }
 

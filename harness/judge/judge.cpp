@@ -32,6 +32,7 @@ bool can_reuse_judgement(const PreparedCase& prepared, const Execution& executio
   for (size_t call = 0; call < execution.calls.size(); ++call) {
     const CallOutcome& outcome = execution.calls[call];
     if (outcome.status != CallStatus::ok || !outcome.damage.empty() ||
+        outcome.highest_copies != earlier.execution.calls[call].highest_copies ||
         outcome.results != earlier.execution.calls[call].results ||
         !faults_of_compilation(prepared, execution, call).empty())
       return false;
@@ -217,6 +218,38 @@ class CaseJudge {
   bool is_constrained_ = false;
 };
 
+int gravity_of(Verdict verdict) {
+  constexpr std::array kOrder{Verdict::pass, Verdict::relaxed, Verdict::unconstrained,
+                              Verdict::known};
+  return static_cast<int>(std::ranges::find(kOrder, verdict) - kOrder.begin());
+}
+
+/// A call that repeats slices is as good as the worse of its lowest and its highest copies.
+Judgement judge_all_copies(const PreparedCase& prepared, const Execution& execution,
+                           const Leniency& leniency, Detail detail) {
+  Judgement worse = CaseJudge(prepared, execution, leniency, detail).run();
+  if (execution.calls.empty() || execution.calls.front().highest_copies.empty()) return worse;
+  Execution highest = execution;
+  highest.calls.front().results = std::move(highest.calls.front().highest_copies);
+  Judgement other = CaseJudge(prepared, highest, leniency, detail).run();
+  if (gravity_of(other.verdict) > gravity_of(worse.verdict)) std::swap(worse, other);
+  worse.relaxations = worse.relaxations.with(other.relaxations);
+  worse.known.merge(other.known);
+  worse.has_verified_values &= other.has_verified_values;
+  worse.accuracy.add(other.accuracy);
+  for (const auto& [entry, error] : other.recorded) worse.recorded[entry].add(error);
+  for (Failure& failure : other.failures) {
+    if (other.verdict != worse.verdict) break;
+    const auto same = std::ranges::find(worse.failures, failure.kind, &Failure::kind);
+    if (same == worse.failures.end()) {
+      worse.failures.push_back(std::move(failure));
+    } else {
+      same->footprint.add(failure.footprint);
+    }
+  }
+  return worse;
+}
+
 }  // namespace
 
 Judgement judge(const PreparedCase& prepared, const Execution& execution, const Leniency& leniency,
@@ -228,7 +261,7 @@ Judgement judge(const PreparedCase& prepared, const Execution& execution, const 
         declares_tighter(execution.promises.relaxations, prepared.test.subject.spec->figures);
     if (precedent == nullptr || promises_more ||
         !can_reuse_judgement(prepared, execution, *precedent))
-      return CaseJudge(prepared, execution, leniency, detail).run();
+      return judge_all_copies(prepared, execution, leniency, detail);
     Judgement same = precedent->judgement;
     same.implementation = execution.calls.front().implementation;
     return same;

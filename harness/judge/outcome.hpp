@@ -25,6 +25,8 @@ struct ReturnedTensor {
   ReportedType type;
   /// Dense and row-major. May be empty if the type is not the expected one.
   Bytes data;
+  /// If the call repeats slices: where in the device's whole result each of these elements was.
+  IndexMap origins;
 
   bool operator==(const ReturnedTensor&) const = default;
 };
@@ -53,6 +55,9 @@ struct CallOutcome {
   std::string message;
   std::string implementation;
   std::vector<std::optional<ReturnedTensor>> results;
+  /// If the call repeats slices, `results` has the lowest copy of each element, and this the
+  /// highest. Wrong copies go before right ones. Empty if all copies were the same.
+  std::vector<std::optional<ReturnedTensor>> highest_copies;
   /// The types of the results, as compilation reported them.
   std::vector<std::optional<ReportedType>> compiled;
   std::vector<MemoryDamage> damage;

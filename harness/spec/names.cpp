@@ -34,7 +34,7 @@ std::string read_operand_name(const JsonNode& node) {
   return name;
 }
 
-void check_shape_limits(const Shape& shape) {
+void check_shape_limits(const Shape& shape, int64_t most) {
   if (std::ssize(shape) > kMaxRank)
     throw InputError(fmt::format("rank {} is above the limit of {}", shape.size(), kMaxRank));
   double count = 1;
@@ -43,9 +43,9 @@ void check_shape_limits(const Shape& shape) {
       throw InputError(fmt::format("shape {} has a negative extent", describe(shape)));
     count *= static_cast<double>(std::max<int64_t>(extent, 1));
   }
-  if (count > kMaxElements)
+  if (count > static_cast<double>(most))
     throw InputError(
-        fmt::format("shape {} is above the limit of {} elements", describe(shape), kMaxElements));
+        fmt::format("shape {} is above the limit of {} elements", describe(shape), most));
 }
 
 }  // namespace opconform

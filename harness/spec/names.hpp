@@ -5,7 +5,10 @@
 namespace opconform {
 
 inline constexpr int64_t kMaxRank = 8;
+/// For a tensor that a spec describes, or that is read whole from a file.
 inline constexpr int64_t kMaxElements = int64_t{1} << 26;
+/// For a tensor in a case id. Below this, the machine's memory decides whether the case runs.
+inline constexpr int64_t kMaxElementsInId = int64_t{1} << 36;
 
 /// Letters, digits and underscores, so that a case id needs no quoting.
 std::string checked_name(std::string name);
@@ -15,7 +18,7 @@ std::string read_name(const JsonNode& node);
 std::string read_operand_name(const JsonNode& node);
 
 /// Throws InputError if a case could not hold a tensor of this shape.
-void check_shape_limits(const std::vector<int64_t>& shape);
+void check_shape_limits(const std::vector<int64_t>& shape, int64_t most = kMaxElements);
 
 /// The `name` of each item.
 template <class Items>

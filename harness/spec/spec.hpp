@@ -109,6 +109,20 @@ struct StepSpec {
   std::vector<std::string> outputs;
 };
 
+/// For some inputs by name, or "grad" for the upstream gradient: a trait as a case id spells it.
+using TraitsByInput = std::map<std::string, std::string>;
+
+/// How models call an op.
+struct ModelUse {
+  /// Forms for large calls. Without any, the op's own forms serve.
+  std::vector<Form> forms;
+  /// Large extents that a symbol has in models.
+  std::map<std::string, Shape> extents;
+  /// Values that models have, or that keep the bound of a large call tight.
+  std::vector<TraitsByInput> values;
+  std::vector<TraitsByInput> layouts;
+};
+
 /// An op as its JSON file describes it: its signature, dtypes, accuracy and shapes.
 struct Spec {
   std::string name;
@@ -145,6 +159,7 @@ struct Spec {
   std::vector<double> hard_points;
 
   std::vector<Form> forms;
+  ModelUse models;
   /// The names of the generators that apply. Without a list, all do.
   std::optional<std::vector<std::string>> generators;
   std::vector<LiteralCase> literal_cases;

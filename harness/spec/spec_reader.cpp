@@ -15,9 +15,10 @@ constexpr int64_t kSpecVersion = 1;
 constexpr int64_t kMostRuns = 8;
 
 const std::vector<std::string> kKeys{
-    "$schema",    "version", "name",       "family", "summary",      "equals",      "reference",
-    "inputs",     "outputs", "attributes", "ulp",    "whole_range",  "hard_points", "shapes",
-    "generators", "cases",   "invalid",    "dtypes", "wide_results", "steps",       "ulp_source"};
+    "$schema",      "version", "name",       "family",     "summary", "equals",
+    "reference",    "inputs",  "outputs",    "attributes", "ulp",     "whole_range",
+    "hard_points",  "shapes",  "generators", "cases",      "invalid", "dtypes",
+    "wide_results", "steps",   "ulp_source", "models"};
 
 void read_outputs(const SpecSource& source, Spec& spec) {
   const std::vector<JsonNode> nodes = source.items_of("outputs");
@@ -82,6 +83,40 @@ void read_forms(const SpecSource& source, Spec& spec) {
   for (size_t input = 0; input < inputs.size(); ++input)
     form.operands.push_back({input, read_symbolic_shape(inputs[input].at("shape"))});
   check_runs(form, source.at("inputs"));
+}
+
+std::vector<TraitsByInput> read_traits(const Spec& spec, const std::vector<JsonNode>& nodes) {
+  std::vector<std::string> names = names_of(spec.inputs);
+  names.emplace_back("grad");
+  std::vector<TraitsByInput> all;
+  for (const JsonNode& node : nodes) {
+    node.allow_keys(names);
+    TraitsByInput& traits = all.emplace_back();
+    for (const auto& [name, trait] : node.members()) traits[name] = trait.text();
+  }
+  return all;
+}
+
+void read_model_use(const JsonNode& node, Spec& spec) {
+  node.allow_keys({"shapes", "extents", "values", "layouts"});
+  ModelUse& models = spec.models;
+  for (const JsonNode& form : node.items_of("shapes"))
+    check_runs(models.forms.emplace_back(read_form(spec, form)), form);
+  models.values = read_traits(spec, node.items_of("values"));
+  models.layouts = read_traits(spec, node.items_of("layouts"));
+  const auto extents = node.find("extents");
+  if (!extents) return;
+  std::vector<std::string> symbols;
+  for (const Form& form : models.forms.empty() ? spec.forms : models.forms)
+    std::ranges::copy(form.symbols(), std::back_inserter(symbols));
+  extents->allow_keys(symbols);
+  for (const auto& [symbol, values] : extents->members()) {
+    for (const JsonNode& value : values.one_or_more()) {
+      if (value.integer() < 1 || value.integer() > kMaxElements)
+        value.fail(fmt::format("an extent must be from 1 to {}", kMaxElements));
+      models.extents[symbol].push_back(value.integer());
+    }
+  }
 }
 
 const Op* read_reference(const SpecSource& source) {
@@ -195,6 +230,7 @@ Spec read_spec(const SpecSource& source) {
   for (const JsonNode& point : source.items_of("hard_points"))
     spec.hard_points.push_back(static_cast<double>(point.number()));
   read_forms(source, spec);
+  if (const auto models = source.find("models")) read_model_use(*models, spec);
   if (const auto generators = source.find("generators")) {
     spec.generators.emplace();
     for (const JsonNode& name : generators->items()) spec.generators->push_back(name.text());

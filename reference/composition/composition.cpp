@@ -39,14 +39,17 @@ OutputTypes output_types(const Composition& composition, const Call& call) {
   return outputs;
 }
 
-int64_t total_work(const Composition& composition, const Call& call) {
+/// The elements of all results, and what each step adds by one of its measures of cost.
+int64_t total_cost(const Composition& composition, const Call& call,
+                   std::function<int64_t(const Call&)> Op::*measure) {
   const OutputTypes results = composition.result_types(call);
-  int64_t work = 0;
+  int64_t cost = 0;
   for (const Step& step : composition.steps) {
-    if (step.op.work) work += step.op.work(composition.step_signature(step, call, results));
-    for (const ValueId id : step.results) work += element_count(results[id].shape);
+    if (step.op.*measure)
+      cost += (step.op.*measure)(composition.step_signature(step, call, results));
+    for (const ValueId id : step.results) cost += element_count(results[id].shape);
   }
-  return work;
+  return cost;
 }
 
 }  // namespace
@@ -100,7 +103,9 @@ Op compose(std::string name, Composition composition) {
                             size_t input) { return merged_parts(*shared, call, input); },
           .elementwise =
               shared->outputs.size() == 1 && std::ranges::all_of(shared->steps, is_elementwise),
-          .work = [shared](const Call& call) { return total_work(*shared, call); }};
+          .work = [shared](const Call& call) { return total_cost(*shared, call, &Op::work); },
+          .intermediates =
+              [shared](const Call& call) { return total_cost(*shared, call, &Op::intermediates); }};
 }
 
 }  // namespace opconform

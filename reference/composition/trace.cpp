@@ -41,7 +41,8 @@ Trace::Trace(const Composition& composition, const Call& call)
       outputs_(composition.outputs.size()) {
   for (const auto& input : call.inputs) values_.emplace_back(Result{input.value_or(Tensor{})});
   for (const Step& step : composition.steps) {
-    const InexactCall step_call = call_of(step);
+    InexactCall step_call = call_of(step);
+    step_call.random = random_operands_of(step);
     const bool signed_zeros =
         step.op.signed_zeros && std::ranges::all_of(step_call.values, [](const Value* value) {
           return value == nullptr || value->signed_zeros;
@@ -65,6 +66,25 @@ InexactCall Trace::call_of(const Step& step) const {
   for (const ValueId id : composition_.operands(step, call_))
     made.values.push_back(id == kNoValue ? nullptr : &values_[id]);
   return made;
+}
+
+RandomOperands Trace::random_operands_of(const Step& step) const {
+  RandomOperands random;
+  const std::vector<ValueId> operands = composition_.operands(step, call_);
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i] != kNoValue && operands[i] >= composition_.first_input &&
+        call_.random.has_input(operands[i] - composition_.first_input) &&
+        readers_of(operands[i]) == 1)
+      random.add_input(i);
+  }
+  return random;
+}
+
+int64_t Trace::readers_of(ValueId id) const {
+  int64_t readers = 0;
+  for (const Step& step : composition_.steps)
+    readers += std::ranges::count(composition_.operands(step, call_), id);
+  return readers;
 }
 
 Precision Trace::precision_of(const Step& step, const Call& call) const {
@@ -116,7 +136,12 @@ void Trace::gradients(const std::vector<Tensor>& cotangents, Answer& gradients) 
     if (!step->op.backward ||
         std::ranges::all_of(step->results, [&](ValueId id) { return terms[id].empty(); }))
       continue;
-    const InexactCall call = call_of(*step);
+    InexactCall call = call_of(*step);
+    // A cotangent that came through later steps depends on this step's inputs.
+    if (std::ranges::all_of(step->results, [&](ValueId id) { return readers_of(id) == 0; })) {
+      call.random = random_operands_of(*step);
+      call.random.cotangents = call_.random.cotangents;
+    }
     if (!float_dtype_of(call)) continue;
     std::vector<Tensor> upstream;
     for (const ValueId id : step->results)

@@ -16,6 +16,9 @@ class Trace {
 
  private:
   [[nodiscard]] InexactCall call_of(const Step& step) const;
+  /// The step's operands that are random inputs of the call, and that no other operand depends on.
+  [[nodiscard]] RandomOperands random_operands_of(const Step& step) const;
+  [[nodiscard]] int64_t readers_of(ValueId id) const;
   [[nodiscard]] Precision precision_of(const Step& step, const Call& call) const;
   [[nodiscard]] DType storage_of(DType dtype) const { return in_double_ ? DType::float64 : dtype; }
   /// Widens `tensor` to what the next step may read, which may or may not have been rounded to its

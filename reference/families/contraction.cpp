@@ -1,41 +1,13 @@
 #include "reference/families/contraction.hpp"
 
+#include "reference/families/aggregate_error.hpp"
+#include "reference/families/contracted_sums.hpp"
 #include "reference/families/elementwise.hpp"
-#include "reference/families/exact_products.hpp"
 #include "reference/families/matrix_unit.hpp"
 #include "reference/numbers/accumulators.hpp"
 
 namespace opconform {
 namespace {
-
-// A whole ULP, because hardware may truncate. An intermediate may be cut at another scale, where
-// its ULP is a larger share of it.
-void keep_only_bits(std::vector<Ball>& operand, int precision) {
-  FloatFormat narrow = format_of(DType::float32);
-  narrow.epsilon = std::ldexp(1.0, 1 - precision);
-  for (Ball& x : operand) {
-    if (!x.is_finite() || x.is_exactly(narrow.round(x.value))) continue;
-    x.radius += std::max(narrow.ulp(x.reach()), x.is_exact() ? 0 : narrow.epsilon * x.reach());
-  }
-}
-
-void quantise_to_int16(std::vector<Ball>& operand) {
-  double largest = 0;
-  for (const Ball& x : operand) largest = std::max(largest, x.is_finite() ? x.reach() : kInfinity);
-  for (Ball& x : operand) {
-    if (largest == kInfinity || !x.is_exactly(0)) x.radius += largest / 32767;
-  }
-}
-
-/// as_factor, which copies to `storage` only if a relaxation has to change the operand.
-const std::vector<Ball>& as_factor(const std::vector<Ball>& operand, std::vector<Ball>& storage) {
-  if (current_arithmetic.precision.relaxations.empty()) return operand;
-  return storage = opconform::as_factor(operand);
-}
-
-const std::vector<Integer>& as_factor(const std::vector<Integer>& operand, std::vector<Integer>&) {
-  return operand;
-}
 
 /// The factors in alpha * sum + beta * bias.
 struct Scales {
@@ -56,99 +28,124 @@ struct Scales {
 
   [[nodiscard]] Ball of_bias(Ball bias) const { return beta.is_exactly(0) ? 0 : beta * bias; }
 
-  [[nodiscard, gnu::always_inline]] Ball total(const Sum<>& sum, Ball bias) const {
-    if (!are_one) return scaled_total(sum, bias);
+  [[nodiscard, gnu::always_inline]] Ball total(const Sum<>& sum, Ball bias,
+                                               Deviations deviations) const {
+    if (!are_one) return scaled_total(sum, bias, deviations);
     Sum<> biased = sum;
     biased.add(bias);
-    return biased.total();
+    return biased.total_within(deviations);
   }
 
   /// The bias may start the sum, and the terms may be scaled before or after they are added.
-  [[nodiscard]] Ball scaled_total(Sum<> sum, Ball bias) const {
+  [[nodiscard]] Ball scaled_total(Sum<> sum, Ball bias, Deviations deviations) const {
     if (alpha.is_exactly(0)) return sum.total().is_finite() ? of_bias(bias) : unconstrained(0);
     sum.add(alpha.is_exactly(1) ? of_bias(bias) : of_bias(bias) / alpha);
-    return alpha.is_exactly(1) ? sum.total() : alpha * sum.mean(1);
+    return alpha.is_exactly(1) ? sum.total_within(deviations) : alpha * sum.mean(1, deviations);
   }
-
-  [[nodiscard]] Integer total(Sum<Integer> sum, Integer bias) const { return sum.total() + bias; }
 };
 
+/// For each element of the output, what is added to its sum.
 template <class Number>
-void contract(const Contraction& definition, const Call& call, Tensor& output) {
-  std::array<std::vector<Number>, 2> narrowed;
-  const auto& x = as_factor(call.input(definition.x).elements<Number>(), narrowed[0]);
-  const auto& y = as_factor(call.input(definition.y).elements<Number>(), narrowed[1]);
-  const Scales scales(definition, call);
-  const IndexMap bias =
-      call.has(definition.bias) ? definition.bias_positions(call, output.shape) : IndexMap{};
-  const Number* addends =
-      bias.empty() ? nullptr : call.input(definition.bias).elements<Number>().data();
-  const auto finish = [&](int64_t position, const Sum<Number>& sum) {
-    output.elements<Number>()[position] =
-        scales.total(sum, addends == nullptr ? Number{} : addends[bias[position]]);
-  };
-  if constexpr (std::is_same_v<Number, Ball>) {
-    // Without y the sums are empty, and hold no products.
-    if (!y.empty() && ExactProducts::apply_to(x) && ExactProducts::apply_to(y)) {
-      ExactProducts products(x, y, finish);
-      definition.terms(call, output.shape, [&](const SumRow& row) { products.add(row); });
-      return products.flush();
-    }
+class Bias {
+ public:
+  Bias(const Contraction& definition, const Call& call, const Shape& output) {
+    if (!call.has(definition.bias)) return;
+    positions_ = definition.bias_positions(call, output);
+    addends_ = call.input(definition.bias).elements<Number>().data();
+  }
+
+  Number operator[](int64_t position) const {
+    return addends_ == nullptr ? Number{} : addends_[positions_[position]];
+  }
+
+ private:
+  IndexMap positions_;
+  const Number* addends_ = nullptr;
+};
+
+AllTerms all_terms(const Contraction& definition, const Call& call, const Shape& output) {
+  return [&](const TermVisitor& visit) { definition.terms(call, output, visit); };
+}
+
+std::vector<Ball> as_reals(const std::vector<Integer>& integers) {
+  std::vector<Ball> reals(integers.size());
+  std::ranges::transform(integers, reals.begin(),
+                         [](Integer x) { return static_cast<double>(x.value); });
+  return reals;
+}
+
+void contract_integers(const Contraction& definition, const Call& call, Tensor& output) {
+  const std::vector<Integer>& x = call.input(definition.x).integers;
+  const std::vector<Integer>& y = call.input(definition.y).integers;
+  const Bias<Integer> bias(definition, call, output.shape);
+  // Sums of products of bytes are exact in double, where they are far quicker.
+  if (bytes_of(call.input(definition.x).dtype) == 1) {
+    return sum_terms(all_terms(definition, call, output.shape), as_reals(x), as_reals(y), false,
+                     [&](int64_t position, const Sum<>& sum) {
+                       output.integers[position] =
+                           Integer(static_cast<int64_t>(sum.value())) + bias[position];
+                     });
   }
   definition.terms(call, output.shape, [&](const SumRow& row) {
     for (int64_t j = 0; j < row.sums; ++j) {
-      const int64_t column = row.origin.y + j * row.y_step;
-      Sum<Number> sum;
-      for (const Term& term : row.terms)
-        sum.add_product(term.x == kPadding ? Number{} : x[row.origin.x + term.x],
-                        y[column + term.y]);
-      finish(row.output + j * row.output_step, sum);
+      const int64_t position = row.output + j * row.output_step;
+      Sum<Integer> sum;
+      for (const Term& term : row.unpadded)
+        sum.add_product(x[row.origin.x + term.x], y[row.origin.y + j * row.y_step + term.y]);
+      output.integers[position] = sum.total() + bias[position];
     }
   });
 }
 
-void allow_for_subnormals(const Contraction& definition, const Call& call, Tensor& output) {
-  const std::vector<double> losses = losses_to_subnormals(definition, call, output.shape);
-  if (losses.empty()) return;
-  const double alpha = Scales(definition, call).alpha.reach();
-  for (size_t i = 0; i < losses.size(); ++i) {
-    if (output.reals[i].is_finite() && std::isfinite(losses[i]))
-      output.reals[i].radius += alpha * losses[i];
-  }
+void contract(const Contraction& definition, const Call& call, Answer& answer) {
+  Tensor& output = answer.results[0];
+  const Scales scales(definition, call);
+  const Bias<Ball> bias(definition, call, output.shape);
+  const int64_t depth = definition.depth(call);
+  const bool x_is_random = call.random.has_input(definition.x);
+  const bool y_is_random = call.random.has_input(definition.y);
+  const bool is_random = (x_is_random || y_is_random) && depth + 1 >= kFewestRandomTerms;
+  // With one random factor, the sums that share a line of it have much the same error.
+  std::vector<Ball> typical(is_random && x_is_random && y_is_random ? output.reals.size() : 0);
+  sum_terms(all_terms(definition, call, output.shape),
+            as_stored_factor(call.input(definition.x).reals),
+            as_stored_factor(call.input(definition.y).reals), is_random,
+            [&](int64_t position, const Sum<>& sum) {
+              output.reals[position] = scales.total(sum, bias[position], deviations_if(is_random));
+              if (!typical.empty())
+                typical[position] = scales.total(sum, bias[position], kTypicalOfRandomSigns);
+            });
+  if (!typical.empty())
+    check_aggregate_error(answer, 0, depth, [&](int64_t position) { return typical[position]; });
 }
 
 void transpose(const Contraction& definition, const Call& call, const Tensor& cotangent,
                Answer& gradients) {
-  const auto operand = [](const Tensor& tensor) {
-    return allowing_for_subnormals(opconform::as_factor(tensor.reals), tensor.reals);
-  };
-  const std::vector<Ball> x = operand(call.input(definition.x));
-  const std::vector<Ball> y = operand(call.input(definition.y));
-  const std::vector<Ball> g = operand(cotangent);
-  std::vector<Sum<>> dx(x.size());
-  std::vector<Sum<>> dy(y.size());
-  const auto spread = [&](const SumRow& row) {
-    for (int64_t j = 0; j < row.sums; ++j) {
-      const Ball share = g[row.output + j * row.output_step];
-      const Term origin{row.origin.x, row.origin.y + j * row.y_step};
-      for (const Term& term : row.unpadded) {
-        dx[origin.x + term.x].add_product(share, y[origin.y + term.y]);
-        dy[origin.y + term.y].add_product(share, x[origin.x + term.x]);
-      }
-    }
-  };
-  definition.terms(call, cotangent.shape, spread);
-
+  const std::vector<Ball> g = as_stored_factor(cotangent.reals);
+  const std::array inputs{definition.x, definition.y};
+  const std::array sums = sum_transposed_terms(
+      all_terms(definition, call, cotangent.shape), as_stored_factor(call.input(inputs[0]).reals),
+      as_stored_factor(call.input(inputs[1]).reals), g, call.random.cotangents);
   const Scales scales(definition, call);
-  const auto total = [&](const Sum<>& sum) { return scales.total(sum, 0); };
-  std::ranges::transform(dx, gradients.results[definition.x].reals.begin(), total);
-  std::ranges::transform(dy, gradients.results[definition.y].reals.begin(), total);
+  const Deviations deviations = deviations_if(call.random.cotangents);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    std::ranges::transform(sums[i], gradients.results[inputs[i]].reals.begin(),
+                           [&](const Sum<>& sum) { return scales.total(sum, 0, deviations); });
+    if (sums[i].empty() || !call.random.cotangents || !call.random.has_input(inputs[1 - i]))
+      continue;
+    const int64_t depth = std::ranges::max(sums[i], {}, &Sum<>::terms).terms();
+    if (depth < kFewestRandomTerms) continue;
+    check_aggregate_error(gradients, inputs[i], depth, [&](int64_t position) {
+      return scales.total(sums[i][position], 0, kTypicalOfRandomSigns);
+    });
+  }
   if (!call.has(definition.bias)) return;
-  const IndexMap bias = definition.bias_positions(call, cotangent.shape);
-  if (scales.are_one) return scatter_add(g, bias, gradients.results[definition.bias]);
   std::vector<Ball> shares = g;
-  for (Ball& element : shares) element = scales.of_bias(element);
-  scatter_add(shares, bias, gradients.results[definition.bias]);
+  if (!scales.are_one) {
+    for (Ball& element : shares) element = scales.of_bias(element);
+  }
+  scatter_add(shares, definition.bias_positions(call, cotangent.shape),
+              gradients.results[definition.bias], deviations);
 }
 
 TensorType result_type(const Contraction& definition, const Call& call) {
@@ -163,22 +160,12 @@ TensorType result_type(const Contraction& definition, const Call& call) {
 
 }  // namespace
 
-std::vector<Ball> as_factor(std::vector<Ball> operand) {
-  const Relaxations& relaxations = current_arithmetic.precision.relaxations;
-  if (relaxations.has(Relaxation::matmul_tf32)) keep_only_bits(operand, 11);
-  if (relaxations.has(Relaxation::matmul_bf16)) keep_only_bits(operand, 8);
-  if (relaxations.has(Relaxation::matmul_int16)) quantise_to_int16(operand);
-  return operand;
-}
-
 Op contraction(std::string name, const Contraction& definition) {
   Op op{.name = std::move(name)};
   op.infer = [definition](const Call& call) { return OutputTypes{result_type(definition, call)}; };
   op.forward = [definition](const Call& call, Answer& answer) {
-    with_number_type(call.input(0).dtype, [&]<class Number>(Number) {
-      contract<Number>(definition, call, answer.results[0]);
-    });
-    allow_for_subnormals(definition, call, answer.results[0]);
+    if (is_float(call.input(definition.x).dtype)) return contract(definition, call, answer);
+    contract_integers(definition, call, answer.results[0]);
   };
   op.backward = [definition](const Call& call, const Upstream& upstream, Answer& gradients) {
     transpose(definition, call, upstream.cotangents[0], gradients);
@@ -187,7 +174,10 @@ Op contraction(std::string name, const Contraction& definition) {
     return definition.parts(call, definition.shape(call), input);
   };
   op.work = [definition](const Call& call) {
-    return element_count(definition.shape(call)) * definition.depth(call);
+    return saturating_product(element_count(definition.shape(call)), definition.depth(call));
+  };
+  op.slice_axes = [definition](const Call& call) {
+    return definition.slice_axes(call, definition.shape(call));
   };
   return op;
 }

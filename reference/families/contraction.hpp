@@ -39,6 +39,8 @@ struct Contraction {
   /// For each output element, the element of the bias that is added to it.
   std::function<IndexMap(const Call&, const Shape&)> bias_positions;
   std::function<IndependentParts(const Call&, const Shape&, size_t input)> parts;
+  /// For an output of this shape.
+  std::function<std::vector<SliceAxis>(const Call&, const Shape&)> slice_axes;
   /// The indices of the two factors and the bias among the call's inputs.
   size_t x = 0;
   size_t y = 1;
@@ -49,8 +51,5 @@ struct Contraction {
 
 /// Makes the op. Its gradients follow from transposing the terms.
 Op contraction(std::string name, const Contraction& definition);
-
-/// A factor's elements as a matrix unit reads them, under the current relaxations.
-std::vector<Ball> as_factor(std::vector<Ball> operand);
 
 }  // namespace opconform

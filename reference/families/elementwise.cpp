@@ -1,5 +1,6 @@
 #include "reference/families/elementwise.hpp"
 
+#include "reference/families/slice_axes.hpp"
 #include "reference/numbers/accumulators.hpp"
 
 namespace opconform {
@@ -105,13 +106,14 @@ IndexMap operand_positions(const Call& call, size_t input) {
   return broadcast_positions(call.input(input).shape, broadcast_shape(call));
 }
 
-void scatter_add(const std::vector<Ball>& terms, const IndexMap& positions, Tensor& gradient) {
+void scatter_add(const std::vector<Ball>& terms, const IndexMap& positions, Tensor& gradient,
+                 Deviations deviations) {
   if (terms.size() == gradient.reals.size() &&
       std::ranges::adjacent_find(positions, std::greater_equal()) == positions.end())
     return sum_each_alone(terms, gradient);
   std::vector<Sum<>> sums(gradient.reals.size());
   for (size_t i = 0; i < terms.size(); ++i) sums[positions[i]].add(terms[i]);
-  std::ranges::transform(sums, gradient.reals.begin(), &Sum<>::total);
+  write_totals(sums, gradient.reals.data(), deviations);
 }
 
 Op elementwise(std::string name) {
@@ -127,7 +129,8 @@ Op elementwise(std::string name) {
             return IndependentParts{element_count(shape), identity_positions(shape),
                                     operand_positions(call, input)};
           },
-      .elementwise = true};
+      .elementwise = true,
+      .slice_axes = [](const Call& call) { return broadcast_axes(call, broadcast_shape(call)); }};
 }
 
 Op unary_with_attributes(std::string name,
@@ -237,6 +240,7 @@ Op per_channel(Op op, const std::function<std::optional<size_t>(const Call&)>& a
   adapt(op.backward);
   adapt(op.parts);
   op.elementwise = false;
+  op.slice_axes = nullptr;
   return op;
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "reference/numbers/random_signs.hpp"
 #include "reference/op.hpp"
 
 namespace opconform {
@@ -74,6 +75,7 @@ void for_each_pair(const Call& call, Body&& body) {
 }
 
 /// Adds each term to the element of `gradient` that its position names.
-void scatter_add(const std::vector<Ball>& terms, const IndexMap& positions, Tensor& gradient);
+void scatter_add(const std::vector<Ball>& terms, const IndexMap& positions, Tensor& gradient,
+                 Deviations deviations = kAnySigns);
 
 }  // namespace opconform

@@ -8,8 +8,9 @@ namespace opconform {
 /// The steps that softmax and its relatives share: exp(x - max(x)), and its sum.
 class Exponentials {
  public:
-  /// Borrows `x`, which is not empty.
-  explicit Exponentials(const Row& x);
+  /// Borrows `x`, which is not empty. `is_shuffled` says that any order of its elements was as
+  /// likely as this one.
+  explicit Exponentials(const Row& x, bool is_shuffled = false);
 
   [[nodiscard]] Ball softmax(size_t i) const {
     return least_total_ ? softmax_by_ends(i) : weights_[i] / total_;

@@ -1,7 +1,5 @@
 #include "reference/families/matrix_unit.hpp"
 
-#include <map>
-
 namespace opconform {
 namespace {
 
@@ -19,21 +17,23 @@ bool may_be_subnormal(Ball x, double smallest_normal) {
   return abs(x).low() < smallest_normal && !x.is_exactly(0);
 }
 
-/// A subnormal in y: the sum of a row that it belongs to, and its term.
-struct Subnormal {
-  int64_t sum;
-  size_t term;
-};
-
-std::vector<Subnormal> subnormals_in(const std::vector<Ball>& y, const SumRow& row, double normal) {
-  std::vector<Subnormal> found;
-  for (int64_t j = 0; j < row.sums; ++j) {
-    for (size_t k = 0; k < row.terms.size(); ++k) {
-      if (may_be_subnormal(y[row.origin.y + j * row.y_step + row.terms[k].y], normal))
-        found.push_back({j, k});
-    }
+// A whole ULP, because hardware may truncate. An intermediate may be cut at another scale, where
+// its ULP is a larger share of it.
+void keep_only_bits(std::vector<Ball>& operand, int precision) {
+  FloatFormat narrow = format_of(DType::float32);
+  narrow.epsilon = std::ldexp(1.0, 1 - precision);
+  for (Ball& x : operand) {
+    if (!x.is_finite() || x.is_exactly(narrow.round(x.value))) continue;
+    x.radius += std::max(narrow.ulp(x.reach()), x.is_exact() ? 0 : narrow.epsilon * x.reach());
   }
-  return found;
+}
+
+void quantise_to_int16(std::vector<Ball>& operand) {
+  double largest = 0;
+  for (const Ball& x : operand) largest = std::max(largest, x.is_finite() ? x.reach() : kInfinity);
+  for (Ball& x : operand) {
+    if (largest == kInfinity || !x.is_exactly(0)) x.radius += largest / 32767;
+  }
 }
 
 }  // namespace
@@ -47,33 +47,12 @@ std::vector<Ball> allowing_for_subnormals(std::vector<Ball> factors,
   return factors;
 }
 
-std::vector<double> losses_to_subnormals(const Contraction& definition, const Call& call,
-                                         const Shape& output) {
-  const std::vector<Ball>& x = call.input(definition.x).reals;
-  const std::vector<Ball>& y = call.input(definition.y).reals;
-  const double normal = smallest_normal_factor();
-  const auto is_subnormal = [=](Ball factor) { return may_be_subnormal(factor, normal); };
-  if (normal == 0 || x.empty() || y.empty() ||
-      (std::ranges::none_of(x, is_subnormal) && std::ranges::none_of(y, is_subnormal)))
-    return {};
-
-  std::vector<double> losses(element_count(output));
-  std::map<int64_t, std::vector<Subnormal>> by_origin;
-  definition.terms(call, output, [&](const SumRow& row) {
-    const auto charge = [&](int64_t sum, Ball other_factor) {
-      losses[row.output + sum * row.output_step] += kLossOfOneStep * normal * other_factor.reach();
-    };
-    for (const Term& term : row.unpadded) {
-      if (!is_subnormal(x[row.origin.x + term.x])) continue;
-      for (int64_t j = 0; j < row.sums; ++j) charge(j, y[row.origin.y + j * row.y_step + term.y]);
-    }
-    const auto [in_y, is_new] = by_origin.try_emplace(row.origin.y);
-    if (is_new) in_y->second = subnormals_in(y, row, normal);
-    for (const auto& [sum, term] : in_y->second) {
-      if (row.terms[term].x != kPadding) charge(sum, x[row.origin.x + row.terms[term].x]);
-    }
-  });
-  return losses;
+std::vector<Ball> as_factor(std::vector<Ball> operand) {
+  const Relaxations& relaxations = current_arithmetic.precision.relaxations;
+  if (relaxations.has(Relaxation::matmul_tf32)) keep_only_bits(operand, 11);
+  if (relaxations.has(Relaxation::matmul_bf16)) keep_only_bits(operand, 8);
+  if (relaxations.has(Relaxation::matmul_int16)) quantise_to_int16(operand);
+  return operand;
 }
 
 }  // namespace opconform

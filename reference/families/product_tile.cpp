@@ -4,16 +4,13 @@
 #include <immintrin.h>
 #endif
 
-#include <bit>
 #include <cstring>
 
+#include <algorithm>
 #include "reference/numbers/vectorised.hpp"
 
 namespace opconform {
 namespace {
-
-constexpr int64_t kRows = ProductTile::kRows;
-constexpr int64_t kColumns = ProductTile::kColumns;
 
 using Two = double __attribute__((vector_size(16)));
 using Four = double __attribute__((vector_size(32)));
@@ -43,55 +40,34 @@ void add_product(Reals& sum, const Reals& x, const Reals& y) {
   }
 }
 
-template <class Reals>
-void drop_signs(Reals& x) {
-  using Bits = decltype(x < Reals{});
-  x = reinterpret_cast<Reals>(reinterpret_cast<Bits>(x) & INT64_MAX);
-}
-
 template <class Reals, bool kFused>
-void sum_products(const Panel<kRows>& rows, const Panel<kColumns>& columns, ProductTile& tile) {
-  for (size_t first = 0; first < kColumns; first += sizeof(Reals) / sizeof(double)) {
-    Reals values[kRows]{};
-    Reals magnitudes[kRows]{};
-    for (size_t k = 0; k < rows.factors.size(); ++k) {
-      Reals y;
-      std::memcpy(&y, &columns.factors[k][first], sizeof y);
-      Reals size_of_y = y;
-      drop_signs(size_of_y);
+void sum_products(const Panel<kTileRows>& rows, const Panel<kTileColumns>& columns, Tile& tile) {
+  constexpr size_t kLanes = sizeof(Reals) / sizeof(double);
+  // Two vectors of each row keep enough additions in flight, and still fit in the registers.
+  constexpr size_t kVectors = std::min<size_t>(kTileColumns / kLanes, 2);
+  for (size_t first = 0; first < kTileColumns; first += kVectors * kLanes) {
+    Reals sums[kTileRows][kVectors]{};
+    for (size_t k = 0; k < rows.size(); ++k) {
 #pragma GCC unroll 4
-      for (int64_t i = 0; i < kRows; ++i) {
+      for (int64_t i = 0; i < kTileRows; ++i) {
         Reals x;
-        spread(rows.factors[k][i], x);
-        add_product<kFused>(values[i], x, y);
-        drop_signs(x);
-        add_product<kFused>(magnitudes[i], x, size_of_y);
+        spread(rows[k][i], x);
+#pragma GCC unroll 2
+        for (size_t vector = 0; vector < kVectors; ++vector) {
+          Reals y;
+          std::memcpy(&y, &columns[k][first + vector * kLanes], sizeof y);
+          add_product<kFused>(sums[i][vector], x, y);
+        }
       }
     }
 #pragma GCC unroll 4
-    for (int64_t i = 0; i < kRows; ++i) {
-      std::memcpy(&tile.values[i][first], &values[i], sizeof(Reals));
-      std::memcpy(&tile.magnitudes[i][first], &magnitudes[i], sizeof(Reals));
-    }
-  }
-}
-
-void count_terms(const Panel<kRows>& rows, const Panel<kColumns>& columns, ProductTile& tile) {
-  for (int64_t i = 0; i < kRows; ++i) {
-    std::array<int64_t, kColumns> terms{};
-    for (size_t word = 0; word < rows.nonzero.size(); ++word) {
-#pragma GCC unroll 8
-      for (int64_t j = 0; j < kColumns; ++j)
-        terms[j] += std::popcount(rows.nonzero[word][i] & columns.nonzero[word][j]);
-    }
-    tile.terms[i] = terms;
+    for (int64_t i = 0; i < kTileRows; ++i) std::memcpy(&tile[i][first], sums[i], sizeof sums[i]);
   }
 }
 
 template <class Reals>
-void multiply(const Panel<kRows>& rows, const Panel<kColumns>& columns, bool may_fuse,
-              ProductTile& tile) {
-  count_terms(rows, columns, tile);
+void multiply(const Panel<kTileRows>& rows, const Panel<kTileColumns>& columns, bool may_fuse,
+              Tile& tile) {
   if constexpr (!std::is_same_v<Reals, Two>) {
     if (may_fuse) return sum_products<Reals, true>(rows, columns, tile);
   }
@@ -100,18 +76,20 @@ void multiply(const Panel<kRows>& rows, const Panel<kColumns>& columns, bool may
 
 }  // namespace
 
-ProductTile::ProductTile(const Panel<kRows>& rows, const Panel<kColumns>& columns, bool may_fuse) {
+Tile product_tile(const Panel<kTileRows>& rows, const Panel<kTileColumns>& columns, bool may_fuse) {
+  Tile tile;
 #ifdef __x86_64__
   if (vectors_in_use == Vectors::avx512) {
-    run_with_avx512([&] { multiply<Eight>(rows, columns, may_fuse, *this); });
-    return;
+    run_with_avx512([&] { multiply<Eight>(rows, columns, may_fuse, tile); });
+    return tile;
   }
   if (vectors_in_use == Vectors::avx2) {
-    run_with_avx2([&] { multiply<Four>(rows, columns, may_fuse, *this); });
-    return;
+    run_with_avx2([&] { multiply<Four>(rows, columns, may_fuse, tile); });
+    return tile;
   }
 #endif
-  multiply<Two>(rows, columns, may_fuse, *this);
+  multiply<Two>(rows, columns, may_fuse, tile);
+  return tile;
 }
 
 }  // namespace opconform

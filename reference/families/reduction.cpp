@@ -1,4 +1,5 @@
 #include "reference/families/reduction.hpp"
+#include "reference/families/slice_axes.hpp"
 
 namespace opconform {
 namespace {
@@ -14,6 +15,18 @@ Shape reduced_shape(const Call& call, bool needs_elements) {
       shape.push_back(reduced[axis] ? 1 : input[axis]);
   }
   return shape;
+}
+
+std::vector<SliceAxis> kept_axes(const Call& call) {
+  const std::vector<bool> reduced = reduced_axes(call);
+  std::vector<SliceAxis> axes;
+  for (size_t axis = 0; axis < call.input(0).rank(); ++axis) {
+    if (reduced[axis]) continue;
+    SliceAxis kept = axis_of_first_input(call, axis);
+    if (!call.attributes.flag("keepdims")) kept.of_output = axes.size();
+    axes.push_back(std::move(kept));
+  }
+  return axes;
 }
 
 }  // namespace
@@ -68,6 +81,7 @@ Op reduction_with_attributes(std::string name,
     return IndependentParts{rows.count(), rows.membership(),
                             strided_positions({rows.count()}, {1})};
   };
+  op.slice_axes = kept_axes;
   return op;
 }
 

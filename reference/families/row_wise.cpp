@@ -1,4 +1,5 @@
 #include "reference/families/row_wise.hpp"
+#include "reference/families/slice_axes.hpp"
 
 namespace opconform {
 
@@ -21,11 +22,10 @@ Op row_wise(std::string name, const RowFormula& formula) {
     Tensor values;
     for (int64_t row = 0; row < rows.count() && rows.length() > 0; ++row) {
       if (is_float(x.dtype)) {
-        rows.write(formula.value(rows.read(x.reals, row, values.reals), call.attributes), row,
-                   y.reals);
+        rows.write(formula.value(rows.read(x.reals, row, values.reals), call), row, y.reals);
       } else {
-        rows.write(formula.integer(rows.read(x.integers, row, values.integers), call.attributes),
-                   row, y.integers);
+        rows.write(formula.integer(rows.read(x.integers, row, values.integers), call), row,
+                   y.integers);
       }
     }
   };
@@ -45,6 +45,15 @@ Op row_wise(std::string name, const RowFormula& formula) {
   op.parts = [](const Call& call, size_t) {
     const Rows rows = rows_along_axis(call, call.input(0).shape);
     return row_parts(rows, rows);
+  };
+  op.slice_axes = [](const Call& call) {
+    const size_t rank = call.input(0).rank();
+    std::vector<SliceAxis> axes;
+    for (size_t axis = 0; axis < rank; ++axis) {
+      if (axis != resolve_axis(call.attributes.integer("axis"), rank))
+        axes.push_back(axis_of_first_input(call, axis));
+    }
+    return axes;
   };
   return op;
 }

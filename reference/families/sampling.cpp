@@ -209,6 +209,7 @@ Op sampling(std::string name, Shape (*shape)(const Call&),
   };
   op.parts = [=](const Call& call, size_t) { return plane_parts(call, shape(call)); };
   op.work = [=](const Call& call) { return element_count(shape(call)) * kMostPixels; };
+  op.intermediates = op.work;
   return op;
 }
 

@@ -26,8 +26,8 @@ Ball on_side_of(Ball x, double side) {
   return confined(x, side < 0 ? Range{.high = 0} : Range{.low = 0});
 }
 
-void write_totals(const std::vector<Sum<>>& sums, Ball* totals) {
-  for (const Sum<>& sum : sums) *totals++ = sum.total();
+void write_totals(const std::vector<Sum<>>& sums, Ball* totals, Deviations deviations) {
+  for (const Sum<>& sum : sums) *totals++ = sum.total_within(deviations);
 }
 
 Ball Product<Ball>::total() const {

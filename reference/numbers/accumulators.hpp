@@ -2,6 +2,7 @@
 
 #include "reference/numbers/ball.hpp"
 #include "reference/numbers/integer.hpp"
+#include "reference/numbers/random_signs.hpp"
 
 namespace opconform {
 
@@ -27,16 +28,46 @@ class Sum;
 template <>
 class Sum<Ball> {
  public:
-  /// What add_product gives for finite, exact factors: `terms` counts the products that are not
-  /// zero, and `integral` says that those all have whole factors.
-  static Sum of_products(double value, double magnitude, int64_t terms, bool integral) {
+  /// Totals over the terms of a sum, all of which are finite.
+  struct Totals {
+    double value = 0;
+    double radius = 0;
+    /// Of each term's reach().
+    double magnitude = 0;
+    /// Of the squares of each term's reach() and radius. Infinite where they are not known.
+    double squares = 0;
+    double squared_radii = 0;
+    /// The terms that are not zero.
+    int64_t terms = 0;
+    /// Those all have exact, whole factors.
+    bool integral = true;
+  };
+
+  /// What add_product gives for such terms.
+  static Sum of_products(const Totals& totals) {
     Sum sum;
-    sum.value_ = value;
-    sum.magnitude_ = magnitude;
-    sum.terms_ = terms;
-    sum.integral_ = integral;
+    sum.value_ = totals.value;
+    sum.radius_ = totals.radius;
+    sum.magnitude_ = totals.magnitude;
+    sum.squares_ = totals.squares;
+    sum.squared_radii_ = totals.squared_radii;
+    sum.terms_ = totals.terms;
+    sum.integral_ = totals.integral;
     sum.has_products_ = true;
     return sum;
+  }
+
+  /// Adds the terms of another sum.
+  void merge(const Sum& more) {
+    value_ += more.value_;
+    radius_ += more.radius_;
+    magnitude_ += more.magnitude_;
+    squares_ += more.squares_;
+    squared_radii_ += more.squared_radii_;
+    terms_ += more.terms_;
+    integral_ &= more.integral_;
+    has_products_ |= more.has_products_;
+    unconstrained_ |= more.unconstrained_;
   }
 
   [[gnu::always_inline]] void add(Ball term) {
@@ -61,14 +92,20 @@ class Sum<Ball> {
       integral_ = term.is_exact() && (term.value == 0 || (is_whole(x.value) && is_whole(y.value)));
   }
 
+  /// The true sum, with no bound.
+  [[nodiscard]] double value() const { return value_; }
   /// The number of terms that are finite and not zero.
   [[nodiscard]] int64_t terms() const { return terms_; }
 
-  [[nodiscard, gnu::always_inline]] Ball total() const { return bounded(integral_); }
+  [[nodiscard, gnu::always_inline]] Ball total() const { return bounded(integral_, kAnySigns); }
+  [[nodiscard, gnu::always_inline]] Ball total_within(Deviations deviations) const {
+    return bounded(integral_, deviations);
+  }
 
   /// The sum divided by `count`, whether the terms are scaled before or after they are added.
-  [[nodiscard, gnu::always_inline]] Ball mean(int64_t count) const {
-    const Ball total = bounded(false);
+  [[nodiscard, gnu::always_inline]] Ball mean(int64_t count,
+                                              Deviations deviations = kAnySigns) const {
+    const Ball total = bounded(false, deviations);
     Ball mean = total / constant(static_cast<double>(count));
     // Terms that are scaled first underflow one by one. Multiplying a subnormal is slow, so that
     // is left out where it is too small to change the radius.
@@ -95,21 +132,31 @@ class Sum<Ball> {
   [[gnu::always_inline]] void count(Ball term) {
     radius_ += term.radius;
     magnitude_ += term.reach();
+    squares_ += term.reach() * term.reach();
+    squared_radii_ += term.radius * term.radius;
     terms_ += term.reach() > 0 ? 1 : 0;
   }
 
-  [[nodiscard]] Ball bounded(bool integral) const;
+  [[nodiscard]] Ball bounded(bool integral, Deviations deviations) const;
+
+  /// The most that terms of this total size, with these squares, can add up to.
+  [[gnu::always_inline]] static double peak(double total, double squares, Deviations deviations) {
+    // Squares that have underflowed say nothing.
+    return squares > 0x1p-900 ? std::min(total, deviations.count * std::sqrt(squares)) : total;
+  }
 
   double value_ = 0;
   double radius_ = 0;
   double magnitude_ = 0;
+  double squares_ = 0;
+  double squared_radii_ = 0;
   int64_t terms_ = 0;
   bool integral_ = true;
   bool has_products_ = false;
   bool unconstrained_ = false;
 };
 
-[[gnu::always_inline]] inline Ball Sum<Ball>::bounded(bool integral) const {
+[[gnu::always_inline]] inline Ball Sum<Ball>::bounded(bool integral, Deviations deviations) const {
   const StepLoss& sum = current_arithmetic.sum;
   const StepLoss& step = current_arithmetic.step;
   if (unconstrained_) return unconstrained(value_);
@@ -123,10 +170,12 @@ class Sum<Ball> {
   if (integral && magnitude_ * epsilon < 2) return value_;
 
   const auto terms = static_cast<double>(terms_);
-  double radius = radius_ + terms * (2 * sum.relative * magnitude_ + sum.underflow);
+  const bool is_random = deviations.count < kInfinity && terms_ >= kFewestRandomTerms;
+  const double partial = is_random ? peak(magnitude_, squares_, deviations) : magnitude_;
+  double radius = is_random ? peak(radius_, squared_radii_, deviations) : radius_;
+  radius += terms * (2 * sum.relative * partial + sum.underflow);
   // Narrow steps round each term before it is added, and the total before it is used.
-  if (step.relative > sum.relative)
-    radius += 2 * step.relative * magnitude_ + terms * step.underflow;
+  if (step.relative > sum.relative) radius += 2 * step.relative * partial + terms * step.underflow;
   if (radius > magnitude_) [[unlikely]]
     return within_reach_of_terms({value_, radius}, magnitude_, radius_, terms);
   return {value_, radius};
@@ -150,7 +199,7 @@ Sum<Number> sum_of(const std::vector<Number>& terms) {
   return sum;
 }
 
-void write_totals(const std::vector<Sum<>>& sums, Ball* totals);
+void write_totals(const std::vector<Sum<>>& sums, Ball* totals, Deviations deviations = kAnySigns);
 
 /// A product whose bound holds for every order of multiplication.
 template <class Number = Ball>

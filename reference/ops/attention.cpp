@@ -1,4 +1,5 @@
-#include "reference/families/contraction.hpp"
+#include "reference/families/aggregate_error.hpp"
+#include "reference/families/attention_blocks.hpp"
 #include "reference/families/elementwise.hpp"
 #include "reference/families/exponentials.hpp"
 #include "reference/families/matrix_unit.hpp"
@@ -9,72 +10,18 @@
 namespace opconform::attention_ops {
 namespace {
 
-constexpr size_t kQ = 0;
-constexpr size_t kK = 1;
-constexpr size_t kV = 2;
-constexpr size_t kMask = 3;
+using Blocks = AttentionBlocks;
 
-/// The heads that share a head of k and v form a block: `queries` rows of q against `keys` rows of
-/// k and v. A pair is one of each, numbered as in [batch, heads, length, keys].
-struct Blocks {
-  Shape pairs;
-  Shape output;
-  int64_t count;
-  int64_t queries;
-  int64_t keys;
+constexpr size_t kQ = Blocks::kQ;
+constexpr size_t kK = Blocks::kK;
+constexpr size_t kV = Blocks::kV;
+constexpr size_t kMask = Blocks::kMask;
 
-  explicit Blocks(const Call& call) {
-    const Shape& q = call.input(kQ).shape;
-    const Shape& k = call.input(kK).shape;
-    const Shape& v = call.input(kV).shape;
-    require(q.size() == 4 && k.size() == 4 && v.size() == 4, "q, k and v must have rank 4");
-    require(k[1] > 0 && q[1] % k[1] == 0, "the heads of k must divide those of q");
-    require(q[3] > 0, "the width of q must be positive");
-    require_shape(call.input(kK), {q[0], k[1], k[2], q[3]}, "k");
-    require_shape(call.input(kV), {q[0], k[1], k[2], v[3]}, "v");
-    pairs = {q[0], q[1], q[2], k[2]};
-    output = {q[0], q[1], q[2], v[3]};
-    count = q[0] * k[1];
-    queries = q[1] / k[1] * q[2];
-    keys = k[2];
-  }
-
-  /// For each pair, the dot product of its query's row and its key's.
-  [[nodiscard]] Row dots(const Row& of_queries, const Row& of_keys, int64_t width) const {
-    Row result(element_count(pairs));
-    for (int64_t query = 0; query < count * queries; ++query) {
-      for (int64_t key = 0, row = query / queries * keys; key < keys; ++key, ++row) {
-        Sum<> sum;
-        for (int64_t i = 0; i < width; ++i)
-          sum.add_product(of_queries[query * width + i], of_keys[row * width + i]);
-        result[query * keys + key] = sum.total();
-      }
-    }
-    return result;
-  }
-
-  enum class Over { keys, queries };
-
-  /// For each query, the sum of the keys' rows by the weights of its pairs; or the other way round.
-  [[nodiscard]] Row mixed(Over over, const Row& weights, const Row& rows, int64_t width) const {
-    const auto [targets, sources, target_stride, source_stride] =
-        over == Over::keys ? std::array<int64_t, 4>{queries, keys, keys, 1}
-                           : std::array<int64_t, 4>{keys, queries, 1, keys};
-    Row result(count * targets * width);
-    for (int64_t target = 0; target < count * targets; ++target) {
-      const int64_t block = target / targets;
-      const int64_t weight = block * queries * keys + target % targets * target_stride;
-      for (int64_t j = 0; j < width; ++j) {
-        const int64_t column = block * sources * width + j;
-        Sum<> sum;
-        for (int64_t i = 0; i < sources; ++i)
-          sum.add_product(weights[weight + i * source_stride], rows[column + i * width]);
-        result[target * width + j] = sum.total();
-      }
-    }
-    return result;
-  }
-};
+/// Up to so many multiply-adds, the range of an output takes its own weights into account.
+constexpr int64_t kMostWorkForRanges = 1 << 22;
+/// From so many keys on, the weights that vanish are not charged as terms of the sum.
+constexpr int64_t kManyKeys = 512;
+constexpr double kVanishingWeight = 0x1p-100;
 
 Ball rounded_if_finite(Ball x) { return x.is_finite() && !x.is_exactly(0) ? rounded(x) : x; }
 
@@ -100,6 +47,63 @@ Row operand(const Tensor& input, Row (*prepared)(Row)) {
   return allowing_for_subnormals(prepared(input.reals), input.reals);
 }
 
+/// What storing a weight, or its derivative, may lose under narrow_probabilities.
+struct NarrowStorage {
+  double relative = 0;
+  double underflow = 0;
+
+  NarrowStorage() {
+    const Precision& precision = current_arithmetic.precision;
+    if (!precision.relaxations.has(Relaxation::narrow_probabilities)) return;
+    const FloatFormat& format = format_of(precision.storage);
+    const double ulps = precision.relaxations.has(Relaxation::stochastic_rounding) ? 1 : 0.5;
+    relative = ulps * format.epsilon;
+    underflow = precision.relaxations.has(Relaxation::flush_subnormals) ? format.smallest_normal
+                                                                        : ulps * format.smallest();
+  }
+
+  /// The most that is lost of `x`, if it is stored divided by `scale`.
+  [[nodiscard]] double loss(Ball x, double scale = 1) const {
+    // Rounding up makes no number smaller than the least one.
+    const bool rounds_up =
+        current_arithmetic.precision.relaxations.has(Relaxation::stochastic_rounding);
+    const double tiny = underflow * scale;
+    return relative * x.reach() + (rounds_up && x.reach() > 0 ? tiny : std::min(tiny, x.reach()));
+  }
+};
+
+/// Weights in rows of `keys`, as they enter a product. A kernel may round them before or after it
+/// normalises them, and may normalise by the total of the rounded ones.
+Row as_weights(Row weights, int64_t keys) {
+  const NarrowStorage storage;
+  for (auto first = weights.begin(); storage.relative > 0 && first != weights.end();
+       first += keys) {
+    const std::span row(first, first + keys);
+    const double largest = std::min(std::ranges::max(row, {}, &Ball::reach).reach(), 1.0);
+    double of_total = 0;
+    for (const Ball p : row) of_total += p.is_finite() ? storage.loss(p, largest) : 0;
+    of_total = std::min(of_total, 0.5);
+    for (Ball& p : row) {
+      if (p.is_finite()) p.radius += (storage.loss(p) + of_total * p.reach()) / (1 - of_total);
+    }
+  }
+  return as_factor(std::move(weights));
+}
+
+/// The gradients of the scores as they enter a product. A kernel may scale them first.
+Row as_score_gradients(Row gradients, Ball scale) {
+  const NarrowStorage storage;
+  if (storage.relative == 0) return prescaled(std::move(gradients));
+  const double size = std::abs(scale.value);
+  const double largest = format_of(current_arithmetic.precision.storage).largest;
+  for (Ball& x : gradients) {
+    if (!x.is_finite()) continue;
+    x.radius += storage.loss(x, size > 0 && size < 1 ? 1 / size : 1);
+    if (x.reach() * std::max(size, 1.0) > largest) x = unconstrained(x.value);
+  }
+  return prescaled(std::move(gradients));
+}
+
 /// What rounding does to a mean of `count` values by softmax weights, apart from their scores.
 struct MeanLoss {
   /// The share of itself by which a term may be off.
@@ -111,8 +115,13 @@ struct MeanLoss {
     const StepLoss& sum = current_arithmetic.sum;
     const double of_sum = 1 + 2 * count * sum.relative;
     const Row weights = as_factor({rounded(1), rounded(0x1p-100)});
-    relative = of_sum * of_sum * (1 + loss_of_last_steps()) * (1 + weights[0].radius) - 1;
-    absolute = 2 * count * (weights[1].radius + sum.underflow + current_arithmetic.function_floor);
+    const NarrowStorage storage;
+    relative = of_sum * of_sum * (1 + loss_of_last_steps()) * (1 + weights[0].radius) *
+                   (1 + 3 * storage.relative) -
+               1;
+    absolute =
+        2 * count *
+        (weights[1].radius + storage.underflow + sum.underflow + current_arithmetic.function_floor);
   }
 
   /// The most that a value can count for. Rounding never changes its sign.
@@ -136,23 +145,43 @@ class Attention {
         mask_(call.has(kMask) ? broadcast_positions(call.input(kMask).shape, blocks_.pairs)
                               : IndexMap{}) {}
 
-  [[nodiscard]] Row output() const {
-    return blocks_.mixed(Blocks::Over::keys, as_factor(weights(&Exponentials::softmax)), v_,
-                         value_width_);
+  void write_output(Answer& answer) const {
+    Row p = as_weights(weights(&Exponentials::softmax), blocks_.keys);
+    const bool has_vanished = drop_vanishing(p);
+    const bool is_random = call_.random.has_input(kV) && blocks_.keys >= kFewestRandomTerms;
+    Row typical;
+    Row& y = answer.results[0].reals =
+        blocks_.mixed(Blocks::Over::keys, p, v_, value_width_, deviations_if(is_random),
+                      is_random ? &typical : nullptr);
+    if (has_vanished) {
+      const double slack = kVanishingWeight * static_cast<double>(blocks_.keys) *
+                           std::ranges::max(v_, {}, &Ball::reach).reach();
+      for (Ball& element : y) element.radius += element.is_finite() ? slack : 0;
+    }
+    // The queries of a block may all look at the same keys, and then share their errors.
+    if (is_random)
+      check_aggregate_error(answer, 0, blocks_.count * value_width_,
+                            [&](int64_t i) { return typical[i]; });
   }
 
   /// Each output is a mean of a column of v.
   void find_ranges(Ranges& ranges) const {
     if (blocks_.keys == 0) return;
+    const bool is_small = element_count(blocks_.pairs) * value_width_ <= kMostWorkForRanges;
     const Row dots = blocks_.dots(q_, k_, width_);
     const MeanLoss loss(static_cast<double>(blocks_.keys));
     for (int64_t block = 0; block < blocks_.count; ++block) {
       std::vector<std::optional<Column>> columns(value_width_);
-      for (int64_t j = 0; j < value_width_; ++j) columns[j] = column(block, j, loss);
+      for (int64_t j = 0; j < value_width_; ++j) columns[j] = column(block, j, loss, is_small);
       for (int64_t i = 0, query = block * blocks_.queries; i < blocks_.queries; ++i, ++query) {
-        const std::optional<SoftmaxMean> mean = mean_by(scores(dots, query * blocks_.keys));
-        for (int64_t j = 0; j < value_width_; ++j)
-          ranges[query * value_width_ + j] = range_of(mean, columns[j]);
+        const Row scores = this->scores(dots, query * blocks_.keys);
+        const bool has_weights = give_weights(scores);
+        const auto mean =
+            has_weights && is_small ? std::optional(SoftmaxMean(scores)) : std::nullopt;
+        for (int64_t j = 0; j < value_width_; ++j) {
+          ranges[query * value_width_ + j] =
+              has_weights && columns[j] ? std::optional(range_of(mean, *columns[j])) : std::nullopt;
+        }
       }
     }
   }
@@ -160,7 +189,10 @@ class Attention {
   void gradients(const Upstream& upstream, std::vector<Result>& results) const {
     const Row p = weights(&Exponentials::recomputed_softmax);
     const Row g = operand(upstream.cotangents[0], as_factor);
-    results[kV].reals = blocks_.mixed(Blocks::Over::queries, as_factor(p), g, value_width_);
+    // The sign of a query's row of cotangents is the sign of all its terms.
+    const Deviations over_queries = deviations_if(call_.random.cotangents);
+    results[kV].reals = blocks_.mixed(Blocks::Over::queries, as_weights(p, blocks_.keys), g,
+                                      value_width_, over_queries);
 
     Row of_scores = blocks_.dots(g, v_, value_width_);
     for (int64_t query = 0; query < blocks_.count * blocks_.queries; ++query) {
@@ -179,9 +211,9 @@ class Attention {
     if (call_.has(kMask) && is_float(call_.input(kMask).dtype))
       scatter_add(of_scores, mask_, results[kMask]);
 
-    of_scores = prescaled(std::move(of_scores));
-    results[kQ].reals = blocks_.mixed(Blocks::Over::keys, of_scores, k_, width_);
-    results[kK].reals = blocks_.mixed(Blocks::Over::queries, of_scores, q_, width_);
+    of_scores = as_score_gradients(std::move(of_scores), scale_);
+    results[kQ].reals = blocks_.mixed(Blocks::Over::keys, of_scores, k_, width_, kAnySigns);
+    results[kK].reals = blocks_.mixed(Blocks::Over::queries, of_scores, q_, width_, over_queries);
     for (const size_t input : {kQ, kK}) {
       for (Ball& element : results[input].reals) element = element * scale_;
     }
@@ -196,8 +228,9 @@ class Attention {
     double slack = 0;
   };
 
-  /// Nothing unless its values are finite.
-  [[nodiscard]] std::optional<Column> column(int64_t block, int64_t j, const MeanLoss& loss) const {
+  /// Nothing unless its values are finite. Without `is_sorted`, it keeps only the largest terms.
+  [[nodiscard]] std::optional<Column> column(int64_t block, int64_t j, const MeanLoss& loss,
+                                             bool is_sorted) const {
     Column made;
     for (int64_t key = 0; key < blocks_.keys; ++key) {
       const Ball value = v_[(block * blocks_.keys + key) * value_width_ + j];
@@ -206,25 +239,37 @@ class Attention {
       made.downwards.push_back({loss.raised(-value.low()), static_cast<size_t>(key)});
       made.slack = std::max(made.slack, loss.absolute * (1 + value.reach()));
     }
-    std::ranges::sort(made.upwards, std::greater(), &SoftmaxMean::Term::value);
-    std::ranges::sort(made.downwards, std::greater(), &SoftmaxMean::Term::value);
+    for (std::vector<SoftmaxMean::Term>* terms : {&made.upwards, &made.downwards}) {
+      if (!is_sorted) *terms = {std::ranges::max(*terms, {}, &SoftmaxMean::Term::value)};
+      std::ranges::sort(*terms, std::greater(), &SoftmaxMean::Term::value);
+    }
     return made;
   }
 
-  /// Nothing if the scores give no weights.
-  static std::optional<SoftmaxMean> mean_by(const Row& scores) {
-    const bool are_numbers =
-        std::ranges::all_of(scores, [](Ball x) { return x.value < kInfinity; });
-    const bool all_masked =
-        std::ranges::all_of(scores, [](Ball x) { return x.value == -kInfinity; });
-    return are_numbers && !all_masked ? std::optional(SoftmaxMean(scores)) : std::nullopt;
+  static bool give_weights(const Row& scores) {
+    return std::ranges::all_of(scores, [](Ball x) { return x.value < kInfinity; }) &&
+           std::ranges::any_of(scores, [](Ball x) { return x.value > -kInfinity; });
   }
 
-  static std::optional<Range> range_of(const std::optional<SoftmaxMean>& mean,
-                                       const std::optional<Column>& column) {
-    if (!mean || !column) return std::nullopt;
-    return Range{-mean->largest(column->downwards) - column->slack,
-                 mean->largest(column->upwards) + column->slack};
+  /// Without a `mean`, the weights may be any.
+  static Range range_of(const std::optional<SoftmaxMean>& mean, const Column& column) {
+    const auto largest = [&](const std::vector<SoftmaxMean::Term>& terms) {
+      return (mean ? mean->largest(terms) : terms.front().value) + column.slack;
+    };
+    return {-largest(column.downwards), largest(column.upwards)};
+  }
+
+  /// Sets to zero the weights that are too small to be rounded at all. False if there are none.
+  bool drop_vanishing(Row& weights) const {
+    if (blocks_.keys < kManyKeys || v_.empty() || !std::ranges::all_of(v_, &Ball::is_finite))
+      return false;
+    bool any = false;
+    for (Ball& p : weights) {
+      if (!(p.reach() > 0 && p.reach() < kVanishingWeight)) continue;
+      p = 0;
+      any = true;
+    }
+    return any;
   }
 
   /// What the mask adds to a pair's score.
@@ -251,15 +296,30 @@ class Attention {
     Row all(blocks_.keys);
     for (int64_t key = 0; key < blocks_.keys; ++key)
       all[key] = score(dots[first + key], bias(first + key), causal && key > row);
+    if (!mask_.empty()) hide_lowest(dots, first, all);
     free_if_too_large(all);
     return all;
   }
 
+  /// Models hide a key by adding the lowest float. Whether or not that overflows, the key's weight
+  /// is zero beside any key with an ordinary score.
+  void hide_lowest(const Row& dots, int64_t first, Row& scores) const {
+    constexpr double kOrdinary = 1e30;
+    if (std::ranges::none_of(scores, [](Ball x) { return x.reach() < kOrdinary; })) return;
+    for (int64_t key = 0; key < blocks_.keys; ++key) {
+      if (scores[key].is_unconstrained() && bias(first + key).high() < -1e8 * kOrdinary &&
+          (dots[first + key] * scale_).reach() < kOrdinary)
+        scores[key] = -kInfinity;
+    }
+  }
+
   [[nodiscard]] Row weights(Ball (Exponentials::*softmax)(size_t) const) const {
+    const bool is_shuffled =
+        call_.random.has_input(kK) && mask_.empty() && !call_.attributes.flag("causal");
     Row all = blocks_.dots(q_, k_, width_);
     for (int64_t first = 0; first < std::ssize(all); first += blocks_.keys) {
       const Row scores = this->scores(all, first);
-      const Exponentials exponentials(scores);
+      const Exponentials exponentials(scores, is_shuffled);
       const bool is_clean = std::ranges::none_of(
           scores, [](Ball x) { return x.is_unconstrained() || !(x.value < kInfinity); });
       for (size_t key = 0; key < scores.size(); ++key) {
@@ -294,37 +354,28 @@ OutputTypes attention_type(const Call& call) {
   return {{q.dtype, blocks.output}};
 }
 
-/// An independent part is a row of q or of the mask, a head of k, or a column of a head of v.
-IndependentParts attention_parts(const Call& call, size_t input) {
+/// So much for each pair of a query and a key.
+int64_t per_pair(const Call& call, int64_t cost) {
   const Blocks blocks(call);
-  const Shape& shape = call.input(input).shape;
-  if (input == kK || input == kV) {
-    const Shape parts{blocks.count, 1, input == kV ? shape[3] : 1};
-    return {element_count(parts), broadcast_positions(parts, {blocks.count, blocks.keys, shape[3]}),
-            broadcast_positions(parts, {blocks.count, blocks.queries, blocks.output[3]})};
-  }
-  Shape rows = shape;
-  if (!rows.empty()) rows.back() = 1;
-  return {element_count(rows), broadcast_positions(rows, shape),
-          broadcast_positions(rows, blocks.output)};
+  return saturating_product(saturating_product(blocks.count * blocks.queries, blocks.keys), cost);
 }
 
 int64_t attention_work(const Call& call) {
   constexpr int64_t kSoftmax = 8;
-  return element_count(Blocks(call).pairs) *
-         (call.input(kQ).shape[3] + call.input(kV).shape[3] + kSoftmax);
+  return per_pair(call, call.input(kQ).shape.back() + call.input(kV).shape.back() + kSoftmax);
 }
 
-const Definitions definitions{
-    ranged({.name = "attention",
-            .infer = attention_type,
-            .forward = [](const Call& call,
-                          Answer& answer) { answer.results[0].reals = Attention(call).output(); },
-            .backward = [](const Call& call, const Upstream& upstream,
-                           Answer& answer) { Attention(call).gradients(upstream, answer.results); },
-            .parts = attention_parts,
-            .work = attention_work},
-           [](const Call& call, Ranges& ranges) { Attention(call).find_ranges(ranges); })};
+const Definitions definitions{ranged(
+    {.name = "attention",
+     .infer = attention_type,
+     .forward = [](const Call& call, Answer& answer) { Attention(call).write_output(answer); },
+     .backward = [](const Call& call, const Upstream& upstream,
+                    Answer& answer) { Attention(call).gradients(upstream, answer.results); },
+     .parts = [](const Call& call, size_t input) { return Blocks(call).parts(call, input); },
+     .work = attention_work,
+     .intermediates = [](const Call& call) { return per_pair(call, 4); },
+     .slice_axes = [](const Call& call) { return Blocks(call).slice_axes(call); }},
+    [](const Call& call, Ranges& ranges) { Attention(call).find_ranges(ranges); })};
 
 }  // namespace
 }  // namespace opconform::attention_ops

@@ -1,3 +1,5 @@
+#include "reference/families/fast_convolution.hpp"
+#include "reference/families/slice_axes.hpp"
 #include "reference/families/window.hpp"
 
 namespace opconform::convolution_ops {
@@ -93,6 +95,22 @@ class Convolution {
             index_along(1, shape())};
   }
 
+  /// The images, and without groups the filters.
+  [[nodiscard]] std::vector<SliceAxis> slice_axes(const Call& call) const {
+    std::vector<SliceAxis> axes{axis_of_first_input(call, 0)};
+    if (groups_ > 1) return axes;
+    SliceAxis& filters =
+        axes.emplace_back(SliceAxis{filters_, {std::nullopt, transposed_ ? 1 : 0}, 1});
+    filters.of_inputs.resize(call.inputs.size());
+    if (call.has(kBias)) filters.of_inputs[kBias] = 0;
+    return axes;
+  }
+
+  /// The elements of x, counted once for each window that holds them.
+  [[nodiscard]] int64_t unfolded() const {
+    return saturating_product(images_ * groups_ * element_count(window_.output), depth());
+  }
+
  private:
   Window window_;
   bool transposed_;
@@ -117,7 +135,10 @@ Op convolution(std::string name, size_t spatial_rank, Window::Kind kind = Window
   definition.parts = [=](const Call& call, const Shape&, size_t input) {
     return of(call).parts(input, call.input(input).shape);
   };
-  return contraction(std::move(name), definition);
+  definition.slice_axes = [=](const Call& call, const Shape&) { return of(call).slice_axes(call); };
+  Op op = contraction(std::move(name), definition);
+  op.intermediates = [=](const Call& call) { return of(call).unfolded(); };
+  return allowing_fast_convolution(op);
 }
 
 const Definitions definitions{

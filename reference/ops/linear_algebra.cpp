@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "reference/families/contraction.hpp"
+#include "reference/families/slice_axes.hpp"
 
 namespace opconform::linear_algebra_ops {
 namespace {
@@ -13,6 +14,7 @@ struct Matrices {
   int64_t inner = 1;
   int64_t outer_stride = 0;
   int64_t inner_stride = 1;
+  size_t outer_axis = 0;
 
   Matrices(const Shape& shape, bool inner_is_last) {
     require(!shape.empty(), "a 0-D tensor is not a matrix");
@@ -22,10 +24,17 @@ struct Matrices {
     batch.assign(shape.begin(), shape.end() - 2);
     outer = shape[shape.size() - 2];
     outer_stride = inner;
+    outer_axis = batch.size() + (inner_is_last ? 0 : 1);
     if (!inner_is_last) {
       std::swap(outer, inner);
       std::swap(outer_stride, inner_stride);
     }
+  }
+
+  /// The axis that is so far from the end of the batch, unless the factor is broadcast along it.
+  [[nodiscard]] std::optional<size_t> batch_axis(size_t from_end) const {
+    if (from_end > batch.size() || batch[batch.size() - from_end] == 1) return std::nullopt;
+    return batch.size() - from_end;
   }
 
   [[nodiscard]] int64_t start(int64_t matrix, int64_t vector) const {
@@ -63,6 +72,26 @@ struct MatrixProduct {
                terms,
                terms});
     }
+  }
+
+  /// The batches, rows and columns of the product. `definition` says which inputs are which.
+  [[nodiscard]] std::vector<SliceAxis> slice_axes(const Contraction& definition, const Call& call,
+                                                  const Shape& output) const {
+    const size_t batches = std::max(x.batch.size(), y.batch.size());
+    std::vector<SliceAxis> axes;
+    for (size_t axis = 0; axis < output.size(); ++axis) {
+      SliceAxis& made = axes.emplace_back(SliceAxis{output[axis], {}, axis});
+      share_with_broadcast_input(made, call, definition.bias, output.size());
+      if (axis < batches) {
+        made.of_inputs[definition.x] = x.batch_axis(batches - axis);
+        made.of_inputs[definition.y] = y.batch_axis(batches - axis);
+      } else if (axis == batches && !x.is_vector) {
+        made.of_inputs[definition.x] = x.outer_axis;
+      } else {
+        made.of_inputs[definition.y] = y.outer_axis;
+      }
+    }
+    return axes;
   }
 
   /// An independent part is a row of x or a column of y.
@@ -103,6 +132,9 @@ Op product_of_matrices(std::string name, MatrixProduct (*product)(const Call&),
     const Shape& shape = call.input(bias).shape;
     return IndependentParts{element_count(shape), identity_positions(shape),
                             broadcast_positions(shape, output)};
+  };
+  definition.slice_axes = [product, definition](const Call& call, const Shape& output) {
+    return product(call).slice_axes(definition, call, output);
   };
   return contraction(std::move(name), definition);
 }

@@ -1,5 +1,6 @@
 #include "reference/families/ranged.hpp"
 #include "reference/families/rows.hpp"
+#include "reference/families/slice_axes.hpp"
 #include "reference/numbers/accumulators.hpp"
 #include "reference/numbers/functions.hpp"
 #include "reference/numbers/running_mean.hpp"
@@ -220,8 +221,8 @@ void normalisation_gradient(const Norm& norm, const Call& call, const Tensor& co
   }
   for (const size_t input : {norm.weight, norm.weight + 1}) {
     if (!call.has(input)) continue;
-    std::ranges::transform(input == norm.weight ? weight_sums : bias_sums,
-                           gradients.results[input].reals.begin(), &Sum<>::total);
+    write_totals(input == norm.weight ? weight_sums : bias_sums,
+                 gradients.results[input].reals.data(), deviations_if(call.random.cotangents));
   }
 }
 
@@ -246,6 +247,16 @@ IndependentParts normalisation_parts(const Norm& norm, const Call& call, size_t 
   return {element_count(shape), identity_positions(shape), broadcast_positions(shape, x)};
 }
 
+/// The leading axes that neither a row nor a parameter spans.
+std::vector<SliceAxis> batch_axes(const Norm& norm, const Call& call) {
+  std::vector<SliceAxis> axes;
+  for (size_t axis = 0; axis + norm.parameter.size() < call.input(kX).rank(); ++axis) {
+    if (!norm.along[axis] || norm.statistics == Norm::Statistics::given)
+      axes.push_back(axis_of_first_input(call, axis));
+  }
+  return axes;
+}
+
 Op normalisation(std::string name, Norm (*norm)(const Call&)) {
   Op op{.name = std::move(name)};
   op.infer = [=](const Call& call) {
@@ -261,6 +272,7 @@ Op normalisation(std::string name, Norm (*norm)(const Call&)) {
   op.parts = [=](const Call& call, size_t input) {
     return normalisation_parts(norm(call), call, input);
   };
+  op.slice_axes = [=](const Call& call) { return batch_axes(norm(call), call); };
   return ranged(std::move(op), [=](const Call& call, Ranges& ranges) {
     normalised_ranges(norm(call), call, ranges);
   });

@@ -1,3 +1,4 @@
+#include "reference/families/slice_axes.hpp"
 #include "reference/families/ties.hpp"
 #include "reference/families/window.hpp"
 
@@ -207,7 +208,11 @@ Op pooling(std::string name, Pool (*pool)(const Call&), Formula formula) {
   op.parts = [=](const Call& call, size_t) { return plane_parts(call, pool(call).output); };
   op.work = [=](const Call& call) {
     const Pool windows = pool(call);
-    return element_count(windows.output) * windows.kernel_size;
+    return saturating_product(element_count(windows.output), windows.kernel_size);
+  };
+  op.intermediates = op.work;
+  op.slice_axes = [](const Call& call) {
+    return std::vector{axis_of_first_input(call, 0), axis_of_first_input(call, 1)};
   };
   return op;
 }

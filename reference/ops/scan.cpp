@@ -43,16 +43,16 @@ std::vector<Number> running_products(const std::vector<Number>& x, ScanOrder ord
                                   [&](auto& product, size_t i) { product.multiply(x[i]); });
 }
 
-const auto cumsum = [](const auto& x, const Attributes& attributes) {
-  return running_sums(x, ScanOrder::of(attributes));
+const auto cumsum = [](const auto& x, const Call& call) {
+  return running_sums(x, ScanOrder::of(call.attributes));
 };
 
 Row cumsum_gradient(const Row&, const Row&, const Row& cotangent, const Attributes& attributes) {
   return running_sums(cotangent, ScanOrder::of(attributes).transposed());
 }
 
-const auto cumprod = [](const auto& x, const Attributes& attributes) {
-  return running_products(x, ScanOrder::of(attributes));
+const auto cumprod = [](const auto& x, const Call& call) {
+  return running_products(x, ScanOrder::of(call.attributes));
 };
 
 // Each factor is divided out of the weighted products that hold it. Multiplying the others out

@@ -8,8 +8,8 @@ namespace opconform::softmax_ops {
 namespace {
 
 template <Ball (Exponentials::*kFormula)(size_t) const>
-Row each_element(const Row& x, const Attributes&) {
-  const Exponentials row(x);
+Row each_element(const Row& x, const Call& call) {
+  const Exponentials row(x, call.random.has_input(0));
   Row y(x.size());
   for (size_t i = 0; i < x.size(); ++i) y[i] = (row.*kFormula)(i);
   return y;

@@ -71,6 +71,39 @@ void add_changed_attributes(const std::vector<CallCase>& calls, Generation& gene
   }
 }
 
+/// An attribute such as ceil_mode changes nothing in most calls, so each flag is also flipped in a
+/// call whose result has another shape for it.
+void add_flags_that_reshape(Generation& generation) {
+  const Spec& spec = generation.spec();
+  for (const AttributeSpec& attribute : spec.attributes) {
+    if (attribute.type != AttributeType::boolean) continue;
+    for (const CallCase& call :
+         generation.one_per_form(2).front().with_all(5).calls(24, "history")) {
+      CallCase flipped = call;
+      flipped.attributes.set(attribute.name,
+                             *call.attributes.find(attribute.name) != AttributeValue(true));
+      if (!is_allowed(generation.subject, flipped) ||
+          spec.op->infer(call.signature()) == spec.op->infer(flipped.signature()))
+        continue;
+      generation.made.push_back({call, flipped, call});
+      generation.made.push_back({flipped, call, flipped});
+      break;
+    }
+  }
+}
+
+/// Calls that broadcast an operand along one axis and then along another, so that all sizes agree.
+void add_changed_broadcasts(const Instance& base, Generation& generation) {
+  if (base.broadcast_rank() < 2) return;
+  const Instance square = base.with_all(4);
+  for (size_t operand = 0; operand < base.form().operands.size(); ++operand) {
+    for (const CallCase& first : square.broadcasting(operand, 1, 0).calls(1, "history")) {
+      for (const CallCase& other : square.broadcasting(operand, 2, 0).calls(1, "history"))
+        generation.made.push_back({first, other, first});
+    }
+  }
+}
+
 /// Races need rows that are wider than a warp, and indices that collide.
 void add_races(const Instance& base, Generation& generation) {
   const size_t repeats = generation.tier == Tier::deep ? 20 : 3;
@@ -104,6 +137,9 @@ void generate_history(Generation& generation) {
   // Equal extents suit any axis.
   add_changed_attributes(base.with_all(3).calls(12, "history"), generation);
   if (!base.slots().empty()) add_races(base, generation);
+  if (generation.tier == Tier::smoke) return;
+  add_flags_that_reshape(generation);
+  add_changed_broadcasts(base, generation);
 }
 
 }  // namespace opconform

@@ -1,5 +1,6 @@
 #include "harness/data/special_values.hpp"
 #include "harness/generate/generators.hpp"
+#include "harness/generate/validity.hpp"
 
 namespace opconform {
 namespace {
@@ -58,6 +59,21 @@ void add_index_and_cotangent_patterns(const CallCase& call, Generation& generati
   generation.add(sparse);
 }
 
+/// Kernels pass a 0-D operand by value, on a path of its own.
+void add_special_scalars(const CallCase& row, Generation& generation) {
+  for (size_t i = 0; i < row.inputs.size(); ++i) {
+    const Spec& spec = generation.spec();
+    if (!row.inputs[i] || spec.input_at(i).role != Role::data) continue;
+    CallCase call = row;
+    call.inputs[i]->shape = {};
+    if (!is_testable(generation.subject, call) || !fits_a_form(spec, call)) continue;
+    for (const Literal value : special_values(call.inputs[i]->dtype, spec.whole_range)) {
+      call.inputs[i]->values = {"spot", {0, value}};
+      generation.add(call);
+    }
+  }
+}
+
 void generate_elementwise_values(Generation& generation) {
   const int64_t length = kMostSpecialValues * kMostSpecialValues + 3;
   for (const CallCase& call : generation.calls_of_length(length)) {
@@ -67,7 +83,10 @@ void generate_elementwise_values(Generation& generation) {
   for (const CallCase& call : generation.calls_of_length(8 * length))
     add_patterns(call, {"wide", "hard"}, generation);
   const std::vector<CallCase> rows = generation.calls_of_length(kRowLength);
-  if (!rows.empty()) add_outliers(rows.front(), generation);
+  if (rows.empty()) return;
+  add_outliers(rows.front(), generation);
+  if (generation.tier != Tier::smoke && !generation.is_backward())
+    add_special_scalars(rows.front(), generation);
 }
 
 void generate_row_values(Generation& generation) {

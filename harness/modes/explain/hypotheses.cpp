@@ -89,9 +89,9 @@ bool is_wrong_only_in_tail(const Case& test, int64_t length, int64_t tail, Probe
   const Discrepancies found = compare(decoded, decoded.prepared.answer, {});
   return !found.empty() && std::ranges::all_of(found, [&](const Discrepancy& wrong) {
     if (!wrong.place) return false;
-    const Shape& shape = decoded.actual[wrong.place->result].shape;
+    const Shape& shape = decoded.whole_shape(wrong.place->result);
     return !shape.empty() && shape.back() == length &&
-           wrong.place->position % length >= length - tail;
+           decoded.whole_position(*wrong.place) % length >= length - tail;
   });
 }
 

@@ -38,13 +38,13 @@ bool is_valid(const Case& test) {
 std::optional<Probe> Prober::run(Case test) {
   throw_if_interrupted();
   if (std::chrono::steady_clock::now() > deadline_ || target_.is_lost()) throw OutOfTime();
-  if (!is_valid(test) || cost_of(*test.subject.spec, test.calls.front()) > kMostCost)
+  if (!is_valid(test) || bulk_cost_of(*test.subject.spec, test.calls.front()) > kMostCost)
     return std::nullopt;
   if (!target_.takes(test)) return std::nullopt;
   test.name.clear();
   test.id = case_id(test);
   Probe probe{{}, prepare(std::move(test), seed())};
-  if (!probe.prepared.error.empty()) return std::nullopt;
+  if (probe.prepared.calls.size() != probe.prepared.test.calls.size()) return std::nullopt;
   if (needs_fresh_workers_) target_.start_afresh();
   for (int tries = 0; tries < tries_ && !is_failure(probe.judgement.verdict); ++tries)
     static_cast<JudgedExecution&>(probe) = run_one(probe.prepared, target_).value();

@@ -1,0 +1,222 @@
+// Kernels choose their paths by size, and a bug in one path needs two or three things at once. So
+// sizes, residues, attributes, layouts and values are covered in combination.
+
+#include <algorithm>
+
+#include <utility>
+#include "harness/generate/generators.hpp"
+#include "harness/generate/variations.hpp"
+
+namespace opconform {
+namespace {
+
+/// What one call may cost, as bulk_cost_of counts it.
+struct CostLimits {
+  /// In a cover of triples, and in a cover of pairs with layouts and values.
+  int64_t triples;
+  int64_t pairs;
+  /// With every extent as large as it can be.
+  int64_t largest;
+};
+
+constexpr CostLimits kElementwiseLimits{40'000, 40'000, 300'000};
+constexpr CostLimits kOrdinaryLimits{150'000, 40'000, 600'000};
+constexpr CostLimits kModelLimits{2'200'000, 300'000, 2'500'000};
+constexpr int64_t kDeepFactor = 8;
+constexpr int64_t kNegligibleCost = 6'000;
+
+/// The extents through which those of the largest calls grow.
+constexpr std::array<int64_t, 11> kRungs{1, 2, 4, 16, 32, 64, 128, 256, 512, 1024, 2048};
+
+/// The dtypes that models compute in. An op that has none of them has its first.
+bool is_model_dtype(const Subject& subject) {
+  constexpr std::array kModelDTypes{DType::float16, DType::bfloat16, DType::float32, DType::int8};
+  const Spec& spec = *subject.spec;
+  // An op that only moves data treats the two halves alike.
+  if (spec.op->moves_data && subject.dtype == DType::bfloat16) return false;
+  const auto is_used = [&](DType dtype) { return std::ranges::count(kModelDTypes, dtype) != 0; };
+  return std::ranges::any_of(spec.dtypes, is_used) ? is_used(subject.dtype)
+                                                   : subject.dtype == spec.dtypes.front();
+}
+
+class SizeCases {
+ public:
+  SizeCases(Generation& generation, const Form& form, CostLimits limits)
+      : generation_(generation),
+        spec_(generation.spec()),
+        form_(form),
+        limits_(limits),
+        space_(generation.subject, form) {}
+
+  /// Dense calls on ordinary data, which is where the fast paths are.
+  void cover_sizes(bool in_triples) {
+    Design design = design_of(space_, limits_.triples);
+    design.in_triples = design.leading_triples = in_triples ? space_.main_traits() : TraitSet();
+    design.in_pairs = design.leading_pairs = space_.main_traits() | space_.detailed_traits();
+    add_cover(space_, design);
+  }
+
+  void cover_layouts_and_values() {
+    // A special value hides much else, so it is not paired with the layouts.
+    for (const bool with_values : {false, true}) {
+      CallSpace one_kind = space_;
+      TraitSet kind;
+      for (Variations& factor :
+           with_values ? std::vector<Variations>{value_variations(generation_.subject, form_)}
+                       : layout_variations(generation_.subject, form_))
+        kind |= one_kind.add_variations(std::move(factor));
+      Design design = design_of(one_kind, limits_.pairs);
+      design.in_pairs = one_kind.main_traits() | kind;
+      design.leading_pairs = kind;
+      add_cover(one_kind, design);
+    }
+  }
+
+  /// The layouts that models pass have fast paths of their own.
+  void cover_model_layouts() {
+    CallSpace varied = space_;
+    Variations layouts;
+    for (const TraitsByInput& traits : spec_.models.layouts)
+      layouts.push_back(with_traits(generation_.subject, traits));
+    const TraitSet of_models = varied.add_variations(std::move(layouts));
+    Design design = design_of(varied, limits_.triples / 2);
+    design.in_triples = varied.main_traits() | of_models;
+    design.leading_triples = of_models;
+    add_cover(varied, design);
+  }
+
+  /// A call whose extents are all as large as the limit allows, but for one symbol's if it is
+  /// given. It is the `turn`th such call, and differs from the others in attributes and residues.
+  [[nodiscard]] std::optional<CallCase> largest(size_t turn, const std::string& symbol = "",
+                                                int64_t extent = 0) const {
+    const std::vector<CallSpace::Extent>& extents = space_.extents();
+    const auto is_given = [&](const CallSpace::Extent& one) { return one.slot.symbol == symbol; };
+    const auto given = std::find_if(extents.rbegin(), extents.rend(), is_given);
+    if (!symbol.empty() && given == extents.rend()) return std::nullopt;
+    constexpr size_t kAttempts = 24;
+    for (size_t attempt = 0; attempt < kAttempts; ++attempt) {
+      const RandomKey key = generation_.key("largest").with(turn).with(attempt);
+      Levels levels;
+      for (const Factor& factor : space_.factors())
+        levels.push_back(key.with(levels.size()).below(factor.size()));
+      // The last attempts take the extents that the form lists first.
+      const bool is_modest = 2 * attempt >= kAttempts;
+      Shape exact;
+      for (const CallSpace::Extent& one : extents) {
+        exact.push_back(!symbol.empty() && &one == &*given ? extent
+                        : !one.is_fixed                    ? kRungs[attempt % 4]
+                        : is_modest ? form_.extents.at(one.slot.symbol).front()
+                                    : one.values[levels[one.factor]]);
+      }
+      // An extent that is given must fit, even if it alone costs more.
+      const std::optional<int64_t> least = cost_in(space_, levels, exact);
+      if (!least || *least > (is_modest ? 3 : 1) * limits_.largest) continue;
+      grow(levels, symbol.empty() ? nullptr : &*given, std::max(limits_.largest, *least * 5 / 4),
+           key, exact);
+      return space_.call(levels, exact);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] std::optional<int64_t> cost_in(const CallSpace& space, const Levels& levels,
+                                               const Shape& exact = {}) const {
+    const std::optional<CallCase> call = space.call(levels, exact);
+    return call ? std::optional(bulk_cost_of(spec_, *call)) : std::nullopt;
+  }
+
+  [[nodiscard]] Design design_of(const CallSpace& space, int64_t most_cost) const {
+    return {.factors = space.factors(),
+            .cost = [this, &space](const Levels& levels) { return cost_in(space, levels); },
+            .most_cost = most_cost,
+            .negligible_cost = kNegligibleCost};
+  }
+
+  void add_cover(const CallSpace& space, const Design& design) {
+    for (const Levels& levels : cover(design)) generation_.add(*space.call(levels));
+  }
+
+  /// Raises the free extents in turn, the last first, and leaves a third of them off the rung.
+  void grow(const Levels& levels, const CallSpace::Extent* given, int64_t most_cost, RandomKey key,
+            Shape& exact) const {
+    for (const int64_t rung : kRungs) {
+      for (size_t i = exact.size(); i-- > 0;) {
+        const CallSpace::Extent& one = space_.extents()[i];
+        if (one.is_fixed || &one == given || exact[i] >= rung) continue;
+        const int64_t beyond =
+            rung >= 16 && key.with("beyond").with(i).below(3) == 0 ? key.with(i).between(1, 7) : 0;
+        const int64_t before = std::exchange(exact[i], rung + beyond);
+        if (cost_in(space_, levels, exact).value_or(INT64_MAX) > most_cost) exact[i] = before;
+      }
+    }
+  }
+
+  Generation& generation_;
+  const Spec& spec_;
+  const Form& form_;
+  CostLimits limits_;
+  CallSpace space_;
+};
+
+/// Each extent of models in a call that is large in all others too. The forms take turns. A
+/// symbol's last extent also gets each of the spec's values.
+void add_model_extents(const std::vector<SizeCases>& forms, Generation& generation) {
+  const ModelUse& models = generation.spec().models;
+  size_t turn = generation.key("model extents").below(1 << 16);
+  const auto add = [&](const std::string& symbol, int64_t extent, const TraitsByInput* values) {
+    constexpr size_t kAttempts = 8;
+    for (size_t attempt = 0; attempt < kAttempts; ++attempt, ++turn) {
+      std::optional<CallCase> call = forms[turn % forms.size()].largest(turn, symbol, extent);
+      if (!call || (values != nullptr && !with_traits(generation.subject, *values)(*call)))
+        continue;
+      generation.add(std::move(*call));
+      ++turn;
+      return;
+    }
+  };
+  for (const auto& [symbol, extents] : models.extents) {
+    for (const int64_t extent : extents) add(symbol, extent, nullptr);
+  }
+  for (const auto& [symbol, extents] : models.extents) {
+    for (const TraitsByInput& values : models.values) add(symbol, extents.back(), &values);
+  }
+}
+
+}  // namespace
+
+void generate_sizes(Generation& generation) {
+  const bool is_deep = generation.tier == Tier::deep;
+  if (generation.tier == Tier::smoke) return;
+  const Spec& spec = generation.spec();
+  for (const int64_t factor : {int64_t{1}, kDeepFactor}) {
+    if (!is_deep && (factor > 1 || !is_model_dtype(generation.subject))) return;
+    if (factor > 1 && !is_model_dtype(generation.subject)) return;
+    const auto scaled = [=](CostLimits limits) {
+      return CostLimits{limits.triples * factor, limits.pairs * factor, limits.largest * factor};
+    };
+    const bool has_model_forms = !spec.models.forms.empty();
+    std::vector<SizeCases> for_models;
+    for (const Form& form : spec.forms) {
+      SizeCases cases(generation, form,
+                      scaled(spec.op->elementwise ? kElementwiseLimits : kOrdinaryLimits));
+      const bool is_first = &form == &spec.forms.front();
+      cases.cover_sizes(is_first && !has_model_forms);
+      if (is_first && !has_model_forms) {
+        cases.cover_layouts_and_values();
+        if (const auto call = cases.largest(0)) generation.add(*call);
+      }
+      if (!has_model_forms) for_models.emplace_back(generation, form, scaled(kOrdinaryLimits));
+    }
+    for (const Form& form : spec.models.forms) {
+      SizeCases& cases = for_models.emplace_back(generation, form, scaled(kModelLimits));
+      cases.cover_sizes(true);
+      if (const auto call = cases.largest(0)) generation.add(*call);
+      if (&form != &spec.models.forms.front()) continue;
+      cases.cover_layouts_and_values();
+      cases.cover_model_layouts();
+    }
+    add_model_extents(for_models, generation);
+  }
+}
+
+}  // namespace opconform
