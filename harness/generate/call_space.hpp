@@ -29,6 +29,8 @@ class CallSpace {
 
   [[nodiscard]] const std::vector<Factor>& factors() const { return factors_; }
   [[nodiscard]] const std::vector<Extent>& extents() const { return extents_; }
+  /// The factor of each attribute that has a choice.
+  [[nodiscard]] const std::map<std::string, size_t>& attribute_factors() const { return attribute_factors_; }
   /// What kernels choose their paths by: sizes, residues, most attributes, and absent inputs.
   [[nodiscard]] const TraitSet& main_traits() const { return main_traits_; }
   /// Each extent that the form fixes, and the values of attributes that have many.
@@ -53,7 +55,6 @@ class CallSpace {
   TraitSet detailed_traits_;
 
   std::vector<Extent> extents_;
-  /// The factor of each attribute that has a choice, and of each input that has one.
   std::map<std::string, size_t> attribute_factors_;
   std::map<size_t, size_t> input_factors_;
   std::optional<size_t> broadcast_factor_;

@@ -7,6 +7,8 @@
 namespace opconform {
 namespace {
 
+constexpr size_t kManyDiscrepancies = 256;
+
 bool holds_poison(const DecodedCall& decoded, Place place) {
   const StoredTensor& poison = *decoded.prepared.poison[place.result];
   const Bytes& bytes = decoded.outcome.results[place.result]->data;
@@ -63,8 +65,7 @@ void run_checks(const DecodedCall& decoded, const Answer& answer, Discrepancies&
   calls.resize(std::max<size_t>(calls.size(), 1));
   calls[decoded.index] = &decoded.actual;
   // A check of elements that are wrong already would only report them twice.
-  std::set<Place> wrong;
-  for (const Discrepancy& discrepancy : found) wrong.insert(*discrepancy.place);
+  const PlaceSet wrong(found);
   for (const Check& check : answer.checks) {
     const bool reported = std::ranges::any_of(
         check.members, [&](const Place& member) { return wrong.contains(member); });
@@ -98,6 +99,16 @@ std::string describe_sources(const DecodedCall& decoded, Place place) {
 
 }  // namespace
 
+PlaceSet::PlaceSet(const Discrepancies& found) {
+  for (const Discrepancy& discrepancy : found) {
+    if (!discrepancy.place) continue;
+    const auto [result, position] = *discrepancy.place;
+    if (result >= marks_.size()) marks_.resize(result + 1);
+    if (position >= std::ssize(marks_[result])) marks_[result].resize(2 * position + 1);
+    marks_[result][position] = 1;
+  }
+}
+
 Discrepancies compare(const DecodedCall& decoded, const Answer& answer, Relaxations relaxations) {
   Discrepancies found;
   compare_types(decoded, answer, found);
@@ -112,8 +123,10 @@ Discrepancies compare(const DecodedCall& decoded, const Answer& answer, Relaxati
       const std::vector<Number>& elements = decoded.actual[result].elements<Number>();
       if (admission.plainly_admits(0, elements)) return;
       for (int64_t i = 0; i < std::ssize(elements); ++i) {
-        if (!admission.admits(i, elements[i]))
-          found.push_back({kind_of(decoded, answer, {result, i}), Place{result, i}});
+        if (admission.admits(i, elements[i])) continue;
+        // Where many are wrong, most of the rest will be.
+        if (found.size() == kManyDiscrepancies) found.reserve(found.size() + elements.size() - i);
+        found.push_back({kind_of(decoded, answer, {result, i}), Place{result, i}});
       }
     });
   }

@@ -16,6 +16,19 @@ struct Discrepancy {
 
 using Discrepancies = std::vector<Discrepancy>;
 
+/// The elements that some discrepancies are about.
+class PlaceSet {
+ public:
+  explicit PlaceSet(const Discrepancies& found);
+
+  [[nodiscard]] bool contains(Place place) const {
+    return place.result < marks_.size() && place.position < std::ssize(marks_[place.result]) && marks_[place.result][place.position] != 0;
+  }
+
+ private:
+  std::vector<std::vector<uint8_t>> marks_;
+};
+
 /// Every result whose type, and every element whose value, `answer` does not accept.
 Discrepancies compare(const DecodedCall& decoded, const Answer& answer, Relaxations relaxations);
 

@@ -29,8 +29,7 @@ std::optional<Call> with_subnormals_flushed(Call call) {
 Discrepancies wrong_in_both(Discrepancies first, const Discrepancies& second) {
   if (is_about_types(first) || is_about_types(second))
     return is_about_types(first) && !is_about_types(second) ? second : first;
-  std::set<Place> places;
-  for (const Discrepancy& discrepancy : second) places.insert(*discrepancy.place);
+  const PlaceSet places(second);
   std::erase_if(
       first, [&](const Discrepancy& discrepancy) { return !places.contains(*discrepancy.place); });
   return first;
@@ -150,29 +149,16 @@ DecodedCall with_zeros(DecodedCall decoded) {
   return decoded;
 }
 
-std::vector<Place> places_of(const Discrepancies& found) {
-  std::vector<Place> places;
-  for (const Discrepancy& discrepancy : found) {
-    if (discrepancy.place) places.push_back(*discrepancy.place);
-  }
-  std::ranges::sort(places);
-  return places;
-}
-
 /// Among the elements that only a relaxation accepts, finds those where it would accept zero as
 /// well, and those that it accepts only for flushed inputs.
-std::vector<Place> freed_among(const Discrepancies& strict, const Discrepancies& remaining,
-                               const Discrepancies& wrong_for_true_inputs,
-                               const Discrepancies& wrong_as_zeros) {
-  const std::vector<Place> wrong = places_of(remaining);
-  const std::vector<Place> misread = places_of(wrong_for_true_inputs);
-  const std::vector<Place> bound = places_of(wrong_as_zeros);
-  std::vector<Place> freed = places_of(strict);
-  std::erase_if(freed, [&](Place place) {
-    return std::ranges::binary_search(wrong, place) ||
-           (std::ranges::binary_search(bound, place) &&
-            !std::ranges::binary_search(misread, place));
-  });
+std::vector<Place> freed_among(const Discrepancies& strict, const PlaceSet& wrong,
+                               const PlaceSet& wrong_for_true_inputs, const PlaceSet& wrong_as_zeros) {
+  std::vector<Place> freed;
+  for (const Discrepancy& discrepancy : strict) {
+    const std::optional<Place>& place = discrepancy.place;
+    if (place && !wrong.contains(*place) && (!wrong_as_zeros.contains(*place) || wrong_for_true_inputs.contains(*place)))
+      freed.push_back(*place);
+  }
   return freed;
 }
 
@@ -214,8 +200,9 @@ Relaxed relax(const DecodedCall& decoded, Discrepancies strict, Relaxations decl
       decoded.prepared.constrains &&
       (binds_a_number || ((!wrong_as_zeros.empty() || is_finite(decoded.prepared.answer)) &&
                           should_be_zero(decoded, answer->relaxations())));
-  relaxed.freed = freed_among(strict, relaxed.remaining, answer->refusals_with_true_inputs(decoded),
-                              wrong_as_zeros);
+  const bool may_misread = answer->relaxations().has(Relaxation::flush_subnormals);
+  relaxed.freed = freed_among(strict, PlaceSet(relaxed.remaining),
+                              PlaceSet(may_misread ? answer->refusals_with_true_inputs(decoded) : Discrepancies{}), PlaceSet(wrong_as_zeros));
   return relaxed;
 }
 

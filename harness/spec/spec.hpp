@@ -120,6 +120,8 @@ struct ModelUse {
   std::map<std::string, Shape> extents;
   /// Values that models have, or that keep the bound of a large call tight.
   std::vector<TraitsByInput> values;
+  /// The large extents at which each of those is tried too.
+  std::map<std::string, Shape> values_at;
   std::vector<TraitsByInput> layouts;
 };
 

@@ -97,26 +97,31 @@ std::vector<TraitsByInput> read_traits(const Spec& spec, const std::vector<JsonN
   return all;
 }
 
+std::map<std::string, Shape> read_model_extents(const JsonNode& node, const std::vector<Form>& forms) {
+  std::vector<std::string> symbols;
+  for (const Form& form : forms) std::ranges::copy(form.symbols(), std::back_inserter(symbols));
+  node.allow_keys(symbols);
+  std::map<std::string, Shape> extents;
+  for (const auto& [symbol, values] : node.members()) {
+    for (const JsonNode& value : values.one_or_more()) {
+      if (value.integer() < 1 || value.integer() > kMaxElements)
+        value.fail(fmt::format("an extent must be from 1 to {}", kMaxElements));
+      extents[symbol].push_back(value.integer());
+    }
+  }
+  return extents;
+}
+
 void read_model_use(const JsonNode& node, Spec& spec) {
-  node.allow_keys({"shapes", "extents", "values", "layouts"});
+  node.allow_keys({"shapes", "extents", "values", "values_at", "layouts"});
   ModelUse& models = spec.models;
   for (const JsonNode& form : node.items_of("shapes"))
     check_runs(models.forms.emplace_back(read_form(spec, form)), form);
   models.values = read_traits(spec, node.items_of("values"));
   models.layouts = read_traits(spec, node.items_of("layouts"));
-  const auto extents = node.find("extents");
-  if (!extents) return;
-  std::vector<std::string> symbols;
-  for (const Form& form : models.forms.empty() ? spec.forms : models.forms)
-    std::ranges::copy(form.symbols(), std::back_inserter(symbols));
-  extents->allow_keys(symbols);
-  for (const auto& [symbol, values] : extents->members()) {
-    for (const JsonNode& value : values.one_or_more()) {
-      if (value.integer() < 1 || value.integer() > kMaxElements)
-        value.fail(fmt::format("an extent must be from 1 to {}", kMaxElements));
-      models.extents[symbol].push_back(value.integer());
-    }
-  }
+  const std::vector<Form>& forms = models.forms.empty() ? spec.forms : models.forms;
+  if (const auto extents = node.find("extents")) models.extents = read_model_extents(*extents, forms);
+  if (const auto extents = node.find("values_at")) models.values_at = read_model_extents(*extents, forms);
 }
 
 const Op* read_reference(const SpecSource& source) {

@@ -99,6 +99,8 @@ class SizeCases {
       Levels levels;
       for (const Factor& factor : space_.factors())
         levels.push_back(key.with(levels.size()).below(factor.size()));
+      // An attribute such as `causal` can leave most of a long extent unused.
+      for (const auto& [name, factor] : space_.attribute_factors()) levels[factor] *= symbol.empty() ? 1 : 0;
       // The last attempts take the extents that the form lists first.
       const bool is_modest = 2 * attempt >= kAttempts;
       Shape exact;
@@ -158,8 +160,7 @@ class SizeCases {
   CallSpace space_;
 };
 
-/// Each extent of models in a call that is large in all others too. The forms take turns. A
-/// symbol's last extent also gets each of the spec's values.
+/// Each extent of models in a call that is large in all others too. The forms take turns.
 void add_model_extents(const std::vector<SizeCases>& forms, Generation& generation) {
   const ModelUse& models = generation.spec().models;
   size_t turn = generation.key("model extents").below(1 << 16);
@@ -177,8 +178,10 @@ void add_model_extents(const std::vector<SizeCases>& forms, Generation& generati
   for (const auto& [symbol, extents] : models.extents) {
     for (const int64_t extent : extents) add(symbol, extent, nullptr);
   }
-  for (const auto& [symbol, extents] : models.extents) {
-    for (const TraitsByInput& values : models.values) add(symbol, extents.back(), &values);
+  for (const auto& [symbol, extents] : models.values_at) {
+    for (const int64_t extent : extents) {
+      for (const TraitsByInput& values : models.values) add(symbol, extent, &values);
+    }
   }
 }
 
