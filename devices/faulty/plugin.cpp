@@ -4,6 +4,7 @@
 #include "devices/faulty/mutations.hpp"
 #include "devices/faulty/named/named.hpp"
 #include "devices/faulty/sound/variants.hpp"
+#include "devices/faulty/triggered.hpp"
 
 namespace opconform::faulty {
 namespace {
@@ -49,8 +50,10 @@ KernelChooser choose_kernels(Options& options) {
   const std::string fault = chosen_key(options, "fault", named_faults());
   const std::string kind = options.choice("mutation", kinds);
   const std::string variant = chosen_key(options, "variant", variants);
-  if ((fault != "none") + (kind != "none") + (variant != "none") > 1)
-    throw Invalid("give only one of fault=, mutation= and variant=");
+  const std::optional<std::string> trigger = options.text("trigger");
+  if ((fault != "none") + (kind != "none") + trigger.has_value() + (variant != "none") > 1)
+    throw Invalid("give only one of fault=, mutation=, trigger= and variant=");
+  if (trigger) return [kernel = triggered(*trigger, options)](const Cell&) { return kernel; };
   if (fault != "none") return with_named(named_faults().at(fault));
   if (kind != "none") return with_mutation(kind, options);
   if (variant == "none") return [](const Cell&) { return run_soundly; };
