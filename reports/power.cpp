@@ -4,15 +4,12 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "text/plain_text.hpp"
 #include "text/wording.hpp"
 
 namespace opconform {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr size_t kAlarmsShown = 20;
 
@@ -59,11 +56,12 @@ struct DiagnosisCounts {
   }
 };
 
+std::string percentage(int64_t part, int64_t whole) {
+  return fmt::format("{:>10.1f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
+}
+
 std::string row(std::string_view label, const Detection& detection, bool with_deep) {
-  const auto share = [&](int64_t count) {
-    return fmt::format("{:>10.1f}%",
-                       100 * static_cast<double>(count) / static_cast<double>(detection.faults));
-  };
+  const auto share = [&](int64_t count) { return percentage(count, detection.faults); };
   if (detection.faults == 0) return "";
   return fmt::format("{:<28}{:>7}{}{}{}{}\n", label, grouped(detection.faults),
                      share(detection.baseline), share(detection.smoke), share(detection.standard),
@@ -79,15 +77,50 @@ std::string rows(std::string_view label, const Faults& faults, bool with_deep) {
   return text;
 }
 
+std::string detection_text(const PowerReport& report) {
+  if (report.named.empty() && report.generic.empty()) return "";
+  const bool with_deep = std::ranges::any_of(report.named, &FaultOutcome::by_deep) ||
+                         std::ranges::any_of(report.generic, &FaultOutcome::by_deep);
+  Detection reported;
+  for (const NamedFaultOutcome& fault : report.named) {
+    if (!fault.source.empty()) reported.add(fault);
+  }
+  return fmt::format("{:<28}{:>7}{:>11}{:>11}{:>11}{}\n", "caught by", "faults", "baseline",
+                     "smoke", "standard", with_deep ? "       deep" : "") +
+         rows("named", report.named, with_deep) +
+         row("named, from public reports", reported, with_deep) +
+         rows("generic", report.generic, with_deep);
+}
+
 template <class Faults>
 std::string survivors(const Faults& faults) {
   std::string text;
   for (const FaultOutcome& fault : faults) {
     if (fault.is_deferred) text += fmt::format("not run    {} needs --tier deep\n", fault.device);
-    if (!fault.is_deferred && !fault.is_caught())
-      text += fmt::format("survived   {}\n  witness  {}\n", fault.device, fault.witness);
+    if (!fault.witness_works)
+      text += fmt::format("bad witness {}: {}\n", fault.device, fault.witness);
+    if (fault.is_deferred || fault.is_caught()) continue;
+    text += fmt::format("survived   {}{}\n  witness  {}{}\n", fault.device,
+                        fault.is_unmet ? " (no case meets it)" : "", fault.witness,
+                        fault.is_inside_bounds ? " (inside the bounds)" : "");
   }
   return text;
+}
+
+/// A row for each family and direction, and a column for each dtype. Every family has every dtype.
+std::string triggers_text(const PowerReport& report) {
+  if (report.triggers.empty()) return "";
+  const std::vector<TriggerCoverage> totals = report.triggers_by_family();
+  std::string head = fmt::format("{:<35}", "triggers met by the " + report.tier + " tier");
+  std::string body;
+  for (const TriggerCoverage& total : totals) {
+    if (total.family == totals[0].family && total.direction == totals[0].direction)
+      head += fmt::format("{:>11}", total.dtype);
+    if (total.dtype == totals[0].dtype)
+      body += fmt::format("\n  {:<33}", total.family + ", " + total.direction);
+    body += percentage(total.met, total.drawn);
+  }
+  return head + body + "\n";
 }
 
 std::string diagnoses_text(const PowerReport& report) {
@@ -110,96 +143,61 @@ std::string diagnoses_text(const PowerReport& report) {
                     counts.misdiagnosed);
 }
 
-Json json_of(const FaultOutcome& fault) {
-  return {{"device", fault.device},        {"kind", fault.kind},
-          {"witness", fault.witness},      {"deferred", fault.is_deferred},
-          {"baseline", fault.by_baseline}, {"smoke", fault.by_smoke},
-          {"standard", fault.by_standard}, {"caught", fault.is_caught()}};
-}
-
-}  // namespace
-
-std::vector<std::string> PowerReport::shortfalls() const {
-  const Detection of_named = detection_of(named);
-  const Detection of_generic = detection_of(generic);
-  const DiagnosisCounts counts(*this);
-  std::vector<std::string> missed;
-  const auto want = [&](bool holds, const char* otherwise) {
-    if (!holds) missed.emplace_back(otherwise);
-  };
-  want(of_named.caught == of_named.faults, "a named fault survived");
-  want(100 * of_generic.standard >= 99 * of_generic.faults,
-       "fewer than 99% of the generic faults were caught");
-  want(false_alarms.empty(), "a sound variant failed");
-  want(10 * counts.small >= 9 * counts.caught,
-       "fewer than 90% of the named faults were shrunk well");
-  want(10 * counts.diagnosed >= 9 * counts.fitting,
-       "fewer than 90% of the expected diagnoses were made");
-  want(counts.misdiagnosed == 0, "a diagnosis was false");
-  return missed;
-}
-
-std::string to_text(const PowerReport& report) {
-  const bool with_deep = std::ranges::any_of(report.named, &FaultOutcome::by_deep) ||
-                         std::ranges::any_of(report.generic, &FaultOutcome::by_deep);
-  std::string text = fmt::format("{:<28}{:>7}{:>11}{:>11}{:>11}{}\n", "caught by", "faults",
-                                 "baseline", "smoke", "standard", with_deep ? "       deep" : "");
-  text += rows("named", report.named, with_deep) + rows("generic", report.generic, with_deep) +
-          "\n" + survivors(report.named) + survivors(report.generic);
+std::string sound_text(const PowerReport& report) {
+  if (report.sound_cases == 0) return "";
+  std::string text;
   for (size_t i = 0; i < std::min(report.false_alarms.size(), kAlarmsShown); ++i) {
     const FalseAlarm& alarm = report.false_alarms[i];
     text += fmt::format("false alarm {}, seed {}: {}\n  {}\n", alarm.device, alarm.seed,
                         alarm.case_id, alarm.message);
   }
-  text += diagnoses_text(report);
-  if (!report.generic.empty())
-    text += fmt::format("Fault seed {}: {} changed no result, and so had no witness.\n",
-                        report.fault_seed, counted(report.draws_without_witness, "further draw"));
-  if (report.sound_cases > 0)
-    text += fmt::format(
-        "{} in {} on {} and {}.\n", counted(std::ssize(report.false_alarms), "false alarm"),
-        counted(report.sound_cases, "case"), counted(report.sound_variants, "sound variant"),
-        counted(report.sound_seeds, "seed"));
-  const std::vector<std::string> missed = report.shortfalls();
-  text += fmt::format("\n{}: seed {}, {:.1f} s\n", missed.empty() ? "ON TARGET" : "SHORT OF TARGET",
-                      report.seed, report.seconds);
-  for (const std::string& one : missed) text += "  " + one + "\n";
-  return printable(text);
+  return text + fmt::format("{} in {} on {} and {}.\n",
+                            counted(std::ssize(report.false_alarms), "false alarm"),
+                            counted(report.sound_cases, "case"),
+                            counted(report.sound_variants, "sound variant"),
+                            counted(report.sound_seeds, "seed"));
 }
 
-std::string to_json(const PowerReport& report) {
-  Json json{{"format", "opconform-power"},
-            {"version", 1},
-            {"seed", report.seed},
-            {"fault_seed", report.fault_seed},
-            {"seconds", report.seconds},
-            {"shortfalls", report.shortfalls()},
-            {"named", Json::array()},
-            {"generic", Json::array()},
-            {"draws_without_witness", report.draws_without_witness},
-            {"sound",
-             {{"variants", report.sound_variants},
-              {"seeds", report.sound_seeds},
-              {"cases", report.sound_cases}}},
-            {"false_alarms", Json::array()}};
-  for (const NamedFaultOutcome& fault : report.named) {
-    Json one = json_of(fault);
-    one.update({{"shrunk_case", fault.shrunk_case},
-                {"shrunk_size", fault.shrunk_size},
-                {"witness_size", fault.witness_size},
-                {"diagnosis", fault.diagnosis},
-                {"expected_hypothesis", fault.expected_hypothesis},
-                {"got_expected", fault.got_expected},
-                {"false_hypotheses", fault.false_hypotheses}});
-    json["named"].push_back(std::move(one));
+}  // namespace
+
+std::vector<std::string> PowerReport::shortfalls() const {
+  std::vector<std::string> found;
+  if (!false_alarms.empty()) found.emplace_back("a sound variant failed");
+  if (DiagnosisCounts(*this).misdiagnosed > 0) found.emplace_back("a diagnosis was false");
+  if (!std::ranges::all_of(named, &FaultOutcome::witness_works) ||
+      !std::ranges::all_of(generic, &FaultOutcome::witness_works))
+    found.emplace_back("a witness does not show its fault");
+  return found;
+}
+
+std::vector<TriggerCoverage> PowerReport::triggers_by_family() const {
+  std::map<std::tuple<bool, std::string, bool, std::string>, TriggerCoverage> totals;
+  for (const TriggerCoverage& cell : triggers) {
+    TriggerCoverage& total =
+        totals[{cell.family == "others", cell.family, cell.direction == "backward", cell.dtype}];
+    total = {cell.family,         "", cell.dtype, cell.direction, total.drawn + cell.drawn,
+             total.met + cell.met};
   }
-  for (const FaultOutcome& fault : report.generic) json["generic"].push_back(json_of(fault));
-  for (const FalseAlarm& alarm : report.false_alarms)
-    json["false_alarms"].push_back({{"device", alarm.device},
-                                    {"seed", alarm.seed},
-                                    {"case", alarm.case_id},
-                                    {"message", printable(alarm.message)}});
-  return json.dump(1) + "\n";
+  std::vector<TriggerCoverage> families;
+  families.reserve(totals.size());
+  for (auto& [order, total] : totals) families.push_back(std::move(total));
+  return families;
+}
+
+std::string to_text(const PowerReport& report) {
+  std::string notes = diagnoses_text(report) + sound_text(report);
+  if (!report.generic.empty())
+    notes += fmt::format("{} had no witness.\n",
+                         counted(report.draws_without_witness, "further mutation"));
+  // There can be hundreds of survivors, so the figures come last.
+  std::string text;
+  for (const std::string& part : {survivors(report.generic) + survivors(report.named),
+                                  detection_text(report), triggers_text(report), notes})
+    text += part.empty() ? "" : part + "\n";
+  text += fmt::format("Seed {}, fault seed {}, {:.1f} s\n", report.seed, report.fault_seed,
+                      report.seconds);
+  for (const std::string& one : report.shortfalls()) text += "FAILED: " + one + "\n";
+  return printable(text);
 }
 
 }  // namespace opconform

@@ -12,6 +12,11 @@ struct FaultOutcome {
   std::string device;
   std::string kind;
   std::string witness;
+  bool witness_works = true;
+  /// The fault changes the witness's result, but the suite's bounds allow that.
+  bool is_inside_bounds = false;
+  /// The fault has a trigger, and no case meets it.
+  bool is_unmet = false;
   /// Only the deep tier is expected to catch it, and that was not run.
   bool is_deferred = false;
   bool by_baseline = false;
@@ -23,6 +28,8 @@ struct FaultOutcome {
 };
 
 struct NamedFaultOutcome : FaultOutcome {
+  /// The address of the public report that it models, or empty.
+  std::string source;
   std::string shrunk_case;
   /// Elements of the inputs of the largest call.
   int64_t shrunk_size = 0;
@@ -41,12 +48,33 @@ struct FalseAlarm {
   std::string message;
 };
 
+struct UnmetTrigger {
+  std::string trigger;
+  /// The model's call that it was drawn from, written as a case id.
+  std::string call;
+};
+
+/// How many random triggers the cases of one cell meet.
+struct TriggerCoverage {
+  std::string family;
+  std::string op;
+  std::string dtype;
+  std::string direction;
+  int64_t drawn = 0;
+  int64_t met = 0;
+  /// The first few.
+  std::vector<UnmetTrigger> unmet;
+};
+
 struct PowerReport {
   uint64_t seed = 0;
   uint64_t fault_seed = 0;
+  /// The one whose cases were searched for the triggers.
+  std::string tier;
+  std::vector<TriggerCoverage> triggers;
   std::vector<NamedFaultOutcome> named;
   std::vector<FaultOutcome> generic;
-  /// Mutations that were drawn but changed no result beyond its bound, as when the op has no sum.
+  /// Mutations that were drawn but for which no witness was found, as when the op has no sum.
   int64_t draws_without_witness = 0;
   int64_t sound_variants = 0;
   int64_t sound_seeds = 0;
@@ -54,8 +82,10 @@ struct PowerReport {
   std::vector<FalseAlarm> false_alarms;
   double seconds = 0;
 
-  /// The targets that it misses.
+  /// What it shows to be wrong with opconform itself. A fault that survives is not among these.
   [[nodiscard]] std::vector<std::string> shortfalls() const;
+  /// The totals of each family's ops, per direction and dtype.
+  [[nodiscard]] std::vector<TriggerCoverage> triggers_by_family() const;
 };
 
 std::string to_text(const PowerReport& report);

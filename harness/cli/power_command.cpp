@@ -17,12 +17,14 @@ struct PowerArguments {
   void declare(OptionSet& options) {
     declare_specs(options, conditions.specs);
     declare_subjects(options, selection);
-    declare_tier(options, "deep: also try it on survivors; smoke: only that on the sound variants",
+    declare_tier(options, "Whose cases must meet the triggers; deep is also tried on survivors",
                  selection);
     declare_seed(options, "--seed", "The seed of all data (0)", conditions.seed);
     options.count("--faults", "How many generic faults to draw (1000)", settings.generic_faults, 0,
                   1'000'000);
-    declare_seed(options, "--fault-seed", "The seed that they are drawn from (0)",
+    options.count("--triggers", "How many triggers to draw per op, dtype and direction (500)",
+                  settings.triggers, 0, 1'000'000);
+    declare_seed(options, "--fault-seed", "The seed that both are drawn from (0)",
                  settings.fault_seed);
     options.flag("--no-named", "Leave out the named faults", settings.no_named);
     options.count("--sound-seeds", "On how many seeds to run the sound variants (1)",
@@ -39,7 +41,8 @@ ExitCode print_power(const PowerArguments& arguments, const Installation& instal
 
   const PowerReport report = measure_power(context, plan, arguments.settings, arguments.jobs);
   fmt::print("{}", arguments.json ? to_json(report) : to_text(report));
-  if (report.named.empty() && report.generic.empty() && report.sound_cases == 0) {
+  if (report.named.empty() && report.generic.empty() && report.triggers.empty() &&
+      report.sound_cases == 0) {
     fmt::print(stderr, "nothing was measured\n");
     return kNoVerdict;
   }

@@ -1,9 +1,28 @@
 #include "harness/modes/power/faulty_runs.hpp"
 
 #include <algorithm>
-#include <deque>
+
+#include "harness/judge/decoded.hpp"
 
 namespace opconform {
+namespace {
+
+std::vector<double> numbers_returned(const CaseRun& run) {
+  std::vector<double> numbers;
+  const DecodedCase decoded(run.prepared, run.execution);
+  for (const DecodedCall& call : decoded.calls()) {
+    for (size_t result = 0; result < call.actual.size(); ++result) {
+      const int64_t count = call.has_result(result) ? call.actual[result].count() : 0;
+      for (int64_t i = 0; i < count; ++i) numbers.push_back(call.actual[result].number(i));
+    }
+  }
+  return numbers;
+}
+
+/// Another sign of zero, or another NaN, is no change.
+bool is_same_number(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+
+}  // namespace
 
 std::unique_ptr<Device> load_faulty(const RunContext& context, std::vector<wire::Option> options) {
   DeviceChoice choice = context.devices().front()->choice();
@@ -35,9 +54,23 @@ bool fails_any(Device& device, std::vector<Case> cases, uint64_t seed) {
   return failed;
 }
 
-bool is_witness(const RunContext& context, Device& faulty, const Case& test) {
+Evidence evidence_of(const RunContext& context, Device& faulty, const Case& test) {
+  Evidence evidence = Evidence::none;
+  bool failed = false;
+  std::vector<double> with_fault;
   // Witnesses do not change with the suite's seed.
-  return fails_any(faulty, {test}, 0) && !fails_any(*context.devices().front(), {test}, 0);
+  run_cases({&faulty, context.devices().front().get()}, {test}, 0, [&](const CaseRun& run) {
+    if (run.target_index == 0) {
+      failed = is_failure(run.judgement().verdict);
+      if (!failed) with_fault = numbers_returned(run);
+      return;
+    }
+    const bool shows =
+        failed || !std::ranges::equal(with_fault, numbers_returned(run), is_same_number);
+    if (shows && !is_failure(run.judgement().verdict))
+      evidence = failed ? Evidence::fails : Evidence::changes;
+  });
+  return evidence;
 }
 
 std::optional<CallCase> random_call(const Subject& subject, const std::vector<Instance>& instances,

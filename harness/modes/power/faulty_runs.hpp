@@ -18,8 +18,16 @@ void run_cases(
 /// Whether any case fails. It stops after the first chunk with a failure.
 bool fails_any(Device& device, std::vector<Case> cases, uint64_t seed);
 
-/// Whether the case shows a fault: it fails with it, and passes without.
-bool is_witness(const RunContext& context, Device& faulty, const Case& test);
+/// What a case shows of a fault, from least to most.
+enum class Evidence {
+  /// The results are the same without the fault, or the case fails without it too.
+  none,
+  /// The fault changes a result, but within the suite's bounds.
+  changes,
+  fails
+};
+
+Evidence evidence_of(const RunContext& context, Device& faulty, const Case& test);
 
 /// A valid call of one of the spec's forms, with extents up to `most`, and one of `length` unless
 /// that is 0. It does not use the suite's generators.

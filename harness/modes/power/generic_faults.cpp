@@ -12,33 +12,36 @@ constexpr int64_t kResults = -2;
 constexpr uint64_t kMostDraws = 200;
 constexpr int kWitnessRuns = 10;
 
-enum class Trigger { length, layout, history, any };
+enum class Cause { length, layout, history, any };
 
 struct MutationKind {
   std::string name;
-  Trigger trigger;
+  Cause cause;
   /// Sizes are powers of two between these, or for a threshold, log-uniform.
   int lowest_power;
   int highest_power;
   int64_t forms;
   /// What the witness search tries.
   std::vector<Values> values;
+  /// It reads the wrong elements, so any change in a result is a bug, even inside the bounds. The
+  /// other kinds can change a result as sound rounding does, or where it is not defined.
+  bool misreads = false;
 };
 
 const std::vector<Values> kRevealingValues{{},        {"spike", {1}}, {"positive"}, {"units"},
                                            {"whole"}, {"lone", {0}},  {"lone", {1}}};
 
 const std::vector<MutationKind> kKinds{
-    {"dropped_tail", Trigger::length, 2, 6, 3, kRevealingValues},
-    {"ignored_layout", Trigger::layout, 0, 0, 5, {{}}},
-    {"tile_edge", Trigger::length, 3, 8, 2, kRevealingValues},
-    {"size_threshold", Trigger::length, 4, 17, 3, kRevealingValues},
-    {"narrow_accumulator", Trigger::length, 0, 6, 1, {{"positive"}, {}, {"wide"}, {"constant"}}},
-    {"truncated_input", Trigger::length, 0, 8, 1, {{}, {"wide"}}},
-    {"lost_nan", Trigger::length, 2, 4, 3, {{"nans"}}},
-    {"gradient_scale", Trigger::any, 0, 10, 1, {{}}},
-    {"stale_cache", Trigger::history, 0, 0, 3, {{}}},
-    {"overrun", Trigger::length, 1, 6, 2, {{}}}};
+    {"dropped_tail", Cause::length, 2, 6, 3, kRevealingValues, true},
+    {"ignored_layout", Cause::layout, 0, 0, 5, {{}}},
+    {"tile_edge", Cause::length, 3, 8, 2, kRevealingValues, true},
+    {"size_threshold", Cause::length, 4, 17, 3, kRevealingValues, true},
+    {"narrow_accumulator", Cause::length, 0, 6, 1, {{"positive"}, {}, {"wide"}, {"constant"}}},
+    {"truncated_input", Cause::length, 0, 8, 1, {{}, {"wide"}}},
+    {"lost_nan", Cause::length, 2, 4, 3, {{"nans"}}},
+    {"gradient_scale", Cause::any, 0, 10, 1, {{}}},
+    {"stale_cache", Cause::history, 0, 0, 3, {{}}},
+    {"overrun", Cause::length, 1, 6, 2, {{}}}};
 
 /// The options of the `faulty` plugin.
 struct Mutation {
@@ -84,14 +87,14 @@ Mutation draw_place(const MutationKind& kind, int64_t size, const Subject& subje
                     key.with("axis").pick(Shape{0, 1, -2, -1}),
                     key.with("form").below(kind.forms)};
   Shape operands;
-  const bool is_attribute = kind.trigger == Trigger::history && mutation.form == 2;
+  const bool is_attribute = kind.cause == Cause::history && mutation.form == 2;
   for (size_t i = 0;
        i < (is_attribute ? subject.spec->attributes.size() : subject.spec->inputs.size()); ++i)
     operands.push_back(i);
-  if (subject.direction == Direction::backward && kind.trigger != Trigger::history &&
-      kind.trigger != Trigger::any)
+  if (subject.direction == Direction::backward && kind.cause != Cause::history &&
+      kind.cause != Cause::any)
     operands.push_back(kCotangent);
-  if (kind.trigger == Trigger::layout || operands.empty()) operands.push_back(kResults);
+  if (kind.cause == Cause::layout || operands.empty()) operands.push_back(kResults);
   mutation.operand = key.with("operand").pick(operands);
   return mutation;
 }
@@ -120,9 +123,9 @@ Layout* layout_of(const Mutation& mutation, CallCase& call) {
 std::vector<CallCase> triggering_calls(const Mutation& mutation,
                                        const std::vector<Instance>& instances, int run,
                                        RandomKey key) {
-  const Trigger trigger = mutation.kind.trigger;
+  const Cause cause = mutation.kind.cause;
   const int64_t size = mutation.size;
-  const int64_t length = trigger != Trigger::length               ? 0
+  const int64_t length = cause != Cause::length                   ? 0
                          : mutation.kind.name == "size_threshold" ? size + 1 + size / 64
                          : mutation.kind.name == "narrow_accumulator"
                              ? size * key.with("blocks").between(2, 60)
@@ -133,7 +136,7 @@ std::vector<CallCase> triggering_calls(const Mutation& mutation,
   CallCase call = with_values(*mutation.subject.spec, *drawn,
                               mutation.kind.values[run % mutation.kind.values.size()]);
   if (mutation.operand == kCotangent && mutation.kind.name == "lost_nan") return {};
-  if (trigger == Trigger::layout) {
+  if (cause == Cause::layout) {
     const std::array<Layout, 5> layouts{{{Layout::offset, 1},
                                          {Layout::permuted},
                                          {Layout::stepped},
@@ -143,7 +146,7 @@ std::vector<CallCase> triggering_calls(const Mutation& mutation,
     if (layout == nullptr || (mutation.operand == kResults && mutation.form == 4)) return {};
     *layout = layouts.at(mutation.form);
   }
-  if (trigger != Trigger::history) return {call};
+  if (cause != Cause::history) return {call};
 
   CallCase next = call;
   if (mutation.operand < 0 || (mutation.form != 2 && !next.inputs[mutation.operand])) return {};
@@ -159,12 +162,13 @@ std::vector<CallCase> triggering_calls(const Mutation& mutation,
                                                              : std::vector<CallCase>{};
 }
 
-std::optional<Case> find_witness(const RunContext& context, const Mutation& mutation,
-                                 RandomKey key) {
-  if (mutation.kind.trigger == Trigger::any && mutation.subject.direction == Direction::forward)
+std::optional<GenericFault> with_witness(const RunContext& context, const Mutation& mutation,
+                                         RandomKey key) {
+  if (mutation.kind.cause == Cause::any && mutation.subject.direction == Direction::forward)
     return std::nullopt;
   const std::vector<Instance> instances = Instance::all_of(mutation.subject);
   std::unique_ptr<Device> faulty;
+  std::optional<GenericFault> inside_bounds;
   for (int attempt = 0, runs = 0; attempt < 20 * kWitnessRuns && runs < kWitnessRuns; ++attempt) {
     Case test{.subject = mutation.subject,
               .calls = triggering_calls(mutation, instances, runs, key.with(attempt))};
@@ -172,9 +176,12 @@ std::optional<Case> find_witness(const RunContext& context, const Mutation& muta
     ++runs;
     test.id = case_id(test);
     if (!faulty) faulty = load_faulty(context, mutation.options());
-    if (is_witness(context, *faulty, test)) return test;
+    const Evidence evidence = evidence_of(context, *faulty, test);
+    GenericFault fault{mutation.kind.name, mutation.options(), std::move(test), evidence};
+    if (evidence == Evidence::fails) return fault;
+    if (evidence == Evidence::changes && mutation.kind.misreads) inside_bounds = std::move(fault);
   }
-  return std::nullopt;
+  return inside_bounds;
 }
 
 }  // namespace
@@ -188,8 +195,7 @@ std::optional<GenericFault> draw_generic_fault(const RunContext& context,
     const RandomKey own = key.with(index).with(draw);
     const Mutation mutation =
         draw_place(kind, size, draw_subject(subjects, own.with("subject")), own);
-    if (std::optional<Case> witness = find_witness(context, mutation, own.with("witness")))
-      return GenericFault{kind.name, mutation.options(), std::move(*witness)};
+    if (auto fault = with_witness(context, mutation, own.with("witness"))) return fault;
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/modes/power/faulty_runs.hpp"
+#include "harness/modes/power/triggers.hpp"
 
 namespace opconform {
 
@@ -10,6 +11,9 @@ struct GenericFault {
   std::string kind;
   std::vector<wire::Option> options;
   Case witness;
+  Evidence evidence = Evidence::none;
+  /// If set, no call without these traits can show the fault.
+  std::optional<Trigger> trigger;
 };
 
 /// The kind and the size depend only on `key` and `index`. The op and the operand are drawn until

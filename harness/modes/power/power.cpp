@@ -7,6 +7,8 @@
 #include "harness/modes/explain/diagnosis.hpp"
 #include "harness/modes/power/baseline.hpp"
 #include "harness/modes/power/generic_faults.hpp"
+#include "harness/modes/power/trigger_coverage.hpp"
+#include "harness/modes/power/triggered_faults.hpp"
 #include "harness/pipeline/tally.hpp"
 #include "harness/pipeline/task_queue.hpp"
 
@@ -17,6 +19,10 @@ using Clock = std::chrono::steady_clock;
 
 /// Generous, so that a busy machine gives the same figures.
 constexpr std::chrono::seconds kTimeToDiagnose{120};
+
+/// Of each five generic faults, the first three are mutations, and the others are triggered.
+constexpr size_t kFaultsPerRound = 5;
+constexpr size_t kMutationsPerRound = 3;
 
 int64_t size_of(const Case& test) {
   int64_t size = 0;
@@ -37,6 +43,18 @@ std::vector<Subject> cells_affected(const Subject& subject) {
   return cells;
 }
 
+std::vector<Case> cases_meeting(const Trigger& trigger, const Subject& subject, Tier tier) {
+  std::vector<Case> cases = generate_cases(subject, tier);
+  std::erase_if(cases, [&](const Case& test) { return !trigger.is_met_by(test); });
+  return cases;
+}
+
+/// Empty if the fault has no such key.
+std::string optional_text(const JsonNode& fault, const std::string& key) {
+  const std::optional<JsonNode> value = fault.find(key);
+  return value && !value->is_null() ? value->text() : "";
+}
+
 class Measurement {
  public:
   Measurement(const RunContext& context, const Plan& plan, const PowerSettings& settings)
@@ -45,7 +63,12 @@ class Measurement {
         settings_(settings),
         seed_(context.conditions().seed),
         is_deep_(plan.selection().tier == Tier::deep),
-        report_{.seed = seed_, .fault_seed = settings.fault_seed} {}
+        report_{.seed = seed_,
+                .fault_seed = settings.fault_seed,
+                .tier = kTierNames[static_cast<size_t>(plan.selection().tier)]} {
+    std::ranges::copy_if(plan.subjects(), std::back_inserter(modelled_),
+                         [](const Subject& subject) { return !model_family(subject).empty(); });
+  }
 
   PowerReport run(size_t jobs) {
     const JsonNode list =
@@ -61,6 +84,9 @@ class Measurement {
       variants_.push_back(load_faulty(context_, {{"variant", name.text()}}));
     for (const Subject& subject : plan_.subjects())
       queue_.push_back([this, subject] { measure_sound(subject); });
+    report_.triggers.resize(settings_.triggers > 0 ? modelled_.size() : 0);
+    for (size_t index = 0; index < report_.triggers.size(); ++index)
+      queue_.push_back([this, index] { measure_coverage(index); });
     queue_.run(jobs);
 
     report_.sound_variants = std::ssize(variants_);
@@ -77,19 +103,22 @@ class Measurement {
 
  private:
   /// Whether the tier catches the fault. It starts a fresh worker, so that no earlier tier helps.
-  bool is_caught(Device& faulty, const Subject& subject, Tier tier) const {
+  bool is_caught(Device& faulty, const Subject& subject, Tier tier,
+                 const std::optional<Trigger>& trigger) const {
     faulty.workers().retire();
+    if (trigger) return fails_any(faulty, cases_meeting(*trigger, subject, tier), seed_);
     return std::ranges::any_of(cells_affected(subject), [&](const Subject& cell) {
       return fails_any(faulty, generate_cases(cell, tier), seed_);
     });
   }
 
-  void measure_quick_tests(Device& faulty, const Case& witness, FaultOutcome& outcome) const {
+  void measure_quick_tests(Device& faulty, const Case& witness,
+                           const std::optional<Trigger>& trigger, FaultOutcome& outcome) const {
     outcome.device = faulty.name();
     outcome.witness = witness.id;
     faulty.workers().retire();
     outcome.by_baseline = fails_baseline(context_, faulty, witness.subject);
-    outcome.by_smoke = is_caught(faulty, witness.subject, Tier::smoke);
+    outcome.by_smoke = is_caught(faulty, witness.subject, Tier::smoke, trigger);
   }
 
   /// Runs the whole cell, as a run would, and diagnoses each finding. False if there is none.
@@ -129,37 +158,62 @@ class Measurement {
     const bool may_need_deep = fault.find("tier").has_value();
     NamedFaultOutcome outcome{{.kind = fault.at("kind").text()}};
     outcome.witness_size = size_of(witness);
-    if (const auto expected = fault.find("diagnosis"))
-      outcome.expected_hypothesis = expected->text();
-    measure_quick_tests(*faulty, witness, outcome);
+    outcome.source = optional_text(fault, "source");
+    outcome.expected_hypothesis = optional_text(fault, "diagnosis");
+    measure_quick_tests(*faulty, witness, std::nullopt, outcome);
     outcome.by_standard =
         run_and_diagnose(*faulty, witness.subject, Tier::standard, fault, outcome);
     if (may_need_deep && !outcome.by_standard && is_deep_)
       outcome.by_deep = run_and_diagnose(*faulty, witness.subject, Tier::deep, fault, outcome);
     outcome.is_deferred = may_need_deep && !outcome.by_standard && !is_deep_;
     faulty->workers().retire();
-    if (!outcome.is_deferred && !is_witness(context_, *faulty, witness))
-      fault.at("witness").fail("does not show the fault");
+    outcome.witness_works =
+        outcome.is_deferred || evidence_of(context_, *faulty, witness) == Evidence::fails;
     const std::lock_guard lock(mutex_);
     report_.named.push_back(std::move(outcome));
   }
 
+  std::optional<GenericFault> draw_fault(size_t index, int64_t& failed_draws) const {
+    const RandomKey key(settings_.fault_seed);
+    if (!modelled_.empty()) {
+      const size_t turn = index % kFaultsPerRound;
+      if (turn >= kMutationsPerRound)
+        return draw_triggered_fault(context_, modelled_, key.with("triggered").with(index));
+      index = index / kFaultsPerRound * kMutationsPerRound + turn;
+    }
+    return draw_generic_fault(context_, plan_.subjects(), key, index, failed_draws);
+  }
+
+  FaultOutcome outcome_of(const GenericFault& fault) const {
+    const std::unique_ptr<Device> faulty = load_faulty(context_, fault.options);
+    const Subject& subject = fault.witness.subject;
+    FaultOutcome outcome{.kind = fault.kind,
+                         .witness_works = fault.evidence != Evidence::none,
+                         .is_inside_bounds = fault.evidence == Evidence::changes};
+    measure_quick_tests(*faulty, fault.witness, fault.trigger, outcome);
+    outcome.by_standard = is_caught(*faulty, subject, Tier::standard, fault.trigger);
+    outcome.by_deep =
+        is_deep_ && !outcome.by_standard && is_caught(*faulty, subject, Tier::deep, fault.trigger);
+    outcome.is_unmet =
+        fault.trigger && !outcome.is_caught() &&
+        cases_meeting(*fault.trigger, subject, is_deep_ ? Tier::deep : Tier::standard).empty();
+    return outcome;
+  }
+
   void measure_generic(size_t index) {
     int64_t failed_draws = 0;
-    const std::optional<GenericFault> fault = draw_generic_fault(
-        context_, plan_.subjects(), RandomKey(settings_.fault_seed), index, failed_draws);
-    FaultOutcome outcome;
-    if (fault) {
-      const std::unique_ptr<Device> faulty = load_faulty(context_, fault->options);
-      outcome.kind = fault->kind;
-      measure_quick_tests(*faulty, fault->witness, outcome);
-      outcome.by_standard = is_caught(*faulty, fault->witness.subject, Tier::standard);
-      outcome.by_deep = is_deep_ && !outcome.by_standard &&
-                        is_caught(*faulty, fault->witness.subject, Tier::deep);
-    }
+    const std::optional<GenericFault> fault = draw_fault(index, failed_draws);
+    FaultOutcome outcome = fault ? outcome_of(*fault) : FaultOutcome{};
     const std::lock_guard lock(mutex_);
     report_.draws_without_witness += failed_draws;
     if (fault) report_.generic.push_back(std::move(outcome));
+  }
+
+  void measure_coverage(size_t index) {
+    const Subject& subject = modelled_[index];
+    report_.triggers[index] =
+        measure_triggers(subject, generate_cases(subject, plan_.selection().tier),
+                         settings_.triggers, RandomKey(settings_.fault_seed).with("coverage"));
   }
 
   void measure_sound(const Subject& subject) {
@@ -187,6 +241,8 @@ class Measurement {
   const PowerSettings& settings_;
   uint64_t seed_;
   bool is_deep_;
+  /// The selected cells that model-like calls reach.
+  std::vector<Subject> modelled_;
   Devices variants_;
   TaskQueue queue_;
   std::mutex mutex_;

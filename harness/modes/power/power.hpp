@@ -9,7 +9,10 @@ namespace opconform {
 struct PowerSettings {
   bool no_named = false;
   size_t generic_faults = 1000;
+  /// Of the generic faults and the triggers.
   uint64_t fault_seed = 0;
+  /// How many triggers to look for among the cases of each cell that models use.
+  size_t triggers = 500;
   /// Sound variants are correct kernels that the suite must not fail. They run on this many seeds,
   /// starting with the run's.
   size_t sound_seeds = 1;
