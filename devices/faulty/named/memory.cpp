@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "devices/faulty/attributes.hpp"
+#include "devices/faulty/named/effects.hpp"
 #include "devices/faulty/named/named.hpp"
 #include "devices/faulty/views.hpp"
 #include "devices/kernels/shapes.hpp"
@@ -18,8 +19,7 @@ void erfinv_ignores_offset(const Call& call) {
 void avg_pool_channels_last(const Call& call) {
   const Array gradient = run(call).at(0);
   const Array x = array_of(call.input(0));
-  const bool is_channels_last = !x.is_dense() && x.permuted({0, 2, 3, 1}).is_dense();
-  if (!is_channels_last || call.attribute("padding").integers()[1] == 0) return;
+  if (!is_channels_last(x) || call.attribute("padding").integers()[1] == 0) return;
   const Numbers g(gradient);
   g.update([&](int64_t i, Number) { return (i + 1) % x.shape[3] == 0 ? 0 : g[i + 1]; });
 }

@@ -4,6 +4,7 @@
 #include <opconform/errors.hpp>
 
 #include "devices/faulty/attributes.hpp"
+#include "devices/faulty/named/effects.hpp"
 #include "devices/faulty/named/named.hpp"
 #include "devices/faulty/views.hpp"
 #include "devices/kernels/shapes.hpp"
@@ -13,10 +14,6 @@ namespace opconform::faulty::shape_faults {
 namespace {
 
 constexpr int64_t kGridLimit = 65'536;
-
-void zero(const Array& array) {
-  Numbers(array).update([](int64_t, Number) { return 0; });
-}
 
 // The channel's number is held in 16 bits.
 void conv1d_channel_wraps(const Call& call) {

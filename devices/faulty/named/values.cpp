@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "devices/faulty/accumulators.hpp"
+#include "devices/faulty/named/effects.hpp"
 #include "devices/faulty/named/named.hpp"
 #include "devices/faulty/views.hpp"
 #include "devices/kernels/shapes.hpp"
@@ -11,18 +12,6 @@ namespace opconform::faulty::value_faults {
 namespace {
 
 constexpr float kLargestExponent = 88.73F;
-
-// For a unary op: each result becomes change(position, x, right result). The input is read first,
-// since the result may overwrite it.
-template <class Change>
-void run_changing(const Call& call, Change change) {
-  const Numbers input(call.input(0));
-  std::vector<float> x(input.size());
-  for (size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(input[i]);
-  Numbers(run(call).at(0)).update([&](int64_t i, Number y) -> Number {
-    return change(i, x[i], y);
-  });
-}
 
 void gelu_overflow(const Call& call) {
   const bool by_tanh = call.attribute("approximate").text() == "tanh";
@@ -76,18 +65,6 @@ void nan_in_vector_body(const Call& call) {
   const int64_t body = call.input(0).size() / 16 * 16;
   run_changing(call,
                [&](int64_t i, float x, Number y) { return i < body && std::isnan(x) ? 0 : y; });
-}
-
-// For a binary op: each result becomes change(x, y, right result).
-template <class Change>
-void run_changing_pairs(const Call& call, size_t result, Change change) {
-  const Shape shape = kernels::broadcast_shapes(call.input(0).shape(), call.input(1).shape());
-  HookedEngine copies({});
-  const Numbers x(copies.copy_of(array_of(call.input(0)).broadcast_to(shape)));
-  const Numbers y(copies.copy_of(array_of(call.input(1)).broadcast_to(shape)));
-  const std::map<size_t, Array> results = run(call);
-  if (!results.contains(result) || results.at(result).shape != shape) return;
-  Numbers(results.at(result)).update([&](int64_t i, Number z) { return change(x[i], y[i], z); });
 }
 
 // The first input's gradient has the other's numerator.
