@@ -3,8 +3,9 @@ add_library(opconform_protocol INTERFACE)
 target_link_libraries(opconform_protocol INTERFACE opconform::sdk)
 opconform_expose_folder(opconform_protocol harness/worker)
 
-add_library(opconform_worker_loop STATIC
+set(loop_sources
   buffer.cpp channel.cpp device_memory.cpp executor.cpp host_call.cpp leak_watch.cpp plugin.cpp serve.cpp stack.cpp)
+add_library(opconform_worker_loop STATIC ${loop_sources})
 target_link_libraries(opconform_worker_loop PUBLIC opconform_protocol Threads::Threads ${CMAKE_DL_LIBS})
 opconform_compile_together(opconform_worker_loop)
 
@@ -28,7 +29,7 @@ endforeach()
 if(OPCONFORM_SANITIZE)
   target_link_libraries(opconform-worker PRIVATE opconform_worker_loop)
   # Python cannot load a sanitizer's runtime once it has started, so it gets a plain copy of the loop.
-  target_sources(opconform-worker-library PRIVATE $<TARGET_PROPERTY:opconform_worker_loop,SOURCES>)
+  target_sources(opconform-worker-library PRIVATE ${loop_sources})
   target_link_libraries(opconform-worker-library PRIVATE opconform_protocol Threads::Threads ${CMAKE_DL_LIBS})
   opconform_compile_together(opconform-worker-library)
   opconform_leave_unsanitized(opconform-worker-library)

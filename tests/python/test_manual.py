@@ -21,6 +21,7 @@ FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 EXEMPT = {
     "README.md: $ scripts/conform": "sample output",
     "README.md: FAIL ": "sample output",
+    "architecture.md: spec -> generate": "a diagram",
     "cases.md: OP/DTYPE/": "a grammar",
     "frameworks.md: python3 -m venv": "needs the network",
     "frameworks.md: opconform run --device paddle:device=xpu": "needs Paddle and an XPU",

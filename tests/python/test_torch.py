@@ -2,6 +2,7 @@
 
 import pytest
 from command_line import SOURCE
+from torch_coverage import ops_defined_by_torch
 
 pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
 
@@ -13,8 +14,9 @@ def test_every_op_that_torch_has_conforms_in_eager_mode(run_device):
     run = run_device("torch", "--dtype", "float32", "--dtype", "int8", *ONE_WORKER)
     run.assert_passes()
     cells = run.report["cells"]
-    missing = {op["name"] for op in run.report["ops"]} - {cell["op"] for cell in cells}
-    assert missing <= {"cbrt", "one_hot"}
+    ops = {cell["op"] for cell in cells}
+    assert len(ops) >= 168
+    assert ops >= ops_defined_by_torch() - {"one_hot"}
     assert {cell["op"] for cell in cells if cell["dtype"] == "int8"} >= {"add", "dequantize"}
     assert {cell["mode"] for cell in cells} == {"eager"}
     assert {cell["direction"] for cell in cells} == {"forward", "backward"}

@@ -4,10 +4,10 @@ import json
 
 import pytest
 from command_line import opconform
+from torch_coverage import ops_defined_by_torch
 
 pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
 
-NOT_IN_TORCH = {"cbrt"}
 NO_FLOAT64_IN_TORCH = {"quantize"}
 NO_GRADIENT_IN_TORCH = {"unique"}
 # Of -0 torch gives 0.
@@ -21,13 +21,14 @@ def ops_with(verdict, run, direction):
 
 def test_float64_torch_agrees_with_the_reference(run_device, tmp_path):
     listed = json.loads(opconform("list", "ops", "--json", "--dtype", "float64", cwd=tmp_path))
-    ops = [op for op in listed if op["name"] not in NOT_IN_TORCH | NO_FLOAT64_IN_TORCH]
+    run = run_device("torch", "--dtype", "float64", "--jobs", "1")
+    in_torch = {cell["op"] for cell in run.report["cells"]} | ops_defined_by_torch()
+    ops = [op for op in listed if op["name"] in in_torch - NO_FLOAT64_IN_TORCH]
     forward = {op["name"] for op in ops}
     backward = {op["name"] for op in ops if op["differentiable"]} - NO_GRADIENT_IN_TORCH
     assert len(forward) >= 160
     assert len(backward) >= 130
 
-    run = run_device("torch", "--dtype", "float64", "--jobs", "1")
     run.assert_passes()
     assert ops_with("pass", run, "forward") == forward
     assert ops_with("pass", run, "backward") == backward

@@ -66,7 +66,9 @@ class Shrinker {
   /// an extent changes. Literal data can be cut around it.
   void simplify_data() {
     if (best.elements() > kMostElementsToCut || best.calls.front().inputs.empty()) return;
-    if (!edit([&](CallCase& call) { spell_out(call); })) return;
+    Case spelt = best;
+    for (CallCase& call : spelt.calls) spell_out(call);
+    if (spelt.calls != best.calls && !adopt(std::move(spelt))) return;
     shorten_extents(&Shrinker::cut);
     if (best.elements() > kMostLiterals) return;
     drop_traits();
