@@ -95,6 +95,7 @@ void HookedEngine::scan(Fold fold, const Array& result, const Array& terms, int6
 
 void HookedEngine::multiply(const Array& result, const Array& left, const Array& right) {
   if (result.size() == 0) return;
+  if (hooks_.multiply) return hooks_.multiply(result, left, right);
   Array rows = left;
   Array columns = right.transposed();
   if (hooks_.terms) {

@@ -39,6 +39,8 @@ struct Hooks {
   Summation summation;
   // Alters a running sum's total after each term.
   std::function<Number(int64_t position, Number total)> running_total;
+  // Computes every matrix product that has a result, in place of `terms` and `summation`.
+  std::function<void(const Array& result, const Array& left, const Array& right)> multiply;
 };
 
 // Each step takes effect at once. Owns its scratch arrays.

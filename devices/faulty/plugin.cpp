@@ -40,9 +40,7 @@ KernelChooser with_mutation(const std::string& kind, Options& options) {
 }
 
 KernelChooser choose_kernels(Options& options) {
-  Variants variants = summation_orders();
-  variants.merge(other_formulas());
-  variants.emplace("double", in_double());
+  const Variants& variants = sound_variants();
   std::vector<std::string> kinds = mutation_kinds();
   kinds.insert(kinds.begin(), "none");
 
@@ -61,6 +59,7 @@ KernelChooser choose_kernels(Options& options) {
 
 void set_up(Device& device) {
   const KernelChooser kernel_for = choose_kernels(device.options);
+  const auto variant = sound_variants().find(device.options.text("variant").value_or("none"));
   const std::optional<std::string> only_op = device.options.text("op");
   if (only_op) kernels::op_named(*only_op);
   device.version = OPCONFORM_VERSION;
@@ -72,6 +71,8 @@ void set_up(Device& device) {
     if (!kernel) continue;
     for (Claim& claim : cell.claims_with_mixed_precision()) {
       claim.run = kernel;
+      if (variant != sound_variants().end())
+        claim.relaxations = variant->second.relaxation_in(cell.dtype);
       device.add(std::move(claim));
     }
   }

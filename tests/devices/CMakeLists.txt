@@ -5,6 +5,8 @@ target_link_libraries(device_tests PRIVATE
 # The one part of the cpu device that needs no oneDNN.
 target_sources(device_tests PRIVATE ${PROJECT_SOURCE_DIR}/devices/cpu/signature.cpp)
 opconform_expose_folder(device_tests devices/cpu)
+target_sources(device_tests PRIVATE ${PROJECT_SOURCE_DIR}/devices/faulty/sound/matrix_unit.cpp)
+opconform_expose_folder(device_tests devices/faulty)
 target_compile_options(device_tests PRIVATE -O0)
 opconform_compile_together(device_tests)
 gtest_discover_tests(device_tests)
