@@ -10,7 +10,7 @@ namespace {
 
 /// Cheaper calls have no repeated slices. In an elementwise op, every distinct value is worth
 /// having, so it repeats only what would not fit otherwise.
-constexpr int64_t kCostOfLarge = 400'000;
+constexpr int64_t kCostOfLarge = 40'000;
 constexpr int64_t kCostOfLargeElementwise = 1 << 25;
 
 /// The slices are halved while the call costs more than `cost`, but not to fewer than `slices`. Two
@@ -19,7 +19,7 @@ struct Stage {
   int64_t cost;
   int64_t slices;
 };
-constexpr std::array<Stage, 3> kStages{{{kCostOfLarge / 2, 32}, {8'000'000, 8}, {24'000'000, 2}}};
+constexpr std::array<Stage, 3> kStages{{{kCostOfLarge / 4, 32}, {8'000'000, 8}, {24'000'000, 2}}};
 
 /// A gradient sums over the axes that its input lacks, and some patterns depend on position.
 bool may_repeat(const Case& test, const SliceAxis& axis) {

@@ -102,6 +102,10 @@ class Coverer {
     return all;
   }
 
+  [[nodiscard]] int64_t most_cost() const {
+    return std::max(design_.most_for_triple, design_.most_for_pair);
+  }
+
   /// Saves trying every triple that holds an impossible pair.
   void learn_about(size_t a, size_t b) {
     if (possible_with_[a][b] || impossible_with_[a][b]) return;
@@ -142,7 +146,7 @@ class Coverer {
         const std::optional<int64_t> less = design_.cost(levels);
         less ? void(cost = less) : void(levels[factor] = heavier);
       }
-      if (*cost > design_.most_cost) break;
+      if (*cost > (required.count() == 3 ? design_.most_for_triple : most_cost())) break;
       return CostedRow{std::move(levels), *cost};
     }
     return std::nullopt;
@@ -171,7 +175,7 @@ class Coverer {
 
   void enrich(CostedRow& row, const TraitSet& required) {
     const int64_t allowance =
-        std::min(design_.most_cost, std::max(row.cost * 3 / 2, design_.negligible_cost));
+        std::min(most_cost(), std::max(row.cost * 5 / 4, design_.negligible_cost));
     Levels& levels = row.levels;
     ++turn_;
     for (size_t step = 0; step < 2 * levels.size(); ++step) {

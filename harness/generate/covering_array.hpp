@@ -35,7 +35,9 @@ struct Design {
   TraitSet leading_pairs;
   /// Empty for a row that is not valid.
   std::function<std::optional<int64_t>(const Levels&)> cost;
-  int64_t most_cost = 0;
+  /// What a row may cost to show a triple, and to show a pair.
+  int64_t most_for_triple = 0;
+  int64_t most_for_pair = 0;
   /// A row may grow to this cost just to show more.
   int64_t negligible_cost = 0;
 };

@@ -52,6 +52,18 @@ CallCase with_layout(const Subject& subject, CallCase call, const Layout& layout
   return call;
 }
 
+CallCase with_wide_result(const Subject& subject, CallCase call) {
+  const auto wide = subject.spec->wide_results.find(subject.dtype);
+  if (wide == subject.spec->wide_results.end()) return call;
+  call.result_dtype = wide->second;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (call.inputs[i] &&
+        std::ranges::count(subject.spec->input_at(i).mixed_dtypes, wide->second) != 0)
+      call.inputs[i]->dtype = wide->second;
+  }
+  return call;
+}
+
 CallCase with_values(const Spec& spec, CallCase call, const Values& values) {
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     if (call.inputs[i] && spec.input_at(i).role == Role::data) call.inputs[i]->values = values;

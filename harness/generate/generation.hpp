@@ -42,6 +42,10 @@ std::vector<Layout> layouts_for(const Shape& shape, bool is_result, RandomKey ke
 /// Gives this layout to every input, result and upstream gradient.
 CallCase with_layout(const Subject& subject, CallCase call, const Layout& layout);
 
+/// Asks for the result in the spec's wider dtype, if there is one. Inputs that can have that dtype
+/// get it too.
+CallCase with_wide_result(const Subject& subject, CallCase call);
+
 /// Gives these values to every data input.
 CallCase with_values(const Spec& spec, CallCase call, const Values& values);
 

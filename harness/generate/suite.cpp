@@ -91,20 +91,11 @@ void keep_sample(std::vector<Case>& cases, size_t count) {
   cases = std::move(kept);
 }
 
-/// Repeats every valid case with its result in the wider dtype. Inputs that can have that dtype get
-/// it too.
+/// Repeats every valid case with its result in the wider dtype.
 void add_wide_results(const Subject& subject, std::vector<Case>& cases) {
-  const auto wide = subject.spec->wide_results.find(subject.dtype);
-  if (wide == subject.spec->wide_results.end()) return;
+  if (!subject.spec->wide_results.contains(subject.dtype)) return;
   for (Case test : std::vector(cases)) {
-    for (CallCase& call : test.calls) {
-      call.result_dtype = wide->second;
-      for (size_t i = 0; i < call.inputs.size(); ++i) {
-        if (call.inputs[i] &&
-            std::ranges::count(subject.spec->input_at(i).mixed_dtypes, wide->second) != 0)
-          call.inputs[i]->dtype = wide->second;
-      }
-    }
+    for (CallCase& call : test.calls) call = with_wide_result(subject, call);
     if (!test.invalid) cases.push_back(named(std::move(test)));
   }
 }
@@ -136,7 +127,7 @@ std::vector<Case> grouped_by_compilation(std::vector<Case> cases) {
 
 void check_model_traits(const Spec& spec) {
   for (const auto& [key, all] :
-       {std::pair("values", &spec.models.values), std::pair("layouts", &spec.models.layouts)}) {
+       {std::pair("values", &spec.models.values), std::pair("operands", &spec.models.operands)}) {
     for (size_t i = 0; i < all->size(); ++i) {
       try {
         with_traits({&spec}, (*all)[i]);

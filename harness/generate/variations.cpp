@@ -37,6 +37,29 @@ size_t rank_of(const Form& form, const Form::Operand& operand) {
   return operand.shape.size() + (symbols.size() == 1 && is_run(symbols[0]) ? 1 : 0);
 }
 
+constexpr size_t kCotangent = SIZE_MAX;
+
+/// One trait that a spec gives a tensor.
+struct Change {
+  std::optional<DType> dtype;
+  Values values;
+  Layout layout;
+
+  Change(const std::string& trait, const std::vector<DType>& mixed_dtypes)
+      : dtype(dtype_named(trait)) {
+    if (!dtype) parse_trait(trait, values, layout);
+    if (dtype && std::ranges::count(mixed_dtypes, *dtype) == 0)
+      throw InputError(trait + R"( is not among the input's "mixed_dtypes")");
+    if (values.pattern == "data" || layout.kind == Layout::in_place)
+      throw InputError(trait + " does not suit every shape");
+  }
+
+  void apply(Values& own_values, Layout& own_layout) const {
+    if (values != Values{}) own_values = values;
+    if (layout != Layout{}) own_layout = layout;
+  }
+};
+
 CallSpace::Variation with_input_values(size_t input, const Values& values) {
   return [=](CallCase& call) {
     if (!call.inputs[input] || !is_float(call.inputs[input]->dtype)) return false;
@@ -49,29 +72,26 @@ CallSpace::Variation with_input_values(size_t input, const Values& values) {
 
 CallSpace::Variation with_traits(const Subject& subject, const TraitsByInput& traits) {
   const std::vector<InputSpec>& inputs = subject.spec->inputs;
-  std::map<size_t, Operand> changes;
+  std::map<size_t, Change> changes;
   for (const auto& [name, trait] : traits) {
-    Operand& change = changes[std::ranges::find(inputs, name, &InputSpec::name) - inputs.begin()];
-    parse_trait(trait, change.values, change.layout);
-    if (change.values.pattern == "data" || change.layout.kind == Layout::in_place)
-      throw InputError(trait + " does not suit every shape");
+    const auto input = std::ranges::find(inputs, name, &InputSpec::name);
+    if (input != inputs.end()) {
+      changes.emplace(input - inputs.begin(), Change(trait, input->mixed_dtypes));
+    } else if (Change change(trait, {}); subject.direction == Direction::backward) {
+      changes.emplace(kCotangent, change);
+    }
   }
-  return [changes, of_cotangent = inputs.size(),
-          is_backward = subject.direction == Direction::backward](CallCase& call) {
-    bool any = false;
-    const auto apply = [&](const Operand& change, Values& values, Layout& layout) {
-      if (change.values != Values{}) values = change.values;
-      if (change.layout != Layout{}) layout = change.layout;
-      any = true;
-    };
+  return [changes](CallCase& call) {
+    const CallCase before = call;
     for (const auto& [input, change] : changes) {
-      if (input == of_cotangent) {
-        if (is_backward) apply(change, call.cotangent_values, call.cotangent_layout);
-      } else if (call.inputs[input]) {
-        apply(change, call.inputs[input]->values, call.inputs[input]->layout);
+      if (input == kCotangent) {
+        change.apply(call.cotangent_values, call.cotangent_layout);
+      } else if (std::optional<Operand>& operand = call.inputs[input]) {
+        change.apply(operand->values, operand->layout);
+        operand->dtype = change.dtype.value_or(operand->dtype);
       }
     }
-    return any;
+    return call != before;
   };
 }
 

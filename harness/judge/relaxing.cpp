@@ -109,6 +109,13 @@ class RelaxedAnswer {
   bool has_flushed_ = false;
 };
 
+/// The answer under these relaxations, if there are any and it refuses nothing.
+std::unique_ptr<RelaxedAnswer> accepting(const DecodedCall& decoded, Relaxations relaxations) {
+  if (relaxations.empty()) return nullptr;
+  auto answer = std::make_unique<RelaxedAnswer>(decoded, relaxations);
+  return answer->refusals(decoded).empty() ? std::move(answer) : nullptr;
+}
+
 bool is_zero(const Answer& answer, const PreparedCall& prepared, bool flushes) {
   for (size_t index = 0; index < prepared.poison.size(); ++index) {
     const Result& result = answer.results[index];
@@ -152,11 +159,13 @@ DecodedCall with_zeros(DecodedCall decoded) {
 /// Among the elements that only a relaxation accepts, finds those where it would accept zero as
 /// well, and those that it accepts only for flushed inputs.
 std::vector<Place> freed_among(const Discrepancies& strict, const PlaceSet& wrong,
-                               const PlaceSet& wrong_for_true_inputs, const PlaceSet& wrong_as_zeros) {
+                               const PlaceSet& wrong_for_true_inputs,
+                               const PlaceSet& wrong_as_zeros) {
   std::vector<Place> freed;
   for (const Discrepancy& discrepancy : strict) {
     const std::optional<Place>& place = discrepancy.place;
-    if (place && !wrong.contains(*place) && (!wrong_as_zeros.contains(*place) || wrong_for_true_inputs.contains(*place)))
+    if (place && !wrong.contains(*place) &&
+        (!wrong_as_zeros.contains(*place) || wrong_for_true_inputs.contains(*place)))
       freed.push_back(*place);
   }
   return freed;
@@ -181,14 +190,18 @@ Relaxed relax(const DecodedCall& decoded, Discrepancies strict, Relaxations decl
   if (strict.empty() || declared.empty())
     return {.remaining = std::move(strict), .constrains = decoded.prepared.constrains};
 
-  auto answer = std::make_unique<RelaxedAnswer>(decoded, declared);
-  Relaxed relaxed{answer->refusals(decoded)};
+  // What passes without the first relaxation passes with it, which saves one answer.
+  const std::vector<Relaxation> members = declared.members();
+  std::unique_ptr<RelaxedAnswer> answer = accepting(decoded, declared.without(members.front()));
+  Relaxed relaxed;
+  if (!answer) {
+    answer = std::make_unique<RelaxedAnswer>(decoded, declared);
+    relaxed.remaining = answer->refusals(decoded);
+  }
   if (relaxed.remaining.empty()) {
-    for (const Relaxation candidate : declared.members()) {
-      const Relaxations fewer = answer->relaxations().without(candidate);
-      if (fewer.empty()) continue;
-      auto tighter = std::make_unique<RelaxedAnswer>(decoded, fewer);
-      if (tighter->refusals(decoded).empty()) answer = std::move(tighter);
+    for (const Relaxation candidate : std::span(members).subspan(1)) {
+      if (auto tighter = accepting(decoded, answer->relaxations().without(candidate)))
+        answer = std::move(tighter);
     }
     relaxed.needed = answer->relaxations();
   }
@@ -201,8 +214,10 @@ Relaxed relax(const DecodedCall& decoded, Discrepancies strict, Relaxations decl
       (binds_a_number || ((!wrong_as_zeros.empty() || is_finite(decoded.prepared.answer)) &&
                           should_be_zero(decoded, answer->relaxations())));
   const bool may_misread = answer->relaxations().has(Relaxation::flush_subnormals);
-  relaxed.freed = freed_among(strict, PlaceSet(relaxed.remaining),
-                              PlaceSet(may_misread ? answer->refusals_with_true_inputs(decoded) : Discrepancies{}), PlaceSet(wrong_as_zeros));
+  relaxed.freed = freed_among(
+      strict, PlaceSet(relaxed.remaining),
+      PlaceSet(may_misread ? answer->refusals_with_true_inputs(decoded) : Discrepancies{}),
+      PlaceSet(wrong_as_zeros));
   return relaxed;
 }
 

@@ -122,7 +122,8 @@ struct ModelUse {
   std::vector<TraitsByInput> values;
   /// The large extents at which each of those is tried too.
   std::map<std::string, Shape> values_at;
-  std::vector<TraitsByInput> layouts;
+  /// The layouts and mixed dtypes that models pass.
+  std::vector<TraitsByInput> operands;
 };
 
 /// An op as its JSON file describes it: its signature, dtypes, accuracy and shapes.

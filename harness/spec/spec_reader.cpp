@@ -97,7 +97,8 @@ std::vector<TraitsByInput> read_traits(const Spec& spec, const std::vector<JsonN
   return all;
 }
 
-std::map<std::string, Shape> read_model_extents(const JsonNode& node, const std::vector<Form>& forms) {
+std::map<std::string, Shape> read_model_extents(const JsonNode& node,
+                                                const std::vector<Form>& forms) {
   std::vector<std::string> symbols;
   for (const Form& form : forms) std::ranges::copy(form.symbols(), std::back_inserter(symbols));
   node.allow_keys(symbols);
@@ -113,15 +114,17 @@ std::map<std::string, Shape> read_model_extents(const JsonNode& node, const std:
 }
 
 void read_model_use(const JsonNode& node, Spec& spec) {
-  node.allow_keys({"shapes", "extents", "values", "values_at", "layouts"});
+  node.allow_keys({"shapes", "extents", "values", "values_at", "operands"});
   ModelUse& models = spec.models;
   for (const JsonNode& form : node.items_of("shapes"))
     check_runs(models.forms.emplace_back(read_form(spec, form)), form);
   models.values = read_traits(spec, node.items_of("values"));
-  models.layouts = read_traits(spec, node.items_of("layouts"));
+  models.operands = read_traits(spec, node.items_of("operands"));
   const std::vector<Form>& forms = models.forms.empty() ? spec.forms : models.forms;
-  if (const auto extents = node.find("extents")) models.extents = read_model_extents(*extents, forms);
-  if (const auto extents = node.find("values_at")) models.values_at = read_model_extents(*extents, forms);
+  if (const auto extents = node.find("extents"))
+    models.extents = read_model_extents(*extents, forms);
+  if (const auto extents = node.find("values_at"))
+    models.values_at = read_model_extents(*extents, forms);
 }
 
 const Op* read_reference(const SpecSource& source) {

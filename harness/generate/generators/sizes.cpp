@@ -12,18 +12,28 @@ namespace {
 
 /// What one call may cost, as bulk_cost_of counts it.
 struct CostLimits {
-  /// In a cover of triples, and in a cover of pairs with layouts and values.
-  int64_t triples;
-  int64_t pairs;
+  /// To show a triple and a pair of sizes, residues and attributes. Zero leaves the triples out.
+  int64_t triple;
+  int64_t pair;
+  /// To show one of those with a layout or a pattern of values.
+  int64_t varied;
   /// With every extent as large as it can be.
   int64_t largest;
+
+  [[nodiscard]] CostLimits times(int64_t factor) const {
+    return {triple * factor, pair * factor, varied * factor, largest * factor};
+  }
 };
 
-constexpr CostLimits kElementwiseLimits{40'000, 40'000, 300'000};
-constexpr CostLimits kOrdinaryLimits{150'000, 40'000, 600'000};
-constexpr CostLimits kModelLimits{2'200'000, 300'000, 2'500'000};
+constexpr CostLimits kOrdinaryLimits{40'000, 70'000, 20'000, 300'000};
+/// For an op's first model form, and for its later ones.
+constexpr CostLimits kModelLimits{1'900'000, 1'900'000, 150'000, 3'000'000};
+constexpr CostLimits kLaterModelLimits{150'000, 1'000'000, 0, 3'000'000};
+/// Gradients sum over most axes, so their slices can seldom repeat.
+constexpr CostLimits kModelGradientLimits{330'000, 600'000, 40'000, 1'200'000};
+constexpr CostLimits kLaterModelGradientLimits{40'000, 330'000, 0, 1'200'000};
 constexpr int64_t kDeepFactor = 8;
-constexpr int64_t kNegligibleCost = 6'000;
+constexpr int64_t kNegligibleCost = 4'000;
 
 /// The extents through which those of the largest calls grow.
 constexpr std::array<int64_t, 11> kRungs{1, 2, 4, 16, 32, 64, 128, 256, 512, 1024, 2048};
@@ -49,9 +59,9 @@ class SizeCases {
         space_(generation.subject, form) {}
 
   /// Dense calls on ordinary data, which is where the fast paths are.
-  void cover_sizes(bool in_triples) {
-    Design design = design_of(space_, limits_.triples);
-    design.in_triples = design.leading_triples = in_triples ? space_.main_traits() : TraitSet();
+  void cover_sizes() {
+    Design design = design_of(space_, limits_.triple, limits_.pair);
+    if (limits_.triple > 0) design.in_triples = design.leading_triples = space_.main_traits();
     design.in_pairs = design.leading_pairs = space_.main_traits() | space_.detailed_traits();
     add_cover(space_, design);
   }
@@ -65,23 +75,23 @@ class SizeCases {
            with_values ? std::vector<Variations>{value_variations(generation_.subject, form_)}
                        : layout_variations(generation_.subject, form_))
         kind |= one_kind.add_variations(std::move(factor));
-      Design design = design_of(one_kind, limits_.pairs);
+      Design design = design_of(one_kind, 0, limits_.varied);
       design.in_pairs = one_kind.main_traits() | kind;
       design.leading_pairs = kind;
       add_cover(one_kind, design);
     }
   }
 
-  /// The layouts that models pass have fast paths of their own.
-  void cover_model_layouts() {
+  /// The layouts and dtypes that models pass have fast paths of their own.
+  void cover_model_operands() {
     CallSpace varied = space_;
-    Variations layouts;
-    for (const TraitsByInput& traits : spec_.models.layouts)
-      layouts.push_back(with_traits(generation_.subject, traits));
-    const TraitSet of_models = varied.add_variations(std::move(layouts));
-    Design design = design_of(varied, limits_.triples / 2);
-    design.in_triples = varied.main_traits() | of_models;
-    design.leading_triples = of_models;
+    Variations operands;
+    for (const TraitsByInput& traits : spec_.models.operands)
+      operands.push_back(with_traits(generation_.subject, traits));
+    const TraitSet of_models = varied.add_variations(std::move(operands));
+    Design design = design_of(varied, limits_.triple / 3, limits_.pair / 3);
+    design.in_triples = design.in_pairs = varied.main_traits() | of_models;
+    design.leading_triples = design.leading_pairs = of_models;
     add_cover(varied, design);
   }
 
@@ -100,7 +110,8 @@ class SizeCases {
       for (const Factor& factor : space_.factors())
         levels.push_back(key.with(levels.size()).below(factor.size()));
       // An attribute such as `causal` can leave most of a long extent unused.
-      for (const auto& [name, factor] : space_.attribute_factors()) levels[factor] *= symbol.empty() ? 1 : 0;
+      for (const auto& [name, factor] : space_.attribute_factors())
+        levels[factor] *= symbol.empty() ? 1 : 0;
       // The last attempts take the extents that the form lists first.
       const bool is_modest = 2 * attempt >= kAttempts;
       Shape exact;
@@ -127,10 +138,12 @@ class SizeCases {
     return call ? std::optional(bulk_cost_of(spec_, *call)) : std::nullopt;
   }
 
-  [[nodiscard]] Design design_of(const CallSpace& space, int64_t most_cost) const {
+  [[nodiscard]] Design design_of(const CallSpace& space, int64_t most_for_triple,
+                                 int64_t most_for_pair) const {
     return {.factors = space.factors(),
             .cost = [this, &space](const Levels& levels) { return cost_in(space, levels); },
-            .most_cost = most_cost,
+            .most_for_triple = most_for_triple,
+            .most_for_pair = most_for_pair,
             .negligible_cost = kNegligibleCost};
   }
 
@@ -185,40 +198,45 @@ void add_model_extents(const std::vector<SizeCases>& forms, Generation& generati
   }
 }
 
+void add_all_forms(Generation& generation, int64_t factor) {
+  const Spec& spec = generation.spec();
+  const bool has_model_forms = !spec.models.forms.empty();
+  // An op without forms for models has triples in one dtype, which other dtypes mostly share.
+  const bool leads = generation.subject.dtype == DType::float32 ||
+                     std::ranges::count(spec.dtypes, DType::float32) == 0;
+  std::vector<SizeCases> for_models;
+  for (const Form& form : has_model_forms ? spec.models.forms : spec.forms) {
+    const bool is_first = for_models.empty();
+    CostLimits limits = kOrdinaryLimits;
+    if (has_model_forms && generation.is_backward()) {
+      limits = is_first ? kModelGradientLimits : kLaterModelGradientLimits;
+    } else if (has_model_forms) {
+      limits = is_first ? kModelLimits : kLaterModelLimits;
+    } else if (factor == 1 && (!is_first || !leads || spec.op->elementwise)) {
+      limits.triple = 0;
+    }
+    SizeCases& cases = for_models.emplace_back(generation, form, limits.times(factor));
+    cases.cover_sizes();
+    if (is_first) cases.cover_layouts_and_values();
+    if (is_first) cases.cover_model_operands();
+    if (const auto call = is_first || has_model_forms ? cases.largest(0) : std::nullopt)
+      generation.add(*call);
+  }
+  add_model_extents(for_models, generation);
+}
+
 }  // namespace
 
 void generate_sizes(Generation& generation) {
   const bool is_deep = generation.tier == Tier::deep;
-  if (generation.tier == Tier::smoke) return;
-  const Spec& spec = generation.spec();
-  for (const int64_t factor : {int64_t{1}, kDeepFactor}) {
-    if (!is_deep && (factor > 1 || !is_model_dtype(generation.subject))) return;
-    if (factor > 1 && !is_model_dtype(generation.subject)) return;
-    const auto scaled = [=](CostLimits limits) {
-      return CostLimits{limits.triples * factor, limits.pairs * factor, limits.largest * factor};
-    };
-    const bool has_model_forms = !spec.models.forms.empty();
-    std::vector<SizeCases> for_models;
-    for (const Form& form : spec.forms) {
-      SizeCases cases(generation, form,
-                      scaled(spec.op->elementwise ? kElementwiseLimits : kOrdinaryLimits));
-      const bool is_first = &form == &spec.forms.front();
-      cases.cover_sizes(is_first && !has_model_forms);
-      if (is_first && !has_model_forms) {
-        cases.cover_layouts_and_values();
-        if (const auto call = cases.largest(0)) generation.add(*call);
-      }
-      if (!has_model_forms) for_models.emplace_back(generation, form, scaled(kOrdinaryLimits));
-    }
-    for (const Form& form : spec.models.forms) {
-      SizeCases& cases = for_models.emplace_back(generation, form, scaled(kModelLimits));
-      cases.cover_sizes(true);
-      if (const auto call = cases.largest(0)) generation.add(*call);
-      if (&form != &spec.models.forms.front()) continue;
-      cases.cover_layouts_and_values();
-      cases.cover_model_layouts();
-    }
-    add_model_extents(for_models, generation);
+  const bool is_for_models = is_model_dtype(generation.subject);
+  if (generation.tier == Tier::smoke || !(is_for_models || is_deep)) return;
+  add_all_forms(generation, 1);
+  if (is_deep && is_for_models) add_all_forms(generation, kDeepFactor);
+  // No model lets a long sum of bytes wrap.
+  for (std::vector<CallCase>& calls : generation.made) {
+    if (bulk_cost_of(generation.spec(), calls[0]) > kNegligibleCost)
+      calls[0] = with_wide_result(generation.subject, calls[0]);
   }
 }
 
