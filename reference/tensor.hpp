@@ -79,6 +79,11 @@ void round_to_dtype(Tensor& tensor);
 
 using Bytes = std::vector<uint8_t>;
 
+/// A tensor as the dense, row-major bytes of its dtype.
+struct StoredTensor : TensorType {
+  Bytes bytes;
+};
+
 /// The tensor's values as its dtype stores them, correctly rounded, row-major and little-endian.
 Bytes encode(const Tensor& tensor);
 Tensor decode(const TensorType& type, std::span<const uint8_t> bytes);

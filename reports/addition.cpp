@@ -111,7 +111,9 @@ void add_up(SizeCounts& counts, const SizeCounts& more) { add_fields(counts, mor
 }  // namespace
 
 void Cell::add(const Cell& part) {
+  LargestCase larger = part.largest.is_larger_than(largest) ? part.largest : largest;
   add_fields(*this, part);
+  largest = std::move(larger);
   while (declined.size() > kMostReasons) declined.erase(std::prev(declined.end()));
 }
 

@@ -172,6 +172,13 @@ void list_fields(const Cell& cell, const auto& list) {
   });
   list.field("known_shares", &Cell::known_shares);
   list.field("declared_accuracy", &Cell::declared_accuracy);
+  list.object("largest", !cell.largest.case_id.empty(), [&](const auto& object) {
+    const auto largest = object.of(&Cell::largest);
+    largest.field("case", &LargestCase::case_id);
+    largest.field("elements", &LargestCase::elements);
+    largest.field("multiply_adds", &LargestCase::multiply_adds);
+    largest.field("error_caught", &LargestCase::error_caught);
+  });
 }
 
 void list_fields(const Report& report, const auto& list) {

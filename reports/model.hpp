@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <tuple>
 #include "reports/coverage.hpp"
 #include "reports/error_map.hpp"
 #include "reports/verdict.hpp"
@@ -74,6 +75,23 @@ struct FigureReport {
 /// Keeps the larger measurement of each declaration, in a fixed order.
 void add_figure(const FigureReport& figure, std::vector<FigureReport>& figures);
 
+/// The largest case that passed in a cell, and how sharp that pass is.
+struct LargestCase {
+  /// Empty if none passed.
+  std::string case_id;
+  int64_t multiply_adds = 0;
+  /// In its inputs.
+  int64_t elements = 0;
+  /// The least relative error of a whole result that would have failed it: 0 if any would have, and
+  /// 1 if none below 100% would.
+  double error_caught = 0;
+
+  [[nodiscard]] bool is_larger_than(const LargestCase& other) const {
+    return std::tie(multiply_adds, elements, case_id) >
+           std::tie(other.multiply_adds, other.elements, other.case_id);
+  }
+};
+
 struct Cell : CellKey {
   Counts counts;
   /// How many of the cases are invalid calls, and how many of those the device refused.
@@ -97,6 +115,7 @@ struct Cell : CellKey {
   std::map<std::string, KnownShare> known_shares;
   /// The declared figures that its cases needed to pass.
   std::vector<FigureReport> declared_accuracy;
+  LargestCase largest;
 
   /// Adds the results of more cases of the same cell.
   void add(const Cell& part);

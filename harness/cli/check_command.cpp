@@ -2,7 +2,7 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/shared_options.hpp"
-#include "harness/modes/check/file_target.hpp"
+#include "harness/modes/check/check.hpp"
 #include "text/wording.hpp"
 
 namespace opconform {
@@ -47,17 +47,26 @@ void print_judgement(const Subject& subject, const Judgement& judgement) {
                accuracy.worst_ulp(), 100 * accuracy.bound_used());
 }
 
+void print_sharpness(const StoredCall& call, double error) {
+  const int64_t elements = Case{.subject = call.subject, .calls = {call.description}}.elements();
+  const std::string caught = error == 0   ? "any error"
+                             : error >= 1 ? "no relative error below 100%"
+                             : error < 1e-4
+                                 ? fmt::format("a relative error of {:.2g}", error)
+                                 : fmt::format("a relative error of {:.2g}%", 100 * error);
+  fmt::print("  {:<15} {}\n", "size", counted(elements, "input element"));
+  fmt::print("  {:<15} {}\n", "would catch", caught);
+}
+
 ExitCode check_files(const CheckArguments& arguments, const Installation& installation) {
   const Catalogue catalogue = load_catalogue(installation, arguments.specs);
-  const PreparedCase prepared = prepare_from_files(catalogue.at(arguments.op), arguments.call);
-  FileTarget files(arguments.outputs, arguments.call.dtypes, arguments.relaxations);
-  files.detail = {.footprints = false, .listed = kDiscrepanciesShown};
-  Verdict verdict = Verdict::error;
-  run_prepared({&prepared, 1}, {&files}, [&](const CaseRun& run) {
-    verdict = run.judgement().verdict;
-    if (verdict == Verdict::error) throw std::runtime_error(run.judgement().reason);
-    print_judgement(prepared.test.subject, run.judgement());
-  });
+  const StoredCall call = read_call(catalogue.at(arguments.op), arguments.call);
+  const CheckedCall checked =
+      check_results(call, read_results(call, arguments.outputs, arguments.call.dtypes),
+                    arguments.relaxations, kDiscrepanciesShown);
+  const Verdict verdict = checked.judgement.verdict;
+  print_judgement(call.subject, checked.judgement);
+  if (conforms(verdict)) print_sharpness(call, checked.smallest_error_caught);
   return is_failure(verdict) ? kFailed : conforms(verdict) ? kConforms : kNoVerdict;
 }
 

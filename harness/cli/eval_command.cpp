@@ -42,7 +42,8 @@ void check_output_file(const std::filesystem::path& file, const EvalArguments& a
 ExitCode write_answer(const EvalArguments& arguments, const Installation& installation) {
   const Catalogue catalogue = load_catalogue(installation, arguments.specs);
   const Spec& spec = catalogue.at(arguments.op);
-  const Answer answer = std::move(prepare_from_files(spec, arguments.call).calls.front().answer);
+  const Answer answer =
+      std::move(prepare_stored(read_call(spec, arguments.call)).calls.front().answer);
   for (size_t i = 0; i < answer.results.size(); ++i)
     check_output_file(output_file(arguments, i), arguments);
   std::filesystem::create_directories(arguments.out);

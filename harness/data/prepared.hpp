@@ -4,11 +4,6 @@
 
 namespace opconform {
 
-/// A tensor as the dense, row-major bytes of its dtype.
-struct StoredTensor : TensorType {
-  Bytes bytes;
-};
-
 /// A call with its data and its strict answer, which is the one without relaxations. Every device
 /// that runs the call shares it.
 struct PreparedCall {

@@ -107,7 +107,8 @@ Bytes Expansion::apply(const TensorType& small, const Bytes& bytes) const {
 std::optional<DistinctSlices> distinct_slices_of(const Case& test) {
   const Spec& spec = *test.subject.spec;
   const CallCase& large = test.calls.front();
-  if (!spec.op->slice_axes || test.invalid || test.calls.size() > 1 || large.copies > 1)
+  if (!spec.op->slice_axes || spec.outputs.size() > 1 || test.invalid || test.calls.size() > 1 ||
+      large.copies > 1)
     return std::nullopt;
   const int64_t least = spec.op->elementwise ? kCostOfLargeElementwise : kCostOfLarge;
   if (bulk_cost_of(spec, large) <= least) return std::nullopt;

@@ -85,13 +85,15 @@ Shape header_shape(const std::string& header) {
 }
 
 /// Fewer bytes if the file ends first. Memory follows what has arrived, not what was promised.
-std::string next_bytes(std::istream& in, size_t count) {
+template <class Buffer = std::string>
+Buffer next_bytes(std::istream& in, size_t count) {
   constexpr size_t kBlock = 1 << 20;
-  std::string bytes;
+  Buffer bytes;
   while (in && bytes.size() < count) {
     const size_t start = bytes.size();
     bytes.resize(std::min(start + kBlock, count));
-    in.read(&bytes[start], static_cast<std::streamsize>(bytes.size() - start));
+    in.read(reinterpret_cast<char*>(&bytes[start]),
+            static_cast<std::streamsize>(bytes.size() - start));
     bytes.resize(start + in.gcount());
   }
   return bytes;
@@ -112,44 +114,46 @@ std::string read_header(std::istream& in) {
   return header;
 }
 
-Tensor parse_npy(std::istream& in, std::optional<DType> raw_dtype,
-                 const std::vector<DType>& stated) {
+Bytes in_row_major_order(const TensorType& type, const Bytes& column_major) {
+  Shape strides = dense_strides({type.shape.rbegin(), type.shape.rend()});
+  std::ranges::reverse(strides);
+  const int64_t width = bytes_of(type.dtype);
+  Bytes bytes;
+  bytes.reserve(column_major.size());
+  for (const int64_t position : strided_positions(type.shape, strides))
+    std::copy_n(&column_major[position * width], width, std::back_inserter(bytes));
+  return bytes;
+}
+
+StoredTensor parse_npy(std::istream& in, std::optional<DType> raw_dtype,
+                       const std::vector<DType>& stated) {
   const std::string header = read_header(in);
   const std::string descr = header_value(header, "descr");
   const TensorType type{
       dtype_of_code(descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0), raw_dtype, stated),
       header_shape(header)};
-  check_shape_limits(type.shape);
+  check_shape_limits(type.shape, kMaxElementsOfLarge);
   const int64_t width = bytes_of(type.dtype);
-  const std::string data = next_bytes(in, element_count(type.shape) * width);
+  Bytes data = next_bytes<Bytes>(in, element_count(type.shape) * width);
   if (const bool is_cut = !in; is_cut || in.peek() != EOF) {
     throw InputError(fmt::format("{}{} bytes of data do not make a {} array of shape {}",
                                  is_cut ? "" : "more than ", data.size(), name_of(type.dtype),
                                  describe(type.shape)));
   }
 
-  Shape strides = dense_strides(type.shape);
-  if (header_value(header, "fortran_order") == "True") {
-    strides = dense_strides({type.shape.rbegin(), type.shape.rend()});
-    std::ranges::reverse(strides);
-  }
-  Bytes bytes;
-  for (const int64_t position : strided_positions(type.shape, strides)) {
-    const std::string_view element = std::string_view(data).substr(position * width, width);
-    descr[0] == '>' ? bytes.insert(bytes.end(), element.rbegin(), element.rend())
-                    : bytes.insert(bytes.end(), element.begin(), element.end());
-  }
-  Tensor tensor = decode(type, bytes);
+  if (header_value(header, "fortran_order") == "True") data = in_row_major_order(type, data);
+  for (auto element = data.begin(); descr[0] == '>' && element != data.end(); element += width)
+    std::reverse(element, element + width);
   if (type.dtype == DType::boolean) {
-    for (Integer& element : tensor.integers) element = element.value != 0 ? 1 : 0;
+    for (uint8_t& element : data) element = element != 0 ? 1 : 0;
   }
-  return tensor;
+  return {type, std::move(data)};
 }
 
 }  // namespace
 
-Tensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype,
-                const std::vector<DType>& stated) {
+StoredTensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype,
+                      const std::vector<DType>& stated) {
   try {
     if (std::filesystem::is_directory(file)) throw InputError("is a folder, not a file");
     std::ifstream in(file, std::ios::binary);
@@ -160,15 +164,15 @@ Tensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtyp
   }
 }
 
-void write_npy(const std::filesystem::path& file, const Tensor& tensor) {
-  std::string header =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}{}",
-                  bytes_of(tensor.dtype) == 1 ? '|' : '<', type_code(tensor.dtype),
-                  fmt::join(tensor.shape, ", "), tensor.rank() == 1 ? "," : "", kEndOfOwnHeader);
+void write_npy(const std::filesystem::path& file, const StoredTensor& tensor) {
+  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}{}",
+                                   bytes_of(tensor.dtype) == 1 ? '|' : '<', type_code(tensor.dtype),
+                                   fmt::join(tensor.shape, ", "),
+                                   tensor.shape.size() == 1 ? "," : "", kEndOfOwnHeader);
   const size_t before_header = kMagic.size() + 4;
   header.append(kHeaderAlignment - 1 - (before_header + header.size()) % kHeaderAlignment, ' ');
   header += '\n';
-  const Bytes data = encode(tensor);
+  const Bytes& data = tensor.bytes;
   // Remove the file first, so that a hard link to it keeps its contents.
   if (is_regular_file(symlink_status(file))) std::filesystem::remove(file);
   std::ofstream out(file, std::ios::binary);

@@ -13,11 +13,15 @@ constexpr bool is_saved_as_bits(DType dtype) { return row_of(dtype).numpy_kind =
 /// Reads formats 1 to 3, in either byte order and C or Fortran order. Raw bytes and integers are
 /// read as the bits of a `stated` dtype that has their width and is saved as bits. Other raw bytes
 /// are read as `raw_dtype`. Throws InputError.
-Tensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype,
-                const std::vector<DType>& stated = {});
+StoredTensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype,
+                      const std::vector<DType>& stated = {});
 
-/// Rounds to the tensor's dtype. bfloat16 and float8 are written as raw bytes.
-void write_npy(const std::filesystem::path& file, const Tensor& tensor);
+/// bfloat16 and float8 are written as raw bytes.
+void write_npy(const std::filesystem::path& file, const StoredTensor& tensor);
+/// Rounds to the tensor's dtype.
+inline void write_npy(const std::filesystem::path& file, const Tensor& tensor) {
+  write_npy(file, StoredTensor{tensor, encode(tensor)});
+}
 
 /// Whether a file that starts with these bytes came from `write_npy`.
 bool is_own_npy(std::string_view start);

@@ -21,7 +21,7 @@ Shape parse_shape(const std::string& text) {
     shape.push_back(parse_number<int64_t>(piece).value_or(-1));
   if (shape_text(shape) != text)
     throw InputError(fmt::format(R"("{}" is not a shape such as 3x4 or scalar)", text));
-  check_shape_limits(shape, kMaxElementsInId);
+  check_shape_limits(shape, kMaxElementsOfLarge);
   return shape;
 }
 
@@ -90,7 +90,7 @@ void finish_call(const Case& test, CallCase& call) {
   call.attributes =
       with_defaults(spec.attributes, spec.in_cell(call.attributes, test.subject.dtype));
   if (test.invalid && call.copies == 1) return;
-  check_output_limits(spec.op->infer(call.signature()), kMaxElementsInId);
+  check_output_limits(spec.op->infer(call.signature()), kMaxElementsOfLarge);
   if (!fits_in_place(test.subject, call))
     throw InputError("the result cannot overwrite that input");
   if (call.copies > 1 && (test.calls.size() > 1 || !can_stack(test.subject, call)))

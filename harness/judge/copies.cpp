@@ -12,19 +12,20 @@ namespace {
 template <class Word>
 class ExtremeCopies {
  public:
-  ExtremeCopies(const Result& want, bool signed_zeros)
+  ExtremeCopies(const Result& want, const Expansion& expansion, bool signed_zeros)
       : want_(want),
+        expansion_(expansion),
         admission_(want, signed_zeros, {}),
         lowest_(want.count()),
         highest_(want.count()) {}
 
-  void read(const Expansion& expansion, const Bytes& whole) {
-    const int64_t length = expansion.shape.back();
-    const size_t last = expansion.shape.size() - 1;
+  void read(const Bytes& whole) {
+    const int64_t length = expansion_.shape.back();
+    const size_t last = expansion_.shape.size() - 1;
     const size_t row_bytes = length * sizeof(Word);
     // Most devices give the same bits for the same row, which then need not be read again.
     std::vector<const uint8_t*> last_read(want_.count() / want_.shape.back());
-    expansion.for_each_row(want_.shape, [&](int64_t row, int64_t small_row) {
+    expansion_.for_each_row(want_.shape, [&](int64_t row, int64_t small_row) {
       const uint8_t* bytes = &whole[row * row_bytes];
       if (last_read[small_row] != nullptr &&
           std::memcmp(last_read[small_row], bytes, row_bytes) == 0)
@@ -33,7 +34,7 @@ class ExtremeCopies {
       for (int64_t i = 0; i < length; ++i) {
         Word bits;
         std::memcpy(&bits, bytes + i * sizeof bits, sizeof bits);
-        add(small_row * want_.shape.back() + expansion.source(last, i), {bits, row * length + i});
+        add(small_row * want_.shape.back() + expansion_.source(last, i), {bits, row * length + i});
       }
     });
   }
@@ -71,6 +72,7 @@ class ExtremeCopies {
   [[nodiscard]] ReturnedTensor tensor_of(const std::vector<Copy>& copies) const {
     ReturnedTensor tensor{{.dtype = want_.dtype, .shape = want_.shape},
                           Bytes(copies.size() * sizeof(Word)),
+                          expansion_.shape,
                           IndexMap(copies.size())};
     for (size_t i = 0; i < copies.size(); ++i) {
       std::memcpy(&tensor.data[i * sizeof(Word)], &copies[i].bits, sizeof(Word));
@@ -80,6 +82,7 @@ class ExtremeCopies {
   }
 
   const Result& want_;
+  const Expansion& expansion_;
   Admission admission_;
   std::vector<Copy> lowest_;
   std::vector<Copy> highest_;
@@ -98,15 +101,16 @@ void keep_extreme_copies(const Subject& subject, const PreparedCall& prepared,
     if (!result || !prepared.poison[i]) continue;
     const Result& want = prepared.answer.results[i];
     const Expansion& expansion = prepared.repetition->of_result(subject.direction, i);
-    const Bytes whole = std::exchange(result->data, {});
+    const auto whole = std::make_shared<const Bytes>(std::exchange(result->data, {}));
     if (result->type.dtype != want.dtype || result->type.shape != expansion.shape ||
-        std::ssize(whole) != element_count(expansion.shape) * bytes_of(want.dtype))
+        std::ssize(*whole) != element_count(expansion.shape) * bytes_of(want.dtype))
       continue;
     with_word_type(want.dtype, [&]<class Word>(Word) {
-      ExtremeCopies<Word> copies(want, signed_zeros);
-      if (!whole.empty()) copies.read(expansion, whole);
+      ExtremeCopies<Word> copies(want, expansion, signed_zeros);
+      if (!whole->empty()) copies.read(*whole);
       result = copies.lowest();
       highest[i] = copies.highest();
+      result->whole_data = whole;
     });
     copies_differ |= highest[i]->data != result->data;
   }

@@ -20,14 +20,14 @@ struct DecodedCall {
   DecodedCall(const Subject& subject, const PreparedCall& prepared, const CallOutcome& outcome);
 
   /// The shape of a result, and the position of an element, as the device gave them. They differ
-  /// from those in `actual` if the call repeats slices.
+  /// from those in `actual` if that holds only a part of the result.
   [[nodiscard]] const Shape& whole_shape(size_t result) const {
-    return prepared.repetition ? prepared.whole_shape(subject.direction, result)
-                               : actual[result].shape;
+    const ReturnedTensor& returned = *outcome.results[result];
+    return returned.origins.empty() ? actual[result].shape : returned.whole_shape;
   }
   [[nodiscard]] int64_t whole_position(Place place) const {
-    return prepared.repetition ? outcome.results[place.result]->origins[place.position]
-                               : place.position;
+    const IndexMap& origins = outcome.results[place.result]->origins;
+    return origins.empty() ? place.position : origins[place.position];
   }
 
   [[nodiscard]] bool has_result(size_t result) const {

@@ -53,8 +53,9 @@ void compare_types(const DecodedCall& decoded, const Answer& answer, Discrepanci
       found.push_back(
           {Kind::shape, std::nullopt,
            fmt::format("{} has shape {}, want {}", name, describe(results[i]->type.shape),
-                       describe(decoded.prepared.repetition ? decoded.whole_shape(i)
-                                                            : answer.results[i].shape))});
+                       describe(decoded.prepared.repetition
+                                    ? decoded.prepared.whole_shape(decoded.subject.direction, i)
+                                    : answer.results[i].shape))});
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <memory>
 #include "reference/numbers/relaxation.hpp"
 #include "reference/tensor.hpp"
 
@@ -25,10 +26,15 @@ struct ReturnedTensor {
   ReportedType type;
   /// Dense and row-major. May be empty if the type is not the expected one.
   Bytes data;
-  /// If the call repeats slices: where in the device's whole result each of these elements was.
+  /// If these are only some elements of a larger result: its shape, and where each of them was.
+  Shape whole_shape;
   IndexMap origins;
+  /// That result, if the call repeats slices. Only evidence needs it.
+  std::shared_ptr<const Bytes> whole_data;
 
-  bool operator==(const ReturnedTensor&) const = default;
+  bool operator==(const ReturnedTensor& other) const {
+    return type == other.type && data == other.data;
+  }
 };
 
 /// Memory that changed although it should not have.

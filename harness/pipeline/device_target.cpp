@@ -21,6 +21,13 @@ const Claim* DeviceTarget::claim_of(const Case& test) const {
   return claim_for(device->claims_covering(test.subject, mode), test);
 }
 
+bool DeviceTarget::is_largest_so_far(const LargestCase& passed) const {
+  const std::lock_guard lock(record_->mutex);
+  if (record_->largest.is_larger_than(passed)) return false;
+  record_->largest = passed;
+  return true;
+}
+
 std::vector<Execution> DeviceTarget::execute(const std::vector<const PreparedCase*>& cases) const {
   if (!skip_reason.empty()) return {cases.size(), Execution{.skipped = skip_reason}};
   std::vector<Job> jobs;

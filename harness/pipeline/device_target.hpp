@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include "harness/pipeline/canaries.hpp"
 #include "harness/pipeline/pipeline.hpp"
 
@@ -32,6 +34,16 @@ class DeviceTarget : public Target {
   Canaries* canaries = nullptr;
   /// If not empty, every case is skipped for this reason.
   std::string skip_reason;
+
+  /// Whether no larger case has passed here so far, and if so notes this one. Threads may share it.
+  [[nodiscard]] bool is_largest_so_far(const LargestCase& passed) const;
+
+ private:
+  struct Record {
+    std::mutex mutex;
+    LargestCase largest;
+  };
+  std::shared_ptr<Record> record_ = std::make_shared<Record>();
 };
 
 }  // namespace opconform

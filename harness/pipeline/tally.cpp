@@ -5,6 +5,8 @@
 #include "harness/device/claim_limits.hpp"
 #include "harness/device/request.hpp"
 #include "harness/judge/measured_figures.hpp"
+#include "harness/judge/sensitivity.hpp"
+#include "text/strings.hpp"
 
 namespace opconform {
 namespace {
@@ -27,6 +29,8 @@ std::vector<Shape> shapes_of(const Case& test) {
   }
   return shapes;
 }
+
+double three_digits(double x) { return *parse_number<double>(fmt::format("{:.2e}", x)); }
 
 }  // namespace
 
@@ -54,6 +58,7 @@ void Tally::add(const CaseRun& run) {
   if (verdict == Verdict::relaxed && judgement.relaxations.has(Relaxation::declared_accuracy))
     measure_figures(run.prepared, run.execution, judgement.relaxations, cell_.declared_accuracy);
   if (is_verified && !test.invalid) note_shapes(test);
+  if (verdict == Verdict::pass || verdict == Verdict::relaxed) note_if_largest(run);
   for (const KnownFailure* entry : judgement.known) ++known_cases_[entry];
   if (verdict == Verdict::error || !judgement.failures.empty())
     add_findings(test, run.execution, judgement);
@@ -86,6 +91,25 @@ void Tally::note_size(const Case& test, bool is_verified) {
   };
   if (longest > 1) count(cell_.coverage.nontrivial);
   if (longest >= kOrdinaryExtent) count(cell_.coverage.ordinary);
+}
+
+void Tally::note_if_largest(const CaseRun& run) {
+  const Case& test = run.prepared.test;
+  if (test.invalid || test.calls.size() > 1) return;
+  const Op& op = *test.subject.spec->op;
+  LargestCase passed{.multiply_adds = op.work ? op.work(test.calls.front().signature()) : 0,
+                     .elements = test.elements()};
+  // Most cases are smaller, and measuring one may take another answer from the reference.
+  if (std::tie(passed.multiply_adds, passed.elements) <
+      std::tie(cell_.largest.multiply_adds, cell_.largest.elements))
+    return;
+  passed.case_id = test.id;
+  if (!target_.is_largest_so_far(passed)) return;
+  const Relaxations declared =
+      target_.leniency.strict ? Relaxations{} : run.execution.promises.relaxations;
+  passed.error_caught = three_digits(
+      std::min(smallest_error_caught(test.subject, run.prepared.calls.front(), declared), 1.0));
+  cell_.largest = std::move(passed);
 }
 
 void Tally::note_shapes(const Case& test) {

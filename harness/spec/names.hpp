@@ -5,10 +5,11 @@
 namespace opconform {
 
 inline constexpr int64_t kMaxRank = 8;
-/// For a tensor that a spec describes, or that is read whole from a file.
+/// For a tensor that a spec describes.
 inline constexpr int64_t kMaxElements = int64_t{1} << 26;
-/// For a tensor in a case id. Below this, the machine's memory decides whether the case runs.
-inline constexpr int64_t kMaxElementsInId = int64_t{1} << 36;
+/// For a tensor in a case id or a file. Below this, the machine's memory decides whether the case
+/// runs.
+inline constexpr int64_t kMaxElementsOfLarge = int64_t{1} << 36;
 
 /// Letters, digits and underscores, so that a case id needs no quoting.
 std::string checked_name(std::string name);

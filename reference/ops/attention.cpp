@@ -18,7 +18,7 @@ constexpr size_t kV = Blocks::kV;
 constexpr size_t kMask = Blocks::kMask;
 
 /// Up to so many multiply-adds, the range of an output takes its own weights into account.
-constexpr int64_t kMostWorkForRanges = 1 << 22;
+constexpr int64_t kMostWorkForRanges = 1 << 18;
 /// From so many keys on, the weights that vanish are not charged as terms of the sum.
 constexpr int64_t kManyKeys = 512;
 constexpr double kVanishingWeight = 0x1p-100;

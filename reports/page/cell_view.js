@@ -48,6 +48,16 @@ const limitsText = ({coverage}) =>
 
 const declaredText = ({unit, declared}) => unit === "ulp" ? `${declared} ULP` : `${declared} absolute`;
 
+function sizeText({elements, multiply_adds: work}) {
+  return counted(elements, "element") + (work > 0 ? `, ${counted(work, "multiply-add")}` : "");
+}
+
+function caughtText(share) {
+  if (share === 0) return "any";
+  if (share >= 1) return "none below 100%";
+  return share < 1e-4 ? `${figure(share)} of a result` : `${figure(100 * share)}% of a result`;
+}
+
 function recordFacts(record) {
   const exceeded = Object.entries(record.known_shares).filter(([, share]) => share.exceeded);
   const byName = (counts) => lines(occurring(counts).map(([name, cases]) => [name, muted(` ${counted(cases, "case")}`)]));
@@ -59,6 +69,8 @@ function recordFacts(record) {
     ["matched too many", lines(exceeded.map(([entry, {cases, ceiling}]) =>
       [code(entry), ` ${counted(cases, "case")}, and its max_share is ${ceiling}`]))],
     ["conforming shapes", shapeClasses(record)],
+    ["largest case passed", record.largest && [code(record.largest.case), muted(` ${sizeText(record.largest)}`)]],
+    ["smallest error caught there", record.largest && caughtText(record.largest.error_caught)],
     ["worst error", record.worst_ulp > 0 && `${figure(record.worst_ulp)} ULP`],
     ["strict bound used", record.worst_ulp > 0 && shareText(record.bound_used)],
     ["numeric gradients", record.direction === "backward" && counted(record.numeric_gradient_cases, "case")],

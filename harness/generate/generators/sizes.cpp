@@ -89,16 +89,17 @@ class SizeCases {
     for (const TraitsByInput& traits : spec_.models.operands)
       operands.push_back(with_traits(generation_.subject, traits));
     const TraitSet of_models = varied.add_variations(std::move(operands));
-    Design design = design_of(varied, limits_.triple / 3, limits_.pair / 3);
+    Design design = design_of(varied, limits_.triple / 2, limits_.pair);
     design.in_triples = design.in_pairs = varied.main_traits() | of_models;
     design.leading_triples = design.leading_pairs = of_models;
     add_cover(varied, design);
   }
 
   /// A call whose extents are all as large as the limit allows, but for one symbol's if it is
-  /// given. It is the `turn`th such call, and differs from the others in attributes and residues.
+  /// given. It is the `turn`th such call, and differs from the others in attributes and residues. A
+  /// plain one has the extents that the form lists first.
   [[nodiscard]] std::optional<CallCase> largest(size_t turn, const std::string& symbol = "",
-                                                int64_t extent = 0) const {
+                                                int64_t extent = 0, bool is_plain = false) const {
     const std::vector<CallSpace::Extent>& extents = space_.extents();
     const auto is_given = [&](const CallSpace::Extent& one) { return one.slot.symbol == symbol; };
     const auto given = std::find_if(extents.rbegin(), extents.rend(), is_given);
@@ -112,8 +113,7 @@ class SizeCases {
       // An attribute such as `causal` can leave most of a long extent unused.
       for (const auto& [name, factor] : space_.attribute_factors())
         levels[factor] *= symbol.empty() ? 1 : 0;
-      // The last attempts take the extents that the form lists first.
-      const bool is_modest = 2 * attempt >= kAttempts;
+      const bool is_modest = is_plain || 2 * attempt >= kAttempts;
       Shape exact;
       for (const CallSpace::Extent& one : extents) {
         exact.push_back(!symbol.empty() && &one == &*given ? extent
@@ -180,7 +180,8 @@ void add_model_extents(const std::vector<SizeCases>& forms, Generation& generati
   const auto add = [&](const std::string& symbol, int64_t extent, const TraitsByInput* values) {
     constexpr size_t kAttempts = 8;
     for (size_t attempt = 0; attempt < kAttempts; ++attempt, ++turn) {
-      std::optional<CallCase> call = forms[turn % forms.size()].largest(turn, symbol, extent);
+      std::optional<CallCase> call =
+          forms[turn % forms.size()].largest(turn, symbol, extent, values != nullptr);
       if (!call || (values != nullptr && !with_traits(generation.subject, *values)(*call)))
         continue;
       generation.add(std::move(*call));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/data/memory_limit.hpp"
 #include "harness/files/npy.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/output_limits.hpp"
@@ -49,14 +50,14 @@ std::vector<DType> stated_for(const Spec& spec, size_t input, std::vector<DType>
   return stated;
 }
 
-Tensor read_input(const Spec& spec, size_t input, const Attributes& attributes,
-                  const CallFiles& given) {
+StoredTensor read_input(const Spec& spec, size_t input, const Attributes& attributes,
+                        const CallFiles& given) {
   const std::string& file = given.inputs[input];
   const std::vector<DType>& all = given.dtypes;
   std::vector<DType> stated = stated_for(spec, input, all);
   // Raw bytes always get the stated dtype, even if the op does not take it.
   const auto raw = all.empty() ? std::nullopt : std::optional(all.front());
-  Tensor tensor = read_npy(file, raw, stated);
+  StoredTensor tensor = read_npy(file, raw, stated);
   const bool is_also_asked_for = std::ranges::any_of(attributes.entries(), [&](const auto& entry) {
     return attribute_text(entry.second) == name_of(tensor.dtype);
   });
@@ -71,38 +72,53 @@ Tensor read_input(const Spec& spec, size_t input, const Attributes& attributes,
 }
 
 /// Refuses a --dtype that the call does not hold, since the user then meant another call.
-void check_stated_dtypes(const Spec& spec, const PreparedCall& prepared,
-                         const std::vector<DType>& stated) {
+void check_stated_dtypes(const Spec& spec, const Call& call, const std::vector<DType>& stated) {
   std::set<DType> present;
-  for (const auto& input : prepared.call.inputs) {
+  for (const auto& input : call.inputs) {
     if (input) present.insert(input->dtype);
   }
-  for (const Result& result : prepared.answer.results) present.insert(result.dtype);
+  for (const TensorType& result : spec.op->infer(call)) present.insert(result.dtype);
   for (const DType dtype : stated) {
     if (present.contains(dtype)) continue;
     throw InputError(fmt::format(
         "--dtype {0}: these files make a call of {1} in {2}, with no {0} in it. --dtype converts "
         "nothing: it says what raw bytes, or integers as wide as bfloat16 or a float8, stand for",
-        name_of(dtype), spec.name, name_of(spec.cell_of(prepared.call))));
+        name_of(dtype), spec.name, name_of(spec.cell_of(call))));
   }
 }
 
-Call call_from_files(const Spec& spec, const CallFiles& given) {
+void check_memory_for(const std::vector<std::string>& files) {
+  // A buffer that grows holds its bytes twice for a moment.
+  double bytes = 0;
+  for (const std::string& file : files) {
+    std::error_code is_no_file;
+    const uintmax_t size = std::filesystem::file_size(file, is_no_file);
+    bytes += is_no_file ? 0 : 3 * static_cast<double>(size);
+  }
+  if (const auto reason = lacks_memory(bytes))
+    throw InputError("this call is too large: " + *reason);
+}
+
+StoredCall call_from_files(const Spec& spec, const CallFiles& given) {
   const std::vector<std::string>& files = given.inputs;
   if (files.size() > spec.inputs.size() &&
       !std::ranges::any_of(spec.inputs, &InputSpec::variadic)) {
     throw InputError(fmt::format("{} takes the inputs {}, but got {} files", spec.name,
                                  fmt::join(names_of(spec.inputs), ", "), files.size()));
   }
-  Call call{.attributes = read_attributes(spec, given.attributes)};
+  check_memory_for(files);
+  StoredCall call{.description = {.attributes = read_attributes(spec, given.attributes)}};
   for (size_t i = 0; i < std::max(files.size(), spec.inputs.size()); ++i) {
     const bool absent = i >= files.size() || files[i] == "none";
     if (absent && !spec.input_at(i).optional)
       throw InputError(fmt::format("{} needs the input {}", spec.name, spec.input_name(i)));
-    call.inputs.push_back(absent ? std::nullopt
-                                 : std::optional(read_input(spec, i, call.attributes, given)));
+    const auto& input = call.inputs.emplace_back(
+        absent ? std::nullopt
+               : std::optional(read_input(spec, i, call.description.attributes, given)));
+    call.description.inputs.push_back(input ? std::optional(Operand{TensorType(*input)})
+                                            : std::nullopt);
   }
-  check_dtypes(spec, call, files);
+  check_dtypes(spec, call.description.signature(), files);
   return call;
 }
 
@@ -126,21 +142,32 @@ Attributes read_attributes(const Spec& spec, const std::vector<std::string>& ass
   return with_defaults(spec.attributes, given);
 }
 
-PreparedCase prepare_from_files(const Spec& spec, const CallFiles& given) {
-  Call call = call_from_files(spec, given);
+StoredCall read_call(const Spec& spec, const CallFiles& given) {
+  StoredCall call = call_from_files(spec, given);
+  const Call signature = call.description.signature();
   try {
-    check_output_limits(spec.op->infer(call));
-    const Subject subject{&spec, spec.cell_of(call), Direction::forward};
-    CallCase description{.attributes = call.attributes};
-    for (const auto& input : call.inputs)
-      description.inputs.push_back(input ? std::optional(Operand{*input}) : std::nullopt);
-    PreparedCase prepared{{.subject = subject, .calls = {std::move(description)}}};
-    prepared.calls.push_back(prepare_unpoisoned(subject, std::move(call)));
-    check_stated_dtypes(spec, prepared.calls.front(), given.dtypes);
-    return prepared;
+    check_output_limits(spec.op->infer(signature), kMaxElementsOfLarge);
   } catch (const InvalidCall& refusal) {
     throw InputError(fmt::format("{}: {}", spec.name, refusal.what()));
   }
+  check_stated_dtypes(spec, signature, given.dtypes);
+  call.subject = {&spec, spec.cell_of(signature), Direction::forward};
+  return call;
+}
+
+PreparedCase prepare_stored(const StoredCall& call) {
+  PreparedCase prepared{{.subject = call.subject, .calls = {call.description}}};
+  if (const auto reason = exceeds_limits(prepared.test, prepared.test.calls))
+    throw InputError("this call is too large: " + *reason);
+  Call data{.attributes = call.description.attributes};
+  for (const auto& input : call.inputs)
+    data.inputs.push_back(input ? std::optional(decode(*input, input->bytes)) : std::nullopt);
+  try {
+    prepared.calls.push_back(prepare_unpoisoned(call.subject, std::move(data)));
+  } catch (const InvalidCall& refusal) {
+    throw InputError(fmt::format("{}: {}", call.subject.spec->name, refusal.what()));
+  }
+  return prepared;
 }
 
 }  // namespace opconform

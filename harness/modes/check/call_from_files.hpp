@@ -12,8 +12,18 @@ struct CallFiles {
   std::vector<DType> dtypes;
 };
 
-/// Makes a case of that one call, with its answer. Throws InputError.
-PreparedCase prepare_from_files(const Spec& spec, const CallFiles& given);
+/// That call, with its inputs as they are stored.
+struct StoredCall {
+  Subject subject;
+  CallCase description;
+  std::vector<std::optional<StoredTensor>> inputs;
+};
+
+/// Throws InputError.
+StoredCall read_call(const Spec& spec, const CallFiles& given);
+
+/// Makes a case of the call, with its answer. Throws InputError.
+PreparedCase prepare_stored(const StoredCall& call);
 
 /// From --attr K=JSON, with defaults filled in. Throws InputError.
 Attributes read_attributes(const Spec& spec, const std::vector<std::string>& assignments);

@@ -13,28 +13,34 @@ namespace {
 
 constexpr int64_t kElementsShown = 8;
 
-std::string describe_tensor(const Tensor& tensor, const Layout& layout) {
-  std::string text = fmt::format("{} {}{}", name_of(tensor.dtype), describe(tensor.shape),
+/// `tensor` may hold only the distinct slices of one of this shape, and so starts as that does.
+std::string describe_tensor(const Tensor& tensor, const Shape& shape, const Layout& layout) {
+  std::string text = fmt::format("{} {}{}", name_of(tensor.dtype), describe(shape),
                                  layout == Layout{} ? "" : ", " + layout_text(layout));
-  for (int64_t i = 0; i < std::min(tensor.count(), kElementsShown); ++i)
-    text += (i == 0 ? ": " : ", ") + describe_element(tensor, i);
-  return tensor.count() > kElementsShown ? text + ", ..." : text;
+  const int64_t shown =
+      std::min(kElementsShown, tensor.shape == shape ? tensor.count() : tensor.shape.back());
+  for (int64_t i = 0; i < shown; ++i) text += (i == 0 ? ": " : ", ") + describe_element(tensor, i);
+  return element_count(shape) > shown ? text + ", ..." : text;
 }
 
 std::string describe_arguments(const Subject& subject, const CallCase& description,
                                const PreparedCall& prepared) {
   std::string text;
   for (size_t i = 0; i < description.inputs.size(); ++i) {
-    if (description.inputs[i])
+    if (const std::optional<Operand>& input = description.inputs[i])
       text += labelled(subject.spec->input_name(i),
-                       describe_tensor(prepared.call.input(i), description.inputs[i]->layout));
+                       describe_tensor(prepared.call.input(i), input->shape, input->layout));
   }
   for (const auto& [name, value] : description.attributes.entries()) {
     text += labelled(name, value_text(value));
   }
   for (const Tensor& cotangent : prepared.cotangents) {
     if (is_float(cotangent.dtype))
-      text += labelled("cotangent", describe_tensor(cotangent, description.cotangent_layout));
+      text += labelled(
+          "cotangent",
+          describe_tensor(cotangent,
+                          prepared.repetition ? prepared.repetition->output.shape : cotangent.shape,
+                          description.cotangent_layout));
   }
   return text;
 }
@@ -43,7 +49,8 @@ std::string describe_results(const DecodedCall& decoded, const Layout& layout) {
   std::string text;
   for (size_t i = 0; i < decoded.actual.size(); ++i) {
     if (decoded.has_result(i))
-      text += labelled(result_name(decoded.subject, i), describe_tensor(decoded.actual[i], layout));
+      text += labelled(result_name(decoded.subject, i),
+                       describe_tensor(decoded.actual[i], decoded.whole_shape(i), layout));
   }
   Discrepancies found = compare(decoded, decoded.prepared.answer, {});
   std::erase_if(found, [](const Discrepancy& discrepancy) { return !discrepancy.place; });
@@ -120,24 +127,36 @@ void save_evidence(const PreparedCase& prepared_case, const Execution& execution
     const std::filesystem::path own =
         prepared_case.calls.size() == 1 ? folder : folder / fmt::format("call_{}", call + 1);
     std::filesystem::create_directories(own);
+    const std::optional<Repetition>& repetition = prepared.repetition;
+    const auto save = [&](const std::string& name, const Tensor& tensor,
+                          const Expansion* expansion) {
+      if (expansion == nullptr) return write_npy(own / file_name(name), tensor);
+      write_npy(own / file_name(name), StoredTensor{{tensor.dtype, expansion->shape},
+                                                    expansion->apply(tensor, encode(tensor))});
+    };
     for (size_t i = 0; i < prepared.call.inputs.size(); ++i) {
       if (prepared.call.has(i))
-        write_npy(own / file_name(subject.spec->input_name(i)), prepared.call.input(i));
+        save(subject.spec->input_name(i), prepared.call.input(i),
+             repetition ? &*repetition->inputs[i] : nullptr);
     }
     for (size_t i = 0; i < prepared.cotangents.size(); ++i) {
       if (is_float(prepared.cotangents[i].dtype))
-        write_npy(own / file_name("cotangent " + subject.spec->output_name(i)),
-                  prepared.cotangents[i]);
+        save("cotangent " + subject.spec->output_name(i), prepared.cotangents[i],
+             repetition ? &repetition->output : nullptr);
     }
     const CallOutcome no_outcome;
-    const DecodedCall decoded(subject, prepared,
-                              call < execution.calls.size() ? execution.calls[call] : no_outcome);
+    const CallOutcome& outcome = call < execution.calls.size() ? execution.calls[call] : no_outcome;
+    const DecodedCall decoded(subject, prepared, outcome);
     for (size_t i = 0; i < prepared.poison.size(); ++i) {
-      if (prepared.poison[i])
-        write_npy(own / file_name("expected " + result_name(subject, i)),
-                  prepared.answer.results[i]);
-      if (decoded.has_result(i))
-        write_npy(own / file_name("actual " + result_name(subject, i)), decoded.actual[i]);
+      if (!prepared.poison[i]) continue;
+      const std::string name = result_name(subject, i);
+      save("expected " + name, prepared.answer.results[i],
+           repetition ? &repetition->of_result(subject.direction, i) : nullptr);
+      if (!decoded.has_result(i)) continue;
+      const ReturnedTensor& actual = *outcome.results[i];
+      write_npy(own / file_name("actual " + name),
+                StoredTensor{{decoded.actual[i].dtype, decoded.whole_shape(i)},
+                             repetition ? *actual.whole_data : actual.data});
     }
   }
 }
