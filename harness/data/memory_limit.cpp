@@ -10,8 +10,6 @@
 namespace opconform {
 namespace {
 
-/// A case with fewer elements and less work fits anywhere.
-constexpr int64_t kCostOfSmall = 1 << 22;
 /// About five minutes of the reference's time.
 constexpr int64_t kMostReferenceCost = int64_t{1} << 33;
 /// A tensor is held by the harness, its request, the worker and the device.
@@ -57,7 +55,7 @@ double output_bytes(const Op& op, const CallCase& call) {
 
 std::optional<std::string> lacks_memory(double bytes) {
   const double needed = bytes / (1 << 30);
-  const double present = bytes_of_memory() / (1 << 30);
+  static const double present = bytes_of_memory() / (1 << 30);
   if (needed <= present) return std::nullopt;
   return fmt::format("it needs {:.0f} GiB of memory, and this run may use {:.0f}", needed, present);
 }
@@ -80,7 +78,6 @@ std::optional<std::string> exceeds_limits(const Case& test, std::span<const Call
     bytes += (cost - of_products) * (is_backward ? kReferenceBytesOfGradients : kReferenceBytes);
     work += cost;
   }
-  if (work < kCostOfSmall && bytes < kCostOfSmall * kReferenceBytes) return std::nullopt;
   if (auto reason = lacks_memory(bytes)) return reason;
   if (work > kMostReferenceCost)
     return "the reference would take more than several minutes over it";

@@ -97,6 +97,13 @@ PreparedCall prepare_call(const Case& test, const CallCase& description, uint64_
   return prepared;
 }
 
+bool is_large(const Case& test) {
+  if (test.invalid) return test.elements() > kCostOfLarge;
+  return std::ranges::any_of(test.calls, [&](const CallCase& call) {
+    return bulk_cost_of(*test.subject.spec, call) > kCostOfLarge;
+  });
+}
+
 /// False if the case has to be prepared as a whole.
 bool prepare_distinct_slices(PreparedCase& prepared, uint64_t seed) {
   const Case& test = prepared.test;
@@ -124,9 +131,11 @@ bool PreparedCall::applies(const Check& check, const Answer& source) const {
 PreparedCase prepare(Case test, uint64_t seed) {
   PreparedCase prepared{std::move(test)};
   try {
-    if (prepare_distinct_slices(prepared, seed)) return prepared;
-    prepared.skipped = exceeds_limits(prepared.test, prepared.test.calls).value_or("");
-    if (!prepared.skipped.empty()) return prepared;
+    if (is_large(prepared.test)) {
+      if (prepare_distinct_slices(prepared, seed)) return prepared;
+      prepared.skipped = exceeds_limits(prepared.test, prepared.test.calls).value_or("");
+      if (!prepared.skipped.empty()) return prepared;
+    }
     for (const CallCase& call : prepared.test.calls) {
       const bool is_repeat = !prepared.calls.empty() && call == prepared.test.calls.front();
       prepared.calls.push_back(is_repeat ? prepared.calls.front()

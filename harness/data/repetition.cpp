@@ -8,9 +8,8 @@
 namespace opconform {
 namespace {
 
-/// Cheaper calls have no repeated slices. In an elementwise op, every distinct value is worth
-/// having, so it repeats only what would not fit otherwise.
-constexpr int64_t kCostOfLarge = 40'000;
+/// In an elementwise op, every distinct value is worth having, so it repeats only what would not
+/// fit otherwise.
 constexpr int64_t kCostOfLargeElementwise = 1 << 25;
 
 /// The slices are halved while the call costs more than `cost`, but not to fewer than `slices`. Two

@@ -7,6 +7,9 @@
 
 namespace opconform {
 
+/// A call that costs no more, as bulk_cost_of counts, repeats no slices.
+inline constexpr int64_t kCostOfLarge = 40'000;
+
 /// How a large tensor is made from a small one.
 struct Expansion {
   Shape shape;

@@ -50,7 +50,7 @@ struct PackedLines {
 };
 
 /// The sums of products of any rows with some columns, many at a time. Each has the value that
-/// Sum::add_product gives, bit for bit, and a bound that is at most a millionth wider.
+/// Sum::add_product gives, bit for bit, and a bound that is hardly wider.
 class ProductSums {
  public:
   using Visitor = std::function<void(int64_t row, int64_t column, const Sum<>&)>;

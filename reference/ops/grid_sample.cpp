@@ -67,6 +67,12 @@ class GridAxis {
                            std::nearbyint(at.high()), extent_, outside_);
   }
 
+  /// No tap of the stencil is padding with zeros.
+  [[nodiscard]] bool reads_only_pixels(Ball grid) const {
+    const Ball at = locate(grid).at;
+    return outside_ == Outside::edge || (at.low() > 0 && at.high() < last_);
+  }
+
  private:
   void reflect(Location& location) const {
     if (span_ == 0) return;
@@ -106,28 +112,59 @@ IndexMap points_of(const Shape& output) {
   return broadcast_positions({output[0], 1, output[2], output[3]}, output);
 }
 
+/// The derivative of a sample along one axis, summed over the planes.
+class Derivative {
+ public:
+  void add(Ball factor, Ball pixel, double level) {
+    of_pixels_.add_product(factor, pixel);
+    of_differences_.add_product(factor, {pixel.value - level, pixel.radius});
+    magnitude_ += factor.reach() * pixel.reach();
+  }
+
+  /// At a kink each tap's slope is uncertain. But the slopes along a row of pixels add up to zero,
+  /// so what the pixels have in common adds only rounding errors.
+  [[nodiscard]] Ball total(bool slopes_cancel) const {
+    constexpr double kRoundingsOfTerm = 16;
+    Ball total = of_pixels_.total();
+    if (!slopes_cancel || !total.is_finite()) return total;
+    const double roundings = kRoundingsOfTerm + 2 * static_cast<double>(of_pixels_.terms());
+    const double rounding =
+        std::max(current_arithmetic.step.relative, current_arithmetic.sum.relative);
+    const Ball centred = of_differences_.total();
+    total.radius = std::min(total.radius, centred.radius + std::abs(centred.value - total.value) +
+                                              roundings * rounding * magnitude_);
+    return total;
+  }
+
+ private:
+  Sum<> of_pixels_;
+  Sum<> of_differences_;
+  double magnitude_ = 0;
+};
+
 void grid_gradient(const Call& call, const Tensor& cotangent, std::vector<Ball>& gradient) {
   const Tensor& x = call.input(0);
+  const std::vector<Ball>& grid = call.input(kGrid).reals;
   const std::array axes{GridAxis(call, 3), GridAxis(call, 2)};
   size_t next = 0;
   grid_samples(call, [&](const Sample& sample) {
-    Sum<> across;
-    Sum<> down;
+    std::array<Derivative, 2> along;
     for (int64_t plane = sample.first_plane; plane < sample.end_plane; ++plane) {
-      if (sample.is_lost()) {
-        across.add(unconstrained(0));
-        down.add(unconstrained(0));
+      for (Derivative& derivative : along) {
+        if (sample.is_lost()) derivative.add(unconstrained(0), unconstrained(0), 0);
       }
       const Ball g = cotangent.reals[plane * plane_size(cotangent.shape) + sample.place];
       const Ball* image = &x.reals[plane * plane_size(x.shape)];
+      std::optional<double> level;
       sample.for_each_pixel(x.shape, [&](int64_t position, const auto& row, const auto& column) {
-        across.add_product(g * row.weight * column.slope, image[position]);
-        down.add_product(g * row.slope * column.weight, image[position]);
+        if (!level) level = image[position].value;
+        along[0].add(g * row.weight * column.slope, image[position], *level);
+        along[1].add(g * row.slope * column.weight, image[position], *level);
       });
     }
-    for (const Ball total : {across.total(), down.total()}) {
-      gradient[next] = total * axes[next % 2].locate(call.input(kGrid).reals[next]).slope;
-      ++next;
+    for (size_t axis = 0; axis < 2; ++axis, ++next) {
+      gradient[next] = along[axis].total(axes[axis].reads_only_pixels(grid[next])) *
+                       axes[axis].locate(grid[next]).slope;
     }
   });
 }

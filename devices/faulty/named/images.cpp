@@ -61,11 +61,34 @@ void interpolate_gradient_corner(const Call& call) {
       }});
 }
 
+// A point exactly on the far border takes its slope from a zero beyond it.
+void grid_sample_border_slope(const Call& call) {
+  const std::map<size_t, Array> gradients = run(call);
+  if (!gradients.contains(1) || call.attribute("mode").text() != "bilinear" ||
+      call.attribute("padding_mode").text() != "border")
+    return;
+  const Shape image = call.input(0).shape();
+  const bool is_aligned = call.attribute("align_corners").flag();
+  const Numbers grid(call.input(1));
+  const Numbers samples(array_of(call.output()).with_last({1}));
+  const Numbers cotangent(array_of(call.cotangent()).with_last({1}));
+  Numbers(gradients.at(1)).update([&](int64_t i, Number gradient) {
+    const int64_t extent = image[3 - i % 2];
+    const Number scale = static_cast<Number>(is_aligned ? extent - 1 : extent) / 2;
+    if ((grid[i] + 1) * scale - (is_aligned ? 0 : 0.5) != extent - 1) return gradient;
+    Number slope = 0;
+    for (int64_t at = i / 2 * image[1]; at < (i / 2 + 1) * image[1]; ++at)
+      slope -= samples[at] * cotangent[at];
+    return slope * scale;
+  });
+}
+
 const NamedFaults faults{
     {"max_pool_reads_gaps", "max_pool2d", OC_FLOAT64, max_pool_reads_gaps},
     {"interpolate_single_pixel", "interpolate", OC_FLOAT32, interpolate_single_pixel},
     {"interpolate_gradient_corner", "interpolate", OC_FLOAT32, interpolate_gradient_corner,
      OC_BACKWARD},
+    {"grid_sample_border_slope", "grid_sample", OC_FLOAT32, grid_sample_border_slope, OC_BACKWARD},
 };
 
 }  // namespace

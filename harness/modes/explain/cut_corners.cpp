@@ -193,6 +193,20 @@ std::optional<Hypothesis> narrow_steps(Survey& survey) {
           dtype)};
 }
 
+/// Shortcuts that only attention and the convolutions have.
+std::optional<Hypothesis> faster_algorithm(Survey& survey) {
+  constexpr std::array<std::pair<Relaxation, const char*>, 2> kAlgorithms{
+      {{Relaxation::narrow_probabilities,
+        "no worse than rounding the weights, as FlashAttention does"},
+       {Relaxation::fast_convolution,
+        "no worse than a convolution by Winograd's algorithm or the FFT"}}};
+  for (const auto& [relaxation, matches] : kAlgorithms) {
+    if (survey.covers(survey.smallest(), only(relaxation)) && fits(survey, relaxation))
+      return covered_by(relaxation, matches);
+  }
+  return std::nullopt;
+}
+
 /// Whether the error is too small to come from a rounding to the storage type.
 bool is_finer_than_storage(const DeclaredFigure& figure, DType dtype) {
   const double epsilon = format_of(compute_type(dtype)).epsilon;
@@ -213,6 +227,7 @@ std::optional<Hypothesis> inexact_arithmetic(Survey& survey) {
   if (survey.covers_all(approximate) && !survey.admits_zeros(approximate))
     return covered_by(Relaxation::approximate_math, "the errors are small in absolute terms");
   if (is_fine) return hypothesis_of(rough);
+  if (auto algorithm = faster_algorithm(survey)) return algorithm;
   if (auto steps = narrow_steps(survey)) return steps;
   return is_seen_alone ? std::optional(hypothesis_of(rough)) : std::nullopt;
 }
