@@ -110,6 +110,13 @@ def contractions(bench: Bench) -> Iterator[Row]:
         yield Row(f"{call.op} reference", ours, peer, "calls/s", "float64 torch, one core")
 
 
+def huge(bench: Bench) -> Iterator[Row]:
+    case = "matmul/bfloat16/forward/x=4096x4096/y=4096x4096"
+    ours = 1 / bench.floor("judging", str(ROOT / "op_specs"), case)
+    peer = 1 / peers.square_product(4096)
+    yield Row("matmul of 4,096 cubed", ours, peer, "calls/s", "float64 torch, one core")
+
+
 def sweep(bench: Bench) -> Iterator[Row]:
     millions = 2**32 / 1e6
     ours = millions / bench.opconform("sweep", "atan")["run"]["seconds"]
@@ -128,7 +135,7 @@ def scaling(bench: Bench) -> Iterator[Row]:
 
 def main(build: str, chosen: list[str]) -> int:
     measures: list[Callable[[Bench], Iterator[Row]]]
-    measures = [forward, gradient, large, contractions, sweep, scaling]
+    measures = [forward, gradient, large, contractions, huge, sweep, scaling]
     by_name = {measure.__name__: measure for measure in measures}
     if unknown := set(chosen) - set(by_name):
         print(f"unknown row {min(unknown)}; expected some of: {' '.join(by_name)}", file=sys.stderr)

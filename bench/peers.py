@@ -58,6 +58,15 @@ def gradcheck(calls: list[Call]) -> float:
     return time.perf_counter() - start
 
 
+def square_product(extent: int) -> float:
+    """The seconds that one float64 product takes on one core."""
+    torch.set_num_threads(1)
+    x, y = (torch.rand(extent, extent, dtype=torch.float64) for _ in range(2))
+    start = time.perf_counter()
+    torch.matmul(x, y)
+    return time.perf_counter() - start
+
+
 def value_and_magnitude(call: Call) -> float:
     """The best of a few tries at a contraction and the sum of its terms' magnitudes."""
     threads = torch.get_num_threads()

@@ -73,8 +73,9 @@ struct NarrowStorage {
 };
 
 /// Weights in rows of `keys`, as they enter a product. A kernel may round them before or after it
-/// normalises them, and may normalise by the total of the rounded ones.
-Row as_weights(Row weights, int64_t keys) {
+/// normalises them, and may normalise by the total of the rounded ones. If there are many and they
+/// are random, what that total has in common with each weight cancels, and the rest evens out.
+Row as_weights(Row weights, int64_t keys, bool are_random = false) {
   const NarrowStorage storage;
   for (auto first = weights.begin(); storage.relative > 0 && first != weights.end();
        first += keys) {
@@ -82,7 +83,8 @@ Row as_weights(Row weights, int64_t keys) {
     const double largest = std::min(std::ranges::max(row, {}, &Ball::reach).reach(), 1.0);
     double of_total = 0;
     for (const Ball p : row) of_total += p.is_finite() ? storage.loss(p, largest) : 0;
-    of_total = std::min(of_total, 0.5);
+    of_total =
+        std::clamp(of_total - (are_random && keys >= kManyKeys ? storage.relative : 0), 0.0, 0.5);
     for (Ball& p : row) {
       if (p.is_finite()) p.radius += (storage.loss(p) + of_total * p.reach()) / (1 - of_total);
     }
@@ -146,7 +148,8 @@ class Attention {
                               : IndexMap{}) {}
 
   void write_output(Answer& answer) const {
-    Row p = as_weights(weights(&Exponentials::softmax), blocks_.keys);
+    Row p = as_weights(weights(&Exponentials::softmax), blocks_.keys,
+                       has_shuffled_keys() && call_.random.has_input(kV));
     const bool has_vanished = drop_vanishing(p);
     const bool is_random = call_.random.has_input(kV) && blocks_.keys >= kFewestRandomTerms;
     Row typical;
@@ -272,6 +275,11 @@ class Attention {
     return any;
   }
 
+  /// Every order of a query's scores was as likely as the one that they have.
+  [[nodiscard]] bool has_shuffled_keys() const {
+    return call_.random.has_input(kK) && mask_.empty() && !call_.attributes.flag("causal");
+  }
+
   /// What the mask adds to a pair's score.
   [[nodiscard]] Ball bias(int64_t pair) const {
     if (mask_.empty()) return 0;
@@ -314,12 +322,10 @@ class Attention {
   }
 
   [[nodiscard]] Row weights(Ball (Exponentials::*softmax)(size_t) const) const {
-    const bool is_shuffled =
-        call_.random.has_input(kK) && mask_.empty() && !call_.attributes.flag("causal");
     Row all = blocks_.dots(q_, k_, width_);
     for (int64_t first = 0; first < std::ssize(all); first += blocks_.keys) {
       const Row scores = this->scores(all, first);
-      const Exponentials exponentials(scores, is_shuffled);
+      const Exponentials exponentials(scores, has_shuffled_keys());
       const bool is_clean = std::ranges::none_of(
           scores, [](Ball x) { return x.is_unconstrained() || !(x.value < kInfinity); });
       for (size_t key = 0; key < scores.size(); ++key) {

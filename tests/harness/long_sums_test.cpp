@@ -81,16 +81,16 @@ TEST_P(LongSums, ASoftmaxOverAVocabularyIsCaughtWithOnePercent) {
 
 TEST_P(LongSums, AttentionOverManyKeysIsCaughtWithTwoPercentOrALostTile) {
   const PreparedCase attention =
-      prepared("attention", "forward/q=1x4x1x64/k=1x1x32768x64/v=1x1x32768x64");
+      prepared("attention", "forward/q=1x4x1x128/k=1x1x32768x128/v=1x1x32768x128");
+  target.leniency.assumed = Relaxations().with(Relaxation::narrow_probabilities);
   scale_by(1.02);
   EXPECT_EQ(verdict_on(attention), Verdict::fail);
-  target.leniency.assumed = Relaxations().with(Relaxation::narrow_probabilities);
   target.spoil_results = [&](const CallCase&, const PreparedCall& call,
                              std::vector<Tensor>& results) {
     Call shorter = call.call;
     for (const size_t input : {1, 2}) {
       Tensor& tensor = *shorter.inputs[input];
-      tensor.shape[2] -= 64;
+      tensor.shape[2] -= 32;
       tensor.reals.resize(tensor.count());
     }
     results[0] = answer_for(attention.test.subject, shorter, {}, {}).results[0];

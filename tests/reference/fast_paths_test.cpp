@@ -168,7 +168,11 @@ TEST_P(ContractionPaths, MatrixProductsEqualTheirSumsTermByTerm) {
       for (int64_t k = 0; k < depth; ++k)
         sum.add_product(x.reals[row * depth + k],
                         y.reals[(row / rows * depth + k) * columns + i % columns]);
-      ASSERT_TRUE(is_same(product.reals[i], sum.total())) << "trial " << trial << ", element " << i;
+      // Magnitudes are rounded up, so that their products are exact.
+      ASSERT_EQ(product.reals[i].value, sum.total().value)
+          << "trial " << trial << ", element " << i;
+      ASSERT_GE(product.reals[i].radius, sum.total().radius);
+      ASSERT_LE(product.reals[i].radius, sum.total().radius * (1 + 1e-7));
     }
   }
 }

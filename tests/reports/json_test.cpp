@@ -50,7 +50,8 @@ TEST(ReportJson, GivesEachCellALine) {
           R"("ordinary":{"offered":16,"verified":15},"limits":["rank at most 2"],)"
           R"("shuts_out_ordinary_sizes":true},)"
           R"("known_shares":{"known.json /entries/1":{"cases":17,"ceiling":0.01,"exceeded":true}},)"
-          R"("declared_accuracy":[{"function":"atan","unit":"ulp","declared":40.0,"measured":31.0}]})"
+          R"("declared_accuracy":[{"function":"atan","unit":"ulp","declared":40.0,"measured":31.0}],)"
+          R"("largest":{"case":"big","elements":300,"multiply_adds":900,"error_caught":2.5e-07}})"
           "\n  ]\n}\n"));
 }
 

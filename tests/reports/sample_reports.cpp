@@ -60,6 +60,7 @@ Cell sample_cell() {
   cell.coverage = {11, 9, 12, {14, 13}, {16, 15}, {"rank at most 2"}, true};
   cell.known_shares = {{"known.json /entries/1", {17, 0.01, true}}};
   cell.declared_accuracy = {{"atan", "ulp", 40, 31}};
+  cell.largest = {"big", 900, 300, 2.5e-07};
   return cell;
 }
 

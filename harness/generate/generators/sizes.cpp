@@ -27,11 +27,11 @@ struct CostLimits {
 
 constexpr CostLimits kOrdinaryLimits{40'000, 70'000, 20'000, 300'000};
 /// For an op's first model form, and for its later ones.
-constexpr CostLimits kModelLimits{1'900'000, 1'900'000, 150'000, 3'000'000};
-constexpr CostLimits kLaterModelLimits{150'000, 1'000'000, 0, 3'000'000};
+constexpr CostLimits kModelLimits{2'200'000, 2'200'000, 150'000, 3'000'000};
+constexpr CostLimits kLaterModelLimits{400'000, 1'000'000, 0, 3'000'000};
 /// Gradients sum over most axes, so their slices can seldom repeat.
-constexpr CostLimits kModelGradientLimits{330'000, 600'000, 40'000, 1'200'000};
-constexpr CostLimits kLaterModelGradientLimits{40'000, 330'000, 0, 1'200'000};
+constexpr CostLimits kModelGradientLimits{600'000, 600'000, 80'000, 1'200'000};
+constexpr CostLimits kLaterModelGradientLimits{100'000, 330'000, 0, 1'200'000};
 constexpr int64_t kDeepFactor = 8;
 constexpr int64_t kNegligibleCost = 4'000;
 
