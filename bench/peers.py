@@ -60,11 +60,14 @@ def gradcheck(calls: list[Call]) -> float:
 
 def square_product(extent: int) -> float:
     """The seconds that one float64 product takes on one core."""
+    threads = torch.get_num_threads()
     torch.set_num_threads(1)
     x, y = (torch.rand(extent, extent, dtype=torch.float64) for _ in range(2))
     start = time.perf_counter()
     torch.matmul(x, y)
-    return time.perf_counter() - start
+    seconds = time.perf_counter() - start
+    torch.set_num_threads(threads)
+    return seconds
 
 
 def value_and_magnitude(call: Call) -> float:

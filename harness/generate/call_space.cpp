@@ -11,7 +11,7 @@ constexpr std::array<int64_t, 5> kSizeClasses{1, 2, 16, 64, 512};
 enum class Residue { multiple_of_128, multiple_of_16, multiple_of_8, off_by_one, other };
 
 /// Of each size class, the extents with each residue that it can have.
-const Shape kExtents{1, 3, 8, 17, 24, 32, 48, 127, 128, 129, 136, 160, 512, 513, 520, 544};
+const Shape kExtents{1, 3, 8, 17, 24, 32, 48, 64, 127, 128, 129, 136, 160, 512, 513, 520, 544};
 
 /// An attribute with more values than this takes part in pairs only.
 constexpr size_t kMostValuesInTriples = 6;

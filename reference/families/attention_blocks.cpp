@@ -35,11 +35,11 @@ Row AttentionBlocks::dots(const Row& of_queries, const Row& of_keys, int64_t wid
 }
 
 Row AttentionBlocks::mixed(Over over, const Row& weights, const Row& rows, int64_t width,
-                           Deviations deviations, Row* typical) const {
+                           Deviations deviations, Typical* typical) const {
   const auto [targets, sources] =
       over == Over::keys ? std::array{queries, keys} : std::array{keys, queries};
   Row result(count * targets * width);
-  if (typical != nullptr) typical->resize(result.size());
+  if (typical != nullptr) typical->sums.resize(result.size());
   for (int64_t block = 0; block < count; ++block) {
     const Lines by_query{weights.data() + block * queries * keys, queries, keys};
     const Lines mixed_rows{rows.data() + block * sources * width, sources, width};
@@ -51,7 +51,7 @@ Row AttentionBlocks::mixed(Over over, const Row& weights, const Row& rows, int64
                         const int64_t position = first + target * width + j;
                         result[position] = sum.total_within(deviations);
                         if (typical != nullptr)
-                          (*typical)[position] = sum.total_within(kTypicalOfRandomSigns);
+                          typical->sums[position] = sum.total_within(typical->deviations);
                       });
   }
   return result;

@@ -28,10 +28,16 @@ struct AttentionBlocks {
 
   enum class Over { keys, queries };
 
+  /// Sums as bounded with other deviations.
+  struct Typical {
+    Deviations deviations;
+    Row sums;
+  };
+
   /// For each query, the sum of the keys' rows by the weights of its pairs; or the other way round.
-  /// If `typical` is given, it gets the same sums as bounded with kTypicalOfRandomSigns.
+  /// If `typical` is given, it gets the same sums.
   [[nodiscard]] Row mixed(Over over, const Row& weights, const Row& rows, int64_t width,
-                          Deviations deviations, Row* typical = nullptr) const;
+                          Deviations deviations, Typical* typical = nullptr) const;
 
   [[nodiscard]] IndependentParts parts(const Call& call, size_t input) const;
   [[nodiscard]] std::vector<SliceAxis> slice_axes(const Call& call) const;

@@ -173,7 +173,8 @@ class Sum<Ball> {
   const bool is_random = deviations.count < kInfinity && terms_ >= kFewestRandomTerms;
   const double partial = is_random ? peak(magnitude_, squares_, deviations) : magnitude_;
   double radius = is_random ? peak(radius_, squared_radii_, deviations) : radius_;
-  radius += terms * (2 * sum.relative * partial + sum.underflow);
+  radius += terms *
+            (2 * sum.relative * partial * (is_random ? deviations.on_average : 1) + sum.underflow);
   // Narrow steps round each term before it is added, and the total before it is used.
   if (step.relative > sum.relative) radius += 2 * step.relative * partial + terms * step.underflow;
   if (radius > magnitude_) [[unlikely]]

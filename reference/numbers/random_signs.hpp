@@ -11,6 +11,8 @@ namespace opconform {
 /// How far the partial sums of a sum can stray, as a multiple of the root of its sum of squares.
 struct Deviations {
   double count;
+  /// The share of that which a partial sum reaches on average.
+  double on_average = 1;
 };
 
 /// Nothing is known of the signs.
@@ -20,6 +22,9 @@ inline constexpr Deviations kAnySigns{kInfinity};
 inline constexpr Deviations kRandomSigns{9.6};
 /// The root mean square over many sums.
 inline constexpr Deviations kTypicalOfRandomSigns{1};
+/// The same, if any order of the terms is as likely: a share s of them has s of the squares, and
+/// the mean of the root of s is 2/3.
+inline constexpr Deviations kTypicalOfShuffledTerms{1, 0.67};
 
 /// Fewer terms gain nothing, since their magnitudes add up to less than kRandomSigns allows.
 inline constexpr int64_t kFewestRandomTerms = 93;

@@ -152,7 +152,7 @@ class Attention {
                        has_shuffled_keys() && call_.random.has_input(kV));
     const bool has_vanished = drop_vanishing(p);
     const bool is_random = call_.random.has_input(kV) && blocks_.keys >= kFewestRandomTerms;
-    Row typical;
+    Blocks::Typical typical{has_shuffled_keys() ? kTypicalOfShuffledTerms : kTypicalOfRandomSigns};
     Row& y = answer.results[0].reals =
         blocks_.mixed(Blocks::Over::keys, p, v_, value_width_, deviations_if(is_random),
                       is_random ? &typical : nullptr);
@@ -164,7 +164,7 @@ class Attention {
     // The queries of a block may all look at the same keys, and then share their errors.
     if (is_random)
       check_aggregate_error(answer, 0, blocks_.count * value_width_,
-                            [&](int64_t i) { return typical[i]; });
+                            [&](int64_t i) { return typical.sums[i]; });
   }
 
   /// Each output is a mean of a column of v.

@@ -219,7 +219,7 @@ void add_all_forms(Generation& generation, int64_t factor) {
     SizeCases& cases = for_models.emplace_back(generation, form, limits.times(factor));
     cases.cover_sizes();
     if (is_first) cases.cover_layouts_and_values();
-    if (is_first) cases.cover_model_operands();
+    cases.cover_model_operands();
     if (const auto call = is_first || has_model_forms ? cases.largest(0) : std::nullopt)
       generation.add(*call);
   }

@@ -169,7 +169,7 @@ Workload transformer_workload(const TransformerModel& model, bool is_training, R
            {"out", out}},
           {{"causal", is_decoder && !is_decoding && !is_cross ? "true" : "false"},
            // Heads that are split from one projection leave gaps between their rows.
-           {"split", key.with("split").below(2) == 0 ? "stepped" : "dense"}}};
+           {"split", key.with("split").below(2) == 0 ? "padded256" : "dense"}}};
 }
 
 Workload convolution_workload(const ConvolutionLayer& layer, bool is_training, RandomKey key) {
