@@ -226,13 +226,27 @@ void add_all_forms(Generation& generation, int64_t factor) {
   add_model_extents(for_models, generation);
 }
 
+/// Models seldom compute in float64, int32 or int64, so those get only the cheaper combinations.
+void add_few_sizes(Generation& generation) {
+  const Spec& spec = generation.spec();
+  if (bytes_of(generation.subject.dtype) < 4 || spec.op->elementwise || spec.op->moves_data) return;
+  CostLimits limits = kOrdinaryLimits;
+  limits.triple = kNegligibleCost;
+  SizeCases cases(generation,
+                  spec.models.forms.empty() ? spec.forms.front() : spec.models.forms.front(),
+                  limits);
+  cases.cover_sizes();
+  if (const auto call = cases.largest(0)) generation.add(*call);
+}
+
 }  // namespace
 
 void generate_sizes(Generation& generation) {
   const bool is_deep = generation.tier == Tier::deep;
   const bool is_for_models = is_model_dtype(generation.subject);
-  if (generation.tier == Tier::smoke || !(is_for_models || is_deep)) return;
-  add_all_forms(generation, 1);
+  if (generation.tier == Tier::smoke) return;
+  if (is_for_models || is_deep) add_all_forms(generation, 1);
+  if (!is_for_models) add_few_sizes(generation);
   if (is_deep && is_for_models) add_all_forms(generation, kDeepFactor);
   // No model lets a long sum of bytes wrap.
   for (std::vector<CallCase>& calls : generation.made) {

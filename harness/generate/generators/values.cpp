@@ -71,6 +71,13 @@ void add_special_scalars(const CallCase& row, Generation& generation) {
       call.inputs[i]->values = {"spot", {0, value}};
       generation.add(call);
     }
+    // It may be applied in another way too, as a divisor is by its reciprocal.
+    for (CallCase wide : generation.calls_of_length(kMostSpecialValues * kMostSpecialValues)) {
+      wide = with_values(spec, wide, {"wide"});
+      wide.inputs[i]->shape = {};
+      wide.inputs[i]->values = {};
+      if (row.inputs.size() > 1 && is_testable(generation.subject, wide)) generation.add(wide);
+    }
   }
 }
 

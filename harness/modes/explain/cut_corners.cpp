@@ -207,11 +207,12 @@ std::optional<Hypothesis> faster_algorithm(Survey& survey) {
   return std::nullopt;
 }
 
-/// Whether the error is too small to come from a rounding to the storage type.
+/// Whether the error is too small to come from a rounding to the storage type, or from a wrong
+/// formula.
 bool is_finer_than_storage(const DeclaredFigure& figure, DType dtype) {
   const double epsilon = format_of(compute_type(dtype)).epsilon;
   const double error = figure.figure * (figure.kind == FigureKind::ulp ? epsilon : 1);
-  return compute_type(dtype) == dtype || error <= format_of(dtype).epsilon / 8;
+  return error <= (compute_type(dtype) == dtype ? 0x1p-8 : format_of(dtype).epsilon / 8);
 }
 
 std::optional<Hypothesis> inexact_arithmetic(Survey& survey) {

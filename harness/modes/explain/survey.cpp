@@ -135,6 +135,9 @@ const std::vector<Probe>& Survey::probes() {
          std::vector<Values>{{}, {"whole"}, {"rare", {0}}, {"spike", {1}}, {"constant"}})
       cases.push_back(refilled(base, values));
   }
+  // Integers that fit 32 bits, but not the significand of a float32.
+  if (failing_.subject.dtype == DType::int64)
+    cases.push_back(refilled(failing_, {"range", {0x1p24, 0x1p24 + 64}}));
   return probes_.emplace(run_all(std::move(cases), prober_));
 }
 

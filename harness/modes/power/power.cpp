@@ -121,14 +121,22 @@ class Measurement {
     outcome.by_smoke = is_caught(faulty, witness.subject, Tier::smoke, trigger);
   }
 
-  /// Runs the whole cell, as a run would, and diagnoses each finding. False if there is none.
+  /// Runs the cell's small cases, and then its large ones until one fails, and diagnoses each
+  /// finding. False if there is none.
   bool run_and_diagnose(Device& faulty, const Subject& subject, Tier tier, const JsonNode& fault,
                         NamedFaultOutcome& outcome) const {
     const DeviceTarget target(faulty, subject, Mode::eager);
     Tally tally(target, false);
     faulty.workers().retire();
-    run_cases({&faulty}, generate_cases(subject, tier), seed_,
-              [&](const CaseRun& run) { tally.add(run); });
+    std::vector<Case> cases = generate_cases(subject, tier);
+    const auto large = std::ranges::stable_partition(cases, [](const Case& test) {
+      return test.invalid || bulk_cost_of(*test.subject.spec, test.calls.front()) <= kCostOfLarge;
+    });
+    std::ranges::stable_sort(large, {}, &Case::elements);
+    const auto add = [&](const CaseRun& run) { tally.add(run); };
+    run_cases({&faulty}, {cases.begin(), large.begin()}, seed_, add);
+    run_cases({&faulty}, {large.begin(), large.end()}, seed_, add,
+              [&] { return tally.counts().failures() == 0; });
     Report report;
     tally.results().write_to(report);
     std::erase_if(report.findings,
