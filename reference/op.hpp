@@ -31,6 +31,8 @@ struct SliceAxis {
   /// The axis in each input that has it. Its extent is a multiple of `slices`.
   std::vector<std::optional<size_t>> of_inputs;
   size_t of_output = 0;
+  /// Bounds are sharper if at least so many slices differ.
+  int64_t best_kept_distinct = 0;
 };
 
 /// What backward knows beyond the forward call.

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "harness/data/case_limits.hpp"
 #include "harness/data/inputs.hpp"
-#include "harness/data/memory_limit.hpp"
 #include "harness/data/poison.hpp"
 #include "reference/admission.hpp"
 #include "reference/evaluate.hpp"

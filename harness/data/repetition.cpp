@@ -119,10 +119,14 @@ std::optional<DistinctSlices> distinct_slices_of(const Case& test) {
   }
   for (const Stage& stage : kStages) {
     while (!distinct.axes.empty() && bulk_cost_of(spec, distinct.call) > stage.cost) {
-      auto& [axis, slices] =
-          *std::ranges::max_element(distinct.axes, {}, [](const auto& one) { return one.second; });
-      if (slices <= stage.slices) break;
-      slices = std::max(slices / 2, stage.slices);
+      const auto fewest = [&](const SliceAxis& axis) {
+        return std::max(stage.slices, &stage == &kStages.back() ? 0 : axis.best_kept_distinct);
+      };
+      auto& [axis, slices] = *std::ranges::max_element(distinct.axes, {}, [&](const auto& one) {
+        return one.second > fewest(one.first) ? one.second : 0;
+      });
+      if (slices <= fewest(axis)) break;
+      slices = std::max(slices / 2, fewest(axis));
       set_slices(large, axis, slices, distinct.call);
     }
   }

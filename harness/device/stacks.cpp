@@ -1,6 +1,6 @@
 #include "harness/device/stacks.hpp"
 
-#include "harness/data/memory_limit.hpp"
+#include "harness/files/memory.hpp"
 
 namespace opconform {
 namespace {

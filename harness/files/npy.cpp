@@ -5,6 +5,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "harness/files/memory.hpp"
 #include "harness/spec/names.hpp"
 #include "text/input_error.hpp"
 #include "text/strings.hpp"
@@ -134,6 +135,9 @@ StoredTensor parse_npy(std::istream& in, std::optional<DType> raw_dtype,
       header_shape(header)};
   check_shape_limits(type.shape, kMaxElementsOfLarge);
   const int64_t width = bytes_of(type.dtype);
+  // A buffer that grows holds its bytes up to three times for a moment.
+  if (const auto reason = lacks_memory(3 * static_cast<double>(element_count(type.shape) * width)))
+    throw InputError("is too large: " + *reason);
   Bytes data = next_bytes<Bytes>(in, element_count(type.shape) * width);
   if (const bool is_cut = !in; is_cut || in.peek() != EOF) {
     throw InputError(fmt::format("{}{} bytes of data do not make a {} array of shape {}",

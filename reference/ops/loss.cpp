@@ -105,7 +105,9 @@ Ball logistic_loss(Ball x, Ball target) {
 }
 
 std::array<Ball, 2> logistic_loss_gradients(Ball x, Ball target, Ball g) {
-  return {(sigmoid(x) - target) * g, -x * g};
+  const Ball p = sigmoid(x);
+  // PyTorch's formula keeps its digits where the sigmoid rounds to 1.
+  return {hull(p - target, (1 - target) * p - target * sigmoid(-x)) * g, -x * g};
 }
 
 /// The rows of logits, and the distribution over the classes that each is held to.

@@ -77,8 +77,8 @@ TEST_F(Explain, AFindingHasItsShrunkCaseAndAReplayThatFails) {
       opconform("run --device faulty:fault=mean_missing_sync --dtype float32 --direction forward"),
       1);
   const Json finding = report()["findings"].at(0);
-  EXPECT_THAT(finding.value("case", ""), ContainsRegex("/x=(1024|2x512)$"));
-  EXPECT_THAT(finding.value("diagnosis", ""), ContainsRegex("fails from (1,024|512) on"));
+  EXPECT_THAT(finding.value("case", ""), ContainsRegex("/x=(1024|2x512|32x32)$"));
+  EXPECT_THAT(finding.value("diagnosis", ""), ContainsRegex("fails from (1,024|512|32) on"));
   EXPECT_EQ(shell("cd / && " + finding.value("replay", "")), 1) << output;
 }
 

@@ -152,5 +152,5 @@ def test_stored_weights_are_no_narrow_factors(diagnose, dtype):
     diagnosis = diagnose(
         f"claim('attention', '{dtype}')(attention_with_stored_weights)", "attention"
     )
-    assert diagnosis.startswith(f"no worse than intermediates in {dtype}")
+    assert "the relaxation narrow_probabilities would cover it" in diagnosis
     assert "inputs" not in diagnosis

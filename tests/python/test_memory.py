@@ -18,4 +18,4 @@ def test_a_huge_case_is_skipped_with_its_reason(tmp_path):
     run = call(*words, out=tmp_path, preexec_fn=cap)
     (case,) = run.cases
     assert (run.status, case["verdict"]) == (3, "skipped")
-    assert case["message"] == "it needs 16 GiB of memory, and this run may use 4"
+    assert case["message"] == "it needs 16.0 GiB of memory, and this run may use 4.0"

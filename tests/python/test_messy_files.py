@@ -162,9 +162,9 @@ def npy_header(shape):
 @pytest.mark.parametrize(
     ("start", "size", "cause"),
     [
-        (npy_header((2**26 + 1,)), 2**26, "above the limit of 67108864 elements"),
-        (npy_header((2**40, 2**40)), 0, "above the limit of 67108864 elements"),
-        (npy_header((2**62, 2**62, 0)), 0, "above the limit of 67108864 elements"),
+        (npy_header((2**35,)), 2**30, "is too large: it needs 96.0 GiB of memory"),
+        (npy_header((2**40, 2**40)), 0, "above the limit of 68719476736 elements"),
+        (npy_header((2**62, 2**62, 0)), 0, "above the limit of 68719476736 elements"),
         (npy_header((1,) * 9), 1, "rank 9 is above the limit of 8"),
         (npy_header((2**26,)), 3, "3 bytes of data do not make"),
         (npy_header((3,)), 2**30, "more than 3 bytes of data do not make"),
@@ -191,7 +191,7 @@ def test_scalar_and_empty_arrays_keep_their_shape(shape, order):
     np.testing.assert_array_equal(np.load("out/0.npy"), np.full(shape, 2, "f4"), strict=True)
 
 
-@pytest.mark.parametrize("number", [10**9, 2**63 - 1])
+@pytest.mark.parametrize("number", [10**11, 2**63 - 1])
 @pytest.mark.parametrize(
     ("op", "attributes"), [("tile", ["repeats"]), ("pad", ["before", "after"])]
 )
@@ -203,7 +203,13 @@ def test_an_attribute_cannot_ask_for_an_enormous_output(op, attributes, number):
         refusal("eval", op, "--input", "x.npy", *words, "--out", "out"),
         refusal("explain", "/".join([op, "float32/forward/x=3", *given]), "--device", "template"),
     ]
-    assert all("above the limit" in cause for cause in causes) or number > 10**9
+    assert all("above the limit" in cause for cause in causes) or number > 10**11
+
+
+def test_an_output_beyond_the_memory_is_refused():
+    np.save("x.npy", np.ones(3, "f4"))
+    words = ["eval", "tile", "--input", "x.npy", "--attr", f"repeats={10**10}", "--out", "out"]
+    assert "GiB of memory" in refusal(*words)
 
 
 TILE = {"name": "mine", "reference": "tile", "attributes": [{"name": "repeats", "type": "ints"}]}

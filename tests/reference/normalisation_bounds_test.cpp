@@ -174,6 +174,18 @@ TEST(LossBounds, RefuseTheLogarithmOfASigmoid) {
   EXPECT_FALSE(is_output(tabulate(x.size(), naive), "binary_cross_entropy_with_logits", each));
 }
 
+TEST(LossBounds, HoldAGradientFromBothSigmoids) {
+  const Floats x = random_floats(50'000, -4, 4, 0);
+  const Floats target = random_floats(x.size(), 0, 1, 1);
+  const Call total = call({floats(x), floats(target)}, {{"reduction", std::string("sum")}});
+  const auto sigmoid = [](float z) { return 1 / (1 + std::exp(-z)); };
+  const auto slope = [&](size_t i) {
+    return ((1 - target[i]) * sigmoid(x[i]) - target[i] * sigmoid(-x[i])) * -0.53F;
+  };
+  EXPECT_TRUE(
+      is_gradient(tabulate(x.size(), slope), "binary_cross_entropy_with_logits", total, {-0.53F}));
+}
+
 TEST(LossBounds, ShowOneDroppedTermInALongSumOfWholeErrors) {
   const Call total = call({floats(Floats(100'000, 3)), floats(Floats(100'000, 2))},
                           {{"reduction", std::string("sum")}});

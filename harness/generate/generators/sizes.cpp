@@ -79,6 +79,7 @@ class SizeCases {
       design.in_pairs = one_kind.main_traits() | kind;
       design.leading_pairs = kind;
       add_cover(one_kind, design);
+      for (const int64_t tail : {0, 5}) add_with_tiles(one_kind, tail);
     }
   }
 
@@ -149,6 +150,24 @@ class SizeCases {
 
   void add_cover(const CallSpace& space, const Design& design) {
     for (const Levels& levels : cover(design)) generation_.add(*space.call(levels));
+  }
+
+  /// Each variation alone, in a call whose free extents are all whole tiles and this tail.
+  void add_with_tiles(const CallSpace& varied, int64_t tail) {
+    Levels levels(varied.factors().size());
+    for (const int64_t tile : {32, 16, 8}) {
+      Shape exact;
+      for (const CallSpace::Extent& one : varied.extents())
+        exact.push_back(one.is_fixed ? form_.extents.at(one.slot.symbol).front() : tile + tail);
+      if (cost_in(varied, levels, exact).value_or(INT64_MAX) > limits_.varied) continue;
+      for (size_t factor = space_.factors().size(); factor < levels.size(); ++factor) {
+        while (++levels[factor] < varied.factors()[factor].size()) {
+          if (const auto call = varied.call(levels, exact)) generation_.add(*call);
+        }
+        levels[factor] = 0;
+      }
+      return;
+    }
   }
 
   /// Raises the free extents in turn, the last first, and leaves a third of them off the rung.

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "harness/data/memory_limit.hpp"
+#include "harness/data/case_limits.hpp"
 #include "harness/files/npy.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/output_limits.hpp"
@@ -87,18 +87,6 @@ void check_stated_dtypes(const Spec& spec, const Call& call, const std::vector<D
   }
 }
 
-void check_memory_for(const std::vector<std::string>& files) {
-  // A buffer that grows holds its bytes twice for a moment.
-  double bytes = 0;
-  for (const std::string& file : files) {
-    std::error_code is_no_file;
-    const uintmax_t size = std::filesystem::file_size(file, is_no_file);
-    bytes += is_no_file ? 0 : 3 * static_cast<double>(size);
-  }
-  if (const auto reason = lacks_memory(bytes))
-    throw InputError("this call is too large: " + *reason);
-}
-
 StoredCall call_from_files(const Spec& spec, const CallFiles& given) {
   const std::vector<std::string>& files = given.inputs;
   if (files.size() > spec.inputs.size() &&
@@ -106,7 +94,6 @@ StoredCall call_from_files(const Spec& spec, const CallFiles& given) {
     throw InputError(fmt::format("{} takes the inputs {}, but got {} files", spec.name,
                                  fmt::join(names_of(spec.inputs), ", "), files.size()));
   }
-  check_memory_for(files);
   StoredCall call{.description = {.attributes = read_attributes(spec, given.attributes)}};
   for (size_t i = 0; i < std::max(files.size(), spec.inputs.size()); ++i) {
     const bool absent = i >= files.size() || files[i] == "none";

@@ -1,11 +1,6 @@
-#include "harness/data/memory_limit.hpp"
+#include "harness/data/case_limits.hpp"
 
-#include <fmt/format.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
+#include "harness/files/memory.hpp"
 
 namespace opconform {
 namespace {
@@ -17,25 +12,6 @@ constexpr double kCopiesInTransit = 5;
 /// What the reference holds for each element that it computes with.
 constexpr double kReferenceBytes = 80;
 constexpr double kReferenceBytesOfGradients = 240;
-
-/// The least of the machine's memory and the limits that a container, a batch job or ulimit sets.
-double bytes_of_memory() {
-  double least =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0)
-    least = std::min(least, static_cast<double>(limit.rlim_cur));
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::")) continue;
-    std::string folder = "/sys/fs/cgroup";
-    for (const std::filesystem::path& step : std::filesystem::path(line.substr(3))) {
-      folder += "/" + step.string();
-      if (double limit = 0; std::ifstream(folder + "/memory.max") >> limit)
-        least = std::min(least, limit);
-    }
-  }
-  return least;
-}
 
 double input_bytes(const CallCase& call) {
   double bytes = 0;
@@ -52,13 +28,6 @@ double output_bytes(const Op& op, const CallCase& call) {
 }
 
 }  // namespace
-
-std::optional<std::string> lacks_memory(double bytes) {
-  const double needed = bytes / (1 << 30);
-  static const double present = bytes_of_memory() / (1 << 30);
-  if (needed <= present) return std::nullopt;
-  return fmt::format("it needs {:.0f} GiB of memory, and this run may use {:.0f}", needed, present);
-}
 
 std::optional<std::string> exceeds_limits(const Case& test, std::span<const CallCase> computed) {
   const Spec& spec = *test.subject.spec;
