@@ -122,6 +122,9 @@ struct ModelUse {
   std::vector<TraitsByInput> values;
   /// The large extents at which each of those is tried too.
   std::map<std::string, Shape> values_at;
+  /// For the deep tier: the extents of one call of the first form, which no limit on cost holds
+  /// back.
+  std::map<std::string, Shape> deep;
   /// The layouts and mixed dtypes that models pass.
   std::vector<TraitsByInput> operands;
 };

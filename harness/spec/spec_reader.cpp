@@ -114,7 +114,7 @@ std::map<std::string, Shape> read_model_extents(const JsonNode& node,
 }
 
 void read_model_use(const JsonNode& node, Spec& spec) {
-  node.allow_keys({"shapes", "extents", "values", "values_at", "operands"});
+  node.allow_keys({"shapes", "extents", "values", "values_at", "operands", "deep"});
   ModelUse& models = spec.models;
   for (const JsonNode& form : node.items_of("shapes"))
     check_runs(models.forms.emplace_back(read_form(spec, form)), form);
@@ -125,6 +125,8 @@ void read_model_use(const JsonNode& node, Spec& spec) {
     models.extents = read_model_extents(*extents, forms);
   if (const auto extents = node.find("values_at"))
     models.values_at = read_model_extents(*extents, forms);
+  if (const auto extents = node.find("deep"))
+    models.deep = read_model_extents(*extents, {forms.front()});
 }
 
 const Op* read_reference(const SpecSource& source) {

@@ -86,12 +86,14 @@ INSTANTIATE_TEST_SUITE_P(
         Search{"lost_nan", "--op atan", "special_value", "nan|special|sprinkled"},
         Search{"zero_sign", "--op atan", "special_value", "/forward/"},
         Search{"overread", "--op atan --tier smoke", "special_value", "/forward/"},
-        Search{"ignores_strides", "--op atan", "value", "stepped|permuted|channels_last"},
+        Search{"ignores_strides", "--op atan", "value", "stepped|permuted|channels_last|padded"},
         Search{"jitter", "--op atan", "nondeterministic", "/again"},
         Search{"folds_constants", "--op atan --mode graph", "value", "/forward/"},
         Search{"compiled_shape", "--op atan --mode graph --tier smoke", "shape", "/forward/"},
-        Search{"max_from_zero", "--op softmax", "special_value", ":sunken|:wide|:hard"},
-        Search{"max_of_one_block", "--op softmax", "special_value", "[0-9]{4}.*:(spike|wide|hard)"},
+        Search{"max_from_zero", "--op softmax", "special_value",
+               ":sunken|:wide|:hard|:rare|:band|:leading"},
+        Search{"max_of_one_block", "--op softmax", "special_value",
+               "[0-9]{4}.*:(spike|wide|hard|leading|band|rare)"},
         Search{"accepts_invalid", "--op squeeze --tier smoke", "accepted_invalid", "/invalid/"}),
     [](const auto& info) { return info.param.bug; });
 

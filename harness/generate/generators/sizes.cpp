@@ -132,6 +132,16 @@ class SizeCases {
     return std::nullopt;
   }
 
+  /// The call with these extents, and the first choice of everything else.
+  [[nodiscard]] std::optional<CallCase> exactly(const std::map<std::string, Shape>& given) const {
+    Shape exact;
+    for (const CallSpace::Extent& one : space_.extents()) {
+      const auto found = given.find(one.slot.symbol);
+      exact.push_back(found == given.end() ? one.values.front() : found->second.front());
+    }
+    return space_.call(Levels(space_.factors().size()), exact);
+  }
+
  private:
   [[nodiscard]] std::optional<int64_t> cost_in(const CallSpace& space, const Levels& levels,
                                                const Shape& exact = {}) const {
@@ -243,6 +253,9 @@ void add_all_forms(Generation& generation, int64_t factor) {
       generation.add(*call);
   }
   add_model_extents(for_models, generation);
+  // The reference could not afford the gradients of such a call.
+  if (factor == 1 || generation.is_backward() || spec.models.deep.empty()) return;
+  if (const auto call = for_models.front().exactly(spec.models.deep)) generation.add(*call);
 }
 
 /// Models seldom compute in float64, int32 or int64, so those get only the cheaper combinations.
