@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/spec/output_limits.hpp"
+
 namespace opconform {
 namespace {
 
@@ -34,6 +36,14 @@ Instance instance_of(const Subject& subject, const Form& form) {
   return Instance::with_runs_of(form.symbols().size() == 1 ? 2 : 1, subject, form);
 }
 
+size_t count_options(const Instance& instance, const AttributeSpec& attribute) {
+  try {
+    return std::min(instance.options(attribute).size(), kMostValues);
+  } catch (const InvalidCall&) {
+    return 0;  // The form's arithmetic has no value for these extents.
+  }
+}
+
 }  // namespace
 
 CallSpace::CallSpace(const Subject& subject, const Form& form)
@@ -42,7 +52,7 @@ CallSpace::CallSpace(const Subject& subject, const Form& form)
   for (const auto& [symbol, values] : form.extents) add_extent({symbol, 0}, values, true);
   const Spec& spec = *subject.spec;
   for (const AttributeSpec& attribute : spec.attributes) {
-    const size_t count = std::min(instance_.options(attribute).size(), kMostValues);
+    const size_t count = count_options(instance_, attribute);
     if (count > 1)
       attribute_factors_[attribute.name] =
           add_plain_factor(count, count > kMostValuesInTriples ? detailed_traits_ : main_traits_);
@@ -72,6 +82,7 @@ size_t CallSpace::add_plain_factor(size_t levels, TraitSet& kind) {
 }
 
 void CallSpace::add_extent(const Instance::Slot& slot, Shape values, bool is_fixed) {
+  const int64_t usual = values.front();
   std::ranges::sort(values);
   std::map<size_t, TraitSet> classes;
   std::map<Residue, TraitSet> residues;
@@ -92,7 +103,7 @@ void CallSpace::add_extent(const Instance::Slot& slot, Shape values, bool is_fix
     detailed_traits_ |= exact;
     level.traits |= exact;
   }
-  extents_.push_back({slot, factors_.size(), std::move(values), is_fixed});
+  extents_.push_back({slot, factors_.size(), std::move(values), is_fixed, usual});
   factors_.push_back(std::move(factor));
 }
 
@@ -142,7 +153,11 @@ CallCase CallSpace::unchecked_call(const Levels& levels, const Shape& exact) con
 std::optional<CallCase> CallSpace::call(const Levels& levels, const Shape& exact) const {
   try {
     CallCase call = unchecked_call(levels, exact);
+    for (const auto& input : call.inputs) {
+      if (input) check_shape_limits(input->shape);
+    }
     const OutputTypes outputs = subject_.spec->op->infer(call.signature());
+    check_output_limits(outputs);
     const bool is_empty = std::ranges::all_of(
         outputs, [](const TensorType& output) { return std::ranges::count(output.shape, 0) != 0; });
     const bool wants_any =
@@ -157,7 +172,14 @@ std::optional<CallCase> CallSpace::call(const Levels& levels, const Shape& exact
     return call;
   } catch (const InvalidCall&) {
     return std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
   }
+}
+
+std::optional<int64_t> CallSpace::cost(const Levels& levels, const Shape& exact) const {
+  const std::optional<CallCase> made = call(levels, exact);
+  return made ? std::optional(bulk_cost_of(*subject_.spec, *made)) : std::nullopt;
 }
 
 }  // namespace opconform

@@ -19,6 +19,8 @@ class CallSpace {
     Shape values;
     /// The form allows no others.
     bool is_fixed;
+    /// The first that the form lists, or else 1.
+    int64_t usual;
   };
 
   /// Changes a call's values or layouts. False if it does not apply to the call.
@@ -30,7 +32,9 @@ class CallSpace {
   [[nodiscard]] const std::vector<Factor>& factors() const { return factors_; }
   [[nodiscard]] const std::vector<Extent>& extents() const { return extents_; }
   /// The factor of each attribute that has a choice.
-  [[nodiscard]] const std::map<std::string, size_t>& attribute_factors() const { return attribute_factors_; }
+  [[nodiscard]] const std::map<std::string, size_t>& attribute_factors() const {
+    return attribute_factors_;
+  }
   /// What kernels choose their paths by: sizes, residues, most attributes, and absent inputs.
   [[nodiscard]] const TraitSet& main_traits() const { return main_traits_; }
   /// Each extent that the form fixes, and the values of attributes that have many.
@@ -39,6 +43,8 @@ class CallSpace {
   /// Empty unless the call is valid and has a result that is not empty. `exact` replaces the values
   /// of the extents, in their order.
   [[nodiscard]] std::optional<CallCase> call(const Levels& levels, const Shape& exact = {}) const;
+  /// The bulk_cost_of that call.
+  [[nodiscard]] std::optional<int64_t> cost(const Levels& levels, const Shape& exact = {}) const;
 
  private:
   /// Empty once there are no more numbers for traits.

@@ -3,6 +3,7 @@
 #include "reference/families/elementwise.hpp"
 #include "reference/families/exponentials.hpp"
 #include "reference/families/matrix_unit.hpp"
+#include "reference/families/narrow_probabilities.hpp"
 #include "reference/families/ranged.hpp"
 #include "reference/families/softmax_mean.hpp"
 #include "reference/numbers/accumulators.hpp"
@@ -47,65 +48,6 @@ Row operand(const Tensor& input, Row (*prepared)(Row)) {
   return allowing_for_subnormals(prepared(input.reals), input.reals);
 }
 
-/// What storing a weight, or its derivative, may lose under narrow_probabilities.
-struct NarrowStorage {
-  double relative = 0;
-  double underflow = 0;
-
-  NarrowStorage() {
-    const Precision& precision = current_arithmetic.precision;
-    if (!precision.relaxations.has(Relaxation::narrow_probabilities)) return;
-    const FloatFormat& format = format_of(precision.storage);
-    const double ulps = precision.relaxations.has(Relaxation::stochastic_rounding) ? 1 : 0.5;
-    relative = ulps * format.epsilon;
-    underflow = precision.relaxations.has(Relaxation::flush_subnormals) ? format.smallest_normal
-                                                                        : ulps * format.smallest();
-  }
-
-  /// The most that is lost of `x`, if it is stored divided by `scale`.
-  [[nodiscard]] double loss(Ball x, double scale = 1) const {
-    // Rounding up makes no number smaller than the least one.
-    const bool rounds_up =
-        current_arithmetic.precision.relaxations.has(Relaxation::stochastic_rounding);
-    const double tiny = underflow * scale;
-    return relative * x.reach() + (rounds_up && x.reach() > 0 ? tiny : std::min(tiny, x.reach()));
-  }
-};
-
-/// Weights in rows of `keys`, as they enter a product. A kernel may round them before or after it
-/// normalises them, and may normalise by the total of the rounded ones. If there are many and they
-/// are random, what that total has in common with each weight cancels, and the rest evens out.
-Row as_weights(Row weights, int64_t keys, bool are_random = false) {
-  const NarrowStorage storage;
-  for (auto first = weights.begin(); storage.relative > 0 && first != weights.end();
-       first += keys) {
-    const std::span row(first, first + keys);
-    const double largest = std::min(std::ranges::max(row, {}, &Ball::reach).reach(), 1.0);
-    double of_total = 0;
-    for (const Ball p : row) of_total += p.is_finite() ? storage.loss(p, largest) : 0;
-    of_total =
-        std::clamp(of_total - (are_random && keys >= kManyKeys ? storage.relative : 0), 0.0, 0.5);
-    for (Ball& p : row) {
-      if (p.is_finite()) p.radius += (storage.loss(p) + of_total * p.reach()) / (1 - of_total);
-    }
-  }
-  return as_factor(std::move(weights));
-}
-
-/// The gradients of the scores as they enter a product. A kernel may scale them first.
-Row as_score_gradients(Row gradients, Ball scale) {
-  const NarrowStorage storage;
-  if (storage.relative == 0) return prescaled(std::move(gradients));
-  const double size = std::abs(scale.value);
-  const double largest = format_of(current_arithmetic.precision.storage).largest;
-  for (Ball& x : gradients) {
-    if (!x.is_finite()) continue;
-    x.radius += storage.loss(x, size > 0 && size < 1 ? 1 / size : 1);
-    if (x.reach() * std::max(size, 1.0) > largest) x = unconstrained(x.value);
-  }
-  return prescaled(std::move(gradients));
-}
-
 /// What rounding does to a mean of `count` values by softmax weights, apart from their scores.
 struct MeanLoss {
   /// The share of itself by which a term may be off.
@@ -148,8 +90,9 @@ class Attention {
                               : IndexMap{}) {}
 
   void write_output(Answer& answer) const {
-    Row p = as_weights(weights(&Exponentials::softmax), blocks_.keys,
-                       has_shuffled_keys() && call_.random.has_input(kV));
+    Row p =
+        as_weights(weights(&Exponentials::softmax), blocks_.keys,
+                   blocks_.keys >= kManyKeys && has_shuffled_keys() && call_.random.has_input(kV));
     const bool has_vanished = drop_vanishing(p);
     const bool is_random = call_.random.has_input(kV) && blocks_.keys >= kFewestRandomTerms;
     Blocks::Typical typical{has_shuffled_keys() ? kTypicalOfShuffledTerms : kTypicalOfRandomSigns};
@@ -214,7 +157,7 @@ class Attention {
     if (call_.has(kMask) && is_float(call_.input(kMask).dtype))
       scatter_add(of_scores, mask_, results[kMask]);
 
-    of_scores = as_score_gradients(std::move(of_scores), scale_);
+    of_scores = prescaled(as_score_gradients(std::move(of_scores), scale_));
     results[kQ].reals = blocks_.mixed(Blocks::Over::keys, of_scores, k_, width_, kAnySigns);
     results[kK].reals = blocks_.mixed(Blocks::Over::queries, of_scores, q_, width_, over_queries);
     for (const size_t input : {kQ, kK}) {

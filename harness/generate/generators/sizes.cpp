@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include <utility>
 #include "harness/generate/generators.hpp"
+#include "harness/generate/largest_call.hpp"
 #include "harness/generate/variations.hpp"
 
 namespace opconform {
@@ -34,9 +34,6 @@ constexpr CostLimits kModelGradientLimits{600'000, 600'000, 80'000, 1'200'000};
 constexpr CostLimits kLaterModelGradientLimits{100'000, 330'000, 0, 1'200'000};
 constexpr int64_t kDeepFactor = 8;
 constexpr int64_t kNegligibleCost = 4'000;
-
-/// The extents through which those of the largest calls grow.
-constexpr std::array<int64_t, 11> kRungs{1, 2, 4, 16, 32, 64, 128, 256, 512, 1024, 2048};
 
 /// The dtypes that models compute in. An op that has none of them has its first.
 bool is_model_dtype(const Subject& subject) {
@@ -96,63 +93,16 @@ class SizeCases {
     add_cover(varied, design);
   }
 
-  /// A call whose extents are all as large as the limit allows, but for one symbol's if it is
-  /// given. It is the `turn`th such call, and differs from the others in attributes and residues. A
-  /// plain one has the extents that the form lists first.
-  [[nodiscard]] std::optional<CallCase> largest(size_t turn, const std::string& symbol = "",
-                                                int64_t extent = 0, bool is_plain = false) const {
-    const std::vector<CallSpace::Extent>& extents = space_.extents();
-    const auto is_given = [&](const CallSpace::Extent& one) { return one.slot.symbol == symbol; };
-    const auto given = std::find_if(extents.rbegin(), extents.rend(), is_given);
-    if (!symbol.empty() && given == extents.rend()) return std::nullopt;
-    constexpr size_t kAttempts = 24;
-    for (size_t attempt = 0; attempt < kAttempts; ++attempt) {
-      const RandomKey key = generation_.key("largest").with(turn).with(attempt);
-      Levels levels;
-      for (const Factor& factor : space_.factors())
-        levels.push_back(key.with(levels.size()).below(factor.size()));
-      // An attribute such as `causal` can leave most of a long extent unused.
-      for (const auto& [name, factor] : space_.attribute_factors())
-        levels[factor] *= symbol.empty() ? 1 : 0;
-      const bool is_modest = is_plain || 2 * attempt >= kAttempts;
-      Shape exact;
-      for (const CallSpace::Extent& one : extents) {
-        exact.push_back(!symbol.empty() && &one == &*given ? extent
-                        : !one.is_fixed                    ? kRungs[attempt % 4]
-                        : is_modest ? form_.extents.at(one.slot.symbol).front()
-                                    : one.values[levels[one.factor]]);
-      }
-      // An extent that is given must fit, even if it alone costs more.
-      const std::optional<int64_t> least = cost_in(space_, levels, exact);
-      if (!least || *least > (is_modest ? 3 : 1) * limits_.largest) continue;
-      grow(levels, symbol.empty() ? nullptr : &*given, std::max(limits_.largest, *least * 5 / 4),
-           key, exact);
-      return space_.call(levels, exact);
-    }
-    return std::nullopt;
-  }
+  [[nodiscard]] const CallSpace& space() const { return space_; }
 
-  /// The call with these extents, and the first choice of everything else.
-  [[nodiscard]] std::optional<CallCase> exactly(const std::map<std::string, Shape>& given) const {
-    Shape exact;
-    for (const CallSpace::Extent& one : space_.extents()) {
-      const auto found = given.find(one.slot.symbol);
-      exact.push_back(found == given.end() ? one.values.front() : found->second.front());
-    }
-    return space_.call(Levels(space_.factors().size()), exact);
+  [[nodiscard]] std::optional<CallCase> largest(size_t turn, const GivenExtent& given = {}) const {
+    return largest_call(space_, limits_.largest, generation_.key("largest").with(turn), given);
   }
 
  private:
-  [[nodiscard]] std::optional<int64_t> cost_in(const CallSpace& space, const Levels& levels,
-                                               const Shape& exact = {}) const {
-    const std::optional<CallCase> call = space.call(levels, exact);
-    return call ? std::optional(bulk_cost_of(spec_, *call)) : std::nullopt;
-  }
-
-  [[nodiscard]] Design design_of(const CallSpace& space, int64_t most_for_triple,
-                                 int64_t most_for_pair) const {
+  static Design design_of(const CallSpace& space, int64_t most_for_triple, int64_t most_for_pair) {
     return {.factors = space.factors(),
-            .cost = [this, &space](const Levels& levels) { return cost_in(space, levels); },
+            .cost = [&space](const Levels& levels) { return space.cost(levels); },
             .most_for_triple = most_for_triple,
             .most_for_pair = most_for_pair,
             .negligible_cost = kNegligibleCost};
@@ -168,8 +118,8 @@ class SizeCases {
     for (const int64_t tile : {32, 16, 8}) {
       Shape exact;
       for (const CallSpace::Extent& one : varied.extents())
-        exact.push_back(one.is_fixed ? form_.extents.at(one.slot.symbol).front() : tile + tail);
-      if (cost_in(varied, levels, exact).value_or(INT64_MAX) > limits_.varied) continue;
+        exact.push_back(one.is_fixed ? one.usual : tile + tail);
+      if (varied.cost(levels, exact).value_or(INT64_MAX) > limits_.varied) continue;
       for (size_t factor = space_.factors().size(); factor < levels.size(); ++factor) {
         while (++levels[factor] < varied.factors()[factor].size()) {
           if (const auto call = varied.call(levels, exact)) generation_.add(*call);
@@ -177,21 +127,6 @@ class SizeCases {
         levels[factor] = 0;
       }
       return;
-    }
-  }
-
-  /// Raises the free extents in turn, the last first, and leaves a third of them off the rung.
-  void grow(const Levels& levels, const CallSpace::Extent* given, int64_t most_cost, RandomKey key,
-            Shape& exact) const {
-    for (const int64_t rung : kRungs) {
-      for (size_t i = exact.size(); i-- > 0;) {
-        const CallSpace::Extent& one = space_.extents()[i];
-        if (one.is_fixed || &one == given || exact[i] >= rung) continue;
-        const int64_t beyond =
-            rung >= 16 && key.with("beyond").with(i).below(3) == 0 ? key.with(i).between(1, 7) : 0;
-        const int64_t before = std::exchange(exact[i], rung + beyond);
-        if (cost_in(space_, levels, exact).value_or(INT64_MAX) > most_cost) exact[i] = before;
-      }
     }
   }
 
@@ -210,7 +145,7 @@ void add_model_extents(const std::vector<SizeCases>& forms, Generation& generati
     constexpr size_t kAttempts = 8;
     for (size_t attempt = 0; attempt < kAttempts; ++attempt, ++turn) {
       std::optional<CallCase> call =
-          forms[turn % forms.size()].largest(turn, symbol, extent, values != nullptr);
+          forms[turn % forms.size()].largest(turn, {symbol, extent, values != nullptr});
       if (!call || (values != nullptr && !with_traits(generation.subject, *values)(*call)))
         continue;
       generation.add(std::move(*call));
@@ -255,7 +190,8 @@ void add_all_forms(Generation& generation, int64_t factor) {
   add_model_extents(for_models, generation);
   // The reference could not afford the gradients of such a call.
   if (factor == 1 || generation.is_backward() || spec.models.deep.empty()) return;
-  if (const auto call = for_models.front().exactly(spec.models.deep)) generation.add(*call);
+  if (const auto call = call_with_extents(for_models.front().space(), spec.models.deep))
+    generation.add(*call);
 }
 
 /// Models seldom compute in float64, int32 or int64, so those get only the cheaper combinations.
