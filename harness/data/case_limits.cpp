@@ -40,10 +40,9 @@ std::optional<std::string> exceeds_limits(const Case& test, std::span<const Call
   for (const CallCase& call : computed) {
     const double cost =
         test.invalid ? input_bytes(call) : static_cast<double>(bulk_cost_of(spec, call));
-    const double of_products =
-        !test.invalid && spec.op->work
-            ? static_cast<double>(spec.op->work(call.signature()) / kMultiplyAddsPerBulkElement)
-            : 0;
+    // Multiply-adds take time, but no memory.
+    const int64_t products = test.invalid || !spec.op->work ? 0 : spec.op->work(call.signature());
+    const double of_products = static_cast<double>(products) / kMultiplyAddsPerBulkElement;
     bytes += (cost - of_products) * (is_backward ? kReferenceBytesOfGradients : kReferenceBytes);
     work += cost;
   }

@@ -120,7 +120,8 @@ std::optional<DistinctSlices> distinct_slices_of(const Case& test) {
   for (const Stage& stage : kStages) {
     while (!distinct.axes.empty() && bulk_cost_of(spec, distinct.call) > stage.cost) {
       const auto fewest = [&](const SliceAxis& axis) {
-        return std::max(stage.slices, &stage == &kStages.back() ? 0 : axis.best_kept_distinct);
+        return std::max(stage.slices,
+                        axis.best_kept_distinct / (&stage == &kStages.back() ? 4 : 1));
       };
       auto& [axis, slices] = *std::ranges::max_element(distinct.axes, {}, [&](const auto& one) {
         return one.second > fewest(one.first) ? one.second : 0;

@@ -22,7 +22,8 @@ class PlaceSet {
   explicit PlaceSet(const Discrepancies& found);
 
   [[nodiscard]] bool contains(Place place) const {
-    return place.result < marks_.size() && place.position < std::ssize(marks_[place.result]) && marks_[place.result][place.position] != 0;
+    return place.result < marks_.size() && place.position < std::ssize(marks_[place.result]) &&
+           marks_[place.result][place.position] != 0;
   }
 
  private:

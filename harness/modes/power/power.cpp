@@ -129,13 +129,13 @@ class Measurement {
     Tally tally(target, false);
     faulty.workers().retire();
     std::vector<Case> cases = generate_cases(subject, tier);
-    const auto large = std::ranges::stable_partition(cases, [](const Case& test) {
+    const auto large = std::stable_partition(cases.begin(), cases.end(), [](const Case& test) {
       return test.invalid || bulk_cost_of(*test.subject.spec, test.calls.front()) <= kCostOfLarge;
     });
-    std::ranges::stable_sort(large, {}, &Case::elements);
+    std::ranges::stable_sort(large, cases.end(), {}, &Case::elements);
     const auto add = [&](const CaseRun& run) { tally.add(run); };
-    run_cases({&faulty}, {cases.begin(), large.begin()}, seed_, add);
-    run_cases({&faulty}, {large.begin(), large.end()}, seed_, add,
+    run_cases({&faulty}, {cases.begin(), large}, seed_, add);
+    run_cases({&faulty}, {large, cases.end()}, seed_, add,
               [&] { return tally.counts().failures() == 0; });
     Report report;
     tally.results().write_to(report);
