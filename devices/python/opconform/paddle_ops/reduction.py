@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import paddle
 from paddle import Tensor
 
@@ -14,6 +16,20 @@ def _reduction(function: Function) -> Function:
     return lambda x, axes, keepdims: function(x, axes, keepdims)
 
 
+def _decline_if_slow(x: Tensor) -> None:
+    if x.place.is_cpu_place() and math.prod(x.shape) > 20_000:
+        raise Unsupported("on the CPU, the time grows with the square of the number of elements")
+
+
+def _extremum(function: Function) -> Function:
+    def reduce(x: Tensor, axes: Ints | None, keepdims: bool) -> Tensor:
+        if not x.stop_gradient:
+            _decline_if_slow(x)
+        return function(x, axes, keepdims)
+
+    return reduce
+
+
 def std(x: Tensor, axes: Ints | None, keepdims: bool, correction: float) -> Tensor:
     if correction not in (0, 1):
         raise Unsupported("Paddle's std is biased or unbiased, and takes no other correction")
@@ -21,6 +37,7 @@ def std(x: Tensor, axes: Ints | None, keepdims: bool, correction: float) -> Tens
 
 
 def unique(x: Tensor) -> tuple[Tensor, ...]:
+    _decline_if_slow(x)
     values, inverse, counts = paddle.unique(x, return_inverse=True, return_counts=True)
     return values, inverse.reshape(x.shape), counts
 
@@ -29,8 +46,8 @@ OPS: dict[str, Function] = {
     "sum": lambda x, axes, keepdims: paddle.sum(x, axes, x.dtype, keepdims),
     "mean": _reduction(paddle.mean),
     "prod": _reduction(paddle.prod),
-    "max": _reduction(paddle.amax),
-    "min": _reduction(paddle.amin),
+    "max": _extremum(paddle.amax),
+    "min": _extremum(paddle.amin),
     "all": _reduction(paddle.all),
     "any": _reduction(paddle.any),
     "logsumexp": _reduction(paddle.logsumexp),

@@ -10,9 +10,10 @@ from torch.nn import functional
 
 from opconform.axes import Ints, extents_from
 from opconform.claim import Function
+from opconform.errors import Unsupported
 
 _IN_FUNCTIONAL = """
-    conv1d conv2d conv3d conv_transpose2d grid_sample binary_cross_entropy_with_logits mse_loss"""
+    conv1d conv2d conv3d conv_transpose2d binary_cross_entropy_with_logits mse_loss"""
 
 
 def matmul(x: Tensor, y: Tensor, transpose_x: bool, transpose_y: bool) -> Tensor:
@@ -96,6 +97,14 @@ def rope(x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool) -> Tensor:
     return torch.stack(rotated, pair_axis).reshape(x.shape)
 
 
+def grid_sample(
+    x: Tensor, grid: Tensor, mode: str, padding_mode: str, align_corners: bool
+) -> Tensor:
+    if x.device.type == "cpu" and x.element_size() == 2 and math.prod(x.shape[2:]) > 2**15:
+        raise Unsupported("a pixel's position becomes a 16-bit integer, which leaves the tensor")
+    return functional.grid_sample(x, grid, mode, padding_mode, align_corners)
+
+
 OPS: dict[str, Function] = {
     **{name: getattr(functional, name) for name in _IN_FUNCTIONAL.split()},
     "matmul": matmul,
@@ -105,6 +114,7 @@ OPS: dict[str, Function] = {
     "avg_pool2d": _pool(functional.avg_pool2d),
     "avg_pool3d": _pool(functional.avg_pool3d),
     "adaptive_avg_pool2d": lambda x, size: functional.adaptive_avg_pool2d(x, size),
+    "grid_sample": grid_sample,
     "interpolate": interpolate,
     "softmax": lambda x, axis: torch.softmax(x, axis),
     "log_softmax": lambda x, axis: torch.log_softmax(x, axis),
