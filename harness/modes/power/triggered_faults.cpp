@@ -76,6 +76,10 @@ GenericFault draw_triggered_fault(const RunContext& context, const std::vector<S
   for (const auto& [least, values] : kWitnessAttempts) {
     Case test{.subject = subject,
               .calls = {with_values(*subject.spec, cut_down(model, trigger, least), values)}};
+    // Indices are drawn again too, since a lone target may be the ignored one.
+    for (auto& input : test.calls[0].inputs) {
+      if (input) input->values.draw = values.draw;
+    }
     test.id = case_id(test);
     if (fault.evidence != Evidence::none && cost_of(*subject.spec, test.calls[0]) > kMostRetryCost)
       break;
