@@ -36,12 +36,24 @@ Instance instance_of(const Subject& subject, const Form& form) {
   return Instance::with_runs_of(form.symbols().size() == 1 ? 2 : 1, subject, form);
 }
 
-size_t count_options(const Instance& instance, const AttributeSpec& attribute) {
+std::vector<AttributeValue> covered_options(const Instance& instance,
+                                            const AttributeSpec& attribute) {
   try {
-    return std::min(instance.options(attribute).size(), kMostValues);
+    std::vector<AttributeValue> options = instance.options(attribute);
+    options.resize(std::min(options.size(), kMostValues));
+    return options;
   } catch (const InvalidCall&) {
-    return 0;  // The form's arithmetic has no value for these extents.
+    return {};  // The form's arithmetic has no value for these extents.
   }
+}
+
+/// Models reduce along the last axis, and leave other attributes at their defaults.
+size_t usual_option(const AttributeSpec& attribute, const std::vector<AttributeValue>& options) {
+  const AttributeValue usual = attribute.type == AttributeType::axes
+                                   ? Shape{-1}
+                                   : attribute.default_value.value_or(options.front());
+  const auto found = std::ranges::find(options, usual);
+  return found == options.end() ? 0 : found - options.begin();
 }
 
 }  // namespace
@@ -52,10 +64,13 @@ CallSpace::CallSpace(const Subject& subject, const Form& form)
   for (const auto& [symbol, values] : form.extents) add_extent({symbol, 0}, values, true);
   const Spec& spec = *subject.spec;
   for (const AttributeSpec& attribute : spec.attributes) {
-    const size_t count = count_options(instance_, attribute);
-    if (count > 1)
-      attribute_factors_[attribute.name] =
-          add_plain_factor(count, count > kMostValuesInTriples ? detailed_traits_ : main_traits_);
+    const std::vector<AttributeValue> options = covered_options(instance_, attribute);
+    if (options.size() < 2) continue;
+    const size_t factor = add_plain_factor(
+        options.size(), options.size() > kMostValuesInTriples ? detailed_traits_ : main_traits_);
+    attribute_factors_[attribute.name] = factor;
+    usual_attributes_[factor] =
+        form.attributes.contains(attribute.name) ? 0 : usual_option(attribute, options);
   }
   for (const Form::Operand& operand : form.operands) {
     const InputSpec& input = spec.inputs[operand.input];

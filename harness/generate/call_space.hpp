@@ -31,9 +31,9 @@ class CallSpace {
 
   [[nodiscard]] const std::vector<Factor>& factors() const { return factors_; }
   [[nodiscard]] const std::vector<Extent>& extents() const { return extents_; }
-  /// The factor of each attribute that has a choice.
-  [[nodiscard]] const std::map<std::string, size_t>& attribute_factors() const {
-    return attribute_factors_;
+  /// For the factor of each attribute: the level of its usual value, or of the form's first choice.
+  [[nodiscard]] const std::map<size_t, size_t>& usual_attributes() const {
+    return usual_attributes_;
   }
   /// What kernels choose their paths by: sizes, residues, most attributes, and absent inputs.
   [[nodiscard]] const TraitSet& main_traits() const { return main_traits_; }
@@ -62,6 +62,7 @@ class CallSpace {
 
   std::vector<Extent> extents_;
   std::map<std::string, size_t> attribute_factors_;
+  std::map<size_t, size_t> usual_attributes_;
   std::map<size_t, size_t> input_factors_;
   std::optional<size_t> broadcast_factor_;
   std::map<size_t, std::vector<Variation>> variations_;

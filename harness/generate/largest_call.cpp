@@ -40,8 +40,8 @@ std::optional<CallCase> largest_call(const CallSpace& space, int64_t most_cost, 
     for (const Factor& factor : space.factors())
       levels.push_back(own.with(levels.size()).below(factor.size()));
     // An attribute such as `causal` can leave most of a long extent unused.
-    for (const auto& [name, factor] : space.attribute_factors()) {
-      if (held != nullptr) levels[factor] = 0;
+    for (const auto& [factor, usual] : space.usual_attributes()) {
+      if (held != nullptr) levels[factor] = usual;
     }
     const bool is_usual = given.beside_usual_extents || 2 * draw >= kDraws;
     Shape exact;

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from command_line import PROGRAM
 
-pytestmark = pytest.mark.usefixtures("without_ml_dtypes")
+pytestmark = pytest.mark.usefixtures("without_ml_dtypes", "in_tmp_path")
 
 DEVICE = Path(__file__).with_name("shipped_bugs.py")
 BUGS = [
