@@ -1,7 +1,6 @@
 #include "harness/device/request.hpp"
 
 #include <fmt/format.h>
-#include <deque>
 
 namespace opconform {
 namespace {
@@ -67,7 +66,7 @@ void stack(const Spec& spec, const CallCase& call, wire::Request& request) {
 /// Makes the request for a call's distinct slices that for the whole call. `storage` holds the data
 /// that it then borrows.
 void expand(const Subject& subject, const CallCase& description, const PreparedCall& call,
-            uint32_t layouts, wire::Request& request, std::deque<Bytes>& storage) {
+            uint32_t layouts, wire::Request& request, std::vector<Bytes>& storage) {
   const auto whole = [&](const StoredTensor& small, const Expansion& expansion, Layout layout,
                          bool is_poison) {
     wire::Operand operand = *wire_operand(small, layout, layouts);
@@ -144,7 +143,7 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
       request.cotangents.push_back(wire_operand(cotangent, description.cotangent_layout, layouts));
     for (const auto& poison : call.poison)
       request.results.push_back(wire_operand(poison, description.result_layout, layouts));
-    std::deque<Bytes> expanded;
+    std::vector<Bytes> expanded;
     if (call.repetition) expand(subject, description, call, layouts, request, expanded);
     if (description.copies > 1) stack(*subject.spec, description, request);
     for (auto& result : request.results) {

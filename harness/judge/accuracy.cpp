@@ -33,16 +33,14 @@ constexpr auto kBins = [] {
 
 size_t bin_of(double x) { return kBins[std::bit_cast<uint64_t>(x) >> 52 & 0x7ff]; }
 
-double three_digits(double x) {
-  return *parse_number<double>(fmt::format("{:.2e}", std::clamp(x, 1e-300, 1e300)));
-}
-
 }  // namespace
+
+double three_digits(double x) { return *parse_number<double>(fmt::format("{:.2e}", x)); }
 
 ErrorBin error_bin(int from, int to, double error_ulps, double share_of_bound) {
   error_ulps = std::min(error_ulps, 1e300);
-  return {from, to, three_digits(error_ulps),
-          three_digits(error_ulps / std::min(share_of_bound, 1e300))};
+  const auto shown = [](double ulps) { return three_digits(std::clamp(ulps, 1e-300, 1e300)); };
+  return {from, to, shown(error_ulps), shown(error_ulps / std::min(share_of_bound, 1e300))};
 }
 
 void Accuracy::measure(const DecodedCall& decoded) {

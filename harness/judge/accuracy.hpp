@@ -30,4 +30,7 @@ class Accuracy {
   std::array<WorstError, 48> bins_;
 };
 
+/// Rounded to three significant digits, as reports hold errors.
+double three_digits(double x);
+
 }  // namespace opconform

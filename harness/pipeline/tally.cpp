@@ -6,7 +6,6 @@
 #include "harness/device/request.hpp"
 #include "harness/judge/measured_figures.hpp"
 #include "harness/judge/sensitivity.hpp"
-#include "text/strings.hpp"
 
 namespace opconform {
 namespace {
@@ -29,8 +28,6 @@ std::vector<Shape> shapes_of(const Case& test) {
   }
   return shapes;
 }
-
-double three_digits(double x) { return *parse_number<double>(fmt::format("{:.2e}", x)); }
 
 }  // namespace
 
