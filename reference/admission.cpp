@@ -15,13 +15,14 @@ uint64_t mask(bool holds) { return holds ? UINT64_MAX : 0; }
 Admission::Admission(const Result& result, bool signed_zeros, Relaxations relaxations)
     : result_(result),
       format_(is_float(result.dtype) ? &format_of(result.dtype) : nullptr),
-      signed_zeros_(signed_zeros && !relaxations.has(Relaxation::unsigned_zero)),
+      signed_zeros_(signed_zeros && !relaxations.has(Relaxation::unsigned_zero) &&
+                    (format_ == nullptr || format_->has_negative_zero())),
       flushes_(relaxations.has(Relaxation::flush_subnormals)),
       rounds_either_way_(relaxations.has(Relaxation::stochastic_rounding)) {}
 
 bool Admission::within(Ball want, double got) const {
   if (want.is_unconstrained()) return true;
-  if (std::isnan(want.value)) return std::isnan(got);
+  if (std::isnan(want.value)) return std::isnan(got) || !format_->has_nan();
   const bool sign_is_fixed = signed_zeros_ && got == 0 && (want.value == 0 || want.is_exact());
   if (sign_is_fixed && std::signbit(got) != std::signbit(want.value) &&
       (want.value == 0 || !flushes_))
@@ -34,6 +35,10 @@ bool Admission::within(Ball want, double got) const {
       format_->round(want.high(), rounds_either_way_ ? Rounding::up : Rounding::nearest_even);
   if (std::isnan(got)) return !format_->has_infinity && (std::isinf(low) || std::isinf(high));
   if (got >= low && got <= high) return true;
+  // A format without NaN saturates.
+  if (!format_->has_nan() && std::abs(got) == format_->largest &&
+      (got < 0 ? low : high) == got * kInfinity)
+    return true;
   // Zero and the subnormals are all the same number to a device that flushes.
   const double tiny = format_->smallest_normal;
   return flushes_ && (got == 0 ? std::abs(want.value) - want.radius < tiny

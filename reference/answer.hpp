@@ -10,6 +10,15 @@
 
 namespace opconform {
 
+/// What sets the result of a random op apart. Its elements are one sample, and no more right than
+/// any other.
+struct Drawn {
+  /// An integer that no element may be, if the dtype has one.
+  int64_t poison = 0;
+  /// How far the chance of an event has to be off for the checks to see it.
+  double resolution = 0;
+};
+
 /// One right result, and the other values that its elements may take.
 struct Result : Tensor {
   std::multimap<int64_t, Ball> other_reals;
@@ -18,6 +27,7 @@ struct Result : Tensor {
   std::set<int64_t> free_integers;
   /// Any values will do that pass the answer's checks.
   bool judged_by_check = false;
+  std::optional<Drawn> drawn;
 
   template <class Number>
   void also_accept(int64_t position, Number value) {

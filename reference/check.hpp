@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "reference/tensor.hpp"
+#include "reference/call.hpp"
 
 namespace opconform {
 
@@ -21,6 +21,12 @@ struct CaseResults {
   /// The results of every call in order, that one included. Null for a call that gave no results of
   /// the right types.
   std::span<const std::vector<Tensor>* const> calls;
+  /// The arguments of every call in order, and which of them that call is.
+  std::span<const Call* const> arguments;
+  size_t index = 0;
+  /// For the gradient of a random op: the device's own outputs for the same arguments. Empty if it
+  /// gave none of the right types.
+  std::span<const Tensor> forward;
 };
 
 struct Violation {

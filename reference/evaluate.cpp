@@ -15,26 +15,43 @@ bool is_all_finite(const Tensor& tensor) {
   return std::ranges::all_of(tensor.reals, [](Ball x) { return std::isfinite(x.value); });
 }
 
-/// The outputs that are, or depend on, NaN or an infinity. Empty if there are none.
-Marks non_finite_outputs(const Influence& influence, const Call& call,
-                         const std::vector<Tensor>& outputs) {
-  const bool has_finite_inputs = std::ranges::all_of(
-      call.inputs, [](const auto& input) { return !input || is_all_finite(*input); });
-  if (has_finite_inputs && std::ranges::all_of(outputs, is_all_finite)) return {};
-  Marks marks =
-      has_finite_inputs ? Marks(total_count(outputs)) : influence.outputs_reached_by(is_non_finite);
+/// The inputs that hold NaN or an infinity, other than masks that hide terms with it.
+std::vector<const Tensor*> non_finite_inputs(const Op& op, const Call& call) {
+  std::vector<const Tensor*> inputs;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (call.has(i) && !is_all_finite(call.input(i)) && !(op.only_hides && op.only_hides(call, i)))
+      inputs.push_back(&call.input(i));
+  }
+  return inputs;
+}
+
+/// The outputs that are NaN or an infinity, or depend on one in `inputs`. Empty if there are none.
+Marks non_finite_outputs(const Influence& influence, const std::vector<const Tensor*>& inputs,
+                         const Upstream& upstream) {
+  const std::vector<Tensor>& outputs = upstream.outputs;
+  if (inputs.empty() && std::ranges::all_of(outputs, is_all_finite)) return {};
+  const auto spoils = [&](const Tensor& tensor, int64_t position) {
+    return is_non_finite(tensor, position) && std::ranges::count(inputs, &tensor) != 0;
+  };
+  Marks marks = inputs.empty() ? Marks(total_count(outputs)) : influence.outputs_reached_by(spoils);
   for (size_t output = 0; output < outputs.size(); ++output) {
     uint8_t* mark = marks.data() + flat_position(outputs, {output, 0});
-    for (const Ball y : outputs[output].reals) *mark++ |= std::isfinite(y.value) ? 0 : 1;
+    for (size_t i = 0; i < outputs[output].reals.size(); ++i) {
+      const Ball y = outputs[output].reals[i];
+      // Such is the saved logsumexp of a query that sees no key, which backward must cope with.
+      const bool is_only_saved = output > 0 && y.is_exactly(-kInfinity) &&
+                                 upstream.cotangents[output].reals[i].is_exactly(0);
+      mark[i] |= std::isfinite(y.value) || is_only_saved ? 0 : 1;
+    }
   }
   return marks;
 }
 
 // No framework promises anything about a gradient that has met NaN or an infinity.
-void free_non_finite_gradients(const Op& op, const Call& call, const std::vector<Tensor>& forward,
+void free_non_finite_gradients(const Op& op, const Call& call, const Upstream& upstream,
                                Answer& gradients) {
-  const Influence influence(op, call, total_count(forward));
-  const Marks outputs = non_finite_outputs(influence, call, forward);
+  const Influence influence(op, call, total_count(upstream.outputs));
+  const Marks outputs = non_finite_outputs(influence, non_finite_inputs(op, call), upstream);
   for (size_t input = 0; input < gradients.results.size(); ++input) {
     std::vector<Ball>& gradient = gradients.results[input].reals;
     for (Ball& element : gradient) {
@@ -96,7 +113,7 @@ Answer differentiate(const Op& op, const Call& call, Answer forward,
     gradients.results.push_back({real ? Tensor::zeros(*input) : Tensor{}});
   }
   op.backward(call, upstream, gradients);
-  free_non_finite_gradients(op, call, upstream.outputs, gradients);
+  free_non_finite_gradients(op, call, upstream, gradients);
   return gradients;
 }
 

@@ -32,7 +32,7 @@ IndependentParts Influence::find_parts(size_t input) const {
   IndependentParts parts = op_.parts ? op_.parts(call_, input) : IndependentParts{};
   const int64_t listed = std::ssize(parts.of_output);
   if (parts.of_input.empty() || (listed == 0 ? output_count_ : output_count_ % listed) != 0)
-    return {1, IndexMap(call_.input(input).count()), IndexMap(output_count_), parts.frozen};
+    return {1, IndexMap(number_count(call_.input(input))), IndexMap(output_count_), parts.frozen};
   parts.of_output.resize(output_count_);
   for (int64_t i = listed; i < output_count_; ++i) parts.of_output[i] = parts.of_output[i - listed];
   return parts;
@@ -40,7 +40,7 @@ IndependentParts Influence::find_parts(size_t input) const {
 
 Marks Influence::outputs_reached_by(size_t input, const Predicate& matches) const {
   const Tensor& tensor = call_.input(input);
-  Marks elements(tensor.count());
+  Marks elements(number_count(tensor));
   for (size_t i = 0; i < elements.size(); ++i) elements[i] = matches(tensor, i) ? 1 : 0;
   return outputs_reached_from(input, elements);
 }
@@ -62,7 +62,7 @@ Marks Influence::outputs_reached_by(const Predicate& matches) const {
 }
 
 Marks Influence::elements_reaching(size_t input, const Marks& outputs) const {
-  if (!any(outputs)) return Marks(call_.input(input).count());
+  if (!any(outputs)) return Marks(number_count(call_.input(input)));
   const IndependentParts& split = parts(input);
   return spread_through_parts(outputs, split.of_output, split.of_input, split.count);
 }

@@ -11,7 +11,7 @@ using Marks = std::vector<uint8_t>;
 template <class Output>
 int64_t flat_position(const std::vector<Output>& outputs, Place place) {
   for (size_t before = 0; before < place.result; ++before)
-    place.position += element_count(outputs[before].shape);
+    place.position += number_count(outputs[before]);
   return place.position;
 }
 

@@ -22,7 +22,7 @@ Marks near_extremes(const Influence& influence, const Call& call, size_t input) 
   Marks outputs;
   for (size_t other = 0; other < call.inputs.size(); ++other) {
     if (!call.has(other) || std::ranges::none_of(call.input(other).reals, is_extreme)) continue;
-    Marks extremes(call.input(other).count());
+    Marks extremes(number_count(call.input(other)));
     std::ranges::transform(call.input(other).reals, extremes.begin(), is_extreme);
     const Marks reached = influence.outputs_reached_from(other, extremes);
     outputs.resize(reached.size());
@@ -54,7 +54,8 @@ Ball extrapolate(const Samples& samples, double x, double h) {
   const double slope = (near - r * r * far) / (1 - r * r);
   // Second differences shrink with the square of the step, except across a kink.
   const double kink = std::abs((near_up + near_down) / (r * r) - (up + down)) / h;
-  const double rounding = (samples.rounding + 0x1p-52 * std::abs(x * slope)) / h;
+  // A loss among the subnormals has lost digits that no relative error accounts for.
+  const double rounding = (samples.rounding + 0x1p-52 * std::abs(x * slope) + 0x1p-1022) / h;
   const double error =
       kSafetyFactor * (std::abs(near - far) + kink + rounding) + 1e-9 * std::abs(slope);
   return error <= 1e-5 * std::abs(slope) + 1e-7 ? Ball(slope, error) : unconstrained(slope);
@@ -121,7 +122,7 @@ std::vector<Ball> numeric_gradient(const Op& op, const Call& call,
                                    const std::vector<Tensor>& cotangents, size_t input,
                                    const UlpFigures& figures, int64_t budget) {
   const Tensor& x = call.input(input);
-  std::vector<Ball> gradient(x.count(), unconstrained(0));
+  std::vector<Ball> gradient(number_count(x), unconstrained(0));
   const int64_t work = elements_in(call, cotangents);
   if (x.reals.empty() || work > budget) return gradient;
   const Influence influence(op, call, total_count(cotangents));

@@ -45,6 +45,8 @@ struct Upstream {
 
 using OutputTypes = std::vector<TensorType>;
 
+inline constexpr std::string_view kSeedAttribute = "seed";
+
 /// The meaning of an op.
 struct Op {
   std::string name;
@@ -64,6 +66,11 @@ struct Op {
   bool elementwise = false;
   /// Forward only copies elements, so dtypes of one width are all the same to it.
   bool moves_data = false;
+  /// It knows that a negative Integer stands for the upper half of uint64, or need not know. Any
+  /// other op that does not just move data refuses that dtype.
+  bool takes_uint64 = false;
+  /// It draws its result, from the seed in kSeedAttribute, and is judged by its distribution.
+  bool is_random = false;
   /// The multiply-adds of forward, from shapes alone. Empty if about one per element.
   std::function<int64_t(const Call&)> work;
   /// The elements that a plain kernel computes or gathers on the way to its output, such as the
@@ -71,12 +78,24 @@ struct Op {
   std::function<int64_t(const Call&)> intermediates;
   /// Reads no data. Empty if the op has no such axes, or does not name them.
   std::function<std::vector<SliceAxis>(const Call&)> slice_axes;
+  /// Whether this input is a mask whose infinities only hide terms, so that the gradients which
+  /// meet them keep their bounds. Empty if the op has no such input.
+  std::function<bool(const Call&, size_t input)> only_hides;
+  /// Inputs or outputs may be complex. A ComplexRule sets this for an op of real numbers.
+  bool takes_complex = false;
+  /// Real inputs give a complex output.
+  bool makes_complex = false;
 };
 
 /// A static one of these adds ops to the reference.
 struct Definitions {
   Definitions(std::initializer_list<Op> ops);
 };
+
+inline Op taking_uint64(Op op) {
+  op.takes_uint64 = true;
+  return op;
+}
 
 const Op* find_op(std::string_view name);
 std::vector<std::string> op_names();

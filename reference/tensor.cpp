@@ -16,7 +16,7 @@ static_assert(std::endian::native == std::endian::little);
 template <class Word>
 FloatFormat format_in(DType dtype) {
   FloatFormat format = format_of(dtype);
-  format.bits = 8 * sizeof(Word);
+  if (sizeof(Word) > 1) format.bits = 8 * sizeof(Word);
   return format;
 }
 
@@ -43,7 +43,7 @@ Tensor Tensor::zeros(const TensorType& type) {
   Tensor tensor{type};
   with_number_type(type.dtype, [&]<class Number>(Number) {
     tensor.elements<Number>() =
-        vectorised([count = tensor.count()] { return std::vector<Number>(count); });
+        vectorised([count = number_count(tensor)] { return std::vector<Number>(count); });
   });
   return tensor;
 }
@@ -52,13 +52,17 @@ void round_to_dtype(Tensor& tensor) {
   if (!is_float(tensor.dtype)) return;
   vectorised([elements = std::span(tensor.reals), format = format_of(tensor.dtype)] {
     if (format.bits == 64) return;
-    for (Ball& x : elements) x = {format.stored(x.value), x.radius};
+    if (format.is_ieee_like()) {
+      for (Ball& x : elements) x = {format.stored_as_ieee(x.value), x.radius};
+    } else {
+      for (Ball& x : elements) x = {format.stored(x.value), x.radius};
+    }
   });
 }
 
 Bytes encode(const Tensor& tensor) {
   Bytes bytes(tensor.count() * bytes_of(tensor.dtype));
-  with_word_type(tensor.dtype, [&]<class Word>(Word) {
+  with_word_type(component_type(tensor.dtype), [&]<class Word>(Word) {
     vectorised([&tensor, first = bytes.data()] {
       if (!is_float(tensor.dtype))
         return write_words<Word, Integer>(tensor.integers, first, std::identity());
@@ -67,7 +71,13 @@ Bytes encode(const Tensor& tensor) {
           [format = format_in<Word>(tensor.dtype)](double x) { return format.encode(x); });
     });
   });
+  clear_spare_bits(tensor.dtype, bytes);
   return bytes;
+}
+
+void clear_spare_bits(DType dtype, Bytes& bytes) {
+  if (!is_packed(dtype)) return;
+  for (uint8_t& element : bytes) element &= (1 << bits_of(dtype)) - 1;
 }
 
 Tensor decode(const TensorType& type, std::span<const uint8_t> bytes) {
@@ -76,7 +86,7 @@ Tensor decode(const TensorType& type, std::span<const uint8_t> bytes) {
                                          name_of(type.dtype), describe(type.shape)));
   }
   Tensor tensor = Tensor::zeros(type);
-  with_word_type(type.dtype, [&]<class Word>(Word) {
+  with_word_type(component_type(type.dtype), [&]<class Word>(Word) {
     vectorised([&tensor, first = bytes.data()] {
       if (is_unsigned(tensor.dtype))
         return read_words<Word, Integer>(first, tensor.integers, std::identity());
@@ -88,18 +98,24 @@ Tensor decode(const TensorType& type, std::span<const uint8_t> bytes) {
           [format = format_in<Word>(tensor.dtype)](Word word) { return format.decode(word); });
     });
   });
+  if (is_packed(type.dtype)) {
+    for (Integer& element : tensor.integers) element = wrap(element.value, type.dtype);
+  }
   return tensor;
 }
 
 std::string describe_real(double value, DType dtype) {
   if (std::isnan(value)) return "nan";
+  dtype = component_type(dtype);
   if (dtype == DType::float64) return fmt::format("{}", value);
   return fmt::format("{:.{}g}", value, dtype == DType::float32 ? 9 : 5);
 }
 
 std::string describe_element(const Tensor& tensor, int64_t position) {
   if (is_float(tensor.dtype)) return describe_real(tensor.reals[position].value, tensor.dtype);
-  return std::to_string(tensor.integers[position].value);
+  const int64_t bits = tensor.integers[position].value;
+  return is_unsigned(tensor.dtype) ? std::to_string(static_cast<uint64_t>(bits))
+                                   : std::to_string(bits);
 }
 
 }  // namespace opconform

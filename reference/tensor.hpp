@@ -20,7 +20,13 @@ struct TensorType {
   bool operator==(const TensorType&) const = default;
 };
 
-/// A dense tensor: balls if its dtype is a float, exact integers otherwise.
+/// The numbers in a tensor: its elements, or if it is complex their components.
+inline int64_t number_count(const TensorType& type) {
+  return element_count(type.shape) * components_of(type.dtype);
+}
+
+/// A dense tensor: balls if its dtype is a float, exact integers otherwise. complex_tensor.hpp says
+/// how a complex one is held.
 struct Tensor : TensorType {
   std::vector<Ball> reals;
   std::vector<Integer> integers;
@@ -35,7 +41,10 @@ struct Tensor : TensorType {
 
   /// The value of an element of any dtype. Large integers are rounded.
   [[nodiscard]] double number(int64_t position) const {
-    return is_float(dtype) ? reals[position].value : static_cast<double>(integers[position].value);
+    if (is_float(dtype)) return reals[position].value;
+    const int64_t bits = integers[position].value;
+    return dtype == DType::uint64 ? static_cast<double>(static_cast<uint64_t>(bits))
+                                  : static_cast<double>(bits);
   }
 
   template <class Number>
@@ -79,7 +88,7 @@ void round_to_dtype(Tensor& tensor);
 
 using Bytes = std::vector<uint8_t>;
 
-/// A tensor as the dense, row-major bytes of its dtype.
+/// A tensor as the dense, row-major bytes of its dtype. No two elements share a byte.
 struct StoredTensor : TensorType {
   Bytes bytes;
 };
@@ -87,6 +96,8 @@ struct StoredTensor : TensorType {
 /// The tensor's values as its dtype stores them, correctly rounded, row-major and little-endian.
 Bytes encode(const Tensor& tensor);
 Tensor decode(const TensorType& type, std::span<const uint8_t> bytes);
+/// Zeroes the high bits of each byte that holds a narrower element.
+void clear_spare_bits(DType dtype, Bytes& bytes);
 
 /// One element, with just enough digits to tell it from its neighbours.
 std::string describe_element(const Tensor& tensor, int64_t position);

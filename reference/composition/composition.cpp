@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "reference/complex_rules.hpp"
 #include "reference/composition/merged_parts.hpp"
 #include "reference/composition/trace.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 
 OutputTypes infer_step(const Step& step, const Call& call) {
   OutputTypes types = step.op.infer(call);
+  require_real(call, types, "a step cannot take or give complex numbers");
   if (types.size() != step.results.size()) {
     throw InvalidCall(fmt::format("it has {} outputs, not {}", types.size(), step.results.size()));
   }

@@ -33,7 +33,8 @@ UnknownElements::UnknownElements(const Step& step, const InexactCall& call,
     : call_(call),
       influence_(step.op, call, total_count(outputs)),
       unknown_(total_count(outputs)),
-      unranked_(unknown_.size()) {
+      unranked_(unknown_.size()),
+      gradient_allows_for_ties_(step.op.name.ends_with(".indices")) {
   const bool may_rank = !step.op.elementwise && !step.composed &&
                         std::ranges::count(outputs, DType::int64, &TensorType::dtype) != 0;
   for (size_t input = 0; input < call.inputs.size(); ++input) {
@@ -73,7 +74,7 @@ void UnknownElements::free_results(std::vector<Value>& results) const {
 
 void UnknownElements::free_gradients(std::vector<Value>& gradients) const {
   Marks outputs = unknown_;
-  add_marks(outputs, unranked_);
+  if (!gradient_allows_for_ties_) add_marks(outputs, unranked_);
   for (size_t input = 0; input < gradients.size(); ++input) {
     if (gradients[input].reals.empty()) continue;
     const Marks reaching = influence_.elements_reaching(input, outputs);

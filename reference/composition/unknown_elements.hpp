@@ -27,6 +27,8 @@ class UnknownElements {
   /// Both have a flag for each element of the outputs, laid end to end.
   Marks unknown_;
   Marks unranked_;
+  /// Adding indices to an op leaves it the gradient that it had, which needs no ranking to be sure.
+  bool gradient_allows_for_ties_;
   /// It is not known which elements an index or a mask selects.
   bool unknown_selection_ = false;
 };

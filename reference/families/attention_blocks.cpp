@@ -71,9 +71,9 @@ IndependentParts AttentionBlocks::parts(const Call& call, size_t input) const {
 }
 
 // The batch, the blocks, the queries unless their position counts, and the columns of v.
-std::vector<SliceAxis> AttentionBlocks::slice_axes(const Call& call) const {
+std::vector<SliceAxis> AttentionBlocks::slice_axes(const Call& call, bool position_counts) const {
   std::vector<SliceAxis> axes{{pairs[0], {0, 0, 0}, 0}, {call.input(kK).shape[1], {1, 1, 1}, 1}};
-  if (!call.attributes.flag("causal")) axes.push_back({pairs[2], {2}, 2});
+  if (!position_counts) axes.push_back({pairs[2], {2}, 2});
   for (SliceAxis& axis : axes) share_with_broadcast_input(axis, call, kMask, pairs.size());
   axes.push_back({output[3], {std::nullopt, std::nullopt, 3}, 3, 128});
   axes.back().of_inputs.resize(call.inputs.size());

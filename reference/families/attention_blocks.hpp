@@ -40,7 +40,7 @@ struct AttentionBlocks {
                           Deviations deviations, Typical* typical = nullptr) const;
 
   [[nodiscard]] IndependentParts parts(const Call& call, size_t input) const;
-  [[nodiscard]] std::vector<SliceAxis> slice_axes(const Call& call) const;
+  [[nodiscard]] std::vector<SliceAxis> slice_axes(const Call& call, bool position_counts) const;
 };
 
 }  // namespace opconform

@@ -35,7 +35,7 @@ Call call_of_peaks(const Call& call) {
   const size_t spatial_rank = call.input(0).rank() - 2;
   for (const char* name : {"stride", "dilation"})
     peaks.attributes.set(name, Shape(spatial_rank, 1));
-  for (const char* name : {"padding", "output_padding"})
+  for (const char* name : {"padding", "padding_end", "output_padding"})
     peaks.attributes.set(name, Shape(spatial_rank, 0));
   return peaks;
 }

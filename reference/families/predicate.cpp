@@ -29,6 +29,7 @@ bool is_in_doubt(bool answer, const Question& question, Ball x, Ball y) {
 
 Op predicate(std::string name, size_t inputs, Question question) {
   Op op = elementwise(std::move(name));
+  op.takes_uint64 = true;
   const size_t last = inputs - 1;
   op.infer = [infer = op.infer, last](const Call& call) {
     require_same_dtype(call.input(0), call.input(last));
@@ -43,7 +44,8 @@ Op predicate(std::string name, size_t inputs, Question question) {
     for (int64_t i = 0; i < std::ssize(from_x); ++i) {
       if (!is_float(xs.dtype)) {
         result.integers[i] =
-            question.of_integers(xs.integers[from_x[i]].value, ys.integers[from_y[i]].value);
+            question.of_integers(integer_value(xs.integers[from_x[i]].value, xs.dtype),
+                                 integer_value(ys.integers[from_y[i]].value, ys.dtype));
         continue;
       }
       const Ball x = xs.reals[from_x[i]];

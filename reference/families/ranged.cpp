@@ -61,6 +61,17 @@ Ball finite_if_safe(Ball x, Ball finely_rounded, DType dtype) {
   return x.is_unconstrained() && finely_rounded.reach() < largest / 2 ? Ball(0, largest) : x;
 }
 
+/// The same for each element of the results from `first` on.
+void keep_finite_if_safe(Answer& answer, const Answer& finely_rounded, size_t first) {
+  for (size_t index = first; index < answer.results.size(); ++index) {
+    Result& result = answer.results[index];
+    for (size_t i = 0; i < result.reals.size(); ++i) {
+      result.reals[i] =
+          finite_if_safe(result.reals[i], finely_rounded.results[index].reals[i], result.dtype);
+    }
+  }
+}
+
 void bound_outputs(const Op& op, const RangeFormula& formula, const Call& call, Answer& answer) {
   Result& y = answer.results[0];
   if (y.reals.empty()) return;
@@ -73,6 +84,7 @@ void bound_outputs(const Op& op, const RangeFormula& formula, const Call& call, 
     for (size_t i = 0; i < ranges.size(); ++i) {
       if (ranges[i]) y.reals[i] = finite_if_safe(y.reals[i], fine.results[0].reals[i], y.dtype);
     }
+    keep_finite_if_safe(answer, fine, 1);
   }
   for (size_t i = 0; i < ranges.size(); ++i)
     y.reals[i] = confined(y.reals[i], ranges[i].value_or(Range{}));
@@ -82,17 +94,14 @@ void bound_gradients(const Op& op, const Call& call, const Upstream& upstream, A
   const FineRounding scope(call);
   Answer forward = zeros_like(upstream.outputs);
   op.forward(call, forward);
-  Tensor& y = forward.results[0];
-  for (Ball& element : y.reals) element = through_storage(element, y.dtype);
-  Answer fine = zeros_like(gradients.results);
-  op.backward(call, {{y}, upstream.cotangents}, fine);
-  for (size_t input = 0; input < fine.results.size(); ++input) {
-    Result& gradient = gradients.results[input];
-    for (size_t i = 0; i < gradient.reals.size(); ++i) {
-      gradient.reals[i] =
-          finite_if_safe(gradient.reals[i], fine.results[input].reals[i], gradient.dtype);
-    }
+  Upstream stored{.cotangents = upstream.cotangents};
+  for (Tensor& y : forward.results) {
+    for (Ball& element : y.reals) element = through_storage(element, y.dtype);
+    stored.outputs.push_back(std::move(y));
   }
+  Answer fine = zeros_like(gradients.results);
+  op.backward(call, stored, fine);
+  keep_finite_if_safe(gradients, fine, 0);
 }
 
 }  // namespace

@@ -67,12 +67,15 @@ Window::Window(const Call& call, Shape kernel_extents, size_t spatial_rank, Kind
       kernel(std::move(kernel_extents)),
       stride(call.attributes.integers("stride")),
       padding(call.attributes.integers("padding")),
+      padding_end(call.attributes.find("padding_end") != nullptr
+                      ? call.attributes.integers("padding_end")
+                      : padding),
       dilation(call.attributes.find("dilation") != nullptr ? call.attributes.integers("dilation")
                                                            : Shape(spatial_rank, 1)) {
   const Shape output_padding =
       kind == Kind::transposed ? call.attributes.integers("output_padding") : Shape(spatial_rank);
-  for (const Shape* list :
-       std::array<const Shape*, 5>{&kernel, &stride, &padding, &dilation, &output_padding}) {
+  for (const Shape* list : std::array<const Shape*, 6>{&kernel, &stride, &padding, &padding_end,
+                                                       &dilation, &output_padding}) {
     require(list->size() == spatial_rank,
             "kernel, stride, padding and dilation need one entry per spatial axis");
     require(std::ranges::max(*list) < (int64_t{1} << 31),
@@ -82,15 +85,16 @@ Window::Window(const Call& call, Shape kernel_extents, size_t spatial_rank, Kind
   for (size_t axis = 0; axis < spatial_rank; ++axis) {
     require(kernel[axis] > 0 && stride[axis] > 0 && dilation[axis] > 0,
             "kernel, stride and dilation must be positive");
-    require(padding[axis] >= 0 && output_padding[axis] >= 0, "padding must not be negative");
+    require(padding[axis] >= 0 && padding_end[axis] >= 0 && output_padding[axis] >= 0,
+            "padding must not be negative");
     output.push_back(kind == Kind::transposed ? covered_along(axis, output_padding[axis])
                                               : places_along(axis));
   }
 }
 
 int64_t Window::places_along(size_t axis) const {
-  const int64_t room =
-      input[axis] + 2 * padding[axis] - span(axis) + (kind == Kind::ceil ? stride[axis] - 1 : 0);
+  const int64_t room = input[axis] + padding[axis] + padding_end[axis] - span(axis) +
+                       (kind == Kind::ceil ? stride[axis] - 1 : 0);
   require(room >= 0, "the kernel is larger than the padded input");
   const int64_t last = room / stride[axis];
   // A window that hangs over may not start in the padding.
@@ -100,8 +104,8 @@ int64_t Window::places_along(size_t axis) const {
 int64_t Window::covered_along(size_t axis, int64_t output_padding) const {
   require(output_padding < std::max(stride[axis], dilation[axis]),
           "output_padding must be below the stride or the dilation");
-  const int64_t extent =
-      (input[axis] - 1) * stride[axis] + span(axis) + output_padding - 2 * padding[axis];
+  const int64_t extent = (input[axis] - 1) * stride[axis] + span(axis) + output_padding -
+                         padding[axis] - padding_end[axis];
   require(extent > 0, "the padding leaves no output");
   return extent;
 }
@@ -113,7 +117,7 @@ void Window::for_each_place(const PlaceVisitor& visit) const {
         const int64_t start = place + padding[axis] - offset;
         coordinates.push_back(start % stride[axis] == 0 ? start / stride[axis] : kPadding);
       } else if (const int64_t at = place * stride[axis] - padding[axis] + offset;
-                 at < input[axis] + padding[axis]) {
+                 at < input[axis] + padding_end[axis]) {
         coordinates.push_back(at);
       }
     }

@@ -28,7 +28,8 @@ struct Window {
   Shape output;
   Shape kernel;
   Shape stride;
-  Shape padding;
+  Shape padding;  ///< Before the input, and after it too unless the call has a `padding_end`.
+  Shape padding_end;
   Shape dilation;
 
   /// Reads stride, padding and any dilation from the attributes. Throws InvalidCall.

@@ -13,6 +13,18 @@ inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 enum class Rounding { nearest_even, down, up };
 
+/// Which bit patterns of a format are NaN.
+enum class NanCode : uint8_t {
+  /// The highest ones, of either sign.
+  highest,
+  /// The one that would be -0, so that there is only one zero.
+  negative_zero,
+  /// None: such a format saturates.
+  none,
+  /// The highest of a format that has only positive powers of two: no sign, fraction or zero.
+  highest_exponent
+};
+
 /// A binary floating-point format. Every value of one is a double.
 struct FloatFormat {
   int bits;
@@ -21,7 +33,12 @@ struct FloatFormat {
   double smallest_normal;
   double largest;
   bool has_infinity = true;
+  NanCode nan = NanCode::highest;
 
+  [[nodiscard]] bool has_nan() const { return nan != NanCode::none; }
+  [[nodiscard]] bool has_negative_zero() const {
+    return nan == NanCode::highest || nan == NanCode::none;
+  }
   [[nodiscard]] double smallest() const { return smallest_normal * epsilon; }
 
   /// The spacing of values around `x`, as if the exponent had no upper limit.
@@ -41,8 +58,15 @@ struct FloatFormat {
     return std::copysign(nearest > largest ? kInfinity : nearest, x);
   }
   [[nodiscard]] double round(double x, Rounding rounding) const;
-  /// What this format holds after storing `x`.
+  /// What this format holds after storing `x`. Where that is undefined, as for NaN in a format
+  /// without one, it is some value near by.
   [[nodiscard]] double stored(double x) const {
+    return is_ieee_like() ? stored_as_ieee(x) : stored_in_byte(x);
+  }
+  /// Whether it has both zeros, and NaN in the highest patterns. Only formats of a byte or less
+  /// are different, so a loop that knows `bits` has no branch for them.
+  [[nodiscard]] bool is_ieee_like() const { return bits > 8 || nan == NanCode::highest; }
+  [[nodiscard]] double stored_as_ieee(double x) const {
     const double rounded = round(x);
     return std::abs(rounded) > (has_infinity ? kInfinity : largest) ? kNaN : rounded;
   }
@@ -53,12 +77,17 @@ struct FloatFormat {
 
  private:
   static constexpr int kDoublePrecision = 53;
+
+  [[nodiscard, gnu::pure]] double stored_in_byte(double x) const;
+  [[nodiscard, gnu::pure]] uint64_t encode_in_byte(double x) const;
+  [[nodiscard, gnu::pure]] double decode_from_byte(uint64_t pattern) const;
 };
 
 // A normal value's bits are its double's bits with the exponent rebased and the fraction cut. A
 // subnormal one is lifted into the lowest binade for that. Both choose between values rather than
 // branch, so that loops over them are vectorised.
 inline uint64_t FloatFormat::encode(double x) const {
+  if (!is_ieee_like()) return encode_in_byte(x);
   if (bits == 64) return std::bit_cast<uint64_t>(x);
   if (bits == 32)
     return std::bit_cast<uint32_t>(static_cast<float>(std::isnan(x) ? std::copysign(kNaN, x) : x));
@@ -78,6 +107,7 @@ inline uint64_t FloatFormat::encode(double x) const {
 }
 
 inline double FloatFormat::decode(uint64_t pattern) const {
+  if (!is_ieee_like()) return decode_from_byte(pattern);
   if (bits == 64) return std::bit_cast<double>(pattern);
   if (bits == 32) return std::bit_cast<float>(static_cast<uint32_t>(pattern));
   const uint64_t sign_bit = uint64_t{1} << (bits - 1);

@@ -98,24 +98,24 @@ Slopes logaddexp_slopes(Ball x, Ball y, Ball z) {
 }
 
 const Definitions definitions{
-    binary("add", {.value = std::plus<Ball>(),
-                   .slopes = constant_slopes<1, 1>,
-                   .integer = std::plus<Integer>(),
-                   .single_step = true,
-                   .signed_zeros = true}),
-    binary("sub", {.value = std::minus<Ball>(),
-                   .slopes = constant_slopes<1, -1>,
-                   .integer = [](Integer x, Integer y) { return x + y * -1; },
-                   .single_step = true,
-                   .signed_zeros = true}),
-    binary("mul", {.value = std::multiplies<Ball>(),
-                   .slopes =
-                       [](Ball x, Ball y, Ball) {
-                         return Slopes{y, x};
-                       },
-                   .integer = std::multiplies<Integer>(),
-                   .single_step = true,
-                   .signed_zeros = true}),
+    taking_uint64(binary("add", {.value = std::plus<Ball>(),
+                                 .slopes = constant_slopes<1, 1>,
+                                 .integer = std::plus<Integer>(),
+                                 .single_step = true,
+                                 .signed_zeros = true})),
+    taking_uint64(binary("sub", {.value = std::minus<Ball>(),
+                                 .slopes = constant_slopes<1, -1>,
+                                 .integer = [](Integer x, Integer y) { return x + y * -1; },
+                                 .single_step = true,
+                                 .signed_zeros = true})),
+    taking_uint64(binary("mul", {.value = std::multiplies<Ball>(),
+                                 .slopes =
+                                     [](Ball x, Ball y, Ball) {
+                                       return Slopes{y, x};
+                                     },
+                                 .integer = std::multiplies<Integer>(),
+                                 .single_step = true,
+                                 .signed_zeros = true})),
     extremum("maximum", [](auto x, auto y) { return max(x, y); }),
     extremum("minimum", [](auto x, auto y) { return min(x, y); }),
     binary(

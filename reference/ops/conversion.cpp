@@ -21,8 +21,10 @@ IntegerRange integer_range_of(Ball x, ToWhole to_whole, DType dtype) {
     if (holds(dtype, whole)) return static_cast<int64_t>(whole);
     return whole < 0 ? lowest_integer(dtype) : highest_integer(dtype);
   };
-  if (x.is_unconstrained() || std::isnan(x.value))
-    return {saturated(x.value), lowest_integer(dtype), highest_integer(dtype)};
+  if (x.is_unconstrained() || std::isnan(x.value)) {
+    const DType as_held = dtype == DType::uint64 ? DType::int64 : dtype;
+    return {saturated(x.value), lowest_integer(as_held), highest_integer(as_held)};
+  }
   return {saturated(x.value), saturated(x.low()), saturated(x.high())};
 }
 
@@ -57,14 +59,23 @@ IntegerRange truncate(Ball x, DType to) {
     return {x.value != 0 ? 1 : 0, overlap(x, 0) ? 0 : 1, x.is_exactly(0) ? 0 : 1};
   }
   if (x.is_exact()) {
-    if (!holds(to, std::trunc(x.value)))
+    if (const double whole = std::trunc(x.value);
+        !(whole >= static_cast<double>(lowest_integer(to)) && whole <= highest_value(to)))
       throw InvalidCall(fmt::format("{} cannot hold {}", name_of(to), x.value));
-    const auto whole = static_cast<int64_t>(x.value);
+    const int64_t whole = integer_bits(x.value);
     return {whole, whole, whole};
   }
   const bool in_range = holds(to, std::trunc(x.low())) && holds(to, std::trunc(x.high()));
   return integer_range_of(
       in_range ? x : unconstrained(x.value), [](double point) { return std::trunc(point); }, to);
+}
+
+/// Libraries disagree on what an exponent alone makes of zero, a sign or a subnormal number.
+Ball within_reach_of(const FloatFormat& format, Ball x) {
+  const bool is_defined = format.nan != NanCode::highest_exponent || std::isnan(x.value) ||
+                          x.low() >= 2 * format.smallest_normal ||
+                          x.is_exactly(format.smallest_normal);
+  return is_defined ? x : unconstrained(x.value);
 }
 
 // A float result is left unrounded here: like any other, it is rounded once, to its dtype.
@@ -78,7 +89,10 @@ void convert(const Tensor& x, Answer& answer) {
   }
   for (int64_t i = 0, count = x.count(); i < count; ++i) {
     if (is_float(y.dtype)) {
-      y.reals[i] = is_float(x.dtype) ? x.reals[i] : to_real(x.integers[i].value, y.dtype);
+      y.reals[i] = within_reach_of(
+          format_of(y.dtype), is_float(x.dtype)
+                                  ? x.reals[i]
+                                  : to_real(integer_value(x.integers[i].value, x.dtype), y.dtype));
     } else {
       y.integers[i] = y.dtype == DType::boolean ? x.integers[i].value != 0 : x.integers[i];
     }
@@ -86,7 +100,7 @@ void convert(const Tensor& x, Answer& answer) {
 }
 
 Op cast() {
-  Op op = elementwise("cast");
+  Op op = taking_uint64(elementwise("cast"));
   op.infer = [](const Call& call) {
     return OutputTypes{{call.attributes.dtype("to"), call.input(0).shape}};
   };

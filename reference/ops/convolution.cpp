@@ -145,7 +145,9 @@ const Definitions definitions{
     convolution("conv1d", 1),
     convolution("conv2d", 2),
     convolution("conv3d", 3),
+    convolution("conv_transpose1d", 1, Window::Kind::transposed),
     convolution("conv_transpose2d", 2, Window::Kind::transposed),
+    convolution("conv_transpose3d", 3, Window::Kind::transposed),
 };
 
 }  // namespace

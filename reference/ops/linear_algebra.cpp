@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "reference/families/contraction.hpp"
+#include "reference/families/other_dtypes.hpp"
 #include "reference/families/slice_axes.hpp"
 
 namespace opconform::linear_algebra_ops {
@@ -152,8 +153,25 @@ MatrixProduct addmm(const Call& call) {
   return product;
 }
 
+/// `takes` says which dtypes of x and y the extension is for.
+Op matmul_into_float32(std::string name, bool (*takes)(DType x, DType y)) {
+  Op op = into_wide_dtype(product_of_matrices(std::move(name), matmul, {}));
+  op.infer = [takes, infer = op.infer](const Call& call) {
+    require(takes(call.input(0).dtype, call.input(1).dtype), "x or y has the wrong dtype");
+    return infer(call);
+  };
+  return op;
+}
+
+bool is_half(DType dtype) { return is_float(dtype) && bits_of(dtype) == 16; }
+
 const Definitions definitions{
     product_of_matrices("matmul", matmul, {}),
+    matmul_into_float32("matmul.wide", [](DType x, DType y) { return is_half(x) && y == x; }),
+    matmul_into_float32("matmul.half_x",
+                        [](DType x, DType y) { return is_half(x) && y == DType::float32; }),
+    matmul_into_float32("matmul.half_y",
+                        [](DType x, DType y) { return x == DType::float32 && is_half(y); }),
     product_of_matrices("addmm", addmm, {.x = 1, .y = 2, .bias = 0, .scaled = true}),
 };
 

@@ -7,12 +7,13 @@ namespace opconform::logic_ops {
 namespace {
 
 Op bitwise(std::string name, int64_t (*combine)(int64_t, int64_t)) {
-  return binary(std::move(name),
-                {.integer = [combine](Integer x, Integer y) { return combine(x.value, y.value); }});
+  return taking_uint64(binary(std::move(name), {.integer = [combine](Integer x, Integer y) {
+                                return combine(x.value, y.value);
+                              }}));
 }
 
 Op bitwise_not() {
-  Op op = elementwise("bitwise_not");
+  Op op = taking_uint64(elementwise("bitwise_not"));
   op.forward = [](const Call& call, Answer& answer) {
     const Tensor& x = call.input(0);
     require(!is_float(x.dtype), "the input cannot be a float");
@@ -28,10 +29,22 @@ Op shift(std::string name, int64_t (*shifted)(int64_t, int64_t)) {
   op.forward = [forward = op.forward](const Call& call, Answer& answer) {
     const Tensor& counts = call.input(1);
     for (const Integer count : counts.integers) {
-      if (count.value >= 0 && count.value < 8 * bytes_of(counts.dtype)) continue;
+      if (count.value >= 0 && count.value < bits_of(counts.dtype)) continue;
       throw InvalidCall(fmt::format("{} has no shift by {}", name_of(counts.dtype), count.value));
     }
     forward(call, answer);
+  };
+  return op;
+}
+
+Op shift_right() {
+  Op op = shift("shift_right", [](int64_t x, int64_t count) { return x >> count; });
+  const Op logical = shift(op.name, [](int64_t x, int64_t count) {
+    return static_cast<int64_t>(static_cast<uint64_t>(x) >> count);
+  });
+  op.forward = [arithmetic = op.forward, logical = logical.forward](const Call& call,
+                                                                    Answer& answer) {
+    (is_unsigned(call.input(0).dtype) ? logical : arithmetic)(call, answer);
   };
   return op;
 }
@@ -56,7 +69,7 @@ const Definitions definitions{
     bitwise("bitwise_xor", [](int64_t x, int64_t y) { return x ^ y; }),
     bitwise_not(),
     shift("shift_left", [](int64_t x, int64_t count) { return x << count; }),
-    shift("shift_right", [](int64_t x, int64_t count) { return x >> count; }),
+    shift_right(),
 };
 
 }  // namespace

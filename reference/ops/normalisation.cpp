@@ -1,39 +1,19 @@
 #include "reference/families/ranged.hpp"
-#include "reference/families/rows.hpp"
 #include "reference/families/slice_axes.hpp"
-#include "reference/numbers/accumulators.hpp"
-#include "reference/numbers/functions.hpp"
-#include "reference/numbers/running_mean.hpp"
+#include "reference/families/standardised.hpp"
 
 namespace opconform::normalisation_ops {
 namespace {
 
-constexpr size_t kX = 0;
-constexpr size_t kMean = 1;
-constexpr size_t kVariance = 2;
-
-/// Which elements of a call are normalised together, and how they are then scaled and shifted.
-struct Norm {
-  enum class Statistics { mean_and_variance, mean_square, given };
-
-  /// x, seen in this shape, has rows along the flagged axes.
-  Shape view;
-  std::vector<bool> along;
-  /// The shape in which each parameter broadcasts against x.
-  Shape parameter;
-  bool per_channel = false;
-  Statistics statistics = Statistics::mean_and_variance;
-  /// The bias follows it.
-  size_t weight = 1;
-
-  [[nodiscard]] Rows rows() const { return {view, along}; }
-};
+constexpr size_t kX = Norm::kX;
 
 Norm layer_norm(const Call& call) {
   const Shape& x = call.input(kX).shape;
   const size_t axis = resolve_axis(call.attributes.integer("axis"), x.size());
   Norm norm{x, std::vector<bool>(axis), Shape(x.begin() + axis, x.end())};
   norm.along.resize(x.size(), true);
+  norm.per_row.assign(x.begin(), x.begin() + axis);
+  norm.per_row.resize(x.size(), 1);
   return norm;
 }
 
@@ -57,6 +37,7 @@ Norm group_norm(const Call& call) {
   const int64_t groups = call.attributes.integer("groups");
   require(groups > 0 && x[1] % groups == 0, "groups must divide the channels");
   norm.view = {x[0], x[1] == 0 ? 0 : groups, element_count(std::span(x).subspan(1)) / groups};
+  norm.per_row = {x[0], groups};
   return norm;
 }
 
@@ -65,61 +46,23 @@ Norm batch_norm(const Call& call) {
   Norm norm{x, std::vector<bool>(x.size(), true), per_channel(x), true};
   norm.along[1] = false;
   if (!call.attributes.flag("training")) norm.statistics = Norm::Statistics::given;
-  norm.weight = kVariance + 1;
+  norm.weight = Norm::kVariance + 1;
+  norm.per_row = {x[1]};
   return norm;
 }
-
-inline Ball centred(Ball x, Ball mean) {
-  Ball difference = x - mean;
-  // Kernels fold the subtraction into x * scale + shift.
-  if (difference.is_finite())
-    difference.radius += 2 * current_arithmetic.step.relative * (x.reach() + mean.reach());
-  return difference;
-}
-
-/// One row at a time before weight and bias, and the factor that scaled it.
-class Standardised {
- public:
-  Row values;
-  Ball scale;
-
-  Standardised(const Norm& norm, const Call& call, const Rows& rows)
-      : statistics_(norm.statistics),
-        call_(call),
-        rows_(rows),
-        epsilon_(constant(call.attributes.real("epsilon"))) {}
-
-  void read(int64_t row) {
-    rows_.read(call_.input(kX).reals, row, values);
-    const bool given = statistics_ == Norm::Statistics::given;
-    if (statistics_ != Norm::Statistics::mean_square) {
-      const Ball mean = given ? call_.input(kMean).reals[row] : running_mean(values);
-      for (Ball& value : values) value = centred(value, mean);
-    }
-    const Ball variance = given ? call_.input(kVariance).reals[row] : mean_square();
-    scale = 1 / real::sqrt(variance + epsilon_);
-    for (const Ball factor = scale; Ball & value : values) value = value * factor;
-  }
-
- private:
-  [[nodiscard]] Ball mean_square() const {
-    Sum<> squares;
-    for (const Ball& value : values) squares.add_product(value, value);
-    return squares.mean(std::ssize(values));
-  }
-
-  Norm::Statistics statistics_;
-  const Call& call_;
-  const Rows& rows_;
-  Ball epsilon_;
-};
 
 /// The weight or the bias, which is `neutral` throughout if it is absent.
 Row parameter_or(const Norm& norm, const Call& call, size_t input, Ball neutral) {
   return call.has(input) ? call.input(input).reals : Row(element_count(norm.parameter), neutral);
 }
 
-void normalise(const Norm& norm, const Call& call, Tensor& y) {
+/// The outputs after the first, if there are any, are each row's mean and its scale. An op that
+/// does not centre its rows has only the scale.
+void normalise(const Norm& norm, const Call& call, std::vector<Result>& outputs) {
+  Tensor& y = outputs[0];
+  // A row of no elements has no statistics.
+  for (Result& statistic : std::span(outputs).subspan(1))
+    std::ranges::fill(statistic.reals, unconstrained(0));
   const Rows rows = norm.rows();
   const IndexMap parameters = broadcast_positions(norm.parameter, y.shape);
   const Row weights = parameter_or(norm, call, norm.weight, 1);
@@ -127,6 +70,10 @@ void normalise(const Norm& norm, const Call& call, Tensor& y) {
   Standardised x(norm, call, rows);
   for (int64_t row = 0; row < rows.count(); ++row) {
     x.read(row);
+    // Welford's updates turn an infinite mean into NaN.
+    if (outputs.size() > 2 && rows.length() > 0 && !std::isinf(x.mean.value))
+      outputs[1].reals[row] = x.mean;
+    if (outputs.size() > 1 && rows.length() > 0) outputs.back().reals[row] = x.scale;
     for (int64_t i = 0; i < rows.length(); ++i) {
       const int64_t position = rows.position(row, i);
       const Ball weight = weights[parameters[position]];
@@ -197,8 +144,20 @@ void project(const Norm& norm, const Standardised& x, Row& g) {
     g[i] = centred(g[i], centres ? mean : 0) - x.values[i] * projection;
 }
 
-void normalisation_gradient(const Norm& norm, const Call& call, const Tensor& cotangent,
-                            Answer& gradients) {
+/// Adds to a row's gradient what comes through its statistics, where those are outputs.
+void add_from_statistics(const Standardised& x, const std::vector<Tensor>& cotangents, int64_t row,
+                         Row& gradient) {
+  const Ball of_mean = cotangents.size() > 2 ? cotangents[1].reals[row] : 0;
+  const Ball of_scale = cotangents.back().reals[row];
+  if (of_mean.is_exactly(0) && of_scale.is_exactly(0)) return;
+  const Ball count = constant(static_cast<double>(gradient.size()));
+  for (size_t i = 0; i < gradient.size(); ++i)
+    gradient[i] = gradient[i] + (of_mean - of_scale * x.scale * x.scale * x.values[i]) / count;
+}
+
+void normalisation_gradient(const Norm& norm, const Call& call,
+                            const std::vector<Tensor>& cotangents, Answer& gradients) {
+  const Tensor& cotangent = cotangents[0];
   const Rows rows = norm.rows();
   const IndexMap parameters = broadcast_positions(norm.parameter, cotangent.shape);
   std::vector<Sum<>> weight_sums(element_count(norm.parameter));
@@ -217,6 +176,8 @@ void normalisation_gradient(const Norm& norm, const Call& call, const Tensor& co
     }
     project(norm, x, g);
     for (Ball& element : g) element = x.scale * element;
+    if (cotangents.size() > 1 && norm.statistics != Norm::Statistics::given)
+      add_from_statistics(x, cotangents, row, g);
     rows.write(g, row, gradients.results[kX].reals);
   }
   for (const size_t input : {norm.weight, norm.weight + 1}) {
@@ -264,10 +225,10 @@ Op normalisation(std::string name, Norm (*norm)(const Call&)) {
     return OutputTypes{call.input(kX)};
   };
   op.forward = [=](const Call& call, Answer& answer) {
-    normalise(norm(call), call, answer.results[0]);
+    normalise(norm(call), call, answer.results);
   };
   op.backward = [=](const Call& call, const Upstream& upstream, Answer& gradients) {
-    normalisation_gradient(norm(call), call, upstream.cotangents[0], gradients);
+    normalisation_gradient(norm(call), call, upstream.cotangents, gradients);
   };
   op.parts = [=](const Call& call, size_t input) {
     return normalisation_parts(norm(call), call, input);
@@ -278,11 +239,46 @@ Op normalisation(std::string name, Norm (*norm)(const Call&)) {
   });
 }
 
+size_t statistics_count(const Norm& norm) {
+  return norm.statistics == Norm::Statistics::mean_square ? 1 : 2;
+}
+
+/// A row's statistics come from its part of x, or of the given ones, and from no other input.
+void add_statistics_parts(const Norm& norm, size_t input, IndependentParts& parts) {
+  if (parts.of_output.empty()) return;
+  const bool is_source = norm.statistics == Norm::Statistics::given
+                             ? input == Norm::kMean || input == Norm::kVariance
+                             : input == kX;
+  const int64_t rows = element_count(norm.per_row);
+  for (size_t statistic = 0; statistic < statistics_count(norm); ++statistic) {
+    for (int64_t row = 0; row < rows; ++row)
+      parts.of_output.push_back(is_source ? row : parts.count);
+  }
+  ++parts.count;
+}
+
+Op with_statistics(const std::string& base, Norm (*norm)(const Call&)) {
+  Op op = normalisation(base + ".statistics", norm);
+  op.infer = [=, infer = op.infer](const Call& call) {
+    OutputTypes types = infer(call);
+    const Norm rows = norm(call);
+    types.resize(1 + statistics_count(rows), {compute_type(call.input(kX).dtype), rows.per_row});
+    return types;
+  };
+  op.parts = [=](const Call& call, size_t input) {
+    IndependentParts parts = normalisation_parts(norm(call), call, input);
+    add_statistics_parts(norm(call), input, parts);
+    return parts;
+  };
+  op.slice_axes = nullptr;
+  return op;
+}
+
 const Definitions definitions{
-    normalisation("layer_norm", layer_norm),
-    normalisation("rms_norm", rms_norm),
-    normalisation("group_norm", group_norm),
-    normalisation("batch_norm", batch_norm),
+    normalisation("layer_norm", layer_norm),   normalisation("rms_norm", rms_norm),
+    normalisation("group_norm", group_norm),   normalisation("batch_norm", batch_norm),
+    with_statistics("layer_norm", layer_norm), with_statistics("rms_norm", rms_norm),
+    with_statistics("group_norm", group_norm), with_statistics("batch_norm", batch_norm),
 };
 
 }  // namespace

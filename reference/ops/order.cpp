@@ -146,6 +146,8 @@ Op sorting_op(std::string name, const Sorting& sorting) {
 
 const Definitions definitions{
     sorting_op("sort", {.descending = "descending", .shape = whole_rows, .values = 0}),
+    sorting_op("sort.indices",
+               {.descending = "descending", .shape = whole_rows, .values = 0, .indices = 1}),
     sorting_op("argsort", {.descending = "descending", .shape = whole_rows, .indices = 0}),
     sorting_op("topk", {.descending = "largest", .shape = first_k, .values = 0, .indices = 1}),
 };

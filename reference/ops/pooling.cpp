@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "reference/families/slice_axes.hpp"
 #include "reference/families/ties.hpp"
 #include "reference/families/window.hpp"
@@ -71,7 +73,7 @@ Pool sliding(const Call& call) {
   Window window(call, call.attributes.integers("kernel"), kSpatialRank,
                 call.attributes.flag("ceil_mode") ? Window::Kind::ceil : Window::Kind::floor);
   for (size_t axis = 0; axis < kSpatialRank; ++axis) {
-    require(2 * window.padding[axis] <= window.kernel[axis],
+    require(2 * std::max(window.padding[axis], window.padding_end[axis]) <= window.kernel[axis],
             "padding must be at most half the kernel");
     require(window.padding[axis] == 0 || window.dilation[axis] <= window.input[axis],
             "with this dilation a window could hold only padding");
@@ -217,10 +219,55 @@ Op pooling(std::string name, Pool (*pool)(const Call&), Formula formula) {
   return op;
 }
 
+/// Any of the taps that tie for the maximum is right. Where padding may win, anything is.
+template <class Number>
+void locate_maxima(const Pool& pool, const PlaneGroup& group, const Call& call, Answer& answer) {
+  const Number* x = &call.input(0).elements<Number>()[group.first()];
+  const std::vector<Ball>& maxima = answer.results[0].reals;
+  Result& indices = answer.results[1];
+  pool.for_each_patch(group, [&](const Patch& patch) {
+    const Number largest = largest_in(patch, x);
+    bool is_first = true;
+    for (const int64_t tap : patch.taps) {
+      if (!ties_with(x[patch.first + tap], largest)) continue;
+      if (std::exchange(is_first, false)) {
+        indices.integers[patch.output] = tap;
+      } else {
+        indices.also_accept(patch.output, Integer(tap));
+      }
+    }
+    if (!maxima.empty() && maxima[patch.output].is_unconstrained())
+      indices.free_integers.insert(patch.output);
+  });
+}
+
+Op max_pool_with_indices(std::string name, Pool (*pool)(const Call&)) {
+  Op op = pooling(std::move(name), pool, kMaximum);
+  op.infer = [=](const Call& call) {
+    const Shape output = pool(call).output;
+    return OutputTypes{{call.input(0).dtype, output}, {DType::int64, output}};
+  };
+  op.forward = [=, maxima = op.forward](const Call& call, Answer& answer) {
+    maxima(call, answer);
+    const Pool windows = pool(call);
+    with_number_type(call.input(0).dtype, [&]<class Number>(Number) {
+      for (const PlaneGroup& group : windows.groups())
+        locate_maxima<Number>(windows, group, call, answer);
+    });
+  };
+  op.slice_axes = nullptr;
+  return op;
+}
+
 const Definitions definitions{
-    pooling("max_pool2d", sliding<2>, kMaximum),        pooling("max_pool3d", sliding<3>, kMaximum),
-    pooling("avg_pool2d", sliding<2>, kAverage),        pooling("avg_pool3d", sliding<3>, kAverage),
+    pooling("max_pool2d", sliding<2>, kMaximum),
+    pooling("max_pool3d", sliding<3>, kMaximum),
+    max_pool_with_indices("max_pool2d.indices", sliding<2>),
+    max_pool_with_indices("max_pool3d.indices", sliding<3>),
+    pooling("avg_pool2d", sliding<2>, kAverage),
+    pooling("avg_pool3d", sliding<3>, kAverage),
     pooling("adaptive_avg_pool2d", adaptive, kAverage),
+    pooling("adaptive_avg_pool3d", adaptive, kAverage),
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "reference/families/reduction.hpp"
+#include "reference/families/other_dtypes.hpp"
 #include "reference/families/product.hpp"
 #include "reference/families/ties.hpp"
 
@@ -34,6 +35,31 @@ Op position_of_extremum(std::string name, Extreme extreme) {
                    {.forward = each_row(positions), .dtype = DType::int64, .needs_elements = true});
 }
 
+/// The extreme of each row, and its position within the row.
+template <class Extreme>
+Op extremum_with_indices(std::string name, Extreme extreme) {
+  Op op = extremum(std::move(name), extreme);
+  const Op values = op;
+  const Op positions = position_of_extremum("", extreme);
+  op.infer = [=](const Call& call) {
+    return OutputTypes{values.infer(call)[0], positions.infer(call)[0]};
+  };
+  op.forward = [=](const Call& call, Answer& answer) {
+    values.forward(call, answer);
+    Answer indices{{std::move(answer.results[1])}};
+    positions.forward(call, indices);
+    answer.results[1] = std::move(indices.results[0]);
+  };
+  op.slice_axes = nullptr;
+  return op;
+}
+
+Op sum(std::string name) {
+  return reduction(std::move(name),
+                   {.forward = each_row([](const auto& x) { return sum_of(x).total(); }),
+                    .gradient = [](const Row& x, Ball, Ball g) { return Row(x.size(), g); }});
+}
+
 /// One element whose truth is `decisive` makes that the answer.
 Op quantifier(std::string name, bool decisive) {
   const auto answers = [decisive]<class Number>(const std::vector<Number>& x) {
@@ -54,8 +80,8 @@ Op quantifier(std::string name, bool decisive) {
 }
 
 const Definitions definitions{
-    reduction("sum", {.forward = each_row([](const auto& x) { return sum_of(x).total(); }),
-                      .gradient = [](const Row& x, Ball, Ball g) { return Row(x.size(), g); }}),
+    sum("sum"),
+    into_wide_dtype(sum("sum.wide")),
     reduction("mean",
               {.forward = each_row([](const Row& x) { return sum_of(x).mean(std::ssize(x)); }),
                .gradient = [](const Row& x, Ball,
@@ -64,6 +90,8 @@ const Definitions definitions{
                        .gradient = product_gradient}),
     extremum("max", largest),
     extremum("min", smallest),
+    extremum_with_indices("max.indices", largest),
+    extremum_with_indices("min.indices", smallest),
     position_of_extremum("argmax", largest),
     position_of_extremum("argmin", smallest),
     quantifier("all", false),

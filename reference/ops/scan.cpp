@@ -1,3 +1,4 @@
+#include "reference/families/other_dtypes.hpp"
 #include "reference/families/product.hpp"
 #include "reference/families/row_wise.hpp"
 
@@ -86,6 +87,8 @@ Row cumprod_gradient(const Row& x, const Row& y, const Row& cotangent,
 
 const Definitions definitions{
     row_wise("cumsum", {.value = cumsum, .gradient = cumsum_gradient, .integer = cumsum}),
+    into_wide_dtype(
+        row_wise("cumsum.wide", {.value = cumsum, .gradient = cumsum_gradient, .integer = cumsum})),
     row_wise("cumprod", {.value = cumprod, .gradient = cumprod_gradient, .integer = cumprod}),
 };
 

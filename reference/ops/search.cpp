@@ -2,6 +2,7 @@
 
 #include "reference/families/ranking.hpp"
 #include "reference/families/rows.hpp"
+#include "reference/families/slice_axes.hpp"
 
 namespace opconform::search_ops {
 namespace {
@@ -55,6 +56,44 @@ IndependentParts searchsorted_parts(const Call& call, size_t input) {
   return {sought.count(), each, each};
 }
 
+OutputTypes isin_type(const Call& call) {
+  require_same_dtype(call.input(0), call.input(1));
+  return {{DType::boolean, call.input(0).shape}};
+}
+
+void isin(const Call& call, Answer& answer) {
+  const bool inverts = call.attributes.flag("invert");
+  Result& found = answer.results[0];
+  with_number_type(call.input(0).dtype, [&]<class Number>(Number) {
+    const std::vector<Number>& x = call.input(0).elements<Number>();
+    Ranking<Number> members(false);
+    members.rank(call.input(1).elements<Number>());
+    for (int64_t i = 0; i < std::ssize(x); ++i) {
+      const auto below = members.count_before(x[i], false);
+      const auto up_to = members.count_before(x[i], true);
+      // NaN sorts with NaN, but equals nothing.
+      const bool is_number = !std::isnan(lower_end(x[i]).value);
+      const bool must_match = is_number && up_to.first > below.second;
+      const bool may_match = is_number && up_to.second > below.first;
+      found.integers[i] = must_match != inverts ? 1 : 0;
+      if (may_match != must_match) found.also_accept(i, Integer(may_match != inverts ? 1 : 0));
+    }
+  });
+}
+
+IndependentParts isin_parts(const Call& call, size_t input) {
+  if (input != 0) return {};
+  const IndexMap each = identity_positions(call.input(0).shape);
+  return {call.input(0).count(), each, each};
+}
+
+std::vector<SliceAxis> isin_axes(const Call& call) {
+  std::vector<SliceAxis> axes;
+  for (size_t axis = 0; axis < call.input(0).rank(); ++axis)
+    axes.push_back(axis_of_first_input(call, axis));
+  return axes;
+}
+
 constexpr size_t kValues = 0;
 constexpr size_t kInverse = 1;
 constexpr size_t kCounts = 2;
@@ -96,6 +135,11 @@ const Definitions definitions{
      .infer = searchsorted_type,
      .forward = searchsorted,
      .parts = searchsorted_parts},
+    {.name = "isin",
+     .infer = isin_type,
+     .forward = isin,
+     .parts = isin_parts,
+     .slice_axes = isin_axes},
     {.name = "unique", .infer = unique_types, .forward = unique, .backward = unique_gradient},
 };
 

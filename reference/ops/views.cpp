@@ -1,4 +1,4 @@
-// Ops whose output is their input, seen through other strides.
+// Ops that read their input, or write to a copy of it, through other strides.
 
 #include <fmt/format.h>
 
@@ -106,9 +106,40 @@ View diagonal(const View& x, const Attributes& attributes) {
   return view;
 }
 
+/// The slice of x that slice_scatter replaces.
+View replaced_slice(const Call& call) {
+  const Attributes& given = call.attributes;
+  require(given.integer("step") > 0, "step must be positive");
+  Attributes slice;
+  slice.set("starts", Shape{given.is_null("start") ? 0 : given.integer("start")});
+  slice.set("ends", Shape{given.is_null("end") ? INT64_MAX : given.integer("end")});
+  slice.set("axes", Shape{given.integer("axis")});
+  slice.set("steps", Shape{given.integer("step")});
+  return sliced(View::of(call.input(0)), slice);
+}
+
+OutputTypes slice_scatter_type(const Call& call) {
+  require_same_dtype(call.input(0), call.input(1));
+  require_shape(call.input(1), replaced_slice(call).shape, "source");
+  return {call.input(0)};
+}
+
+Sources slice_scatter_sources(const Call& call, const Shape& output) {
+  Sources sources = from_input(0, identity_positions(output));
+  const View slice = replaced_slice(call);
+  int64_t next = 0;
+  for (const int64_t position : strided_positions(slice.shape, slice.strides, slice.offset))
+    sources[position] = {1, next++};
+  return sources;
+}
+
 const Definitions definitions{
-    viewing("transpose", transposed), viewing("broadcast_to", stretched), viewing("slice", sliced),
-    viewing("flip", flipped),         viewing("diagonal", diagonal),
+    viewing("transpose", transposed),
+    viewing("broadcast_to", stretched),
+    viewing("slice", sliced),
+    viewing("flip", flipped),
+    viewing("diagonal", diagonal),
+    movement("slice_scatter", slice_scatter_type, slice_scatter_sources),
 };
 
 }  // namespace
