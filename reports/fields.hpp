@@ -120,6 +120,7 @@ void list_fields(const KnownFailureReport& /*known*/, const auto& list) {
   list.field("status", &KnownFailureReport::status);
   list.field("entry", &KnownFailureReport::entry);
   list.field("device", &KnownFailureReport::device);
+  list.field("documented", &KnownFailureReport::documented);
 }
 
 void list_fields(const OpReport& /*op*/, const auto& list) {

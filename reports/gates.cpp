@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "reports/extensions.hpp"
 #include "text/glob.hpp"
 
 namespace opconform {
@@ -28,6 +29,23 @@ std::vector<std::string> devices_required(const Patterns& requirement, const Rep
     if (names.size() == before) names.push_back(pattern);
   }
   return names;
+}
+
+/// Only a pattern with a dot requires an extension, so "conv*" asks no more of a device as
+/// convolutions gain some.
+bool requires_op(const Patterns& requirement, const std::string& op) {
+  const auto patterns = requirement.find("op");
+  if (patterns == requirement.end()) return !names_extension(op);
+  return std::ranges::any_of(patterns->second, [&](const std::string& pattern) {
+    return matches_glob(pattern, op) && (names_extension(pattern) || !names_extension(op));
+  });
+}
+
+bool requires_dtype(const Patterns& requirement, const OpReport& op, const std::string& dtype) {
+  if (names_common_dtype(dtype) || std::ranges::none_of(op.dtypes, names_common_dtype))
+    return allows(requirement, "dtype", dtype);
+  const auto patterns = requirement.find("dtype");
+  return patterns != requirement.end() && std::ranges::count(patterns->second, dtype) != 0;
 }
 
 std::vector<std::string> modes_required(const Patterns& requirement) {
@@ -92,10 +110,11 @@ std::vector<CellKey> cells_required(const Patterns& requirement,
   std::vector<CellKey> cells;
   for (const OpReport& op : catalogue) {
     for (const std::string direction : {"forward", "backward"}) {
-      if (!allows(requirement, "op", op.name) || !allows(requirement, "direction", direction))
+      if (!requires_op(requirement, op.name) || !allows(requirement, "direction", direction))
         continue;
       for (const std::string& dtype : direction == "forward" ? op.dtypes : op.backward) {
-        if (allows(requirement, "dtype", dtype)) cells.push_back({"", op.name, dtype, direction});
+        if (requires_dtype(requirement, op, dtype))
+          cells.push_back({"", op.name, dtype, direction});
       }
     }
   }

@@ -195,6 +195,8 @@ struct KnownFailureReport {
   /// Its index in the file, and the device beside which the file is shipped, if any.
   int64_t entry = 0;
   std::string device;
+  /// The address of a page on which the library describes this behaviour. Empty for a bug.
+  std::string documented;
 };
 
 struct OpReport {

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "reports/caveats.hpp"
 #include "reports/conclusion.hpp"
+#include "reports/extensions.hpp"
 #include "reports/formats.hpp"
 #include "text/plain_text.hpp"
 #include "text/wording.hpp"
@@ -12,6 +14,7 @@ namespace opconform {
 namespace {
 
 constexpr int64_t kFindingsShown = 12;
+constexpr size_t kExtensionsShown = 4;
 
 std::string findings_text(const Report& report) {
   std::string text;
@@ -26,6 +29,23 @@ std::string findings_text(const Report& report) {
   if (count > kFindingsShown)
     text += fmt::format("The report has {}.\n\n", counted(count - kFindingsShown, "more finding"));
   return text;
+}
+
+/// A line that names the extensions which ran on a device, if any did.
+std::string extensions_line(const Report& report, const std::string& device) {
+  std::set<std::string> ran;
+  for (const Cell& cell : report.cells) {
+    if (cell.device == device && names_extension(cell.op)) ran.insert(cell.op);
+  }
+  if (ran.empty()) return "";
+  std::vector<std::string> names(ran.begin(), ran.end());
+  if (names.size() > kExtensionsShown) {
+    names.resize(kExtensionsShown);
+    names.back() = fmt::format("and {} more", ran.size() + 1 - kExtensionsShown);
+  }
+  return single_line(fmt::format("{} ran {}: {}", device, counted(std::ssize(ran), "extension"),
+                                 fmt::join(names, ", "))) +
+         "\n";
 }
 
 }  // namespace
@@ -53,6 +73,7 @@ std::string to_text(const Report& report) {
     text += fmt::format("{:<{}}  {:<11}  {}\n", single_line(device.name), width, conclusion.word,
                         hanging(detail));
   }
+  for (const DeviceReport& device : report.devices) text += extensions_line(report, device.name);
   for (const std::string& notice : notices(report)) text += hanging(notice) + "\n";
 
   const Conclusion conclusion = conclude(report);

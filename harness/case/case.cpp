@@ -20,9 +20,11 @@ Call CallCase::signature() const {
 int64_t Case::elements() const {
   int64_t count = 0;
   for (const CallCase& call : calls) {
-    for (const auto& input : call.inputs) count += input ? element_count(input->shape) : 0;
-    if (call.copies > 1)
-      count += (call.copies - 1) * element_count(call.inputs[subject.spec->cell_input]->shape);
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      const int64_t copies =
+          call.copies > 1 && is_stacked(*subject.spec, call, i) ? call.copies : 1;
+      count += call.inputs[i] ? copies * element_count(call.inputs[i]->shape) : 0;
+    }
     if (call.inputs.empty() && !invalid)
       count += element_count(subject.spec->op->infer(call.signature())[0].shape);
   }
@@ -56,6 +58,10 @@ std::vector<Subject> subjects_of(const Spec& spec) {
     }
   }
   return subjects;
+}
+
+bool involves_complex(const Subject& subject) {
+  return is_complex(subject.dtype) || subject.spec->op->makes_complex;
 }
 
 bool is_stacked(const Spec& spec, const CallCase& call, size_t input) {
@@ -101,6 +107,14 @@ int64_t bulk_cost_of(const Spec& spec, const CallCase& call) {
   const int64_t elements = elements_in_and_out(op, signature);
   return elements + (op.work ? op.work(signature) / kMultiplyAddsPerBulkElement : 0) +
          (op.intermediates ? op.intermediates(signature) / kIntermediatesPerElement : 0);
+}
+
+std::vector<CallCase> with_next_seeds(const CallCase& call, size_t count) {
+  std::vector<CallCase> calls(count, call);
+  const Integer first = call.attributes.integer(kSeedAttribute);
+  for (int64_t i = 0; i < std::ssize(calls); ++i)
+    calls[i].attributes.set(kSeedAttribute, (first + Integer(i)).value);
+  return calls;
 }
 
 Operand plain_operand(const Subject& subject, size_t input, Shape shape) {

@@ -57,6 +57,9 @@ struct Subject {
 /// The subjects of an op, in the order in which runs and listings take them.
 std::vector<Subject> subjects_of(const Spec& spec);
 
+/// Whether its inputs or outputs are complex.
+bool involves_complex(const Subject& subject);
+
 /// How a device runs a call: op by op, or by compiling it first.
 enum class Mode : uint8_t { eager, graph };
 
@@ -100,6 +103,9 @@ inline constexpr int64_t kMultiplyAddsPerBulkElement = 128;
 
 /// As cost_of, for calls that are large enough for matrix products to run at full speed.
 int64_t bulk_cost_of(const Spec& spec, const CallCase& call);
+
+/// A call of a random op, once with each of `count` consecutive seeds from its own on.
+std::vector<CallCase> with_next_seeds(const CallCase& call, size_t count);
 
 /// An input with ordinary values and a dense layout.
 Operand plain_operand(const Subject& subject, size_t input, Shape shape);

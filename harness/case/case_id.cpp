@@ -8,6 +8,8 @@ namespace {
 std::string literal_text(Literal value) {
   const auto real = static_cast<double>(value);
   if (std::isnan(real)) return "nan";
+  if (value > 0x1p63L && value < 0x1p64L && value != real)
+    return std::to_string(static_cast<uint64_t>(value));
   const bool is_large_integer = std::abs(value) >= 0x1p53L && value >= -0x1p63L && value < 0x1p63L;
   return is_large_integer ? std::to_string(static_cast<int64_t>(value)) : fmt::format("{}", real);
 }
@@ -69,6 +71,9 @@ std::string case_id(const Case& test) {
   if (test.invalid) id += "/invalid";
   if (!test.name.empty()) id += "/case=" + test.name;
   id += call_text(subject, test.calls.front());
+  if (subject.spec->op->is_random && test.calls.size() > 1 &&
+      test.calls == with_next_seeds(test.calls.front(), test.calls.size()))
+    return id + fmt::format("/seeds={}", test.calls.size());
   for (const CallCase& call : std::span(test.calls).subspan(1))
     id += call == test.calls.front() ? "/again" : "/then" + call_text(subject, call);
   return id;

@@ -35,12 +35,14 @@ void print_judgement(const Subject& subject, const Judgement& judgement) {
     fmt::print("  {:<15} {}\n", name_of(kind), text);
   if (judgement.discrepancies > std::ssize(judgement.listed))
     fmt::print("  {} in all\n", counted(judgement.discrepancies, "wrong element"));
-  if (verdict == Verdict::fail && subject.dtype == DType::int16)
+  if (verdict == Verdict::fail && (subject.dtype == DType::int16 || subject.dtype == DType::uint16))
     fmt::print("  if the files hold the bits of bfloat16, give --dtype bfloat16\n");
   if (verdict == Verdict::relaxed)
     fmt::print("  {:<15} {}\n", "relaxed by", fmt::join(judgement.relaxations.names(), ", "));
   if (verdict == Verdict::unconstrained)
-    fmt::print("  for these inputs the bound would accept all zeros, so it proves nothing\n");
+    fmt::print("  {}, so it proves nothing\n",
+               subject.spec->op->is_random ? "a constant result would pass with so few draws"
+                                           : "for these inputs the bound would accept all zeros");
   const Accuracy& accuracy = judgement.accuracy;
   if (accuracy.worst_ulp() > 0)
     fmt::print("  {:<15} {:.3g} ULP, {:.3g}% of the strict bound\n", "worst error",
@@ -49,6 +51,10 @@ void print_judgement(const Subject& subject, const Judgement& judgement) {
 
 void print_sharpness(const StoredCall& call, double error) {
   const int64_t elements = Case{.subject = call.subject, .calls = {call.description}}.elements();
+  if (call.subject.spec->op->is_random) {
+    fmt::print("  {:<15} a chance that is off by {:.2g}\n", "would catch", std::min(error, 1.0));
+    return;
+  }
   const std::string caught = error == 0   ? "any error"
                              : error >= 1 ? "no relative error below 100%"
                              : error < 1e-4

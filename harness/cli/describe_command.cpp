@@ -28,7 +28,10 @@ std::string signature(const Spec& spec) {
   std::vector<std::string> inputs;
   std::vector<std::string> attributes;
   for (const InputSpec& input : spec.inputs)
-    inputs.push_back(input.name + (input.optional ? "?" : input.variadic ? "..." : ""));
+    inputs.push_back(input.name + (input.optional                   ? "?"
+                                   : input.variadic                 ? "..."
+                                   : spec.is_updated(inputs.size()) ? "!"
+                                                                    : ""));
   for (const AttributeSpec& attribute : spec.attributes) {
     const std::string fallback =
         attribute.default_value ? value_text(*attribute.default_value) : attribute.default_from;
@@ -50,11 +53,22 @@ std::string input_text(const Spec& spec, const InputSpec& input) {
 }
 
 std::string output_text(const Spec& spec, size_t output) {
+  if (spec.updates.contains(output))
+    return fmt::format("the input {}, updated in place", spec.inputs[spec.updates.at(output)].name);
   std::string text = output_dtype_text(spec, output);
   for (const auto& [cell, wide] : spec.wide_results) {
     if (output == 0) text += fmt::format("; for {}, if claimed {}", name_of(cell), name_of(wide));
   }
-  return text;
+  return text +
+         (spec.outputs_without_gradient.contains(output) ? "; gets no upstream gradient" : "");
+}
+
+std::string extensions_text(const Spec& spec, const Catalogue& catalogue) {
+  std::vector<std::string> names;
+  for (const Spec& other : catalogue.specs()) {
+    if (other.base == spec.name) names.push_back(other.name);
+  }
+  return fmt::format("{}", fmt::join(names, " "));
 }
 
 std::string attribute_type_text(const Spec& spec, const AttributeSpec& attribute) {
@@ -77,6 +91,7 @@ std::string step_text(StepSpec step) {
 }
 
 std::string accuracy_text(const Spec& spec) {
+  if (spec.op->is_random) return "judged by its distribution; any generator will do";
   std::string text = spec.composed ? "what the steps can lose, rounding between them or not"
                      : spec.op->single_step
                          ? "correctly rounded"
@@ -117,6 +132,8 @@ ExitCode describe_op(const DescribeArguments& arguments, const Installation& ins
   row("ULP source", single_line(spec.ulp_source));
   row("range", spec.whole_range ? "forward is tested over the dtype's whole range"
                                 : "magnitudes from 2^-30 to 2^30");
+  row("extends", spec.base);
+  row("extensions", extensions_text(spec, catalogue));
   row("family", spec.family);
   row("spec", spec.file.string());
   fmt::print("{}", printable(text));

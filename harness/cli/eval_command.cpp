@@ -4,6 +4,7 @@
 #include "harness/cli/shared_options.hpp"
 #include "harness/files/npy.hpp"
 #include "harness/files/own_files.hpp"
+#include "harness/files/tensor_files.hpp"
 #include "harness/modes/check/call_from_files.hpp"
 #include "text/plain_text.hpp"
 
@@ -31,7 +32,7 @@ std::filesystem::path output_file(const EvalArguments& arguments, size_t result)
 void check_output_file(const std::filesystem::path& file, const EvalArguments& arguments) {
   for (const std::string& input : arguments.call.inputs) {
     std::error_code absent;
-    if (std::filesystem::equivalent(input, file, absent))
+    if (std::filesystem::equivalent(file_of_tensor(input), file, absent))
       throw InputError(
           fmt::format("{} would be replaced, but it is an input; choose another folder with --out",
                       single_line(file.string())));
@@ -42,6 +43,9 @@ void check_output_file(const std::filesystem::path& file, const EvalArguments& a
 ExitCode write_answer(const EvalArguments& arguments, const Installation& installation) {
   const Catalogue catalogue = load_catalogue(installation, arguments.specs);
   const Spec& spec = catalogue.at(arguments.op);
+  if (spec.op->is_random)
+    throw InputError(spec.name +
+                     " is random, so it has no one right result; `check` judges a result of yours");
   const Answer answer =
       std::move(prepare_stored(read_call(spec, arguments.call)).calls.front().answer);
   for (size_t i = 0; i < answer.results.size(); ++i)
@@ -60,8 +64,7 @@ ExitCode write_answer(const EvalArguments& arguments, const Installation& instal
 }  // namespace
 
 Command eval_command() {
-  return make_command("eval", "Compute the reference's outputs for inputs in .npy files",
-                      write_answer);
+  return make_command("eval", "Compute the reference's outputs for inputs in files", write_answer);
 }
 
 }  // namespace opconform

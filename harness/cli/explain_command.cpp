@@ -37,7 +37,7 @@ std::string describe_replay(const Replay& replayed) {
     text += labelled(label, value);
   };
   for (const Failure& failure : judgement.failures) row(name_of(failure.kind), failure.message);
-  for (const KnownFailure* entry : judgement.known) row("known", entry->reason());
+  for (const KnownFailure* entry : judgement.known) row("known", entry->explanation());
   row("reason", judgement.reason);
   row("relaxed by", fmt::format("{}", fmt::join(judgement.relaxations.names(), ", ")));
   row("implementation", judgement.implementation);

@@ -87,6 +87,7 @@ void list_ops(const Plan& plan, const Devices& devices, Listing& listing) {
     std::vector<std::string_view> dtypes;
     for (const DType dtype : spec.dtypes) dtypes.push_back(name_of(dtype));
     listing.add({{"name", spec.name},
+                 {"extends", spec.is_extension() ? Json(spec.base) : Json()},
                  {"family", spec.family},
                  {"summary", spec.summary},
                  {"equals", spec.equals},
@@ -114,8 +115,11 @@ void list_devices(const ListArguments& arguments, const Installation& installati
         if ((claim.modes & abi_mode(mode)) != 0) modes.insert(name_of(mode));
       }
     }
-    std::string line =
-        fmt::format("{}, {}", counted(std::ssize(ops), "op"), fmt::join(modes, " and "));
+    const int64_t extensions = std::ranges::count_if(
+        ops, [&](const std::string& op) { return catalogue.at(op).is_extension(); });
+    std::string line = counted(std::ssize(ops) - extensions, "op");
+    if (extensions > 0) line += ", " + counted(extensions, "extension");
+    line += fmt::format(", {}", fmt::join(modes, " and "));
     if (!report.libraries.empty()) line += "; " + report.libraries;
     const Relaxations relaxations = device.relaxations();
     if (const Relaxations named = relaxations.without(Relaxation::declared_accuracy);

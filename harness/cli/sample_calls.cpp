@@ -88,10 +88,15 @@ std::string output_dtype_text(const Spec& spec, size_t output) {
   if (always([&](const Call&, DType dtype) { return dtype == first; }))
     return std::string(name_of(first));
   for (size_t i = 0; i < spec.inputs.size(); ++i) {
-    if (always([&](const Call& call, DType dtype) {
-          return call.has(i) && call.input(i).dtype == dtype;
-        }))
-      return "the dtype of " + spec.inputs[i].name;
+    const auto follows = [&](DType (*of_input)(DType)) {
+      return always([&](const Call& call, DType dtype) {
+        return call.has(i) && of_input(call.input(i).dtype) == dtype;
+      });
+    };
+    const std::string& name = spec.inputs[i].name;
+    if (follows([](DType dtype) { return dtype; })) return "the dtype of " + name;
+    if (follows(component_type)) return "the real dtype of " + name;
+    if (follows(complex_type)) return "the complex dtype of " + name;
   }
   for (const AttributeSpec& attribute : spec.attributes) {
     if (always([&](const Call& call, DType dtype) {

@@ -152,12 +152,25 @@ void declare_shard(OptionSet& options, std::optional<Shard>& shard) {
 
 void declare_call_files(OptionSet& options, std::string& op, CallFiles& files) {
   options.positional("OP", "An op", op);
-  options.several("--input", "F.npy", "The inputs, in spec order; none skips an optional one",
+  options.several("--input", "F.npy",
+                  "The inputs, in spec order; none skips an optional one. Also F.npz[:NAME] and "
+                  "F.safetensors[:NAME]",
                   files.inputs);
   options.several("--attr", "K=JSON", "Attributes", files.attributes);
-  declare_dtypes(options,
-                 "What files of raw bytes, or of integers as wide, hold: bfloat16 or a float8",
-                 files.dtypes);
+  options.each("--dtype", "T,...",
+               "What files of raw bytes, or of integers as wide, hold: bfloat16, or a dtype of a "
+               "byte or less. INPUT=T is for one input",
+               [&](const std::string& list) {
+                 for (const std::string& item : listed_items("--dtype", list)) {
+                   const size_t equals = item.find('=');
+                   const DType dtype =
+                       parse_dtype(item.substr(equals == std::string::npos ? 0 : equals + 1));
+                   if (equals != std::string::npos)
+                     files.input_dtypes[item.substr(0, equals)] = dtype;
+                   else if (std::ranges::count(files.dtypes, dtype) == 0)
+                     files.dtypes.push_back(dtype);
+                 }
+               });
 }
 
 }  // namespace opconform

@@ -45,16 +45,20 @@ ExitCode sweep_and_report(const SweepArguments& arguments, const Installation& i
   selection.ops = listed_items("OP", arguments.ops);
   selection.direction = Direction::forward;
   const auto has_sweeps = [](const Plan& plan) {
-    return std::ranges::any_of(plan.subjects(),
-                               [](const Subject& subject) { return can_sweep(*subject.spec); });
+    return std::ranges::any_of(plan.subjects(), can_sweep);
   };
   if (selection.dtypes.empty()) selection.dtypes = {DType::float32};
   const Plan plan(context.catalogue(), selection);
+  if (std::ranges::any_of(selection.dtypes, is_complex))
+    throw InputError("a sweep goes through the bit patterns of a real dtype, not a complex one");
   if (!has_sweeps(plan)) {
+    if (!plan.subjects().empty() && plan.subjects().front().spec->op->is_random)
+      throw InputError(plan.subjects().front().spec->name +
+                       " is random, so it has no one right result to sweep; use `run`");
     selection.dtypes.clear();
     throw InputError(has_sweeps(Plan(context.catalogue(), selection))
                          ? arguments.ops + " does not take that dtype; choose one with --dtype"
-                         : "only an elementwise op of one input can be swept, and " +
+                         : "only an elementwise op of one real input can be swept, and " +
                                arguments.ops + " is none");
   }
 

@@ -1,8 +1,12 @@
 #include "harness/data/inputs.hpp"
 
 #include "harness/case/case_id.hpp"
+#include "harness/case/dependent_inputs.hpp"
 #include "harness/data/avoidance.hpp"
+#include "harness/data/ggml_weights.hpp"
+#include "harness/data/structured_indices.hpp"
 #include "harness/data/values.hpp"
+#include "reference/complex_tensor.hpp"
 
 namespace opconform {
 namespace {
@@ -23,33 +27,15 @@ void repeat_along_expanded_axis(const Layout& layout, Tensor& tensor) {
   if (layout.kind != Layout::expanded || layout.number >= std::ssize(tensor.shape)) return;
   Shape strides = dense_strides(tensor.shape);
   strides[layout.number] = 0;
-  const IndexMap sources = strided_positions(tensor.shape, strides);
+  const IndexMap sources =
+      component_positions(strided_positions(tensor.shape, strides), tensor.dtype);
   with_number_type(tensor.dtype, [&]<class Number>(Number) {
     std::vector<Number>& elements = tensor.elements<Number>();
     for (size_t i = 0; i < elements.size(); ++i) elements[i] = elements[sources[i]];
   });
 }
 
-/// What each index points into, in turn along the last axis.
-Shape index_extents(const IndexRange& range, const CallCase& call, const Shape& indices) {
-  if (range.into == IndexRange::attribute) return {call.attributes.integer(range.extent_attribute)};
-  const Shape& target = call.inputs[0]->shape;
-  if (range.into == IndexRange::leading_axes) {
-    const bool fits =
-        !indices.empty() && indices.back() > 0 && indices.back() <= std::ssize(target);
-    return fits ? Shape(target.begin(), target.begin() + indices.back()) : Shape{1};
-  }
-  const int64_t axis = range.into == IndexRange::axis         ? call.attributes.integer("axis")
-                       : range.into == IndexRange::first_axis ? 0
-                                                              : -1;
-  try {
-    return {AxisSplit(target, axis).length};
-  } catch (const InvalidCall&) {
-    return {1};  // An invalid call still needs data.
-  }
-}
-
-Tensor make_index_input(const IndexRange& range, const CallCase& call, const Operand& operand,
+Tensor make_index_input(const IndexRule& range, const CallCase& call, const Operand& operand,
                         RandomKey key) {
   Shape extents = index_extents(range, call, operand.shape);
   // With stride 0 along the last axis, one index serves every extent.
@@ -81,8 +67,20 @@ Tensor make_input(const Subject& subject, const CallCase& call, size_t position,
   const Operand& operand = *call.inputs[position];
   const RandomKey key =
       key_of(subject, seed, spec.input_name(position), operand.shape, operand.values);
-  if (declared.role == Role::index) return make_index_input(declared.index, call, operand, key);
-  return make_values(operand.values, space_of(subject, declared, operand, ordinal), key);
+  const GgmlFormat* blocks = ggml_format_of(spec, call, position);
+  if (blocks != nullptr && operand.dtype == DType::uint8 && operand.values.pattern != "data")
+    return make_ggml_weights(operand, *blocks, key);
+  if (declared.role != Role::index)
+    return make_values(operand.values, space_of(subject, declared, operand, ordinal), key);
+  if (declared.index.kind == IndexKind::positions || !operand.values.arguments.empty())
+    return make_index_input(declared.index, call, operand, key);
+  // What it depends on is made again, which costs little and needs no order among the inputs.
+  const std::optional<size_t> other = declared.index.depends_on;
+  return make_structured_indices(spec, call, position,
+                                 other && call.inputs[*other]
+                                     ? std::optional(make_input(subject, call, *other, 0, seed))
+                                     : std::nullopt,
+                                 key);
 }
 
 RandomOperands random_operands_of(const Subject& subject, const CallCase& call) {
@@ -92,6 +90,9 @@ RandomOperands random_operands_of(const Subject& subject, const CallCase& call) 
     const std::optional<Operand>& operand = call.inputs[i];
     if (operand && declared.avoid.empty() && operand->layout.kind != Layout::expanded &&
         is_symmetric(operand->values, space_of(subject, declared, *operand, 0)))
+      random.add_input(i);
+    // Only whole blocks have random signs, which an op that reads them allows for.
+    if (operand && !declared.ggml_format.empty() && operand->values.pattern == "ordinary")
       random.add_input(i);
   }
   const std::string& cotangents = call.cotangent_values.pattern;
@@ -107,6 +108,10 @@ Call make_call(const Subject& subject, const CallCase& call, uint64_t seed) {
   Call made{.attributes = call.attributes,
             .result_dtype = call.result_dtype,
             .random = random_operands_of(subject, call)};
+  // Another seed of the run gives other draws. Seeds stay below 2^31, and 0 changes nothing.
+  if (subject.spec->op->is_random)
+    made.attributes.set(kSeedAttribute, call.attributes.integer(kSeedAttribute) ^
+                                            RandomKey(seed).below(uint64_t{1} << 31));
   size_t ordinal = 0;
   for (size_t position = 0; position < call.inputs.size(); ++position) {
     std::optional<Tensor>& input = made.inputs.emplace_back();
@@ -117,6 +122,7 @@ Call make_call(const Subject& subject, const CallCase& call, uint64_t seed) {
     if (call.inputs[position]->values.pattern != "data") avoid_undefined(declared, made, *input);
     repeat_along_expanded_axis(call.inputs[position]->layout, *input);
   }
+  poison_unowned_slots(*subject.spec, call, made);
   return made;
 }
 
@@ -128,6 +134,10 @@ std::vector<Tensor> make_cotangents(const Subject& subject, const CallCase& call
         key_of(subject, seed, "grad", output.shape, call.cotangent_values).with(cotangents.size());
     if (!is_float(output.dtype)) {
       cotangents.push_back(Tensor::placeholder(output));
+      continue;
+    }
+    if (subject.spec->outputs_without_gradient.contains(cotangents.size())) {
+      cotangents.push_back(Tensor::zeros(output));
       continue;
     }
     repeat_along_expanded_axis(call.cotangent_layout, cotangents.emplace_back(make_cotangent(

@@ -22,6 +22,12 @@ uint64_t integer_poison(const Result& result, const Admission& admission, int64_
   return bits;
 }
 
+/// For a format without NaN: the largest value of the wrong sign.
+uint64_t finite_poison(const Result& result, int64_t position) {
+  const FloatFormat& format = format_of(result.dtype);
+  return format.encode(std::copysign(format.largest, -result.reals[position].value));
+}
+
 template <class Word, class Bits>
 void write_words(uint8_t* __restrict poison, size_t count, Bits bits) {
   for (size_t i = 0; i < count; ++i) {
@@ -34,6 +40,10 @@ template <class Word>
 void write_poison(const Result& result, uint8_t* poison) {
   const Admission admission(result, false, {});
   if (!is_float(result.dtype)) {
+    // Poison that followed the reference's sample would look like a sample itself.
+    if (result.drawn)
+      return write_words<Word>(poison, result.integers.size(),
+                               [&](size_t) { return result.drawn->poison; });
     if (!result.other_integers.empty())
       return write_words<Word>(poison, result.integers.size(),
                                [&](size_t i) { return integer_poison(result, admission, i); });
@@ -42,10 +52,14 @@ void write_poison(const Result& result, uint8_t* poison) {
     });
   }
 
-  // NaN with a payload that no arithmetic makes, or where NaN would be right, some number.
   const FloatFormat& format = format_of(result.dtype);
-  const uint64_t nan =
-      format.encode(kNaN) | (kPoisonBits & ((uint64_t{1} << (format.precision - 1)) - 1));
+  if (!format.has_nan())
+    return write_words<Word>(poison, result.reals.size(),
+                             [&](size_t i) { return finite_poison(result, i); });
+
+  // NaN with a payload that no arithmetic makes, or where NaN would be right, some number.
+  const uint64_t payload = kPoisonBits & ((uint64_t{1} << (format.precision - 1)) - 1);
+  const uint64_t nan = format.encode(kNaN) | (format.has_infinity ? payload : 0);
   const uint64_t number = format.encode(-0x1.a5p5);
   if (!result.other_reals.empty() || result.judged_by_check || !format.has_infinity) {
     return write_words<Word>(poison, result.reals.size(), [&](size_t i) {
@@ -65,8 +79,9 @@ void write_poison(const Result& result, uint8_t* poison) {
 
 Bytes poison_for(const Result& result) {
   Bytes poison(result.count() * bytes_of(result.dtype));
-  with_word_type(result.dtype,
+  with_word_type(component_type(result.dtype),
                  [&]<class Word>(Word) { write_poison<Word>(result, poison.data()); });
+  clear_spare_bits(result.dtype, poison);
   return poison;
 }
 

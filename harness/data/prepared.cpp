@@ -6,6 +6,7 @@
 #include "harness/data/inputs.hpp"
 #include "harness/data/poison.hpp"
 #include "reference/admission.hpp"
+#include "reference/complex_tensor.hpp"
 #include "reference/evaluate.hpp"
 #include "reference/numeric_gradient.hpp"
 
@@ -24,6 +25,7 @@ bool constrains(const PreparedCall& prepared) {
   for (size_t index = 0; index < prepared.poison.size(); ++index) {
     if (!prepared.poison[index]) continue;
     const Result& result = prepared.answer.results[index];
+    if (result.drawn) return std::ranges::any_of(prepared.answer.checks, &Check::constrains);
     if (result.integers.size() > result.free_integers.size()) return true;
     answer_is_zero &= result.integers.empty();
     const Admission admission(result, false, {});
@@ -52,8 +54,8 @@ void check_against_numeric_gradient(const Subject& subject, size_t input, Prepar
   const int64_t i = *outcome.disagreement;
   throw std::runtime_error(fmt::format(
       "the reference's gradients of {}{} disagree: analytic {} ± {:.2g}, numeric {} ± {:.2g}",
-      spec.input_name(input), describe(unravel(i, prepared.call.input(input).shape)),
-      analytic[i].value, analytic[i].radius, numeric[i].value, numeric[i].radius));
+      spec.input_name(input), describe_position(prepared.call.input(input), i), analytic[i].value,
+      analytic[i].radius, numeric[i].value, numeric[i].radius));
 }
 
 void prepare_backward(const Subject& subject, const CallCase& description, uint64_t seed,
@@ -63,8 +65,10 @@ void prepare_backward(const Subject& subject, const CallCase& description, uint6
   prepared.cotangents = make_cotangents(subject, description, forward.results, seed);
   for (const Result& output : forward.results) prepared.stored_outputs.emplace_back(stored(output));
   for (const Tensor& cotangent : prepared.cotangents) {
-    prepared.stored_cotangents.push_back(
-        is_float(cotangent.dtype) ? std::optional(stored(cotangent)) : std::nullopt);
+    const bool is_sent =
+        is_float(cotangent.dtype) &&
+        !subject.spec->outputs_without_gradient.contains(prepared.stored_cotangents.size());
+    prepared.stored_cotangents.push_back(is_sent ? std::optional(stored(cotangent)) : std::nullopt);
   }
   prepared.answer = differentiate(*subject.spec->op, prepared.call, std::move(forward),
                                   prepared.cotangents, precision);
@@ -119,6 +123,18 @@ bool prepare_distinct_slices(PreparedCase& prepared, uint64_t seed) {
   return true;
 }
 
+Case forward_of(Case test) {
+  test.subject.direction = Direction::forward;
+  for (CallCase& call : test.calls) {
+    call.cotangent_values = {};
+    call.cotangent_layout = call.result_layout = {};
+    for (auto& input : call.inputs) {
+      if (input) input->wanted = false;
+    }
+  }
+  return test;
+}
+
 }  // namespace
 
 bool PreparedCall::applies(const Check& check, const Answer& source) const {
@@ -141,6 +157,9 @@ PreparedCase prepare(Case test, uint64_t seed) {
       prepared.calls.push_back(is_repeat ? prepared.calls.front()
                                          : prepare_call(prepared.test, call, seed));
     }
+    const Subject& subject = prepared.test.subject;
+    if (subject.spec->op->is_random && subject.direction == Direction::backward)
+      prepared.forward = std::make_shared<PreparedCase>(prepare(forward_of(prepared.test), seed));
   } catch (const std::exception& error) {
     prepared.error = error.what();
   }

@@ -44,6 +44,8 @@ struct PreparedCase {
   std::string error;
   /// Why the case is too large to run here. It then has no calls.
   std::string skipped;
+  /// For the gradient of a random op: the same calls forward, which show what a device draws.
+  std::shared_ptr<const PreparedCase> forward;
 };
 
 PreparedCase prepare(Case test, uint64_t seed);

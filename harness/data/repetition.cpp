@@ -4,6 +4,7 @@
 
 #include "harness/case/random.hpp"
 #include "harness/data/values.hpp"
+#include "reference/complex_tensor.hpp"
 
 namespace opconform {
 namespace {
@@ -76,8 +77,23 @@ void Expansion::for_each_row(const Shape& small,
   }
 }
 
+TensorType as_numbers(TensorType type) {
+  type.shape.back() *= components_of(type.dtype);
+  type.dtype = component_type(type.dtype);
+  return type;
+}
+
+Expansion Expansion::of_numbers(DType dtype) const {
+  Expansion numbers{as_numbers({dtype, shape}).shape, sources};
+  const IndexMap columns =
+      component_positions({sources.back().begin(), sources.back().end()}, dtype);
+  numbers.sources.back().assign(columns.begin(), columns.end());
+  return numbers;
+}
+
 Bytes Expansion::apply(const TensorType& small, const Bytes& bytes) const {
   if (small.shape == shape) return bytes;
+  if (is_complex(small.dtype)) return of_numbers(small.dtype).apply(as_numbers(small), bytes);
   const size_t width = bytes_of(small.dtype);
   const size_t row_bytes = shape.back() * width;
   Bytes large(element_count(shape) * width);

@@ -10,6 +10,10 @@ namespace opconform {
 /// A call that costs no more, as bulk_cost_of counts, repeats no slices.
 inline constexpr int64_t kCostOfLarge = 40'000;
 
+/// A complex tensor as the real one whose rows hold its components, and any other as it is. The
+/// rank is at least 1.
+TensorType as_numbers(TensorType type);
+
 /// How a large tensor is made from a small one.
 struct Expansion {
   Shape shape;
@@ -24,6 +28,8 @@ struct Expansion {
   /// Calls visit(row, small row) for each row along the last axis. The rank is at least 1.
   void for_each_row(const Shape& small, const std::function<void(int64_t, int64_t)>& visit) const;
 
+  /// The same expansion of the tensor's `as_numbers`. The rank is at least 1.
+  [[nodiscard]] Expansion of_numbers(DType dtype) const;
   /// The large tensor's bytes, from the dense bytes of the small one.
   [[nodiscard]] Bytes apply(const TensorType& small, const Bytes& bytes) const;
 };

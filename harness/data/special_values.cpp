@@ -10,10 +10,11 @@ constexpr double kLargestModerate = 0x1p30;
 
 std::vector<Literal> special_integers(DType dtype) {
   const Literal lowest = lowest_integer(dtype);
-  const Literal highest = highest_integer(dtype);
+  const Literal highest = highest_value(dtype);
   std::vector<Literal> values{0, 1, -1, 2, -2, 3, -7, lowest, lowest + 1, highest, highest - 1};
   for (const Literal edge : {0x1p8L, 0x1p24L, 0x1p31L, 0x1p32L, 0x1p53L})
     values.insert(values.end(), {edge + 1, -edge});
+  if (dtype == DType::uint64) values.insert(values.end(), {0x1p63L - 1, 0x1p63L});
   std::erase_if(values, [&](Literal value) { return value < lowest || value > highest; });
   return values;
 }

@@ -5,6 +5,7 @@
 #include "harness/data/special_values.hpp"
 #include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
+#include "reference/complex_tensor.hpp"
 #include "reference/numbers/vectorised.hpp"
 
 namespace opconform {
@@ -25,7 +26,8 @@ int64_t extent_from_end(const Shape& shape, size_t place) {
 /// The nearest integer towards zero that the dtype holds.
 template <class Number>
 int64_t held(Number x, DType dtype) {
-  if (x >= static_cast<Number>(highest_integer(dtype))) return highest_integer(dtype);
+  if (x >= static_cast<Number>(highest_integer(dtype)))
+    return integer_bits(std::min<Literal>(x, highest_value(dtype)));
   if (x <= static_cast<Number>(lowest_integer(dtype))) return lowest_integer(dtype);
   return std::isnan(x) ? 0 : static_cast<int64_t>(x);
 }
@@ -36,8 +38,8 @@ class Uniform {
       : is_real_(is_float(dtype)),
         low_(static_cast<double>(low)),
         width_(static_cast<double>(high - low)),
-        first_(is_real_ ? 0 : held(low, dtype)),
-        last_(is_real_ ? 0 : held(high, dtype)) {}
+        first_(is_real_ ? 0 : held(std::min<Literal>(low, INT64_MAX), dtype)),
+        last_(is_real_ ? 0 : held(std::min<Literal>(high, INT64_MAX), dtype)) {}
 
   template <class Number>
   [[nodiscard]] Number at(RandomKey draw) const {
@@ -154,9 +156,10 @@ class Filler {
 
   /// Log-uniform over the allowed range.
   Literal wide(int64_t i) const {
+    if (dtype_ == DType::uint64) return draw(i).bits() >> draw(i, 1).below(63);
     if (!is_float(dtype_))
       return draw(i).between(lowest_integer(dtype_), highest_integer(dtype_)) >>
-             draw(i, 1).below(8 * bytes_of(dtype_) - 1);
+             draw(i, 1).below(bits_of(dtype_) - 1);
     const auto [smallest, largest] = magnitude_range(dtype_, space_.whole_range);
     const auto exponent =
         static_cast<int>(draw(i, 1).between(std::ilogb(smallest), std::ilogb(largest)));
@@ -171,7 +174,7 @@ class Filler {
     const double point = points.empty() ? 0 : points[i % points.size()];
     if (i < std::ssize(points)) return allowed(point);
     const auto closeness =
-        static_cast<int>(draw(i, 1).between(2, std::min(format_of(dtype_).precision, 30)));
+        static_cast<int>(draw(i, 1).between(2, std::clamp(format_of(dtype_).precision, 2, 30)));
     return allowed(point + sign(i) * std::ldexp(1 + draw(i).unit(), -closeness) *
                                std::max(std::abs(point), 1.0));
   }
@@ -179,7 +182,7 @@ class Filler {
   /// Halfway between neighbours in some narrower float format, or one step off that.
   Literal midpoints(int64_t i) const {
     constexpr std::array kPrecisions{3, 4, 8, 11, 24, 53};
-    const int own = is_float(dtype_) ? format_of(dtype_).precision : 8 * bytes_of(dtype_) - 1;
+    const int own = is_float(dtype_) ? format_of(dtype_).precision : bits_of(dtype_) - 1;
     const auto narrower =
         std::ranges::count_if(kPrecisions, [&](int precision) { return precision < own; });
     if (narrower == 0) return wide(i);
@@ -357,6 +360,19 @@ const std::vector<Pattern> kPatterns{
 
 constexpr std::string_view kLiteralData = "data";
 
+/// Each plane has the pattern, in a draw of its own. But a value that stands out is put in only one
+/// component, to show whether it leaks into the other.
+Tensor make_complex_values(const Values& values, ValueSpace space, RandomKey key) {
+  space.type.dtype = component_type(space.type.dtype);
+  const bool stands_out = values.pattern == "spot" || values.pattern == "stripe";
+  const bool in_real = key.with("component").below(2) == 0;
+  const Tensor real = make_values(stands_out && !in_real ? Values{} : values, space, key);
+  // So that special values meet in every pair.
+  space.ordinal ^= 1;
+  return from_planes(
+      real, make_values(stands_out && in_real ? Values{} : values, space, key.with("imaginary")));
+}
+
 }  // namespace
 
 void check_values(const Values& values) {
@@ -381,7 +397,11 @@ bool is_evenly_spread(const Values& values) {
 bool is_symmetric(const Values& values, const ValueSpace& space) {
   // Matrix units cut sums of subnormal factors in a way that their signs do not even out.
   constexpr double kSmallestReach = 0x1p-6;
-  if (!is_float(space.type.dtype)) return false;
+  const DType dtype = space.type.dtype;
+  if (is_float(dtype) ? format_of(dtype).nan == NanCode::highest_exponent
+                      : dtype != DType::int8 || values.pattern == "range" ||
+                            space.highest < kInfinity || space.lowest > -kInfinity)
+    return false;
   if (values.pattern == "range")
     return values.arguments[0] == -values.arguments[1] && values.arguments[1] >= kSmallestReach;
   const bool is_centred = (space.lowest == -space.highest && space.highest >= kSmallestReach) ||
@@ -393,6 +413,7 @@ bool is_symmetric(const Values& values, const ValueSpace& space) {
 
 Tensor make_values(const Values& values, const ValueSpace& space, RandomKey key) {
   if (values.pattern == kLiteralData) return literal_tensor(space.type, values.arguments);
+  if (is_complex(space.type.dtype)) return make_complex_values(values, space, key);
   return std::ranges::find(kPatterns, values.pattern, &Pattern::name)
       ->fill(space.type, Filler(values, space, key));
 }
@@ -414,6 +435,11 @@ Tensor make_indices(const Values& values, const TensorType& type, const Shape& e
 Tensor make_cotangent(const Values& values, const TensorType& type, RandomKey key) {
   if (!values.arguments.empty() || values.pattern == "cancelling" || values.pattern == "positive")
     return make_values(values, {type}, key);
+  if (is_complex(type.dtype)) {
+    const TensorType plane{component_type(type.dtype), type.shape};
+    return from_planes(make_cotangent(values, plane, key),
+                       make_cotangent(values, plane, key.with("imaginary")));
+  }
   const bool is_whole = values.pattern == "whole";
   const bool is_sparse = values.pattern == "sparse";
   const auto sign = [=](int64_t i) { return key.with(i).with(2).below(2) == 0 ? 1.0 : -1.0; };

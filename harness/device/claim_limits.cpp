@@ -20,6 +20,14 @@ void add_range(std::string_view what, int64_t least, int64_t most,
   }
 }
 
+/// Whether these values are all the dtypes that any claim gets, and perhaps some that it must name.
+bool only_asks_for_more(const AttributeSpec& attribute, const std::vector<std::string>& values) {
+  return attribute.type == AttributeType::dtype && attribute.values.empty() &&
+         std::ranges::all_of(kAllDTypes, [&](DType dtype) {
+           return !is_common(dtype) || std::ranges::count(values, name_of(dtype)) != 0;
+         });
+}
+
 }  // namespace
 
 std::string limits_text(const Claim& claim, const Subject& subject) {
@@ -39,8 +47,10 @@ std::string limits_text(const Claim& claim, const Subject& subject) {
     if (!names.empty() && std::ranges::any_of(declared.dtypes_in(subject.dtype), is_left_out))
       parts.push_back(fmt::format("{} in {}", input, fmt::join(names, ",")));
   }
-  for (const auto& [attribute, values] : claim.attribute_values())
-    parts.push_back(fmt::format("{}={}", attribute, fmt::join(values, ",")));
+  for (const auto& [attribute, values] : claim.attribute_values()) {
+    if (!only_asks_for_more(*subject.spec->attribute(attribute), values))
+      parts.push_back(fmt::format("{}={}", attribute, fmt::join(values, ",")));
+  }
   return fmt::format("{}", fmt::join(parts, " and "));
 }
 

@@ -136,7 +136,12 @@ bool Claim::allows(const Operand& operand, const InputSpec& declared, DType cell
 
 bool Claim::allows(const std::string& attribute, const AttributeValue& value) const {
   const auto limit = attribute_values_.find(attribute);
-  if (limit == attribute_values_.end()) return true;
+  if (limit == attribute_values_.end()) {
+    const AttributeSpec* declared = spec_->attribute(attribute);
+    const DType* dtype = std::get_if<DType>(&value);
+    return declared == nullptr || std::ranges::count(declared->claimed_values, value) == 0 ||
+           (dtype != nullptr && std::ranges::count(dtypes_, *dtype) != 0);
+  }
   return std::ranges::all_of(split(attribute_text(value), ','), [&](const std::string& item) {
     return std::ranges::count(limit->second, item) != 0;
   });

@@ -17,9 +17,10 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Registered, but only run when asked for.
-constexpr std::array<std::string_view, 4> kNotByDefault{"faulty", "template", "torch", "paddle"};
+constexpr std::array<std::string_view, 5> kNotByDefault{"cuda_sim", "faulty", "template", "torch",
+                                                        "paddle"};
 /// Shipped, but left out of a build that lacks their library.
-constexpr std::array<std::string_view, 2> kOptionalInBuild{"cpu", "cuda"};
+constexpr std::array<std::string_view, 3> kOptionalInBuild{"cpu", "cuda", "cuda_sim"};
 
 std::string plugin_name(const fs::path& file) {
   const std::string stem = file.stem();

@@ -61,6 +61,7 @@ std::vector<Execution> run_jobs(Worker& worker, const Device& device,
     CallOutcome& outcome =
         execution.calls.emplace_back(outcome_of(subject, std::move(response.reply)));
     if (call.repetition) keep_extreme_copies(subject, call, outcome);
+    if (copies_of(job) > 1) keep_extremes_of_stack(subject, call, outcome);
   }
   return executions;
 }

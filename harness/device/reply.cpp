@@ -36,13 +36,13 @@ std::string describe(const Subject& subject, const wire::Damage& damage) {
                      damage.tensor_bytes);
 }
 
-/// As in "uint64", or for a code that is no dtype, "dtype 0x7".
+/// As in "float128", or for a code that is no dtype, "dtype 0x7".
 std::string name_of_other(oc_dtype dtype) {
   // By DLPack's type code.
   constexpr std::array<std::string_view, 6> kFamilies{"int",    "uint",   "float",
                                                       "handle", "bfloat", "complex"};
   const bool has_name = OC_DTYPE_CODE(dtype) < kFamilies.size() && dtype >> 16 == 1;
-  return has_name ? fmt::format("{}{}", kFamilies[OC_DTYPE_CODE(dtype)], 8 * OC_DTYPE_BYTES(dtype))
+  return has_name ? fmt::format("{}{}", kFamilies[OC_DTYPE_CODE(dtype)], OC_DTYPE_BITS(dtype))
                   : fmt::format("dtype {:#x}", dtype);
 }
 

@@ -31,10 +31,15 @@ wire::Attribute wire_attribute(const std::string& name, const AttributeValue& va
   return {name};
 }
 
+/// The layout in which a device gets a tensor.
+Layout as_sent(Layout layout, DType dtype, uint32_t accepted) {
+  return accepts(accepted, layout) && !is_packed(dtype) ? layout : Layout{};
+}
+
 std::optional<wire::Operand> wire_operand(const std::optional<StoredTensor>& tensor, Layout layout,
                                           uint32_t accepted) {
   if (!tensor) return std::nullopt;
-  if (!accepts(accepted, layout)) layout = {};
+  layout = as_sent(layout, tensor->dtype, accepted);
   Placement placement = place(layout, tensor->shape);
   wire::Operand operand{{abi_dtype(tensor->dtype), tensor->shape},
                         std::move(placement.strides),
@@ -73,7 +78,7 @@ void expand(const Subject& subject, const CallCase& description, const PreparedC
     if (is_poison) shorten_if_uniform(operand);
     if (operand.data.size() == small.bytes.size())
       operand.data = storage.emplace_back(expansion.apply(small, small.bytes));
-    Placement placement = place(accepts(layouts, layout) ? layout : Layout{}, expansion.shape);
+    Placement placement = place(as_sent(layout, small.dtype, layouts), expansion.shape);
     operand.type.shape = expansion.shape;
     operand.strides = std::move(placement.strides);
     operand.offset = placement.offset;
@@ -94,6 +99,17 @@ void expand(const Subject& subject, const CallCase& description, const PreparedC
     if (request.results[i])
       request.results[i] = whole(*call.poison[i], repetition.of_result(subject.direction, i),
                                  description.result_layout, true);
+  }
+}
+
+/// A result that is state starts as its input, in that input's layout, and not as poison.
+void update_in_place(const Spec& spec, wire::Request& request) {
+  for (const auto& [output, input] : spec.updates) {
+    request.inputs[input]->is_state = true;
+    if (request.results.empty()) continue;  // The call is invalid.
+    wire::Operand& result = *(request.results[output] = request.inputs[input]);
+    result.data = {};
+    result.in_place_of = input;
   }
 }
 
@@ -128,7 +144,7 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
                           .has_sequel = &call != &prepared.calls.back()};
     request.attributes.reserve(description.attributes.entries().size());
     request.inputs.reserve(description.inputs.size());
-    for (const auto& [name, value] : description.attributes.entries())
+    for (const auto& [name, value] : call.call.attributes.entries())
       request.attributes.push_back(wire_attribute(name, value));
     for (size_t input = 0; input < description.inputs.size(); ++input) {
       request.inputs.push_back(wire_operand(
@@ -146,6 +162,7 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
     std::vector<Bytes> expanded;
     if (call.repetition) expand(subject, description, call, layouts, request, expanded);
     if (description.copies > 1) stack(*subject.spec, description, request);
+    update_in_place(*subject.spec, request);
     for (auto& result : request.results) {
       if (result && result->copies == 1) shorten_if_uniform(*result);
     }

@@ -10,8 +10,8 @@ inline int64_t copies_of(const Job& job) { return job.prepared->test.calls.front
 /// Why this machine cannot hold the call, if it cannot.
 std::optional<std::string> lacks_memory_for(const Job& job);
 
-/// Turns the reply to a stacked call into a reply to the small call. Of each result it keeps one
-/// copy, a wrong one if there is any.
+/// Gives the reply to a stacked call the types of the small call. A result's data may still be
+/// several copies.
 void unstack(const Job& job, wire::Reply& reply);
 
 }  // namespace opconform

@@ -173,8 +173,8 @@ std::vector<Worker::Response> Worker::run(const wire::Bytes& frames, size_t coun
   responses.reserve(count);
   size_t announcements = 0;
   usable_ = false;
-  // A stacked result may come back as two copies.
-  const size_t longest = 2 * staged_bytes + kReplyAllowance;
+  // A stacked result may come back as four copies.
+  const size_t longest = 4 * staged_bytes + kReplyAllowance;
   const auto death = exchange(
       frames, seconds, longest, [&](std::span<const uint8_t> frame) -> std::optional<double> {
         wire::Reply reply = received_reply(frame);

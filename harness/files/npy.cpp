@@ -32,8 +32,10 @@ std::optional<DType> stated_dtype(const std::string& code, const std::vector<DTy
     const bool holds_bits = code == "V" + width || code == "i" + width || code == "u" + width;
     if (!is_saved_as_bits(dtype) || !holds_bits) continue;
     if (found && *found != dtype)
-      throw InputError(fmt::format("could hold {} or {}; give --dtype only one of them",
-                                   name_of(*found), name_of(dtype)));
+      throw InputError(
+          fmt::format("could hold {} or {}; give --dtype only one of them, or say which input has "
+                      "which, as in --dtype NAME={}",
+                      name_of(*found), name_of(dtype), name_of(dtype)));
     found = dtype;
   }
   return found;
@@ -46,18 +48,14 @@ DType dtype_of_code(const std::string& code, std::optional<DType> raw_dtype,
   if (const auto dtype = stated_dtype(code, stated)) return *dtype;
   if (code == "V1" || code == "V2") {
     if (raw_dtype && type_code(*raw_dtype) == code) return *raw_dtype;
-    throw InputError(
-        fmt::format("holds raw {}-byte elements; say what they are with --dtype {}", code[1],
-                    code == "V2" ? "bfloat16" : "float8_e4m3fn or --dtype float8_e5m2"));
+    throw InputError(fmt::format(
+        "holds raw {}-byte elements; say what they are with --dtype {}", code[1],
+        code == "V2" ? "bfloat16" : "float8_e4m3fn, or another dtype of a byte or less"));
   }
 
   for (const DType dtype : kAllDTypes) {
     if (type_code(dtype) == code) return dtype;
   }
-  if (code == "u2")
-    throw InputError(
-        "uint16 is not one of opconform's dtypes; if these are the bits of bfloat16, and the op "
-        "takes that here, give --dtype bfloat16");
   throw InputError(fmt::format(R"(NumPy type "{}" is not one of opconform's dtypes)", code));
 }
 
@@ -126,6 +124,35 @@ Bytes in_row_major_order(const TensorType& type, const Bytes& column_major) {
   return bytes;
 }
 
+/// An int8 holds a negative int4 with its high bits set. Any other high bits are no part of an
+/// element, and most likely a second one.
+void keep_low_bits(StoredTensor& tensor) {
+  const int bits = bits_of(tensor.dtype);
+  for (const uint8_t byte : tensor.bytes) {
+    if (byte >> bits == 0 || (tensor.dtype == DType::int4 && byte >= 0xf8)) continue;
+    throw InputError(fmt::format(
+        "has the byte {:#04x}, which is no {}; save one element a byte, as ml_dtypes does", byte,
+        name_of(tensor.dtype)));
+  }
+  clear_spare_bits(tensor.dtype, tensor.bytes);
+}
+
+}  // namespace
+
+int64_t readable_bytes(const TensorType& type) {
+  check_shape_limits(type.shape, kMaxElementsOfLarge);
+  const int64_t bytes = element_count(type.shape) * bytes_of(type.dtype);
+  // A buffer that grows holds its bytes up to three times for a moment.
+  if (const auto reason = lacks_memory(3 * static_cast<double>(bytes)))
+    throw InputError("is too large: " + *reason);
+  return bytes;
+}
+
+void make_bools_canonical(StoredTensor& tensor) {
+  if (tensor.dtype != DType::boolean) return;
+  for (uint8_t& element : tensor.bytes) element = element != 0 ? 1 : 0;
+}
+
 StoredTensor parse_npy(std::istream& in, std::optional<DType> raw_dtype,
                        const std::vector<DType>& stated) {
   const std::string header = read_header(in);
@@ -133,12 +160,8 @@ StoredTensor parse_npy(std::istream& in, std::optional<DType> raw_dtype,
   const TensorType type{
       dtype_of_code(descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0), raw_dtype, stated),
       header_shape(header)};
-  check_shape_limits(type.shape, kMaxElementsOfLarge);
-  const int64_t width = bytes_of(type.dtype);
-  // A buffer that grows holds its bytes up to three times for a moment.
-  if (const auto reason = lacks_memory(3 * static_cast<double>(element_count(type.shape) * width)))
-    throw InputError("is too large: " + *reason);
-  Bytes data = next_bytes<Bytes>(in, element_count(type.shape) * width);
+  const int64_t width = bytes_of(component_type(type.dtype));
+  Bytes data = next_bytes<Bytes>(in, readable_bytes(type));
   if (const bool is_cut = !in; is_cut || in.peek() != EOF) {
     throw InputError(fmt::format("{}{} bytes of data do not make a {} array of shape {}",
                                  is_cut ? "" : "more than ", data.size(), name_of(type.dtype),
@@ -148,13 +171,11 @@ StoredTensor parse_npy(std::istream& in, std::optional<DType> raw_dtype,
   if (header_value(header, "fortran_order") == "True") data = in_row_major_order(type, data);
   for (auto element = data.begin(); descr[0] == '>' && element != data.end(); element += width)
     std::reverse(element, element + width);
-  if (type.dtype == DType::boolean) {
-    for (uint8_t& element : data) element = element != 0 ? 1 : 0;
-  }
-  return {type, std::move(data)};
+  StoredTensor tensor{type, std::move(data)};
+  make_bools_canonical(tensor);
+  if (is_packed(type.dtype)) keep_low_bits(tensor);
+  return tensor;
 }
-
-}  // namespace
 
 StoredTensor read_npy(const std::filesystem::path& file, std::optional<DType> raw_dtype,
                       const std::vector<DType>& stated) {

@@ -44,7 +44,7 @@ Options options_by_type(const Subject& subject, const AttributeSpec& attribute, 
   for (int64_t axis = -axes; axis < axes && attribute.type == AttributeType::axis; ++axis)
     options.emplace_back(axis);
   for (const DType dtype : kAllDTypes) {
-    if (attribute.type == AttributeType::dtype &&
+    if (attribute.type == AttributeType::dtype && is_common(dtype) &&
         (subject.direction == Direction::forward || has_gradient(dtype)))
       options.emplace_back(dtype);
   }

@@ -74,8 +74,10 @@ CallSpace::CallSpace(const Subject& subject, const Form& form)
   }
   for (const Form::Operand& operand : form.operands) {
     const InputSpec& input = spec.inputs[operand.input];
+    const bool may_be_absent =
+        input.optional && !spec.models_in(subject.direction).given.contains(input.name);
     const size_t count =
-        (input.optional ? 1 : 0) +
+        (may_be_absent ? 1 : 0) +
         (operand.input == spec.cell_input ? 1 : input.dtypes_in(subject.dtype).size());
     if (count > 1 && !input.variadic)
       input_factors_[operand.input] = add_plain_factor(count, main_traits_);

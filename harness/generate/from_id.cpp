@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/case/case_id.hpp"
+#include "harness/case/dependent_inputs.hpp"
 #include "harness/generate/stacks.hpp"
 #include "harness/generate/traits.hpp"
 #include "harness/spec/dtype_names.hpp"
@@ -91,18 +92,25 @@ void finish_call(const Case& test, CallCase& call) {
       with_defaults(spec.attributes, spec.in_cell(call.attributes, test.subject.dtype));
   if (test.invalid && call.copies == 1) return;
   check_output_limits(spec.op->infer(call.signature()), kMaxElementsOfLarge);
+  if (const auto clash = why_inputs_clash(spec, call)) throw InputError(*clash);
   if (!fits_in_place(test.subject, call))
     throw InputError("the result cannot overwrite that input");
   if (call.copies > 1 && (test.calls.size() > 1 || !can_stack(test.subject, call)))
     throw InputError(
-        "only one dense forward call on integers, whose first axis is a batch, can be stacked");
+        "only one dense forward call, whose first axis is a batch and whose result has no ties, "
+        "can be stacked");
 }
 
-Subject parse_subject(const Catalogue& catalogue, const std::vector<std::string>& segments) {
+std::vector<std::string> segments_of(const std::string& id) {
+  std::vector<std::string> segments = split(id, '/');
   if (segments.size() < 4) throw InputError("expected OP/DTYPE/DIRECTION/INPUT=SHAPE...");
+  return segments;
+}
+
+Subject parse_subject(const Spec& spec, const std::vector<std::string>& segments) {
   if (segments[2] != "forward" && segments[2] != "backward")
     throw InputError(unknown_name("direction", segments[2], {"forward", "backward"}));
-  const Subject subject{&catalogue.at(segments[0]), parse_dtype(segments[1]),
+  const Subject subject{&spec, parse_dtype(segments[1]),
                         segments[2] == "forward" ? Direction::forward : Direction::backward};
   if (!subject.spec->has_cell(subject.dtype, subject.direction)) {
     throw InputError(
@@ -111,13 +119,24 @@ Subject parse_subject(const Catalogue& catalogue, const std::vector<std::string>
   return subject;
 }
 
-Case parse_segments(const Catalogue& catalogue, const std::vector<std::string>& segments) {
-  Case test{.subject = parse_subject(catalogue, segments), .calls = {{}}};
+std::vector<CallCase> with_seeds(const std::string& text, const Case& test) {
+  constexpr int64_t kMostSeeds = 4096;
+  const int64_t count = parse_number<int64_t>(text).value_or(0);
+  if (count < 1 || count > kMostSeeds || test.calls.size() > 1)
+    throw InputError(fmt::format("seeds takes one call, and a number from 1 to {}", kMostSeeds));
+  return with_next_seeds(test.calls.front(), count);
+}
+
+Case parse_segments(const Spec& spec, const std::vector<std::string>& segments) {
+  Case test{.subject = parse_subject(spec, segments), .calls = {{}}};
+  std::optional<std::string> seeds;
   for (const std::string& segment : std::span(segments).subspan(3)) {
     if (segment == "invalid") {
       test.invalid = true;
     } else if (segment.starts_with("case=")) {
       test.name = split_once(segment, '=').second;
+    } else if (segment.starts_with("seeds=") && spec.op->is_random) {
+      seeds = split_once(segment, '=').second;
     } else if (segment == "then" || segment == "again") {
       test.calls.push_back(segment == "again" ? test.calls.front() : CallCase{});
     } else {
@@ -125,6 +144,7 @@ Case parse_segments(const Catalogue& catalogue, const std::vector<std::string>& 
     }
   }
   for (CallCase& call : test.calls) finish_call(test, call);
+  if (seeds) test.calls = with_seeds(*seeds, test);
   test.id = case_id(test);
   return test;
 }
@@ -133,10 +153,15 @@ Case parse_segments(const Catalogue& catalogue, const std::vector<std::string>& 
 
 Case parse_case_id(const Catalogue& catalogue, const std::string& id) {
   try {
-    return parse_segments(catalogue, split(id, '/'));
+    const std::vector<std::string> segments = segments_of(id);
+    return parse_segments(catalogue.at(segments[0]), segments);
   } catch (const std::runtime_error& error) {
     throw InputError(fmt::format("case {}: {}", id, error.what()));
   }
+}
+
+Case parse_case_of(const Spec& spec, const std::string& rest) {
+  return parse_segments(spec, segments_of(spec.name + "/" + rest));
 }
 
 }  // namespace opconform

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "harness/case/dependent_inputs.hpp"
 #include "harness/generate/attribute_options.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/output_limits.hpp"
@@ -11,6 +12,7 @@ namespace {
 
 constexpr size_t kHighestRank = 6;
 constexpr size_t kAttemptsPerCall = 12;
+constexpr size_t kMostOrders = 24;
 const std::string kBroadcastRun = "...";
 
 /// Ways to give ranks to a form's runs. One run takes every rank; several stay short.
@@ -47,8 +49,17 @@ Instance::Instance(const Subject& subject, const Form& form, const std::vector<s
   Shape extents(std::max<size_t>(slots_.size(), 4));
   std::iota(extents.begin(), extents.end(), 2);
   shuffle(extents, key());
-  for (size_t i = 0; i < slots_.size(); ++i)
-    binding_[slots_[i].symbol][slots_[i].index] = extents[i];
+  const auto is_structured = [](const InputSpec& input) {
+    return input.index.kind != IndexKind::positions;
+  };
+  // Such inputs may need one extent to be below another, as distinct slots do.
+  const bool needs_order = std::ranges::any_of(subject.spec->inputs, is_structured);
+  for (size_t attempt = 0; attempt < kMostOrders; ++attempt) {
+    for (size_t i = 0; i < slots_.size(); ++i)
+      binding_[slots_[i].symbol][slots_[i].index] = extents[i];
+    if (!needs_order || !calls(1).empty()) break;
+    shuffle(extents, key().with(attempt));
+  }
 }
 
 std::vector<Instance> Instance::all_of(const Subject& subject) {
@@ -141,8 +152,10 @@ CallCase Instance::operands(const Binding& binding) const {
     Binding own;
     if (broadcast_.contains(i)) (own = binding)[kBroadcastRun] = broadcast_.at(i);
     Shape shape = extents_of(operand.shape, own.empty() ? binding : own);
-    append_operand(*subject_.spec, operand.input,
-                   plain_operand(subject_, operand.input, std::move(shape)), call);
+    Operand made = plain_operand(subject_, operand.input, std::move(shape));
+    made.dtype = operand.dtype.value_or(made.dtype);
+    made.wanted &= has_gradient(made.dtype);
+    append_operand(*subject_.spec, operand.input, std::move(made), call);
   }
   return call;
 }
@@ -178,7 +191,7 @@ bool is_testable(const Subject& subject, const CallCase& call) {
     const bool fits_direction = subject.direction == Direction::forward ||
                                 std::ranges::any_of(outputs, has_gradient, &TensorType::dtype);
     check_output_limits(std::move(outputs));
-    return fits_direction;
+    return fits_direction && !why_inputs_clash(*subject.spec, call);
   } catch (const InputError&) {
     return false;
   } catch (const InvalidCall&) {

@@ -6,13 +6,11 @@
 #include <unordered_set>
 
 #include "harness/case/case_id.hpp"
-#include "harness/data/inputs.hpp"
+#include "harness/case/dependent_inputs.hpp"
 #include "harness/data/special_values.hpp"
 #include "harness/generate/generators.hpp"
-#include "harness/generate/step_check.hpp"
-#include "harness/generate/variations.hpp"
+#include "harness/generate/validity.hpp"
 #include "harness/spec/names.hpp"
-#include "reference/evaluate.hpp"
 
 namespace opconform {
 namespace {
@@ -20,21 +18,8 @@ namespace {
 constexpr size_t kCasesPerChunk = 64;
 constexpr int64_t kElementsPerChunk = 200'000;
 constexpr int64_t kSmokeElements = 2'000;
-
-/// Throws InputError for a name that no generator has.
-std::vector<Generator> generators_of(const Spec& spec) {
-  if (!spec.generators) return {kGenerators.begin(), kGenerators.end()};
-  std::vector<Generator> chosen;
-  for (const std::string& name : *spec.generators) {
-    const auto* found = std::ranges::find(kGenerators, name, &Generator::name);
-    if (found == kGenerators.end()) {
-      throw InputError(fmt::format("{}: /generators/{}: {}", spec.file.string(), chosen.size(),
-                                   unknown_name("generator", name, names_of(kGenerators))));
-    }
-    chosen.push_back(*found);
-  }
-  return chosen;
-}
+/// An extension's smoke tier keeps one in so many of the cases that another op's would.
+constexpr size_t kSmokeShareOfExtension = 3;
 
 Case named(Case test) {
   test.id = case_id(test);
@@ -100,6 +85,36 @@ void add_wide_results(const Subject& subject, std::vector<Case>& cases) {
   }
 }
 
+/// Elements of under a byte are always dense.
+void make_packed_inputs_dense(CallCase& call) {
+  for (auto& input : call.inputs) {
+    if (input && is_packed(input->dtype)) input->layout = {};
+  }
+}
+
+/// Repeats some cases with each value that only a claim can ask for: one case of every pattern of
+/// values, and a share of the others.
+void add_claimed_values(const Subject& subject, std::vector<Case>& cases) {
+  constexpr uint64_t kOneIn = 24;
+  const size_t count = cases.size();
+  for (const AttributeSpec& attribute : subject.spec->attributes) {
+    for (const AttributeValue& value : attribute.claimed_values) {
+      std::set<std::string> patterns;
+      const RandomKey key = RandomKey().with(attribute_text(value));
+      for (size_t i = 0; i < count; ++i) {
+        if (cases[i].generator.empty() || cases[i].calls[0].inputs.empty()) continue;
+        const std::string& pattern =
+            cases[i].calls[0].inputs[subject.spec->cell_input]->values.pattern;
+        if (!patterns.insert(pattern).second && key.with(cases[i].id).below(kOneIn) != 0) continue;
+        Case test = cases[i];
+        for (CallCase& call : test.calls) call.attributes.set(attribute.name, value);
+        const auto is_valid = [&](const CallCase& call) { return is_valid_call(subject, call); };
+        if (std::ranges::all_of(test.calls, is_valid)) cases.push_back(named(std::move(test)));
+      }
+    }
+  }
+}
+
 /// What a compiler sees of a call: its id without the values.
 std::string compilation_key(const Subject& subject, CallCase call) {
   call.cotangent_values = {};
@@ -125,21 +140,26 @@ std::vector<Case> grouped_by_compilation(std::vector<Case> cases) {
   return cases;
 }
 
-void check_model_traits(const Spec& spec) {
-  for (const auto& [key, all] :
-       {std::pair("values", &spec.models.values), std::pair("operands", &spec.models.operands)}) {
-    for (size_t i = 0; i < all->size(); ++i) {
-      try {
-        with_traits({&spec}, (*all)[i]);
-      } catch (const InputError& error) {
-        throw InputError(
-            fmt::format("{}: /models/{}/{}: {}", spec.file.string(), key, i, error.what()));
-      }
-    }
-  }
-}
-
 }  // namespace
+
+std::vector<Generator> generators_of(const Spec& spec) {
+  std::vector<Generator> chosen;
+  if (!spec.generators) {
+    std::ranges::copy_if(kGenerators, std::back_inserter(chosen), [&](const Generator& generator) {
+      return !spec.is_extension() || generator.serves_extensions;
+    });
+    return chosen;
+  }
+  for (const std::string& name : *spec.generators) {
+    const auto* found = std::ranges::find(kGenerators, name, &Generator::name);
+    if (found == kGenerators.end()) {
+      throw InputError(fmt::format("{}: /generators/{}: {}", spec.file.string(), chosen.size(),
+                                   unknown_name("generator", name, names_of(kGenerators))));
+    }
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
 
 std::vector<Case> generate_cases(const Subject& subject, Tier tier) {
   std::vector<Case> cases = literal_cases(subject);
@@ -151,13 +171,21 @@ std::vector<Case> generate_cases(const Subject& subject, Tier tier) {
     generator.generate(generation);
     std::vector<Case> made;
     made.reserve(generation.made.size());
-    for (std::vector<CallCase>& calls : generation.made)
+    for (std::vector<CallCase>& calls : generation.made) {
+      const auto clashes = [&](const CallCase& call) {
+        return why_inputs_clash(*subject.spec, call).has_value();
+      };
+      std::ranges::for_each(calls, make_packed_inputs_dense);
+      if (std::ranges::any_of(calls, clashes)) continue;
       made.push_back(
           named({.subject = subject, .calls = std::move(calls), .generator = generator.name}));
-    if (tier == Tier::smoke) keep_sample(made, generator.smoke_cases);
+    }
+    const size_t share = subject.spec->is_extension() ? kSmokeShareOfExtension : 1;
+    if (tier == Tier::smoke) keep_sample(made, (generator.smoke_cases + share - 1) / share);
     std::ranges::move(made, std::back_inserter(cases));
   }
   add_wide_results(subject, cases);
+  add_claimed_values(subject, cases);
   return grouped_by_compilation(std::move(cases));
 }
 
@@ -191,43 +219,6 @@ std::vector<Chunk> cut_into_chunks(std::vector<Case> cases) {
     chunks.back().push_back(std::move(test));
   }
   return chunks;
-}
-
-void check_generates_cases(const Spec& spec) {
-  generators_of(spec);
-  check_steps_fit(spec);
-  check_model_traits(spec);
-  for (const DType dtype : spec.dtypes) {
-    const Subject subject{&spec, dtype, Direction::forward};
-    const auto fail = [&](std::string_view pointer, std::string_view cause) {
-      throw InputError(
-          fmt::format("{}: {}: in {}, {}", spec.file.string(), pointer, name_of(dtype), cause));
-    };
-    std::set<const Form*> working;
-    size_t outputs = spec.outputs.size();
-    try {
-      for (const Instance& instance : Instance::all_of(subject)) {
-        if (working.contains(&instance.form())) continue;
-        for (const CallCase& call : instance.calls(1)) {
-          outputs =
-              evaluate(*spec.op, make_call(subject, call, 0), spec.precision(dtype)).results.size();
-          working.insert(&instance.form());
-        }
-      }
-    } catch (const std::runtime_error& error) {
-      fail("/inputs", fmt::format(R"(the spec does not fit the reference "{}": {})", spec.op->name,
-                                  error.what()));
-    }
-    if (outputs != spec.outputs.size() && !spec.variadic_output)
-      fail("/outputs",
-           fmt::format("the reference has {} outputs, not {}", outputs, spec.outputs.size()));
-    for (size_t i = 0; i < spec.forms.size(); ++i) {
-      if (!working.contains(&spec.forms[i]))
-        fail(fmt::format("/shapes/{}", i),
-             "these inputs, shapes and attributes give no valid call within the limits on rank and "
-             "elements");
-    }
-  }
 }
 
 }  // namespace opconform

@@ -10,6 +10,7 @@ namespace {
 
 Literal parse_literal(const std::string& text) {
   if (const auto integer = parse_number<int64_t>(text); integer && *integer != 0) return *integer;
+  if (const auto large = parse_number<uint64_t>(text); large && *large != 0) return *large;
   if (const auto real = parse_number<double>(text)) return *real;
   throw InputError(fmt::format(R"("{}" is not a number)", text));
 }

@@ -1,104 +1,47 @@
 #include "harness/generate/validity.hpp"
 
 #include <algorithm>
-#include <span>
-#include <utility>
 
 #include "harness/generate/attribute_options.hpp"
 #include "harness/generate/instance.hpp"
+#include "harness/spec/binding.hpp"
 
 namespace opconform {
 namespace {
 
-/// Searches for extents of a form's symbols that give a call.
-class FormMatcher {
- public:
-  FormMatcher(const Spec& spec, const Form& form, const CallCase& call)
-      : spec_(spec), form_(form), call_(call) {}
+bool has_allowed_extents(const Form& form, const Binding& binding) {
+  return std::ranges::all_of(form.extents, [&](const auto& fixed) {
+    return !binding.contains(fixed.first) ||
+           std::ranges::count(fixed.second, binding.at(fixed.first)[0]) != 0;
+  });
+}
 
-  [[nodiscard]] bool holds() const {
-    const auto given =
-        std::ranges::count_if(call_.inputs, [](const auto& input) { return input.has_value(); });
-    size_t matched = 0;
-    for (size_t i = 0; i < form_.operands.size(); ++i) matched += shape_of(i) != nullptr ? 1 : 0;
-    return std::cmp_equal(given, matched) && from_operand(0, {});
-  }
-
- private:
-  /// Null if the call leaves this operand of the form out.
-  [[nodiscard]] const Shape* shape_of(size_t operand) const {
-    const size_t input = form_.operands[operand].input;
-    const size_t position = input + std::ranges::count(std::span(form_.operands).first(operand),
-                                                       input, &Form::Operand::input);
-    return position < call_.inputs.size() && call_.inputs[position] ? &call_.inputs[position]->shape
-                                                                    : nullptr;
-  }
-
-  [[nodiscard]] bool from_operand(size_t operand, const Binding& binding) const {
-    if (operand == form_.operands.size())
-      return has_allowed_extents(binding) && has_allowed_attributes(binding);
-    const Shape* shape = shape_of(operand);
-    if (shape == nullptr) return from_operand(operand + 1, binding);
-    Binding own = binding;
-    if (form_.broadcast) own.erase("...");
-    return from_dimension(operand, form_.operands[operand].shape, *shape, own);
-  }
-
-  [[nodiscard]] bool from_dimension(size_t operand, std::span<const Dimension> dimensions,
-                                    std::span<const int64_t> extents,
-                                    const Binding& binding) const {
-    if (dimensions.empty()) return extents.empty() && from_operand(operand + 1, binding);
-    const std::vector<std::string> symbols = dimensions[0].symbols();
-    const bool is_bound = std::ranges::all_of(
-        symbols, [&](const std::string& symbol) { return binding.contains(symbol); });
-    const bool is_bare = symbols.size() == 1 && dimensions[0].is(symbols[0]);
-    for (size_t count = 0; count <= extents.size(); ++count) {
-      const Shape taken(extents.begin(), extents.begin() + count);
-      if (is_bound ? dimensions[0].extents(binding) != taken
-                   : count != 1 && !(is_bare && is_run(symbols[0])))
-        continue;
-      Binding more = binding;
-      if (is_bare) more[symbols[0]] = taken;
-      if (from_dimension(operand, dimensions.subspan(1), extents.subspan(count), more)) return true;
-    }
-    return false;
-  }
-
-  [[nodiscard]] bool has_allowed_extents(const Binding& binding) const {
-    return std::ranges::all_of(form_.extents, [&](const auto& fixed) {
-      return !binding.contains(fixed.first) ||
-             std::ranges::count(fixed.second, binding.at(fixed.first)[0]) != 0;
-    });
-  }
-
-  [[nodiscard]] bool has_allowed_attributes(const Binding& binding) const {
-    const auto is_bound = [&](const std::string& symbol) { return binding.contains(symbol); };
-    if (!std::ranges::all_of(form_.symbols(), is_bound)) return true;
-    const int64_t rank =
-        form_.operands.empty() || shape_of(0) == nullptr ? 0 : std::ssize(*shape_of(0));
-    return std::ranges::all_of(form_.attributes, [&](const auto& tied) {
-      return std::ranges::count(
-                 options_from_form(*spec_.attribute(tied.first), form_, binding, rank),
-                 *call_.attributes.find(tied.first)) != 0;
-    });
-  }
-
-  const Spec& spec_;
-  const Form& form_;
-  const CallCase& call_;
-};
+bool has_allowed_attributes(const Spec& spec, const Form& form, const CallCase& call,
+                            const Binding& binding) {
+  const auto is_bound = [&](const std::string& symbol) { return binding.contains(symbol); };
+  if (!std::ranges::all_of(form.symbols(), is_bound)) return true;
+  const size_t first = form.operands.empty() ? call.inputs.size() : form.operands[0].input;
+  const int64_t rank =
+      first < call.inputs.size() && call.inputs[first] ? std::ssize(call.inputs[first]->shape) : 0;
+  return std::ranges::all_of(form.attributes, [&](const auto& tied) {
+    return std::ranges::count(options_from_form(*spec.attribute(tied.first), form, binding, rank),
+                              *call.attributes.find(tied.first)) != 0;
+  });
+}
 
 }  // namespace
 
 bool fits_a_form(const Spec& spec, const CallCase& call) {
+  const InputShapes shapes = shapes_of(call.inputs);
   const auto fits = [&](const Form& form) {
-    try {
-      return FormMatcher(spec, form, call).holds();
-    } catch (const InvalidCall&) {
-      return false;  // The form's arithmetic has no value for these extents.
-    }
+    const auto is_allowed = [&](const Binding& binding) {
+      return has_allowed_extents(form, binding) &&
+             has_allowed_attributes(spec, form, call, binding);
+    };
+    return find_binding(form, shapes, is_allowed).has_value();
   };
-  return std::ranges::any_of(spec.forms, fits) || std::ranges::any_of(spec.models.forms, fits);
+  return std::ranges::any_of(spec.forms, fits) || std::ranges::any_of(spec.models.forms, fits) ||
+         std::ranges::any_of(spec.training.forms, fits);
 }
 
 bool is_valid_call(const Subject& subject, const CallCase& call) {

@@ -68,6 +68,17 @@ CallSpace::Variation with_input_values(size_t input, const Values& values) {
   };
 }
 
+/// Kernels go by the strides, and those of an extent of 1 do not matter.
+bool is_only_nominal(const Layout& layout, const Shape& shape) {
+  if (layout == Layout{}) return false;
+  Placement own = place(layout, shape);
+  const Placement dense = place({}, shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) own.strides[axis] = dense.strides[axis];
+  }
+  return own == dense;
+}
+
 }  // namespace
 
 CallSpace::Variation with_traits(const Subject& subject, const TraitsByInput& traits) {
@@ -92,6 +103,17 @@ CallSpace::Variation with_traits(const Subject& subject, const TraitsByInput& tr
       }
     }
     return call != before;
+  };
+}
+
+CallSpace::Variation with_telling_layouts(const Subject& subject, CallSpace::Variation variation) {
+  return [op = subject.spec->op, variation = std::move(variation)](CallCase& call) {
+    return variation(call) &&
+           std::ranges::none_of(call.inputs,
+                                [](const std::optional<Operand>& input) {
+                                  return input && is_only_nominal(input->layout, input->shape);
+                                }) &&
+           !is_only_nominal(call.cotangent_layout, op->infer(call.signature())[0].shape);
   };
 }
 

@@ -10,6 +10,10 @@ using Variations = std::vector<CallSpace::Variation>;
 /// Gives inputs the traits that a spec names. Throws InputError for one that means nothing.
 CallSpace::Variation with_traits(const Subject& subject, const TraitsByInput& traits);
 
+/// The same variation, for only those calls in which no layout that it gives is dense after all, as
+/// channels-last is with one channel.
+CallSpace::Variation with_telling_layouts(const Subject& subject, CallSpace::Variation variation);
+
 /// A factor for the layout of each input, of the upstream gradient, and of the results.
 std::vector<Variations> layout_variations(const Subject& subject, const Form& form);
 

@@ -50,7 +50,7 @@ Discrepancies differences_from(const DecodedCall& before, const DecodedCall& dec
     const Bytes& bytes = decoded.outcome.results[result]->data;
     const auto differs = std::ranges::mismatch(bytes, before.outcome.results[result]->data).in1;
     if (differs == bytes.end()) continue;
-    const int64_t position = (differs - bytes.begin()) / bytes_of(now.dtype);
+    const int64_t position = (differs - bytes.begin()) / bytes_of(component_type(now.dtype));
     return {{Kind::nondeterministic, Place{result, position},
              fmt::format("got {}, but {} when the same call ran before",
                          describe_element(now, position),

@@ -20,6 +20,8 @@ double finite_magnitude(const Result& result, int64_t position) {
 
 double ErrorMeter::error_at(Place place) const {
   const Result& want = decoded_.prepared.answer.results[place.result];
+  // The distance from the reference's own sample says nothing.
+  if (want.drawn) return kInfinity;
   const Literal distance = std::abs(literal_at(decoded_.actual[place.result], place.position) -
                                     literal_at(want, place.position));
   return distance < kInfinity ? static_cast<double>(distance) : kInfinity;
@@ -29,7 +31,7 @@ Place ErrorMeter::largest_in(size_t result) const {
   const auto [found, is_new] = largest_.try_emplace(result, 0);
   const Result& want = decoded_.prepared.answer.results[result];
   double largest = 0;
-  for (int64_t i = 0, count = is_new ? want.count() : 0; i < count; ++i) {
+  for (int64_t i = 0, count = is_new ? number_count(want) : 0; i < count; ++i) {
     if (const double magnitude = finite_magnitude(want, i); magnitude > largest) {
       largest = magnitude;
       found->second = i;

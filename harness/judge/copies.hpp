@@ -10,4 +10,8 @@ namespace opconform {
 void keep_extreme_copies(const Subject& subject, const PreparedCall& prepared,
                          CallOutcome& outcome);
 
+/// The same for a stacked call, each of whose results holds one or more copies in a row.
+void keep_extremes_of_stack(const Subject& subject, const PreparedCall& prepared,
+                            CallOutcome& outcome);
+
 }  // namespace opconform

@@ -12,6 +12,19 @@ bool has_right_types(const DecodedCall& call) {
   return call.outcome.status == CallStatus::ok;
 }
 
+std::vector<Tensor> decoded_forward(const PreparedCall& prepared, const CallOutcome& outcome) {
+  if (outcome.forward_results.size() != prepared.stored_outputs.size()) return {};
+  std::vector<Tensor> outputs;
+  for (const std::optional<ReturnedTensor>& got : outcome.forward_results) {
+    const StoredTensor& want = *prepared.stored_outputs[outputs.size()];
+    if (!got || got->type.dtype != want.dtype || got->type.shape != want.shape ||
+        got->data.size() != want.bytes.size())
+      return {};
+    outputs.push_back(decode(want, got->data));
+  }
+  return outputs;
+}
+
 }  // namespace
 
 DecodedCall::DecodedCall(const Subject& subject, const PreparedCall& prepared,
@@ -19,7 +32,8 @@ DecodedCall::DecodedCall(const Subject& subject, const PreparedCall& prepared,
     : subject(subject),
       prepared(prepared),
       outcome(outcome),
-      actual(prepared.poison.size(), Tensor::placeholder({DType::boolean, {kDataDependent}})) {
+      actual(prepared.poison.size(), Tensor::placeholder({DType::boolean, {kDataDependent}})),
+      forward(decoded_forward(prepared, outcome)) {
   for (size_t i = 0; i < std::min(actual.size(), outcome.results.size()); ++i) {
     if (!prepared.poison[i] || !outcome.results[i] ||
         outcome.results[i]->type.dtype != prepared.poison[i]->dtype)
@@ -39,12 +53,14 @@ DecodedCall::DecodedCall(const Subject& subject, const PreparedCall& prepared,
 
 DecodedCase::DecodedCase(const PreparedCase& prepared, const Execution& execution)
     : results_(prepared.calls.size()) {
+  for (const PreparedCall& call : prepared.calls) arguments_.push_back(&call.call);
   calls_.reserve(execution.calls.size());
   for (size_t i = 0; i < execution.calls.size(); ++i) {
     DecodedCall& call =
         calls_.emplace_back(prepared.test.subject, prepared.calls[i], execution.calls[i]);
     call.index = i;
     call.case_results = results_;
+    call.case_arguments = arguments_;
     if (has_right_types(call)) results_[i] = &call.actual;
   }
 }

@@ -15,6 +15,9 @@ struct DecodedCall {
   /// In a DecodedCase, the index of this call, and the results of all calls for a Check to read.
   size_t index = 0;
   std::span<const std::vector<Tensor>* const> case_results;
+  std::span<const Call* const> case_arguments;
+  /// CallOutcome::forward_results. Empty unless they all have the right types.
+  std::vector<Tensor> forward;
 
   /// Borrows its arguments.
   DecodedCall(const Subject& subject, const PreparedCall& prepared, const CallOutcome& outcome);
@@ -30,6 +33,10 @@ struct DecodedCall {
     return origins.empty() ? place.position : origins[place.position];
   }
 
+  /// Both components of a complex element have the same one.
+  [[nodiscard]] int64_t whole_element(Place place) const {
+    return whole_position(place) / components_of(actual[place.result].dtype);
+  }
   [[nodiscard]] bool has_result(size_t result) const {
     return actual[result].shape != Shape{kDataDependent};
   }
@@ -48,6 +55,7 @@ class DecodedCase {
  private:
   std::vector<DecodedCall> calls_;
   std::vector<const std::vector<Tensor>*> results_;
+  std::vector<const Call*> arguments_;
 };
 
 }  // namespace opconform

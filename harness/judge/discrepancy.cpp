@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "reference/admission.hpp"
+#include "reference/complex_tensor.hpp"
 
 namespace opconform {
 namespace {
@@ -12,7 +13,7 @@ constexpr size_t kManyDiscrepancies = 256;
 bool holds_poison(const DecodedCall& decoded, Place place) {
   const StoredTensor& poison = *decoded.prepared.poison[place.result];
   const Bytes& bytes = decoded.outcome.results[place.result]->data;
-  const size_t width = bytes_of(poison.dtype);
+  const size_t width = bytes_of(component_type(poison.dtype));
   return bytes.size() == poison.bytes.size() &&
          std::memcmp(&bytes[place.position * width], &poison.bytes[place.position * width],
                      width) == 0;
@@ -71,7 +72,8 @@ void run_checks(const DecodedCall& decoded, const Answer& answer, Discrepancies&
     const bool reported = std::ranges::any_of(
         check.members, [&](const Place& member) { return wrong.contains(member); });
     if (reported || !decoded.prepared.applies(check, answer)) continue;
-    CheckResult result = check.run({decoded.actual, calls});
+    CheckResult result =
+        check.run({decoded.actual, calls, decoded.case_arguments, decoded.index, decoded.forward});
     for (Violation& violation : result.violations) {
       found.push_back({holds_poison(decoded, violation.place) ? Kind::unwritten : Kind::value,
                        violation.place, std::move(violation.what)});
@@ -85,16 +87,17 @@ std::string describe_sources(const DecodedCall& decoded, Place place) {
   const Call& call = decoded.prepared.call;
   const Shape& shape = decoded.actual[place.result].shape;
   if (!spec.op->elementwise || shape != spec.op->infer(call)[0].shape) return "";
+  const int64_t element = place.position / components_of(decoded.actual[place.result].dtype);
   std::vector<std::string> sources;
   for (size_t input = 0; input < call.inputs.size(); ++input) {
     if (!call.has(input)) continue;
-    const int64_t position = broadcast_positions(call.input(input).shape, shape)[place.position];
+    const int64_t position = broadcast_positions(call.input(input).shape, shape)[element];
     sources.push_back(spec.input_name(input) + " = " +
-                      describe_element(call.input(input), position));
+                      describe_whole_element(call.input(input), position));
   }
   if (!decoded.prepared.cotangents.empty())
     sources.push_back("cotangent = " +
-                      describe_element(decoded.prepared.cotangents[0], place.position));
+                      describe_whole_element(decoded.prepared.cotangents[0], element));
   return fmt::format(" for {}", fmt::join(sources, ", "));
 }
 
@@ -141,11 +144,9 @@ std::string describe(const Discrepancy& discrepancy, const DecodedCall& decoded)
   const auto [result, position] = *discrepancy.place;
   const Tensor& actual = decoded.actual[result];
   const Result& want = decoded.prepared.answer.results[result];
-  const std::string element =
-      result_name(decoded.subject, result) +
-      (actual.shape.empty() ? ""
-                            : describe(unravel(decoded.whole_position(*discrepancy.place),
-                                               decoded.whole_shape(result))));
+  const std::string element = result_name(decoded.subject, result) +
+                              describe_position({actual.dtype, decoded.whole_shape(result)},
+                                                decoded.whole_position(*discrepancy.place));
   if (discrepancy.kind == Kind::unwritten) return element + " was not written";
   if (!discrepancy.text.empty()) return element + " " + discrepancy.text;
   std::string text = fmt::format("{} got {}", element, describe_element(actual, position));

@@ -105,8 +105,9 @@ ErrorMap map_of(const DiscrepancyGroup& group, const DecodedCall& decoded) {
   IndexMap positions;
   for (const Discrepancy* discrepancy : group) {
     if (is_element(discrepancy) && discrepancy->place->result == result)
-      positions.push_back(decoded.whole_position(*discrepancy->place));
+      positions.push_back(decoded.whole_element(*discrepancy->place));
   }
+  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
   const Shape& shape = decoded.whole_shape(result);
   return {"", result_name(decoded.subject, result), shape, ErrorMap::draw(shape, positions)};
 }
@@ -125,7 +126,8 @@ Footprint footprint_of(const DiscrepancyGroup& group, size_t call, const Decoded
   }
   const Spec& spec = *decoded.subject.spec;
   const Call& data = decoded.prepared.call;
-  const bool is_one_to_one = spec.op->elementwise && std::ranges::all_of(group, is_element);
+  const bool is_one_to_one = spec.op->elementwise && !involves_complex(decoded.subject) &&
+                             std::ranges::all_of(group, is_element);
   for (size_t input = 0; input < data.inputs.size(); ++input) {
     if (!data.has(input)) continue;
     if (auto values = is_one_to_one ? values_behind(group, decoded, data.input(input))

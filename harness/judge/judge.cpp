@@ -34,6 +34,7 @@ bool can_reuse_judgement(const PreparedCase& prepared, const Execution& executio
     if (outcome.status != CallStatus::ok || !outcome.damage.empty() ||
         outcome.highest_copies != earlier.execution.calls[call].highest_copies ||
         outcome.results != earlier.execution.calls[call].results ||
+        outcome.forward_results != earlier.execution.calls[call].forward_results ||
         !faults_of_compilation(prepared, execution, call).empty())
       return false;
   }

@@ -10,6 +10,7 @@
 #include "reports/gates.hpp"
 #include "text/digest.hpp"
 #include "text/glob.hpp"
+#include "text/plain_text.hpp"
 #include "text/strings.hpp"
 
 namespace opconform {
@@ -50,14 +51,23 @@ double read_ceiling_on_share(const JsonNode& node) {
   return static_cast<double>(node.number());
 }
 
+std::string read_address(const JsonNode& node) {
+  std::string address = node.text();
+  const bool is_on_the_web =
+      matches_glob("https://?*", address) || matches_glob("http://?*", address);
+  if (!is_on_the_web || address.find(' ') != std::string::npos || single_line(address) != address)
+    node.fail("expected the address of a page, such as https://example.com/guide.html");
+  return address;
+}
+
 }  // namespace
 
 KnownFailure::KnownFailure(const JsonNode& node, const Catalogue& catalogue,
                            KnownFailureReport place)
     : report_(std::move(place)), digest_(opconform::digest(node.canonical())) {
   std::vector<std::string> keys = kPatternKeys;
-  keys.insert(keys.end(),
-              {"kind", "reason", "where", "expires", "max_error", "max_share", "max_elements"});
+  keys.insert(keys.end(), {"kind", "reason", "documented", "where", "expires", "max_error",
+                           "max_share", "max_elements"});
   keys.insert(keys.end(), kCallFilterKeys.begin(), kCallFilterKeys.end());
   node.allow_keys(keys);
   patterns_ = read_patterns(node, kPatternKeys, catalogue);
@@ -68,6 +78,7 @@ KnownFailure::KnownFailure(const JsonNode& node, const Catalogue& catalogue,
 
   report_.reason = node.at("reason").text();
   if (split(reason(), ' ').empty()) node.at("reason").fail("say why this failure is accepted");
+  if (const auto page = node.find("documented")) report_.documented = read_address(*page);
   std::vector<const Spec*> ops;
   for (const Spec& spec : catalogue.specs()) {
     if (concerns_op(spec)) ops.push_back(&spec);
@@ -122,6 +133,11 @@ bool KnownFailure::concerns_call(const Case& test, size_t call,
 bool KnownFailure::allows_message(const Discrepancy& discrepancy,
                                   const DecodedCall& decoded) const {
   return !patterns_.contains("message") || allows("message", {describe(discrepancy, decoded)});
+}
+
+std::string KnownFailure::explanation() const {
+  if (report_.documented.empty()) return reason();
+  return fmt::format("{} (documented at {})", reason(), report_.documented);
 }
 
 std::string KnownFailure::place() const {

@@ -41,6 +41,8 @@ class KnownFailure {
   /// The most wrong elements that the entry may cover in one call.
   [[nodiscard]] int64_t max_elements() const { return max_elements_; }
   [[nodiscard]] const std::string& reason() const { return report_.reason; }
+  /// The reason, and where the behaviour is documented if it is.
+  [[nodiscard]] std::string explanation() const;
   [[nodiscard]] const Patterns& patterns() const { return patterns_; }
   [[nodiscard]] bool is_expired() const { return expired_; }
   [[nodiscard]] const KnownFailureReport& report() const { return report_; }

@@ -64,6 +64,8 @@ struct CallOutcome {
   /// If the call repeats slices, `results` has the lowest copy of each element, and this the
   /// highest. Wrong copies go before right ones. Empty if all copies were the same.
   std::vector<std::optional<ReturnedTensor>> highest_copies;
+  /// For the gradient of a random op: the results of the forward call with the same arguments.
+  std::vector<std::optional<ReturnedTensor>> forward_results;
   /// The types of the results, as compilation reported them.
   std::vector<std::optional<ReportedType>> compiled;
   std::vector<MemoryDamage> damage;

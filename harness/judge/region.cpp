@@ -5,8 +5,10 @@ namespace {
 
 bool lies_in(const Interval& interval, const Tensor& tensor, int64_t position) {
   const auto [low, high] = interval;
-  if (!is_float(tensor.dtype))
-    return tensor.integers[position].value >= low && tensor.integers[position].value <= high;
+  if (!is_float(tensor.dtype)) {
+    const Literal x = integer_value(tensor.integers[position].value, tensor.dtype);
+    return x >= low && x <= high;
+  }
   const double x = tensor.reals[position].value;
   if (std::isnan(low)) return std::isnan(x);
   // A single value is meant as the dtype stores it.
@@ -22,7 +24,7 @@ Region::Region(const InputValues& values, const Subject& subject, const Prepared
   const bool forward = subject.direction == Direction::forward;
   const bool is_valid = !call.answer.results.empty();
   int64_t output_count = forward ? total_count(call.answer.results) : 0;
-  for (const auto& output : call.stored_outputs) output_count += element_count(output->shape);
+  for (const auto& output : call.stored_outputs) output_count += number_count(*output);
   const Influence influence(*subject.spec->op, call.call, output_count);
 
   // An output is covered if each named input reaches it with a value in one of the intervals.
@@ -36,7 +38,7 @@ Region::Region(const InputValues& values, const Subject& subject, const Prepared
     bool occurs = false;
     for (size_t input = 0; input < call.call.inputs.size(); ++input) {
       if (!call.call.has(input) || subject.spec->input_at(input).name != named.first) continue;
-      for (int64_t i = 0, count = call.call.input(input).count(); i < count && !occurs; ++i)
+      for (int64_t i = 0, count = number_count(call.call.input(input)); i < count && !occurs; ++i)
         occurs = inside(call.call.input(input), i);
       if (is_valid)
         std::ranges::transform(reached, influence.outputs_reached_by(input, inside),
@@ -48,7 +50,7 @@ Region::Region(const InputValues& values, const Subject& subject, const Prepared
   for (size_t result = 0; result < call.poison.size(); ++result) {
     if (forward) {
       const auto first = outputs.begin() + flat_position(call.answer.results, {result, 0});
-      by_result_.emplace_back(first, first + call.answer.results[result].count());
+      by_result_.emplace_back(first, first + number_count(call.answer.results[result]));
     } else {
       by_result_.push_back(call.poison[result] ? influence.elements_reaching(result, outputs)
                                                : Marks());

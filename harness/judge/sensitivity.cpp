@@ -57,9 +57,11 @@ double smallest_error_caught(const Subject& subject, const PreparedCall& prepare
   double worst = 0;
   for (size_t result = 0; result < prepared.poison.size(); ++result) {
     const Result& truth = prepared.answer.results[result];
-    // No share of a zero is an error.
+    if (truth.drawn)
+      worst = std::max(worst, allowed.results[result].drawn.value_or(Drawn{0, 1}).resolution);
+    // No share of a zero is an error, and an exponent is as exact as an integer.
     const auto is_zero = [](Ball x) { return x.value == 0; };
-    if (!prepared.poison[result] || truth.judged_by_check ||
+    if (!prepared.poison[result] || truth.judged_by_check || truth.dtype == DType::float8_e8m0fnu ||
         std::ranges::all_of(truth.reals, is_zero))
       continue;
     double error = by_elements(truth, allowed.results[result]);

@@ -12,7 +12,7 @@ namespace {
 
 std::string known_reasons(const Judgement& judgement) {
   std::set<std::string> reasons;
-  for (const KnownFailure* entry : judgement.known) reasons.insert(entry->reason());
+  for (const KnownFailure* entry : judgement.known) reasons.insert(entry->explanation());
   return fmt::format("known: {}", fmt::join(reasons, " / "));
 }
 
@@ -94,7 +94,8 @@ void Tally::note_if_largest(const CaseRun& run) {
   const Case& test = run.prepared.test;
   if (test.invalid || test.calls.size() > 1) return;
   const Op& op = *test.subject.spec->op;
-  LargestCase passed{.multiply_adds = op.work ? op.work(test.calls.front().signature()) : 0,
+  const CallCase& call = test.calls.front();
+  LargestCase passed{.multiply_adds = op.work ? call.copies * op.work(call.signature()) : 0,
                      .elements = test.elements()};
   // Most cases are smaller, and measuring one may take another answer from the reference.
   if (std::tie(passed.multiply_adds, passed.elements) <

@@ -33,7 +33,8 @@ const std::vector<std::string>& attribute_type_names() {
 }
 
 AttributeSpec read_attribute_spec(const JsonNode& node) {
-  node.allow_keys({"name", "type", "default", "default_from", "values", "length"});
+  node.allow_keys(
+      {"name", "type", "default", "default_from", "values", "claimed_values", "length"});
   AttributeSpec spec{
       .name = read_operand_name(node.at("name")),
       .type = static_cast<AttributeType>(node.at("type").choice("type", attribute_type_names()))};
@@ -51,6 +52,11 @@ AttributeSpec read_attribute_spec(const JsonNode& node) {
   } else {
     for (const JsonNode& value : node.items_of("values"))
       spec.values.push_back(read_attribute(spec, value));
+  }
+  for (const JsonNode& value : node.items_of("claimed_values")) {
+    if (spec.type == AttributeType::choice || spec.is_list())
+      value.fail("a choice or a list cannot have claimed values");
+    spec.claimed_values.push_back(read_attribute(spec, value));
   }
   if (fallback) spec.default_value = read_attribute(spec, *fallback);
   if (const auto from = node.find("default_from")) spec.default_from = from->text();

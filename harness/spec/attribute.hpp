@@ -29,6 +29,8 @@ struct AttributeSpec {
   std::string default_from;
   /// The values that generators try. For a choice, they are also the only ones allowed.
   std::vector<AttributeValue> values;
+  /// Further values, which go only to a claim that names them.
+  std::vector<AttributeValue> claimed_values;
   /// The number of items in a per-dimension list.
   size_t length = 0;
 

@@ -53,15 +53,29 @@ std::vector<JsonNode> family_tables_for(const fs::path& spec, const JsonNode& bu
   return tables;
 }
 
+std::vector<std::string> names_in(const std::map<std::string, Entry>& entries) {
+  std::vector<std::string> names;
+  names.reserve(entries.size());
+  for (const auto& named : entries) names.push_back(named.first);
+  return names;
+}
+
+const Entry& base_of(const SpecSource& extension, const std::map<std::string, Entry>& entries) {
+  const auto base = entries.find(extension.base_name());
+  if (base == entries.end()) {
+    extension.at("name").fail("a name with a dot extends the op before the dot: " +
+                              unknown_name("op", extension.base_name(), names_in(entries)));
+  }
+  return base->second;
+}
+
 /// Reads a spec's steps, after those of the specs that they name. `path` leads to this spec.
 void link_steps(Entry& entry, std::map<std::string, Entry>& entries,
                 std::vector<std::string> path) {
   if (!entry.spec.composed || entry.spec.op->infer) return;
   path.push_back(entry.spec.name);
   const auto linked = [&](const JsonNode& op) -> const Spec& {
-    std::vector<std::string> names;
-    names.reserve(entries.size());
-    for (const auto& named : entries) names.push_back(named.first);
+    const std::vector<std::string> names = names_in(entries);
     const std::string& name = names[op.choice("op", names)];
     if (const auto first = std::ranges::find(path, name); first != path.end()) {
       op.fail(fmt::format("the steps form a cycle: {} -> {}", fmt::join(first, path.end(), " -> "),
@@ -103,19 +117,32 @@ Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra
   std::map<std::string, Entry> entries;
   std::set<fs::path> seen;
   Problems problems;
-  const auto add = [&](const fs::path& file, bool is_builtin) {
-    if (!extra.empty() && !seen.insert(fs::canonical(file)).second) return;
-    const SpecSource source(file,
-                            is_builtin ? std::vector{families} : family_tables_for(file, families));
+  const auto add = [&](SpecSource source, bool is_builtin) {
+    if (!source.base_name().empty()) source.inherit_from(base_of(source, entries).source);
     Entry entry{source, read_spec(source)};
     entry.spec.is_builtin = is_builtin;
-    const std::string name = entry.spec.name;
-    if (const auto earlier = entries.find(name); earlier != entries.end()) {
+    if (const auto earlier = entries.find(source.name()); earlier != entries.end()) {
       if (earlier->second.spec.is_builtin == is_builtin)
         source.at("name").fail(earlier->second.spec.file.string() + " has this name too");
-      replaced_.push_back(name);
+      replaced_.push_back(source.name());
     }
-    entries.insert_or_assign(name, std::move(entry));
+    entries.insert_or_assign(source.name(), std::move(entry));
+  };
+  // A base is read before its extensions. So a built-in extension keeps its built-in base, whatever
+  // a user puts in that one's place.
+  const auto add_all = [&](const std::vector<fs::path>& paths, bool is_builtin) {
+    std::multimap<int64_t, SpecSource> by_dots;
+    for (const fs::path& path : paths) {
+      for (const fs::path& file : json_files_in(path)) {
+        problems.collect([&] {
+          if (!extra.empty() && !seen.insert(fs::canonical(file)).second) return;
+          const SpecSource source(
+              file, is_builtin ? std::vector{families} : family_tables_for(file, families));
+          by_dots.emplace(std::ranges::count(source.name(), '.'), source);
+        });
+      }
+    }
+    for (const auto& next : by_dots) problems.collect([&] { add(next.second, is_builtin); });
   };
 
   // A function's figure comes from the built-in spec that gives it, unless a user's replaces that.
@@ -127,11 +154,9 @@ Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra
       }
     }
   };
-  for (const fs::path& file : json_files_in(builtin)) problems.collect([&] { add(file, true); });
+  add_all({builtin}, true);
   take_figures();
-  for (const fs::path& path : extra) {
-    for (const fs::path& file : json_files_in(path)) problems.collect([&] { add(file, false); });
-  }
+  add_all(extra, false);
   take_figures();
   problems.throw_if_any();
   for (auto& named : entries) problems.collect([&] { link_steps(named.second, entries, {}); });
@@ -141,8 +166,11 @@ Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra
     Entry& entry = named.second;
     entry.spec.figures = figures;
     for (const auto& [function, ulps] : entry.spec.own_ulps) entry.spec.figures.set(function, ulps);
-    problems.collect(
-        [&] { entry.spec.literal_cases = read_literal_cases(entry.source, entry.spec); });
+    problems.collect([&] {
+      read_updates(entry.source, entry.spec);
+      read_outputs_without_gradient(entry.source, entry.spec);
+      entry.spec.literal_cases = read_literal_cases(entry.source, entry.spec);
+    });
     specs_.push_back(std::move(entry.spec));
     digest_ = opconform::digest(digest_ + entry.source.canonical());
   }

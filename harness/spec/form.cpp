@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/spec/dtype_names.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/spec.hpp"
 #include "text/strings.hpp"
@@ -55,6 +56,19 @@ void read_templates(const Spec& spec, const JsonNode& node, Form& form) {
     for (const JsonNode& option :
          value.is_object() ? value.at("any").one_or_more() : std::vector{value}) {
       form.attributes[name].push_back(read_template(form, *spec.attribute(name), option));
+    }
+  }
+}
+
+void read_operand_dtypes(const Spec& spec, const JsonNode& node, Form& form) {
+  for (const auto& [name, given] : node.members()) {
+    spec.require_input(name, given);
+    const DType dtype = read_dtype(given);
+    if (std::ranges::count(std::ranges::find(spec.inputs, name, &InputSpec::name)->dtypes, dtype) ==
+        0)
+      given.fail(R"(expected one of the input's own "dtypes")");
+    for (Form::Operand& operand : form.operands) {
+      if (spec.inputs[operand.input].name == name) operand.dtype = dtype;
     }
   }
 }
@@ -134,7 +148,8 @@ SymbolicShape read_symbolic_shape(const JsonNode& node) {
 
 Form read_form(const Spec& spec, const JsonNode& node) {
   std::vector<std::string> keys = names_of(spec.inputs);
-  keys.insert(keys.end(), {"attributes", "extents", "nonempty", "broadcast", "symbols"});
+  keys.insert(keys.end(),
+              {"attributes", "extents", "nonempty", "broadcast", "symbols", "operand_dtypes"});
   node.allow_keys(keys);
   Form form{.broadcast = node.flag_of("broadcast")};
   for (size_t input = 0; input < spec.inputs.size(); ++input) {
@@ -145,6 +160,7 @@ Form read_form(const Spec& spec, const JsonNode& node) {
       form.operands.push_back({input, read_symbolic_shape(shape)});
     }
   }
+  if (const auto dtypes = node.find("operand_dtypes")) read_operand_dtypes(spec, *dtypes, form);
   // An input of this name keeps its meaning.
   const bool is_input = std::ranges::count(spec.inputs, "symbols", &InputSpec::name) != 0;
   for (const JsonNode& symbol : is_input ? std::vector<JsonNode>{} : node.items_of("symbols")) {

@@ -52,6 +52,8 @@ struct Form {
   struct Operand {
     size_t input;
     SymbolicShape shape;
+    /// Set if the form gives the input another of its dtypes than the first.
+    std::optional<DType> dtype;
   };
   /// In call order. An optional input may be missing, and a variadic one repeats.
   std::vector<Operand> operands;

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "harness/spec/index_reader.hpp"
 #include "harness/spec/names.hpp"
 
 namespace opconform {
@@ -16,31 +17,14 @@ const std::vector<std::string> kAvoidNames{"values_outside_domain",
                                            "unrepresentable_casts",
                                            "shifts_outside_width",
                                            "negative_integer_exponents",
-                                           "disorder"};
-
-IndexRange read_index_range(const JsonNode& node, const Spec& spec) {
-  node.allow_keys({"into", "negative", "or"});
-  std::vector<std::string> integers;
-  for (const AttributeSpec& attribute : spec.attributes) {
-    if (attribute.type == AttributeType::integer) integers.push_back(attribute.name);
-  }
-  IndexRange range;
-  if (const auto into = node.find("into")) {
-    std::vector<std::string> names{"axis", "first_axis", "last_axis", "leading_axes"};
-    names.insert(names.end(), integers.begin(), integers.end());
-    range.into = static_cast<IndexRange::Into>(
-        std::min<size_t>(into->choice("axis or integer attribute", names), IndexRange::attribute));
-    range.extent_attribute = into->text();
-  }
-  if (const auto negative = node.find("negative")) range.negative = negative->flag();
-  if (const auto marker = node.find("or"))
-    range.marker_attribute = integers[marker->choice("integer attribute", integers)];
-  return range;
-}
+                                           "disorder",
+                                           "too_few_weights",
+                                           "rows_without_softmax"};
 
 InputSpec read_input(const JsonNode& node) {
   node.allow_keys({"name", "role", "dtypes", "dtype", "mixed_dtypes", "shape", "differentiable",
-                   "optional", "variadic", "domain", "sparse", "avoid", "other_dtypes", "index"});
+                   "optional", "variadic", "domain", "sparse", "avoid", "other_dtypes", "index",
+                   "paged_by", "ggml_format"});
   InputSpec input{.name = read_operand_name(node.at("name")),
                   .differentiable = node.flag_of("differentiable"),
                   .optional = node.flag_of("optional"),
@@ -66,12 +50,27 @@ InputSpec read_input(const JsonNode& node) {
   return input;
 }
 
+void read_ggml_format(const JsonNode& node, const Spec& spec, size_t position, InputSpec& input) {
+  const std::vector<DType>& dtypes = position == spec.cell_input ? spec.dtypes : input.dtypes;
+  if (input.role != Role::data || input.variadic || dtypes != std::vector{DType::uint8})
+    node.fail("only a data input of uint8 can hold blocks");
+  const AttributeSpec& attribute =
+      spec.attributes[node.choice("attribute", names_of(spec.attributes))];
+  if (attribute.type != AttributeType::choice)
+    node.fail(R"(expected an attribute of the type "choice")");
+  input.ggml_format = attribute.name;
+}
+
 }  // namespace
 
-void read_inputs(const JsonNode& list, Spec& spec) {
-  const std::vector<JsonNode> nodes = list.items();
+void read_inputs(const SpecSource& source, Spec& spec) {
+  static_cast<void>(source.at("inputs"));
+  const std::vector<JsonNode> nodes = source.named_items_of("inputs");
+  // An op has no gradient in place, whatever its base has.
+  const bool loses_gradient = spec.is_extension() && source.find("updates");
   for (const JsonNode& node : nodes) {
     InputSpec input = read_input(node);
+    input.differentiable &= !loses_gradient;
     if (std::ranges::count(spec.inputs, input.name, &InputSpec::name) != 0)
       node.at("name").fail("another input has this name");
     if (input.variadic && &node != &nodes.back())
@@ -98,13 +97,11 @@ void read_inputs(const JsonNode& list, Spec& spec) {
 }
 
 void read_cells_and_indices(const SpecSource& source, Spec& spec) {
-  const std::vector<JsonNode> inputs = source.at("inputs").items();
+  const std::vector<JsonNode> inputs = source.named_items_of("inputs");
+  read_index_rules(inputs, spec);
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const auto range = inputs[i].find("index");
-    if (!range) continue;
-    if (spec.inputs[i].role != Role::index)
-      range->fail(R"(only for an input with the role "index")");
-    spec.inputs[i].index = read_index_range(*range, spec);
+    if (const auto format = inputs[i].find("ggml_format"))
+      read_ggml_format(*format, spec, i, spec.inputs[i]);
   }
   if (inputs.empty()) {
     const AttributeSpec* dtype = spec.attribute("dtype");

@@ -4,7 +4,7 @@
 
 namespace opconform {
 
-void read_inputs(const JsonNode& list, Spec& spec);
+void read_inputs(const SpecSource& source, Spec& spec);
 
 /// Reads the ranges of index inputs, and the dtypes of an op without inputs. Both need the
 /// attributes to have been read.

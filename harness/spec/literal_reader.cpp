@@ -13,17 +13,29 @@ namespace {
 /// Expected values are written by people, to seven digits or more.
 constexpr double kWrittenPrecision = 1e-6;
 
+/// The numbers in a list, in which a complex element is a pair.
+std::vector<JsonNode> numbers_in(const JsonNode& list, bool are_complex) {
+  if (!are_complex) return list.items();
+  std::vector<JsonNode> numbers;
+  for (const JsonNode& pair : list.items()) {
+    if (!pair.is_array() || pair.items().size() != 2) pair.fail("expected [real, imaginary]");
+    std::ranges::copy(pair.items(), std::back_inserter(numbers));
+  }
+  return numbers;
+}
+
 LiteralOperand read_operand(size_t input, const JsonNode& node) {
   node.allow_keys({"shape", "dtype", "data", "range"});
   LiteralOperand operand{.input = input};
   const auto data = node.find("data");
-  if (data) operand.data = data->numbers();
-  operand.shape =
-      data && !node.find("shape") ? Shape{std::ssize(operand.data)} : node.at("shape").integers();
+  const int64_t elements = data ? std::ssize(data->items()) : 0;
+  const bool has_pairs = elements > 0 && data->items().front().is_array();
+  for (const JsonNode& number : data ? numbers_in(*data, has_pairs) : std::vector<JsonNode>{})
+    operand.data.push_back(number.number());
+  operand.shape = data && !node.find("shape") ? Shape{elements} : node.at("shape").integers();
   node.find("shape").value_or(node).located([&] { check_shape_limits(operand.shape); });
-  if (data && std::ssize(operand.data) != element_count(operand.shape)) {
-    data->fail(fmt::format("{} values do not fill shape {}", operand.data.size(),
-                           describe(operand.shape)));
+  if (data && elements != element_count(operand.shape)) {
+    data->fail(fmt::format("{} values do not fill shape {}", elements, describe(operand.shape)));
   }
   if (const auto dtype = node.find("dtype")) operand.dtype = read_dtype(*dtype);
   if (const auto range = node.find("range")) {
@@ -35,6 +47,20 @@ LiteralOperand read_operand(size_t input, const JsonNode& node) {
     }
   }
   return operand;
+}
+
+/// Data is either real or complex, so a case with data runs only in the cells that it fills.
+void keep_cells_that_data_fills(const Spec& spec, const JsonNode& node, LiteralCase& literal) {
+  std::erase_if(literal.dtypes, [&](DType cell) {
+    return std::ranges::any_of(literal.operands, [&](const LiteralOperand& operand) {
+      const DType dtype =
+          operand.dtype.value_or(spec.default_dtype(spec.inputs[operand.input], cell));
+      return !operand.data.empty() &&
+             std::ssize(operand.data) != number_count({dtype, operand.shape});
+    });
+  });
+  if (literal.dtypes.empty())
+    node.fail("the data of a complex input, and of no other, is pairs [real, imaginary]");
 }
 
 LiteralCase read_case(const Spec& spec, const JsonNode& node, bool invalid) {
@@ -59,6 +85,7 @@ LiteralCase read_case(const Spec& spec, const JsonNode& node, bool invalid) {
       literal.operands.push_back(read_operand(input, operand));
     }
   }
+  keep_cells_that_data_fills(spec, node, literal);
   Attributes given = spec.in_cell({}, literal.dtypes.front());
   if (const auto attributes = node.find("attributes")) {
     attributes->allow_keys(names_of(spec.attributes));
@@ -85,15 +112,15 @@ Call call_of(const Spec& spec, const LiteralCase& literal, DType cell) {
 
 bool has_all_data(const LiteralCase& literal) {
   return std::ranges::all_of(literal.operands, [](const LiteralOperand& operand) {
-    return std::ssize(operand.data) == element_count(operand.shape);
+    return std::ssize(operand.data) >= element_count(operand.shape);
   });
 }
 
 void check_values(const JsonNode& expected, const Tensor& actual) {
-  const std::vector<JsonNode> items = expected.items();
-  if (std::ssize(items) != actual.count())
-    expected.fail(
-        fmt::format("the reference gives {} values, not {}", actual.count(), items.size()));
+  const std::vector<JsonNode> items = numbers_in(expected, is_complex(actual.dtype));
+  if (std::ssize(items) != number_count(actual))
+    expected.fail(fmt::format("the reference gives {} values, not {}", actual.count(),
+                              expected.items().size()));
   for (size_t i = 0; i < items.size(); ++i) {
     const Literal want = items[i].number();
     const Literal got = is_float(actual.dtype) ? static_cast<Literal>(actual.reals[i].value)
@@ -117,6 +144,8 @@ Answer gradient_of_total(const Spec& spec, const Call& call, const Answer& outpu
 // Literal data is closest to what was written in the case's last dtype, its widest float.
 void check_expectation(const Spec& spec, const LiteralCase& literal, const JsonNode& expect) {
   expect.allow_keys({"shape", "values", "gradient"});
+  if (spec.op->is_random && (expect.find("values") || expect.find("gradient")))
+    expect.fail("of a random op, only the shape can be expected");
   const DType dtype = literal.dtypes.back();
   const Call call = call_of(spec, literal, dtype);
   Shape shape = spec.op->infer(call)[0].shape;
@@ -160,15 +189,16 @@ void check_validity(const Spec& spec, const LiteralCase& literal) {
 
 Tensor literal_tensor(const TensorType& type, const std::vector<Literal>& data) {
   Tensor tensor = Tensor::zeros(type);
-  if (std::ssize(data) != tensor.count())
-    throw InputError(
-        fmt::format("{} values do not fill shape {}", data.size(), describe(type.shape)));
+  if (std::ssize(data) != number_count(type))
+    throw InputError(fmt::format("{} values do not fill shape {}{}", data.size(),
+                                 describe(type.shape),
+                                 is_complex(type.dtype) ? ", at two for each element" : ""));
   for (size_t i = 0; i < data.size(); ++i) {
     if (is_float(type.dtype)) {
       tensor.reals[i] = as_stored(static_cast<double>(data[i]), type.dtype);
     } else if (data[i] == std::trunc(data[i]) && data[i] >= lowest_integer(type.dtype) &&
-               data[i] <= highest_integer(type.dtype)) {
-      tensor.integers[i] = static_cast<int64_t>(data[i]);
+               data[i] <= highest_value(type.dtype)) {
+      tensor.integers[i] = integer_bits(data[i]);
     } else {
       throw InputError(
           fmt::format("{} cannot hold {}", name_of(type.dtype), static_cast<double>(data[i])));
@@ -194,7 +224,7 @@ std::vector<LiteralCase> read_literal_cases(const SpecSource& source, const Spec
 
 Literal literal_at(const Tensor& tensor, int64_t position) {
   return is_float(tensor.dtype) ? Literal{tensor.reals[position].value}
-                                : static_cast<Literal>(tensor.integers[position].value);
+                                : integer_value(tensor.integers[position].value, tensor.dtype);
 }
 
 }  // namespace opconform

@@ -22,6 +22,10 @@ const AttributeSpec* Spec::attribute(std::string_view attribute_name) const {
   return found == attributes.end() ? nullptr : &*found;
 }
 
+bool Spec::is_updated(size_t input) const {
+  return std::ranges::any_of(updates, [&](const auto& update) { return update.second == input; });
+}
+
 std::string Spec::input_name(size_t position) const {
   // A device may name any index.
   if (position >= inputs.size() && (inputs.empty() || !inputs.back().variadic))

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "harness/spec/form.hpp"
+#include "harness/spec/index_rule.hpp"
 #include "reference/op.hpp"
 
 namespace opconform {
@@ -18,24 +19,8 @@ inline std::string name_of(Direction direction) {
 enum class Role {
   data,
   condition,
-  /// Positions, within an IndexRange.
+  /// Positions or counts, made by an IndexRule.
   index
-};
-
-/// What the values of an index input point into.
-struct IndexRange {
-  enum Into {
-    axis,  ///< The attribute `axis` of the first input.
-    first_axis,
-    last_axis,
-    leading_axes,  ///< The last axis of the indices addresses those of the first input.
-    attribute      ///< As many places as `extent_attribute` says.
-  };
-  Into into = axis;
-  std::string extent_attribute;
-  bool negative = true;
-  /// An attribute whose value may stand in place of an index.
-  std::string marker_attribute;
 };
 
 /// Values that have no defined result, and so are never generated.
@@ -46,7 +31,9 @@ enum class Avoid {
   unrepresentable_casts,
   shifts_outside_width,
   negative_integer_exponents,
-  disorder
+  disorder,
+  too_few_weights,
+  rows_without_softmax
 };
 
 struct InputSpec {
@@ -67,7 +54,11 @@ struct InputSpec {
   /// Ordinary data is half zeros.
   bool sparse = false;
   std::set<Avoid> avoid;
-  IndexRange index;
+  IndexRule index;
+  /// For a paged cache: the block table. Slots that no sequence owns hold NaN.
+  std::optional<size_t> paged_by;
+  /// For bytes that hold ggml's blocks: the attribute that names their format.
+  std::string ggml_format;
 
   /// The dtypes that it may have in a cell, unless a claim names its own.
   [[nodiscard]] std::vector<DType> dtypes_in(DType cell) const;
@@ -97,7 +88,15 @@ struct SameAsAttribute {
 struct DTypeOfInput {
   size_t input = 0;
 };
-using StepAttribute = std::variant<AttributeValue, SameAsAttribute, DTypeOfInput>;
+struct FromSymbols {
+  SymbolicShape dimensions;
+  /// Of the step's attribute.
+  bool is_list = false;
+  bool is_real = false;
+  /// Those of the fused op, which give the symbols their extents.
+  std::vector<Form> forms;
+};
+using StepAttribute = std::variant<AttributeValue, SameAsAttribute, DTypeOfInput, FromSymbols>;
 
 /// One step of a fused op. It names the op's inputs and the outputs of earlier steps.
 struct StepSpec {
@@ -127,11 +126,20 @@ struct ModelUse {
   std::map<std::string, Shape> deep;
   /// The layouts and mixed dtypes that models pass.
   std::vector<TraitsByInput> operands;
+  /// Optional inputs that a call has whenever its form lists them.
+  std::set<std::string> given;
+  /// Case ids without the op's name, for the standard tier and for the deep one.
+  std::vector<std::string> cases;
+  std::vector<std::string> deep_cases;
+  /// For a random op: cases with many draws, as ids without the op, the dtype and the direction.
+  std::vector<std::string> draws;
 };
 
 /// An op as its JSON file describes it: its signature, dtypes, accuracy and shapes.
 struct Spec {
   std::string name;
+  /// For an extension such as "attention.window", the op that it extends. Otherwise empty.
+  std::string base;
   std::string family;
   std::string summary;
   std::string equals;
@@ -146,6 +154,10 @@ struct Spec {
   std::vector<std::string> outputs;
   /// The last output stands for any number of tensors.
   bool variadic_output = false;
+  /// The outputs that are inputs, updated in place, and which inputs those are.
+  std::map<size_t, size_t> updates;
+  /// Float outputs for which a backward call has no upstream gradient, such as saved statistics.
+  std::set<size_t> outputs_without_gradient;
   /// For a cell's dtype, a wider one in which a claim may ask for the first output.
   std::map<DType, DType> wide_results;
   std::vector<AttributeSpec> attributes;
@@ -166,10 +178,13 @@ struct Spec {
 
   std::vector<Form> forms;
   ModelUse models;
+  /// The same for backward calls, which may have forms and operands of their own.
+  ModelUse training;
   /// The names of the generators that apply. Without a list, all do.
   std::optional<std::vector<std::string>> generators;
   std::vector<LiteralCase> literal_cases;
 
+  [[nodiscard]] bool is_extension() const { return !base.empty(); }
   /// Fails at `where`, with a suggestion, unless the op has an input of this name.
   void require_input(const std::string& input_name, const JsonNode& where) const;
   [[nodiscard]] const AttributeSpec* attribute(std::string_view attribute_name) const;
@@ -177,6 +192,7 @@ struct Spec {
   [[nodiscard]] const InputSpec& input_at(size_t position) const {
     return inputs[std::min(position, inputs.size() - 1)];
   }
+  [[nodiscard]] bool is_updated(size_t input) const;
   /// As in "x" or "xs[2]".
   [[nodiscard]] std::string input_name(size_t position) const;
   [[nodiscard]] std::string output_name(size_t position) const;
@@ -186,9 +202,12 @@ struct Spec {
   [[nodiscard]] DType default_dtype(const InputSpec& input, DType cell) const {
     return input.dtypes.empty() ? cell : input.dtypes.front();
   }
+  [[nodiscard]] const ModelUse& models_in(Direction direction) const {
+    return direction == Direction::backward ? training : models;
+  }
   [[nodiscard]] bool has_cell(DType dtype, Direction direction) const;
   [[nodiscard]] Precision precision(DType dtype, Relaxations relaxations = {}) const {
-    return {dtype, &figures, whole_range, relaxations};
+    return {component_type(dtype), &figures, whole_range, relaxations};
   }
 };
 

@@ -10,15 +10,8 @@
 namespace opconform {
 namespace {
 
-constexpr int64_t kSpecVersion = 1;
 /// The limit on a form's runs, since each doubles the ways to give the form its ranks.
 constexpr int64_t kMostRuns = 8;
-
-const std::vector<std::string> kKeys{
-    "$schema",      "version", "name",       "family",     "summary", "equals",
-    "reference",    "inputs",  "outputs",    "attributes", "ulp",     "whole_range",
-    "hard_points",  "shapes",  "generators", "cases",      "invalid", "dtypes",
-    "wide_results", "steps",   "ulp_source", "models"};
 
 void read_outputs(const SpecSource& source, Spec& spec) {
   const std::vector<JsonNode> nodes = source.items_of("outputs");
@@ -49,6 +42,17 @@ void read_attributes(const std::vector<JsonNode>& nodes, Spec& spec) {
   }
 }
 
+void read_complex_cells(const SpecSource& source, Spec& spec) {
+  const auto adds = source.find("complex");
+  for (const DType dtype : {DType::complex64, DType::complex128}) {
+    if (adds && adds->flag() && std::ranges::count(spec.dtypes, dtype) == 0)
+      spec.dtypes.push_back(dtype);
+  }
+  if (!spec.op->takes_complex && std::ranges::any_of(spec.dtypes, is_complex))
+    adds.value_or(source.at("inputs"))
+        .fail(fmt::format(R"("{}" is not defined for complex numbers)", spec.op->name));
+}
+
 void read_ulps(const JsonNode& node, Spec& spec) {
   const auto figures =
       node.is_object() ? node.members() : std::vector{std::pair{spec.op->name, node}};
@@ -70,9 +74,11 @@ void check_runs(const Form& form, const JsonNode& node) {
 
 /// Shapes written on the inputs themselves make the op's only form.
 void read_forms(const SpecSource& source, Spec& spec) {
-  const std::vector<JsonNode> inputs = source.at("inputs").items();
-  if (std::ranges::none_of(inputs,
-                           [](const JsonNode& input) { return input.find("shape").has_value(); })) {
+  const std::vector<JsonNode> inputs = source.named_items_of("inputs");
+  const auto has_shape = [](const JsonNode& input) { return input.find("shape").has_value(); };
+  const bool replaces_inherited = spec.is_extension() && source.root().find("shapes") &&
+                                  std::ranges::none_of(source.root().items_of("inputs"), has_shape);
+  if (replaces_inherited || std::ranges::none_of(inputs, has_shape)) {
     for (const JsonNode& node : source.at("shapes").one_or_more())
       check_runs(spec.forms.emplace_back(read_form(spec, node)), node);
     return;
@@ -113,11 +119,29 @@ std::map<std::string, Shape> read_model_extents(const JsonNode& node,
   return extents;
 }
 
-void read_model_use(const JsonNode& node, Spec& spec) {
-  node.allow_keys({"shapes", "extents", "values", "values_at", "operands", "deep"});
-  ModelUse& models = spec.models;
+std::vector<Form> read_model_forms(const Spec& spec, const JsonNode& node) {
+  std::vector<Form> forms;
   for (const JsonNode& form : node.items_of("shapes"))
-    check_runs(models.forms.emplace_back(read_form(spec, form)), form);
+    check_runs(forms.emplace_back(read_form(spec, form)), form);
+  return forms;
+}
+
+void read_training(const JsonNode& node, Spec& spec) {
+  node.allow_keys({"shapes", "operands", "given"});
+  ModelUse& training = spec.training;
+  if (node.find("shapes")) training.forms = read_model_forms(spec, node);
+  if (node.find("operands")) training.operands = read_traits(spec, node.items_of("operands"));
+  for (const JsonNode& input : node.items_of("given")) {
+    spec.require_input(input.text(), input);
+    training.given.insert(input.text());
+  }
+}
+
+void read_model_use(const JsonNode& node, Spec& spec) {
+  node.allow_keys({"shapes", "extents", "values", "values_at", "operands", "deep", "training",
+                   "cases", "deep_cases", "draws"});
+  ModelUse& models = spec.models;
+  models.forms = read_model_forms(spec, node);
   models.values = read_traits(spec, node.items_of("values"));
   models.operands = read_traits(spec, node.items_of("operands"));
   const std::vector<Form>& forms = models.forms.empty() ? spec.forms : models.forms;
@@ -127,10 +151,18 @@ void read_model_use(const JsonNode& node, Spec& spec) {
     models.values_at = read_model_extents(*extents, forms);
   if (const auto extents = node.find("deep"))
     models.deep = read_model_extents(*extents, {forms.front()});
+  for (const JsonNode& id : node.items_of("cases")) models.cases.push_back(id.text());
+  for (const JsonNode& id : node.items_of("deep_cases")) models.deep_cases.push_back(id.text());
+  for (const JsonNode& id : node.items_of("draws")) {
+    if (!spec.op->is_random) id.fail("only a random op has draws");
+    models.draws.push_back(id.text());
+  }
+  spec.training = models;
+  if (const auto training = node.find("training")) read_training(*training, spec);
 }
 
 const Op* read_reference(const SpecSource& source) {
-  const JsonNode node = source.find("reference").value_or(source.at("name"));
+  const JsonNode node = source.find("reference").value_or(source.defining_spec().at("name"));
   const Op* op = find_op(node.text());
   if (op == nullptr) {
     node.fail(
@@ -157,47 +189,6 @@ void read_op(const SpecSource& source, Spec& spec) {
 
 }  // namespace
 
-SpecSource::SpecSource(const std::filesystem::path& file,
-                       const std::vector<JsonNode>& family_tables)
-    : file_(file), root_(JsonNode::read(file)) {
-  root_.allow_version(kSpecVersion);
-  root_.allow_keys(kKeys);
-  const auto family = root_.find("family");
-  if (!family) return;
-  for (const JsonNode& table : family_tables) {
-    if (!family_) family_ = table.find(family->text());
-  }
-  if (!family_) {
-    std::vector<std::string> names;
-    for (const JsonNode& table : family_tables) {
-      for (const auto& member : table.members()) names.push_back(member.first);
-    }
-    family->fail(unknown_name("family", family->text(), names));
-  }
-  family_->allow_keys(kKeys);
-}
-
-std::optional<JsonNode> SpecSource::find(const std::string& key) const {
-  auto own = root_.find(key);
-  return own || !family_ ? own : family_->find(key);
-}
-
-JsonNode SpecSource::at(const std::string& key) const {
-  const auto found = find(key);
-  return found ? *found : root_.at(key);
-}
-
-std::vector<JsonNode> SpecSource::items_of(const std::string& key) const {
-  const auto found = find(key);
-  return found ? found->items() : std::vector<JsonNode>{};
-}
-
-std::vector<JsonNode> SpecSource::all_items_of(const std::string& key) const {
-  std::vector<JsonNode> items = family_ ? family_->items_of(key) : std::vector<JsonNode>{};
-  std::ranges::move(root_.items_of(key), std::back_inserter(items));
-  return items;
-}
-
 std::vector<DType> read_dtypes(const JsonNode& node) {
   std::vector<DType> dtypes;
   const auto add = [&](DType dtype) {
@@ -205,8 +196,13 @@ std::vector<DType> read_dtypes(const JsonNode& node) {
   };
   for (const JsonNode& item : node.one_or_more()) {
     const std::string name = item.text();
+    if (name == "wide_unsigned") {
+      std::ranges::for_each(std::array{DType::uint16, DType::uint32, DType::uint64}, add);
+      continue;
+    }
     if (name != "all" && name != "floats" && name != "integers") add(read_dtype(item));
     for (const DType dtype : kAllDTypes) {
+      if (!is_common(dtype)) continue;
       const bool is_integer = !is_float(dtype) && dtype != DType::boolean;
       if (name == "all" || (name == "floats" && has_gradient(dtype)) ||
           (name == "integers" && is_integer))
@@ -216,20 +212,52 @@ std::vector<DType> read_dtypes(const JsonNode& node) {
   return dtypes;
 }
 
+void read_updates(const SpecSource& source, Spec& spec) {
+  const auto updates = source.find("updates");
+  if (!updates) return;
+  if (spec.variadic_output || !spec.wide_results.empty())
+    updates->fail("cannot be given with a variadic output or with wide results");
+  if (std::ranges::any_of(spec.inputs, &InputSpec::differentiable))
+    updates->fail("an op that updates an input in place cannot be differentiable");
+  updates->allow_keys(spec.outputs);
+  for (const auto& [output, node] : updates->members()) {
+    const size_t input = node.choice("input", names_of(spec.inputs));
+    if (spec.inputs[input].optional || spec.inputs[input].variadic)
+      node.fail("an input that is updated cannot be optional or variadic");
+    if (spec.is_updated(input)) node.fail("another output already updates this input");
+    spec.updates[std::ranges::find(spec.outputs, output) - spec.outputs.begin()] = input;
+  }
+}
+
+void read_outputs_without_gradient(const SpecSource& source, Spec& spec) {
+  for (const JsonNode& node : source.items_of("no_gradient")) {
+    const size_t output = node.choice("output", spec.outputs);
+    if (output == 0 || (spec.variadic_output && output + 1 == spec.outputs.size()))
+      node.fail("cannot be the first output, or a variadic one");
+    spec.outputs_without_gradient.insert(output);
+  }
+}
+
 Spec read_spec(const SpecSource& source) {
   const auto text_of = [&](const std::string& key, const char* fallback) {
     const auto node = source.find(key);
     return node ? node->text() : fallback;
   };
-  Spec spec{.name = read_name(source.root().at("name")),
+  Spec spec{.name = source.name(),
+            .base = source.base_name(),
             .family = text_of("family", "custom"),
             .summary = text_of("summary", ""),
             .equals = text_of("equals", ""),
             .file = source.file()};
   read_op(source, spec);
-  read_inputs(source.at("inputs"), spec);
-  read_attributes(source.items_of("attributes"), spec);
+  read_inputs(source, spec);
+  read_attributes(source.named_items_of("attributes"), spec);
+  const AttributeSpec* seed = spec.attribute(kSeedAttribute);
+  if (spec.op->is_random &&
+      (seed == nullptr || seed->type != AttributeType::integer || seed->is_nullable()))
+    source.root().fail(R"(a random op needs an attribute "seed" of the type "int")");
   read_cells_and_indices(source, spec);
+  read_complex_cells(source, spec);
   read_outputs(source, spec);
   if (const auto ulp = source.find("ulp")) read_ulps(*ulp, spec);
   if (const auto origin = source.find("ulp_source")) {

@@ -110,6 +110,8 @@ class StepReader {
   }
 
   void read_step(const JsonNode& node, const Spec& used) {
+    if (used.op->is_random)
+      node.at("op").fail(used.name + " is random, so it has no one result for a step to pass on");
     const auto has_undefined_values = [](const InputSpec& input) { return !input.avoid.empty(); };
     Step step{.op = with_dtypes_checked(used),
               .inputs = read_inputs(node, used),
@@ -165,7 +167,7 @@ class StepReader {
             R"(this step is unused: no later step reads it, and "outputs" does not name it)");
     }
     for (size_t i = 0; i < spec_.inputs.size(); ++i) {
-      const JsonNode input = source_.at("inputs").items()[i];
+      const JsonNode input = source_.named_items_of("inputs")[i];
       if (!is_used(composition_.first_input + i))
         input.fail("this input is unused: no step reads it");
       if (spec_.inputs[i].differentiable &&

@@ -4,7 +4,8 @@ target_link_libraries(opconform_protocol INTERFACE opconform::sdk)
 opconform_expose_folder(opconform_protocol harness/worker)
 
 set(loop_sources
-  buffer.cpp channel.cpp device_memory.cpp executor.cpp host_call.cpp leak_watch.cpp plugin.cpp serve.cpp stack.cpp)
+  buffer.cpp channel.cpp device_memory.cpp executor.cpp extreme_bits.cpp host_call.cpp
+  leak_watch.cpp packing.cpp plugin.cpp serve.cpp stack.cpp)
 add_library(opconform_worker_loop STATIC ${loop_sources})
 target_link_libraries(opconform_worker_loop PUBLIC opconform_protocol Threads::Threads ${CMAKE_DL_LIBS})
 opconform_compile_together(opconform_worker_loop)

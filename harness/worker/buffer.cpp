@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/worker/packing.hpp"
+
 namespace opconform::worker {
 namespace {
 
@@ -85,7 +87,11 @@ Buffer::Buffer(const Plugin& plugin, const wire::Operand& operand, wire::Role ro
       guard_(guard_bytes(plugin)),
       tensor_(signature_of(plugin, operand)) {
   first_ = end_ = origin_ = guard_ + operand.offset * width_;
-  if (oc_element_count(&tensor_) > 0) {
+  if (is_packed(type_.dtype)) {
+    end_ += oc_dense_bytes(&tensor_);
+    if (!data_.empty()) packed_ = pack(tensor_, data_);
+    data_ = packed_;
+  } else if (oc_element_count(&tensor_) > 0) {
     end_ += width_;
     for (size_t axis = 0; axis < strides_.size(); ++axis) {
       (strides_[axis] < 0 ? first_ : end_) += strides_[axis] * (type_.shape[axis] - 1) * width_;
@@ -107,12 +113,12 @@ Buffer::~Buffer() {
 
 template <class Body>
 void Buffer::for_each_run(Body&& body) const {
-  const int64_t total = oc_element_count(&tensor_) * width_;
+  const int64_t total = oc_dense_bytes(&tensor_);
   size_t outer = strides_.size();
   int64_t run = width_;
   while (outer > 0 && strides_[outer - 1] * width_ == run) run *= type_.shape[--outer];
   if (total == 0) return;
-  if (outer == 0) return body(origin_, 0, run);
+  if (outer == 0 || is_packed(type_.dtype)) return body(origin_, 0, total);
   const int64_t runs_in_row = type_.shape[--outer];
   const int64_t step = strides_[outer] * width_;
   std::vector<int64_t> index(outer);
@@ -185,6 +191,12 @@ wire::Bytes Buffer::download() const {
 }
 
 wire::Bytes Buffer::inspect(wire::Reply& reply) const {
+  wire::Bytes bytes = inspect_bytes(reply);
+  if (is_packed(type_.dtype) && !bytes.empty()) return unpack(tensor_, std::move(bytes));
+  return bytes;
+}
+
+wire::Bytes Buffer::inspect_bytes(wire::Reply& reply) const {
   const uint8_t* const on_host = memory_ ? memory_->on_host() : nullptr;
   const wire::Bytes downloaded = on_host == nullptr ? download() : wire::Bytes();
   const wire::BorrowedBytes in_memory(on_host == nullptr ? downloaded.data() : on_host, size());
@@ -200,7 +212,7 @@ wire::Bytes Buffer::inspect(wire::Reply& reply) const {
   };
 
   // Once the elements are put back as they were, whatever still differs is a guard or a gap.
-  wire::Bytes elements(writable_ ? oc_element_count(&tensor_) * width_ : 0);
+  wire::Bytes elements(writable_ ? oc_dense_bytes(&tensor_) : 0);
   std::optional<int64_t> modified;
   for_each_run([&](int64_t at, int64_t dense, int64_t bytes) {
     if (writable_) {

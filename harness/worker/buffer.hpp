@@ -36,10 +36,13 @@ class Buffer {
   void upload();
   [[nodiscard]] bool is_dense_and_intact(wire::BorrowedBytes now) const;
   [[nodiscard]] wire::Bytes download() const;
+  [[nodiscard]] wire::Bytes inspect_bytes(wire::Reply& reply) const;
 
   const Plugin& plugin_;
   const wire::Type& type_;
   const std::vector<int64_t>& strides_;
+  /// What `data_` refers to, if the elements share bytes.
+  wire::Bytes packed_;
   wire::BorrowedBytes data_;
   wire::Role role_;
   uint32_t index_;

@@ -76,7 +76,9 @@ HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase pha
 const oc_tensor* HostCall::stage(const wire::Operand& operand, wire::Role role, size_t index) {
   if (phase_ == Phase::compile) return &signatures_.emplace_back(signature_of(plugin_, operand));
   if (operand.copies > 1) return stacks_.emplace_back(plugin_, operand, role, index).tensor();
-  return buffers_.emplace_back(plugin_, operand, role, index).tensor();
+  Buffer& buffer = buffers_.emplace_back(plugin_, operand, role, index);
+  if (operand.is_state) buffer.allow_writes();
+  return buffer.tensor();
 }
 
 std::vector<const oc_tensor*> HostCall::stage_all(const wire::Operands& operands, wire::Role role) {
@@ -97,6 +99,7 @@ void HostCall::stage_results() {
     for (Buffer& buffer : buffers_) {
       if (buffer.tensor() == staged_.back()) buffer.allow_writes();
     }
+    if (result->is_state) staged_result(staged_.size() - 1);
   }
 }
 
@@ -129,9 +132,9 @@ const oc_tensor* HostCall::result(size_t index, oc_dtype dtype, int32_t rank,
 }
 
 const oc_tensor* HostCall::staged_result(size_t index) noexcept {
-  const bool allowed =
-      (plugin_.description().claims[request_.claim].features & OC_HOST_SHAPES) != 0;
-  if (!allowed || index >= staged_.size() || staged_[index] == nullptr) return nullptr;
+  if (index >= staged_.size() || staged_[index] == nullptr) return nullptr;
+  const uint32_t features = plugin_.description().claims[request_.claim].features;
+  if ((features & OC_HOST_SHAPES) == 0 && !request_.results[index]->is_state) return nullptr;
   return result(index, staged_[index]->dtype, staged_[index]->rank, staged_[index]->shape);
 }
 

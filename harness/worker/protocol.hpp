@@ -109,8 +109,12 @@ struct Operand {
   std::optional<uint32_t> in_place_of;
   /// The tensor is dense, and holds `data` this many times.
   int64_t copies = 1;
+  /// An input that the op always updates, or the result that it is. A device need not ask for that.
+  bool is_state = false;
 
-  void fields(auto& archive) { archive(type, strides, offset, data, in_place_of, copies); }
+  void fields(auto& archive) {
+    archive(type, strides, offset, data, in_place_of, copies, is_state);
+  }
 };
 
 using Operands = std::vector<std::optional<Operand>>;

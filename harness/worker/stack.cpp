@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/worker/buffer.hpp"
+#include "harness/worker/extreme_bits.hpp"
 
 namespace opconform::worker {
 namespace {
@@ -23,6 +24,18 @@ void Stack::for_each_slice(Body&& body) const {
   const int64_t slice = (kSliceBytes / copy + 1) * copy;
   for (int64_t first = 0; first < bytes_; first += slice)
     body(first, std::min(slice, bytes_ - first));
+}
+
+template <class Body>
+void Stack::for_each_copy(Body&& body) const {
+  const int64_t copy = std::ssize(operand_.data);
+  wire::Bytes slice;
+  for_each_slice([&](int64_t first, int64_t bytes) {
+    slice.resize(bytes);
+    memory_.read(std::ssize(guard_) + first, slice);
+    for (int64_t at = 0; at < bytes; at += copy)
+      body(first + at, std::span<const uint8_t>(slice).subspan(at, copy));
+  });
 }
 
 Stack::Stack(const Plugin& plugin, const wire::Operand& operand, wire::Role role, size_t index)
@@ -56,22 +69,22 @@ wire::Bytes Stack::inspect(wire::Reply& reply) const {
     reply.is_last = true;
   }
 
-  const int64_t copy = std::ssize(operand_.data);
-  wire::Bytes copies(operand_.data.begin(), operand_.data.end());
-  if (role_ == wire::Role::result) memory_.read(guard, copies);
-  std::optional<int64_t> odd;
-  for_each_slice([&](int64_t first, int64_t bytes) {
-    now.resize(bytes);
-    if (!odd) memory_.read(guard + first, now);
-    for (int64_t at = 0; at < bytes && !odd; at += copy) {
-      if (std::memcmp(&now[at], copies.data(), copy) == 0) continue;
-      odd = first + at;
-      copies.insert(copies.end(), now.begin() + at, now.begin() + at + copy);
-    }
+  if (role_ == wire::Role::result) return extremes();
+  bool is_changed = false;
+  for_each_copy([&](int64_t first, std::span<const uint8_t> copy) {
+    if (is_changed || std::memcmp(copy.data(), operand_.data.data(), copy.size()) == 0) return;
+    is_changed = true;
+    reply.damage.push_back({role_, index_, true, first, bytes_});
   });
-  if (odd && role_ != wire::Role::result)
-    reply.damage.push_back({role_, index_, true, *odd, bytes_});
-  return copies;
+  return {};
+}
+
+wire::Bytes Stack::extremes() const {
+  wire::Bytes first(operand_.data.size());
+  memory_.read(std::ssize(guard_), first);
+  ExtremeBits extremes(std::move(first), OC_DTYPE_BYTES(operand_.type.dtype));
+  for_each_copy([&](int64_t, std::span<const uint8_t> copy) { extremes.add(copy); });
+  return extremes.copies();
 }
 
 }  // namespace opconform::worker

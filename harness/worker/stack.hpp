@@ -13,14 +13,18 @@ class Stack {
 
   [[nodiscard]] const oc_tensor* tensor() const { return &tensor_; }
 
-  /// Notes in `reply` what changed that should not have. For a result, returns the first copy,
-  /// followed by the first that differs from it, if one does.
+  /// Notes in `reply` what changed that should not have. For a result, returns the extremes of
+  /// its copies, as ExtremeBits gives them.
   wire::Bytes inspect(wire::Reply& reply) const;
 
  private:
   /// Calls body(byte offset in the tensor, bytes) for each slice of whole copies.
   template <class Body>
   void for_each_slice(Body&& body) const;
+  /// Reads the tensor, and calls body(byte offset in the tensor, bytes of the copy) for each copy.
+  template <class Body>
+  void for_each_copy(Body&& body) const;
+  [[nodiscard]] wire::Bytes extremes() const;
 
   const wire::Operand& operand_;
   wire::Role role_;

@@ -17,6 +17,12 @@ const ENTRY_STATUSES = new Map([
   ["not run", ["not-run", "Not all of its cases ran."]],
 ]);
 
+// A stored report may hold any text here, and only a web address may become a link.
+function documentation(page) {
+  const isAddress = /^https?:\/\//.test(page);
+  return page && note("Documented at ", isAddress ? element("a", {href: page, rel: "noreferrer"}, page) : page);
+}
+
 function knownEntries(entries) {
   const order = [...ENTRY_STATUSES.keys()];
   const sorted = [...entries].sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
@@ -24,7 +30,8 @@ function knownEntries(entries) {
   const contents = () => table(["op", "status", "cases", "reason", "entry"], sorted, (entry) => {
     const [status, meaning] = ENTRY_STATUSES.get(entry.status) ?? ["unverified", ""];
     return [entry.op, badge(status, entry.status), grouped(entry.cases),
-      [entry.reason, meaning && note(meaning)], code(`${entry.file} /entries/${entry.entry}`)];
+      [entry.reason, documentation(entry.documented), meaning && note(meaning)],
+      code(`${entry.file} /entries/${entry.entry}`)];
   }, 15);
   const needsAttention = entries.some((entry) => ["stale", "expired", "todo"].includes(entry.status));
   return disclosure(`Entries of the known-failures files: ${statuses.join(", ")}`, contents, needsAttention);

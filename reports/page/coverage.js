@@ -25,16 +25,26 @@ function shapeTable(results) {
   ]);
 }
 
+// The extensions that some device claims. They are no part of the other figures.
+function extensionPanel(results) {
+  const claimed = new Set(results.available.flatMap((device) => results.claimedBy(device.name).map((cell) => cell.op)));
+  const shown = results.extensions.filter((op) => claimed.has(op.name));
+  const signatures = results.available.map((device) => shown.flatMap((op) => results.signatures(device.name, op)));
+  return shown.length > 0 && panel(
+    coverageTable(results, "extension", shown.map((op) => op.name), signatures, (cell) => cell.op),
+    note(`These devices claim ${shown.length} of ${counted(results.extensions.length, "extension")}, which the other figures leave out.`));
+}
+
 function coverageSection(results) {
   if (results.available.length === 0) return note("No device was available.");
   const signatures = results.available.map((device) =>
-    results.catalogue.flatMap((op) => results.signatures(device.name, op)));
+    results.plainOps.flatMap((op) => results.signatures(device.name, op)));
   const by = (title, rows, partOf) => coverageTable(results, title, rows, signatures, partOf);
-  const families = distinct(results.catalogue.map((op) => op.family)).sort();
-  const dtypes = inDtypeOrder(results.catalogue.flatMap((op) => op.dtypes));
+  const families = distinct(results.plainOps.map((op) => op.family)).sort();
+  const dtypes = inDtypeOrder(results.plainOps.flatMap((op) => op.dtypes));
   const key = ([status]) => element("span", {}, element("span", {class: "bar"}, element("span", {class: status})), statusName(status));
   return [
-    note(`The catalogue has ${counted(results.catalogue.length, "op")} in ${grouped(signatures[0].length)} ` +
+    note(`The catalogue has ${counted(results.plainOps.length, "op")} in ${grouped(signatures[0].length)} ` +
       "combinations of op, dtype and direction. The figures count those that conform, " +
       "relaxed and known failures included, in every mode that ran."),
     element("div", {class: "bar-legend"}, statusCounts(signatures.flat()).map(key)),
@@ -46,5 +56,6 @@ function coverageSection(results) {
         panel(by("dtype", dtypes, (cell) => cell.dtype)),
         panel(shapeTable(results),
           note("Conforming cells that saw a case of the class. Not every op has such cases, and large ones are rare in the smoke tier.")))),
+    extensionPanel(results),
   ];
 }

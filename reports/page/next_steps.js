@@ -21,7 +21,7 @@ function byNeed(a, b) {
   return workloadsOf(b.op).length - workloadsOf(a.op).length || place(a.op) - place(b.op);
 }
 
-// For each op of the catalogue, what the device has of it and what it lacks.
+// For each op of the catalogue, what the device has of it and what it lacks. It need have no extension.
 function gapsOf(results, device) {
   const claimedDtypes = new Set(results.claimedBy(device).map((cell) => cell.dtype));
   const required = new Set(results.report.missing.filter((key) => key.device === device).map((key) => key.op));
@@ -39,7 +39,7 @@ function gapsOf(results, device) {
       gradients: open.filter((cell) => cell.direction === "backward" && has(cell.dtype)),
       dtypes: isAbsent ? [] : open.filter((cell) => cell.direction === "forward" && claimedDtypes.has(cell.dtype)),
     };
-  }).sort(byNeed);
+  }).filter((gap) => !isExtension(gap.op.name) || !gap.isAbsent || gap.isRequired).sort(byNeed);
 }
 
 // Each step has a title, and entries of an op, a remark and the cell to link to.

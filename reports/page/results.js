@@ -25,6 +25,8 @@ function* claimsOf(device) {
   }
 }
 
+const isExtension = (name) => name.includes(".");
+
 // A cell here is the five parts of its key, its `status`, and the report's `record` if it has one.
 class Results {
   #cells = new Map();
@@ -34,6 +36,8 @@ class Results {
   constructor(report) {
     this.report = report;
     this.catalogue = report.catalogue;
+    this.plainOps = this.catalogue.filter((op) => !isExtension(op.name));
+    this.extensions = this.catalogue.filter((op) => isExtension(op.name));
     this.ops = new Map(this.catalogue.map((op) => [op.name, op]));
     const rank = (device) => severity(conclusionStatus(device.conclusion));
     const worstFirst = [...report.devices].sort((a, b) => rank(b) - rank(a));

@@ -29,7 +29,8 @@ function runCallouts({run, devices}) {
 
 function deviceCard(device, results) {
   const cells = results.selectedOn(device.name);
-  const claimedOps = distinct(results.claimedBy(device.name).map((cell) => cell.op)).length;
+  const claimed = distinct(results.claimedBy(device.name).map((cell) => cell.op));
+  const extensions = claimed.filter(isExtension).length;
   const checksOff = distinct(cells.flatMap((cell) => cell.record.checks_off));
   const limited = cells.filter((cell) => cell.record.coverage.limits.length > 0);
   const statusLink = ([status, count]) =>
@@ -38,7 +39,8 @@ function deviceCard(device, results) {
   return element("article", {class: `card is-${conclusionStatus(device.conclusion)}`},
     element("div", {class: "spread"},
       element("h2", {}, device.name), badge(conclusionStatus(device.conclusion), device.conclusion)),
-    device.available && note(`Claims ${claimedOps} of ${counted(results.catalogue.length, "op")} · ${counted(cells.length, "cell")}`),
+    device.available && note(`Claims ${claimed.length - extensions} of ${counted(results.plainOps.length, "op")}` +
+      (extensions > 0 ? ` and ${counted(extensions, "extension")}` : "") + ` · ${counted(cells.length, "cell")}`),
     cells.length > 0 && [statusBar(cells), element("div", {class: "tally"}, statusCounts(cells).map(statusLink))],
     device.reasons.map((reason) => element("p", {}, reason)),
     device.relaxations.length > 0 && note(`Declares ${device.relaxations.join(", ")}`),

@@ -41,12 +41,14 @@ bool gets_long_lengths(const Subject& subject) {
 }
 
 /// Whether this is the lead cell, which gets the costliest lengths of its op: float32, or else
-/// int32, or else the last.
+/// int32, or else the last that is not complex, or else the first.
 bool is_lead(const Subject& subject) {
   for (const DType dtype : {DType::float32, DType::int32}) {
     if (std::ranges::count(subject.spec->dtypes, dtype) != 0) return subject.dtype == dtype;
   }
-  return subject.dtype == subject.spec->dtypes.back();
+  const std::vector<DType>& dtypes = subject.spec->dtypes;
+  const auto last = std::find_if_not(dtypes.rbegin(), dtypes.rend(), is_complex);
+  return subject.dtype == (last == dtypes.rend() ? dtypes.front() : *last);
 }
 
 /// Growing axes make calls of low rank, but kernels treat the axes between the first and the last

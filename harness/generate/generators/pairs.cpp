@@ -174,6 +174,8 @@ void generate_pairs(Generation& generation) {
     if (enough == 0 && generation.tier != Tier::deep && subject.dtype != DType::float32 &&
         subject.spec->op->moves_data)
       return;
+    // Most of the pairs that are left by then are the base's too.
+    if (enough < 2 && generation.tier != Tier::deep && subject.spec->is_extension()) return;
     for (int64_t attempt = 0; attempt < kCandidatesPerPass * (enough == 0 ? 2 : 1); ++attempt) {
       const RandomKey key = generation.key("pairs").with(enough).with(attempt);
       Candidate candidate = key.pick(plain);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "harness/generate/from_id.hpp"
 #include "harness/generate/generators.hpp"
 #include "harness/generate/largest_call.hpp"
 #include "harness/generate/variations.hpp"
@@ -41,19 +42,23 @@ bool is_model_dtype(const Subject& subject) {
   const Spec& spec = *subject.spec;
   // An op that only moves data treats the two halves alike.
   if (spec.op->moves_data && subject.dtype == DType::bfloat16) return false;
+  // An op that has no float32 cell takes block formats, as models keep them in these two.
+  if ((subject.dtype == DType::float8_e4m3fn || subject.dtype == DType::float4_e2m1fn) &&
+      std::ranges::count(spec.dtypes, DType::float32) == 0)
+    return true;
   const auto is_used = [&](DType dtype) { return std::ranges::count(kModelDTypes, dtype) != 0; };
   return std::ranges::any_of(spec.dtypes, is_used) ? is_used(subject.dtype)
                                                    : subject.dtype == spec.dtypes.front();
 }
 
+const ModelUse& models_of(const Generation& generation) {
+  return generation.spec().models_in(generation.subject.direction);
+}
+
 class SizeCases {
  public:
   SizeCases(Generation& generation, const Form& form, CostLimits limits)
-      : generation_(generation),
-        spec_(generation.spec()),
-        form_(form),
-        limits_(limits),
-        space_(generation.subject, form) {}
+      : generation_(generation), form_(form), limits_(limits), space_(generation.subject, form) {}
 
   /// Dense calls on ordinary data, which is where the fast paths are.
   void cover_sizes() {
@@ -84,8 +89,12 @@ class SizeCases {
   void cover_model_operands() {
     CallSpace varied = space_;
     Variations operands;
-    for (const TraitsByInput& traits : spec_.models.operands)
-      operands.push_back(with_traits(generation_.subject, traits));
+    for (const TraitsByInput& traits : models_of(generation_).operands) {
+      CallSpace::Variation variation = with_traits(generation_.subject, traits);
+      operands.push_back(generation_.is_backward()
+                             ? with_telling_layouts(generation_.subject, std::move(variation))
+                             : std::move(variation));
+    }
     const TraitSet of_models = varied.add_variations(std::move(operands));
     Design design = design_of(varied, limits_.triple / 2, limits_.pair);
     design.in_triples = design.in_pairs = varied.main_traits() | of_models;
@@ -131,7 +140,6 @@ class SizeCases {
   }
 
   Generation& generation_;
-  const Spec& spec_;
   const Form& form_;
   CostLimits limits_;
   CallSpace space_;
@@ -139,7 +147,7 @@ class SizeCases {
 
 /// Each extent of models in a call that is large in all others too. The forms take turns.
 void add_model_extents(const std::vector<SizeCases>& forms, Generation& generation) {
-  const ModelUse& models = generation.spec().models;
+  const ModelUse& models = models_of(generation);
   size_t turn = generation.key("model extents").below(1 << 16);
   const auto add = [&](const std::string& symbol, int64_t extent, const TraitsByInput* values) {
     constexpr size_t kAttempts = 8;
@@ -165,12 +173,13 @@ void add_model_extents(const std::vector<SizeCases>& forms, Generation& generati
 
 void add_all_forms(Generation& generation, int64_t factor) {
   const Spec& spec = generation.spec();
-  const bool has_model_forms = !spec.models.forms.empty();
+  const ModelUse& models = models_of(generation);
+  const bool has_model_forms = !models.forms.empty();
   // An op without forms for models has triples in one dtype, which other dtypes mostly share.
   const bool leads = generation.subject.dtype == DType::float32 ||
                      std::ranges::count(spec.dtypes, DType::float32) == 0;
   std::vector<SizeCases> for_models;
-  for (const Form& form : has_model_forms ? spec.models.forms : spec.forms) {
+  for (const Form& form : has_model_forms ? models.forms : spec.forms) {
     const bool is_first = for_models.empty();
     CostLimits limits = kOrdinaryLimits;
     if (has_model_forms && generation.is_backward()) {
@@ -189,8 +198,8 @@ void add_all_forms(Generation& generation, int64_t factor) {
   }
   add_model_extents(for_models, generation);
   // The reference could not afford the gradients of such a call.
-  if (factor == 1 || generation.is_backward() || spec.models.deep.empty()) return;
-  if (const auto call = call_with_extents(for_models.front().space(), spec.models.deep))
+  if (factor == 1 || generation.is_backward() || models.deep.empty()) return;
+  if (const auto call = call_with_extents(for_models.front().space(), models.deep))
     generation.add(*call);
 }
 
@@ -200,11 +209,20 @@ void add_few_sizes(Generation& generation) {
   if (bytes_of(generation.subject.dtype) < 4 || spec.op->elementwise || spec.op->moves_data) return;
   CostLimits limits = kOrdinaryLimits;
   limits.triple = kNegligibleCost;
-  SizeCases cases(generation,
-                  spec.models.forms.empty() ? spec.forms.front() : spec.models.forms.front(),
+  const ModelUse& models = models_of(generation);
+  SizeCases cases(generation, models.forms.empty() ? spec.forms.front() : models.forms.front(),
                   limits);
   cases.cover_sizes();
   if (const auto call = cases.largest(0)) generation.add(*call);
+}
+
+void add_listed_cases(const std::vector<std::string>& ids, Generation& generation) {
+  for (const std::string& id : ids) {
+    Case test = parse_case_of(generation.spec(), id);
+    if (test.subject.dtype == generation.subject.dtype &&
+        test.subject.direction == generation.subject.direction)
+      generation.made.push_back(std::move(test.calls));
+  }
 }
 
 }  // namespace
@@ -213,14 +231,19 @@ void generate_sizes(Generation& generation) {
   const bool is_deep = generation.tier == Tier::deep;
   const bool is_for_models = is_model_dtype(generation.subject);
   if (generation.tier == Tier::smoke) return;
-  if (is_for_models || is_deep) add_all_forms(generation, 1);
-  if (!is_for_models) add_few_sizes(generation);
-  if (is_deep && is_for_models) add_all_forms(generation, kDeepFactor);
+  // The base covers sizes in combination, so an extension does only with forms of its own for it.
+  if (!generation.spec().is_extension() || !models_of(generation).forms.empty()) {
+    if (is_for_models || is_deep) add_all_forms(generation, 1);
+    if (!is_for_models) add_few_sizes(generation);
+    if (is_deep && is_for_models) add_all_forms(generation, kDeepFactor);
+  }
   // No model lets a long sum of bytes wrap.
   for (std::vector<CallCase>& calls : generation.made) {
     if (bulk_cost_of(generation.spec(), calls[0]) > kNegligibleCost)
       calls[0] = with_wide_result(generation.subject, calls[0]);
   }
+  add_listed_cases(models_of(generation).cases, generation);
+  if (is_deep) add_listed_cases(models_of(generation).deep_cases, generation);
 }
 
 }  // namespace opconform

@@ -17,7 +17,7 @@ void add_patterns(const CallCase& call, const std::vector<std::string>& patterns
 std::vector<Values> outliers(const Generation& generation, DType dtype, Literal where) {
   if (!is_float(dtype))
     return {{"spot", {where, static_cast<Literal>(lowest_integer(dtype))}},
-            {"spot", {where, static_cast<Literal>(highest_integer(dtype))}}};
+            {"spot", {where, highest_value(dtype)}}};
   std::vector<Values> values{{"spike", {where}},
                              {"spot", {where, kNaN}},
                              {"spot", {where, kInfinity}},
@@ -40,6 +40,20 @@ void add_outliers(const CallCase& call, Generation& generation) {
         marked.inputs[i]->values = values;
         generation.add(marked);
       }
+    }
+  }
+}
+
+/// A maximum that starts from the lowest finite number is wrong only if all else is lower still.
+void add_infinite_rows(const Instance& base, Generation& generation) {
+  if (generation.is_backward() || !is_float(generation.subject.dtype) ||
+      generation.spec().family != "reduction")
+    return;
+  for (CallCase call : base.with_all(2).calls(1, "values")) {
+    Operand& x = *call.inputs[generation.spec().cell_input];
+    for (const Literal value : {kInfinity, -kInfinity}) {
+      x.values = {"data", std::vector(number_count(x), value)};
+      generation.add(call);
     }
   }
 }
@@ -101,7 +115,9 @@ void generate_row_values(Generation& generation) {
   for (const Instance& base : generation.one_per_form(2)) {
     if (base.slots().empty()) continue;
     const Instance instance = *base.with(base.slots().back(), kRowLength);
-    const std::vector<CallCase> calls = instance.calls(is_first ? 10 : 2, "values");
+    const size_t most = is_first ? 10 : 2;
+    const std::vector<CallCase> calls =
+        instance.calls(generation.spec().is_extension() ? (most + 2) / 3 : most, "values");
     for (const CallCase& call : calls) {
       add_patterns(call,
                    {"sprinkled", "wide", "positive", "negative", "constant", "few", "sparse",
@@ -114,6 +130,7 @@ void generate_row_values(Generation& generation) {
     if (calls.empty() || !is_first) continue;
     add_patterns(calls.front(), {"special", "units"}, generation);
     add_outliers(calls.front(), generation);
+    add_infinite_rows(base, generation);
     // Rows of two have the tightest bounds.
     for (const CallCase& call : base.with_all(5).with(base.slots().back(), 2)->calls(4, "values"))
       add_patterns(call, {"ordinary", "sprinkled"}, generation);

@@ -4,6 +4,7 @@
 
 #include "harness/data/case_limits.hpp"
 #include "harness/files/npy.hpp"
+#include "harness/files/tensor_files.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/output_limits.hpp"
 #include "text/strings.hpp"
@@ -29,12 +30,15 @@ void check_dtypes(const Spec& spec, const Call& call, const std::vector<std::str
     std::vector<DType> allowed = i == spec.cell_input ? spec.dtypes : declared.dtypes_in(cell);
     allowed.insert(allowed.end(), declared.mixed_dtypes.begin(), declared.mixed_dtypes.end());
     if (std::ranges::count(allowed, call.input(i).dtype) != 0) continue;
+    const bool may_be_bits =
+        call.input(i).dtype == DType::uint16 && std::ranges::count(allowed, DType::bfloat16) != 0;
     std::vector<std::string_view> names;
     names.reserve(allowed.size());
     for (const DType dtype : allowed) names.push_back(name_of(dtype));
-    throw InputError(fmt::format("{}: is {}, but {} of {} must be {}", files[i],
-                                 name_of(call.input(i).dtype), spec.input_name(i), spec.name,
-                                 fmt::join(names, " or ")));
+    throw InputError(fmt::format(
+        "{}: is {}, but {} of {} must be {}{}", files[i], name_of(call.input(i).dtype),
+        spec.input_name(i), spec.name, fmt::join(names, " or "),
+        may_be_bits ? "; if these are the bits of bfloat16, give --dtype bfloat16" : ""));
   }
 }
 
@@ -53,16 +57,23 @@ std::vector<DType> stated_for(const Spec& spec, size_t input, std::vector<DType>
 StoredTensor read_input(const Spec& spec, size_t input, const Attributes& attributes,
                         const CallFiles& given) {
   const std::string& file = given.inputs[input];
+  if (const auto own = given.input_dtypes.find(spec.input_at(input).name);
+      own != given.input_dtypes.end()) {
+    StoredTensor tensor = read_tensor(file, spec.input_name(input), own->second, {own->second});
+    if (tensor.dtype == own->second) return tensor;
+    throw InputError(fmt::format("{}: is {}, and --dtype does not convert it to {}", file,
+                                 name_of(tensor.dtype), name_of(own->second)));
+  }
   const std::vector<DType>& all = given.dtypes;
   std::vector<DType> stated = stated_for(spec, input, all);
   // Raw bytes always get the stated dtype, even if the op does not take it.
   const auto raw = all.empty() ? std::nullopt : std::optional(all.front());
-  StoredTensor tensor = read_npy(file, raw, stated);
+  StoredTensor tensor = read_tensor(file, spec.input_name(input), raw, stated);
   const bool is_also_asked_for = std::ranges::any_of(attributes.entries(), [&](const auto& entry) {
     return attribute_text(entry.second) == name_of(tensor.dtype);
   });
   if (is_also_asked_for && is_saved_as_bits(tensor.dtype) &&
-      read_npy(file, tensor.dtype).dtype != tensor.dtype) {
+      read_tensor(file, spec.input_name(input), tensor.dtype).dtype != tensor.dtype) {
     throw InputError(fmt::format(
         "{}: its integers may be the values to convert, or the bits of {}; leave out --dtype for "
         "the first, and save raw bytes for the second",
@@ -82,7 +93,7 @@ void check_stated_dtypes(const Spec& spec, const Call& call, const std::vector<D
     if (present.contains(dtype)) continue;
     throw InputError(fmt::format(
         "--dtype {0}: these files make a call of {1} in {2}, with no {0} in it. --dtype converts "
-        "nothing: it says what raw bytes, or integers as wide as bfloat16 or a float8, stand for",
+        "nothing: it says what raw bytes, or integers of the same size, stand for",
         name_of(dtype), spec.name, name_of(spec.cell_of(call))));
   }
 }
@@ -93,6 +104,11 @@ StoredCall call_from_files(const Spec& spec, const CallFiles& given) {
       !std::ranges::any_of(spec.inputs, &InputSpec::variadic)) {
     throw InputError(fmt::format("{} takes the inputs {}, but got {} files", spec.name,
                                  fmt::join(names_of(spec.inputs), ", "), files.size()));
+  }
+  for (const auto& [name, dtype] : given.input_dtypes) {
+    if (std::ranges::count(spec.inputs, name, &InputSpec::name) == 0)
+      throw InputError("--dtype: " +
+                       unknown_name("input of " + spec.name, name, names_of(spec.inputs)));
   }
   StoredCall call{.description = {.attributes = read_attributes(spec, given.attributes)}};
   for (size_t i = 0; i < std::max(files.size(), spec.inputs.size()); ++i) {

@@ -10,6 +10,8 @@ struct CallFiles {
   std::vector<std::string> attributes;
   /// The dtypes that files of raw bytes hold.
   std::vector<DType> dtypes;
+  /// Those that are stated for one input, by its name.
+  std::map<std::string, DType> input_dtypes;
 };
 
 /// That call, with its inputs as they are stored.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/files/npy.hpp"
+#include "harness/files/tensor_files.hpp"
 #include "harness/judge/sensitivity.hpp"
 #include "harness/modes/check/slicing.hpp"
 #include "harness/pipeline/pipeline.hpp"
@@ -10,12 +11,19 @@
 namespace opconform {
 namespace {
 
-StoredTensor read_output(const std::string& file, DType wanted, const std::vector<DType>& stated) {
+/// A file may hold state from both before and after the call, and its usual name is the input's.
+std::string result_in_file(const Spec& spec, size_t output) {
+  const std::string name = spec.output_name(output);
+  return std::ranges::count(spec.inputs, name, &InputSpec::name) != 0 ? "new_" + name : name;
+}
+
+StoredTensor read_output(const std::string& file, const std::string& name, DType wanted,
+                         const std::vector<DType>& stated) {
   const bool is_stated = std::ranges::count(stated, wanted) != 0;
   StoredTensor output =
-      read_npy(file, wanted, is_stated ? std::vector{wanted} : std::vector<DType>{});
-  const bool may_be_bits = is_saved_as_bits(wanted) && !is_float(output.dtype) &&
-                           output.dtype != DType::boolean &&
+      read_tensor(file, name, wanted, is_stated ? std::vector{wanted} : std::vector<DType>{});
+  const bool may_be_bits = is_saved_as_bits(wanted) && output.dtype != wanted &&
+                           !is_float(output.dtype) && output.dtype != DType::boolean &&
                            bytes_of(output.dtype) == bytes_of(wanted);
   if (may_be_bits)
     throw InputError(fmt::format("{0}: is {1}; if these are the bits of {2}, give --dtype {2}",
@@ -55,7 +63,7 @@ std::vector<StoredTensor> read_results(const StoredCall& call,
   std::vector<StoredTensor> results;
   results.reserve(wanted.size());
   for (size_t i = 0; i < wanted.size(); ++i)
-    results.push_back(read_output(files[i], wanted[i].dtype, stated));
+    results.push_back(read_output(files[i], result_in_file(spec, i), wanted[i].dtype, stated));
   return results;
 }
 

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "reference/complex_tensor.hpp"
+
 namespace opconform {
 namespace {
 
@@ -111,13 +113,13 @@ class Slicer {
     }
     const Block block = block_of(
         result_.shape, part, [](const SliceAxis& axis) { return std::optional(axis.of_output); });
-    IndexMap origins = block.positions_in(result_.shape);
+    const IndexMap origins = block.positions_in(result_.shape);
     Bytes data = elements_at(result_, block.shape, origins).bytes;
     CallOutcome outcome;
     outcome.results.emplace_back(ReturnedTensor{{.dtype = result_.dtype, .shape = block.shape},
                                                 std::move(data),
                                                 result_.shape,
-                                                std::move(origins)});
+                                                component_positions(origins, result_.dtype)});
     visit_(call, std::move(outcome));
   }
 

@@ -193,13 +193,16 @@ std::optional<Hypothesis> narrow_steps(Survey& survey) {
           dtype)};
 }
 
-/// Shortcuts that only attention and the convolutions have.
+/// Shortcuts that only attention, the convolutions and quantised products have.
 std::optional<Hypothesis> faster_algorithm(Survey& survey) {
-  constexpr std::array<std::pair<Relaxation, const char*>, 2> kAlgorithms{
+  constexpr std::array<std::pair<Relaxation, const char*>, 4> kAlgorithms{
       {{Relaxation::narrow_probabilities,
         "no worse than rounding the weights, as FlashAttention does"},
        {Relaxation::fast_convolution,
-        "no worse than a convolution by Winograd's algorithm or the FFT"}}};
+        "no worse than a convolution by Winograd's algorithm or the FFT"},
+       {Relaxation::float8_accumulate, "no worse than a float8 unit that keeps 13 bits of a sum"},
+       {Relaxation::quantized_activations,
+        "matches activations that are rounded to 8 bits by blocks"}}};
   for (const auto& [relaxation, matches] : kAlgorithms) {
     if (survey.covers(survey.smallest(), only(relaxation)) && fits(survey, relaxation))
       return covered_by(relaxation, matches);
@@ -212,7 +215,8 @@ std::optional<Hypothesis> faster_algorithm(Survey& survey) {
 bool is_finer_than_storage(const DeclaredFigure& figure, DType dtype) {
   const double epsilon = format_of(compute_type(dtype)).epsilon;
   const double error = figure.figure * (figure.kind == FigureKind::ulp ? epsilon : 1);
-  return error <= (compute_type(dtype) == dtype ? 0x1p-8 : format_of(dtype).epsilon / 8);
+  return error <=
+         (compute_type(dtype) == component_type(dtype) ? 0x1p-8 : format_of(dtype).epsilon / 8);
 }
 
 std::optional<Hypothesis> inexact_arithmetic(Survey& survey) {

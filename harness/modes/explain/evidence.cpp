@@ -4,6 +4,7 @@
 
 #include "harness/files/npy.hpp"
 #include "harness/files/own_files.hpp"
+#include "reference/complex_tensor.hpp"
 #include "text/glob.hpp"
 #include "text/plain_text.hpp"
 #include "text/wording.hpp"
@@ -19,7 +20,8 @@ std::string describe_tensor(const Tensor& tensor, const Shape& shape, const Layo
                                  layout == Layout{} ? "" : ", " + layout_text(layout));
   const int64_t shown =
       std::min(kElementsShown, tensor.shape == shape ? tensor.count() : tensor.shape.back());
-  for (int64_t i = 0; i < shown; ++i) text += (i == 0 ? ": " : ", ") + describe_element(tensor, i);
+  for (int64_t i = 0; i < shown; ++i)
+    text += (i == 0 ? ": " : ", ") + describe_whole_element(tensor, i);
   return element_count(shape) > shown ? text + ", ..." : text;
 }
 
@@ -31,7 +33,7 @@ std::string describe_arguments(const Subject& subject, const CallCase& descripti
       text += labelled(subject.spec->input_name(i),
                        describe_tensor(prepared.call.input(i), input->shape, input->layout));
   }
-  for (const auto& [name, value] : description.attributes.entries()) {
+  for (const auto& [name, value] : prepared.call.attributes.entries()) {
     text += labelled(name, value_text(value));
   }
   for (const Tensor& cotangent : prepared.cotangents) {
@@ -150,8 +152,9 @@ void save_evidence(const PreparedCase& prepared_case, const Execution& execution
     for (size_t i = 0; i < prepared.poison.size(); ++i) {
       if (!prepared.poison[i]) continue;
       const std::string name = result_name(subject, i);
-      save("expected " + name, prepared.answer.results[i],
-           repetition ? &repetition->of_result(subject.direction, i) : nullptr);
+      if (!prepared.answer.results[i].drawn)
+        save("expected " + name, prepared.answer.results[i],
+             repetition ? &repetition->of_result(subject.direction, i) : nullptr);
       if (!decoded.has_result(i)) continue;
       const ReturnedTensor& actual = *outcome.results[i];
       write_npy(own / file_name("actual " + name),

@@ -91,7 +91,7 @@ bool is_wrong_only_in_tail(const Case& test, int64_t length, int64_t tail, Probe
     if (!wrong.place) return false;
     const Shape& shape = decoded.whole_shape(wrong.place->result);
     return !shape.empty() && shape.back() == length &&
-           decoded.whole_position(*wrong.place) % length >= length - tail;
+           decoded.whole_element(*wrong.place) % length >= length - tail;
   });
 }
 
@@ -157,7 +157,11 @@ std::vector<Hypothesis> test_hypotheses(const Case& failing, const Shrunk& shrun
                                  grouped(shrunk.smallest.elements()))});
       return held;
     }
-    for (const auto test : {layout, history, cut_corner, tail, length}) {
+    // Fewer draws hide any bias, and a draw has no error that could tell of a rounding.
+    const bool is_statistical = failing.subject.spec->op->is_random && prober.kind() == Kind::value;
+    for (const auto test : is_statistical
+                               ? std::vector{layout, history}
+                               : std::vector{layout, history, cut_corner, tail, length}) {
       if (std::optional<Hypothesis> hypothesis = test(failing, shrunk, prober))
         held.push_back(std::move(*hypothesis));
     }

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "harness/case/dependent_inputs.hpp"
 #include "harness/generate/subsets.hpp"
 #include "harness/spec/names.hpp"
+#include "reference/complex_tensor.hpp"
 
 namespace opconform {
 namespace {
@@ -23,14 +25,35 @@ Shape numbers_in(const AttributeValue& value) {
   return std::holds_alternative<Shape>(value) ? std::get<Shape>(value) : Shape{};
 }
 
+/// Offsets have one entry more than the batch that they go with.
+int64_t surplus(const Case& test, size_t input) {
+  return test.subject.spec->input_at(input).index.kind == IndexKind::offsets ? 1 : 0;
+}
+
+/// The bytes or the values of a block, if this axis is a row of ggml's blocks or has the length of
+/// one. Otherwise 1.
+int64_t unit_of(const Case& test, size_t input, size_t axis) {
+  const CallCase& call = test.calls.front();
+  const Shape& shape = call.inputs[input]->shape;
+  for (size_t other = 0; other < call.inputs.size() && axis + 1 == shape.size(); ++other) {
+    const GgmlFormat* format = ggml_format_of(*test.subject.spec, call, other);
+    if (format == nullptr || !call.inputs[other] || call.inputs[other]->shape.empty()) continue;
+    if (other == input) return format->bytes;
+    if (shape[axis] == call.inputs[other]->shape.back() / format->bytes * format->values)
+      return format->values;
+  }
+  return 1;
+}
+
 void resize(Operand& operand, size_t axis, int64_t length, int64_t first) {
   const Shape strides = dense_strides(operand.shape);
   const bool grows = length > operand.shape[axis];
   operand.shape[axis] = length;
   if (operand.values.pattern != "data") return;
   std::vector<Literal> kept;
-  for (const int64_t position :
-       grows ? IndexMap{} : strided_positions(operand.shape, strides, first * strides[axis]))
+  const IndexMap elements =
+      grows ? IndexMap{} : strided_positions(operand.shape, strides, first * strides[axis]);
+  for (const int64_t position : component_positions(elements, operand.dtype))
     kept.push_back(operand.values.arguments[position]);
   operand.values = grows ? Values{} : Values{"data", std::move(kept)};
 }
@@ -42,10 +65,14 @@ std::map<int64_t, std::vector<LinkedExtent::Member>> LinkedExtent::members_by_va
   const CallCase& call = test.calls.front();
   std::map<int64_t, std::vector<Member>> members;
   for (size_t input = 0; input < call.inputs.size(); ++input) {
-    for (size_t axis = 0; call.inputs[input] && axis < call.inputs[input]->shape.size(); ++axis)
-      members[call.inputs[input]->shape[axis]].push_back({"", input, axis});
+    for (size_t axis = 0; call.inputs[input] && axis < call.inputs[input]->shape.size(); ++axis) {
+      const int64_t unit = unit_of(test, input, axis);
+      members[call.inputs[input]->shape[axis] / unit - surplus(test, input)].push_back(
+          {"", input, axis, unit});
+    }
   }
   for (const auto& [name, value] : call.attributes.entries()) {
+    if (test.subject.spec->op->is_random && name == kSeedAttribute) continue;
     const Shape numbers =
         is_count(test.subject.spec->attribute(name)->type) ? numbers_in(value) : Shape{};
     for (size_t i = 0; i < numbers.size(); ++i) members[numbers[i]].push_back({name, 0, i});
@@ -88,19 +115,20 @@ std::vector<LinkedExtent> LinkedExtent::all_of(const Case& test, bool ones) {
 
 std::string LinkedExtent::describe(const Case& test) const {
   const Member& member = members_.front();
-  return member.attribute.empty() ? fmt::format("axis {} of {}", member.index,
-                                                test.subject.spec->input_name(member.input))
+  return member.attribute.empty() ? fmt::format("axis {} of {}{}", member.index,
+                                                test.subject.spec->input_name(member.input),
+                                                member.unit > 1 ? " (in blocks)" : "")
                                   : member.attribute;
 }
 
 Case LinkedExtent::with(Case test, int64_t length, int64_t first) const {
   for (CallCase& call : test.calls) {
-    for (const auto& [attribute, input, index] : members_) {
+    for (const auto& [attribute, input, index, unit] : members_) {
       if (attribute.empty()) {
         const bool exists = input < call.inputs.size() && call.inputs[input] &&
                             index < call.inputs[input]->shape.size();
-        if (exists && call.inputs[input]->shape[index] == value_)
-          resize(*call.inputs[input], index, length, first);
+        if (exists && call.inputs[input]->shape[index] == value_ * unit + surplus(test, input))
+          resize(*call.inputs[input], index, length * unit + surplus(test, input), first * unit);
         continue;
       }
       const AttributeValue& value = *call.attributes.find(attribute);

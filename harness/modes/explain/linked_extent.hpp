@@ -27,6 +27,8 @@ class LinkedExtent {
     std::string attribute;
     size_t input;
     size_t index;
+    /// A row of ggml's blocks, and one of their values, are counted in blocks of this size.
+    int64_t unit = 1;
   };
 
   LinkedExtent(std::vector<Member> members, int64_t value)

@@ -14,6 +14,7 @@ namespace {
 /// An id spells out no more values than this.
 constexpr int64_t kMostLiterals = 40;
 constexpr int64_t kFewLiterals = 6;
+constexpr size_t kFewSeeds = 4;
 constexpr int64_t kMostElementsToCut = 140'000;
 
 Literal with_digits(double value, int digits) {
@@ -56,7 +57,7 @@ class Shrinker {
     for (int round = 0; round < 3; ++round) {
       const std::vector<CallCase> before = best.calls;
       drop_traits();
-      shorten_extents(&Shrinker::shorten);
+      shorten_extents(is_statistical() ? &Shrinker::halve : &Shrinker::shorten);
       drop_unit_axes();
       if (best.calls == before) break;
     }
@@ -66,17 +67,24 @@ class Shrinker {
   /// an extent changes. Literal data can be cut around it.
   void simplify_data() {
     if (best.elements() > kMostElementsToCut || best.calls.front().inputs.empty()) return;
+    if (is_statistical() && cost_of(spec_, best.calls.front()) > kLargeElements) return;
     Case spelt = best;
-    for (CallCase& call : spelt.calls) spell_out(call);
+    for (CallCase& call : spelt.calls) spell_out(call, false);
     if (spelt.calls != best.calls && !adopt(std::move(spelt))) return;
     shorten_extents(&Shrinker::cut);
     if (best.elements() > kMostLiterals) return;
     drop_traits();
     drop_unit_axes();
     round_values();
+    edit([&](CallCase& call) { spell_out(call, true); });
   }
 
  private:
+  /// Such a failure may need many draws, and the exact number means nothing.
+  [[nodiscard]] bool is_statistical() const {
+    return spec_.op->is_random && prober_.kind() == Kind::value;
+  }
+
   bool adopt(Case candidate) {
     if (candidate.calls == best.calls || !prober_.fails(candidate)) return false;
     best = std::move(candidate);
@@ -98,6 +106,11 @@ class Shrinker {
   }
 
   void drop_calls() {
+    // Calls with many seeds are all alike, so only their number matters.
+    for (Case half = best; spec_.op->is_random && best.calls.size() > kFewSeeds;) {
+      half.calls.resize(half.calls.size() / 2);
+      if (!adopt(half)) return;
+    }
     for (size_t call = best.calls.size(); call-- > 0 && best.calls.size() > 1;) {
       Case candidate = best;
       candidate.calls.erase(candidate.calls.begin() + call);
@@ -139,7 +152,10 @@ class Shrinker {
   void shorten_extents(bool (Shrinker::*shorten_one)(const LinkedExtent&)) {
     std::set<std::pair<std::string, int64_t>> settled;
     for (bool changed = true; changed;) {
-      changed = std::ranges::any_of(LinkedExtent::all_of(best), [&](const LinkedExtent& extent) {
+      std::vector<LinkedExtent> extents = LinkedExtent::all_of(best);
+      // The longest is likely to count the draws, which are what a probe costs.
+      if (is_statistical()) std::ranges::reverse(extents);
+      changed = std::ranges::any_of(extents, [&](const LinkedExtent& extent) {
         return settled.emplace(extent.describe(best), extent.value()).second &&
                (this->*shorten_one)(extent);
       });
@@ -161,6 +177,13 @@ class Shrinker {
     return bad < extent.value();
   }
 
+  bool halve(const LinkedExtent& extent) {
+    const Case start = best;
+    int64_t length = extent.value();
+    while (length > 1 && adopt(extent.with(start, length / 2))) length /= 2;
+    return length < extent.value();
+  }
+
   /// Drops as much as it can from either end, once.
   bool cut(const LinkedExtent& extent) {
     const int64_t length = extent.value();
@@ -175,14 +198,16 @@ class Shrinker {
     return false;
   }
 
-  void spell_out(CallCase& call) const {
+  /// Cutting offsets or a block table would break its rule, so those are spelt out last.
+  void spell_out(CallCase& call, bool structured_indices) const {
     const Call data = make_call(best.subject, call, prober_.seed());
     for (size_t i = 0; i < call.inputs.size(); ++i) {
       if (!call.inputs[i] || data.input(i).count() == 0) continue;
+      if ((spec_.input_at(i).index.kind != IndexKind::positions) != structured_indices) continue;
       Values& values = call.inputs[i]->values = {"data"};
       for (const Ball& x : data.input(i).reals) values.arguments.push_back(x.value);
       for (const Integer& x : data.input(i).integers)
-        values.arguments.push_back(static_cast<Literal>(x.value));
+        values.arguments.push_back(integer_value(x.value, data.input(i).dtype));
     }
   }
 

@@ -8,6 +8,7 @@ constexpr int64_t kLongestExtent = 32;
 
 double tolerance(DType dtype) {
   if (!is_float(dtype)) return 0;
+  dtype = component_type(dtype);
   return dtype == DType::float64 ? 1e-7 : dtype == DType::float32 ? 1e-4 : 1e-2;
 }
 
@@ -22,7 +23,7 @@ bool is_all_close(const CaseRun& run) {
     const Result& want = prepared.answer.results[i];
     if (!prepared.poison[i]) continue;
     if (decoded.actual[i].shape != want.shape) return false;
-    for (int64_t position = 0, count = want.count(); position < count; ++position) {
+    for (int64_t position = 0, count = number_count(want); position < count; ++position) {
       const double got = decoded.actual[i].number(position);
       const double right = is_float(want.dtype) ? as_stored(want.number(position), want.dtype)
                                                 : want.number(position);

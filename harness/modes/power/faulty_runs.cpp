@@ -12,7 +12,7 @@ std::vector<double> numbers_returned(const CaseRun& run) {
   const DecodedCase decoded(run.prepared, run.execution);
   for (const DecodedCall& call : decoded.calls()) {
     for (size_t result = 0; result < call.actual.size(); ++result) {
-      const int64_t count = call.has_result(result) ? call.actual[result].count() : 0;
+      const int64_t count = call.has_result(result) ? number_count(call.actual[result]) : 0;
       for (int64_t i = 0; i < count; ++i) numbers.push_back(call.actual[result].number(i));
     }
   }

@@ -193,8 +193,10 @@ std::optional<GenericFault> draw_generic_fault(const RunContext& context,
   const int64_t size = draw_size(kind, key.with(index));
   for (uint64_t draw = 0; draw < kMostDraws; ++draw, ++failed_draws) {
     const RandomKey own = key.with(index).with(draw);
-    const Mutation mutation =
-        draw_place(kind, size, draw_subject(subjects, own.with("subject")), own);
+    const Subject subject = draw_subject(subjects, own.with("subject"));
+    // Mutations are written for real numbers.
+    if (involves_complex(subject)) continue;
+    const Mutation mutation = draw_place(kind, size, subject, own);
     if (auto fault = with_witness(context, mutation, own.with("witness"))) return fault;
   }
   return std::nullopt;

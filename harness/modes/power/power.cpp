@@ -35,7 +35,7 @@ int64_t size_of(const Case& test) {
 std::vector<Subject> cells_affected(const Subject& subject) {
   std::vector<Subject> cells{subject};
   for (const DType dtype : subject.spec->dtypes) {
-    if (subject.spec->op->moves_data && dtype != subject.dtype &&
+    if (subject.spec->op->moves_data && dtype != subject.dtype && !is_complex(dtype) &&
         bytes_of(dtype) == bytes_of(subject.dtype) &&
         subject.spec->has_cell(dtype, subject.direction))
       cells.push_back({subject.spec, dtype, subject.direction});
@@ -68,6 +68,9 @@ class Measurement {
                 .tier = kTierNames[static_cast<size_t>(plan.selection().tier)]} {
     std::ranges::copy_if(plan.subjects(), std::back_inserter(modelled_),
                          [](const Subject& subject) { return !model_family(subject).empty(); });
+    // Generic faults lie in the lengths and layouts that an extension leaves to its base.
+    std::ranges::copy_if(plan.subjects(), std::back_inserter(mutable_),
+                         [](const Subject& subject) { return !subject.spec->is_extension(); });
   }
 
   PowerReport run(size_t jobs) {
@@ -189,7 +192,8 @@ class Measurement {
         return draw_triggered_fault(context_, modelled_, key.with("triggered").with(index));
       index = index / kFaultsPerRound * kMutationsPerRound + turn;
     }
-    return draw_generic_fault(context_, plan_.subjects(), key, index, failed_draws);
+    if (mutable_.empty()) return std::nullopt;
+    return draw_generic_fault(context_, mutable_, key, index, failed_draws);
   }
 
   FaultOutcome outcome_of(const GenericFault& fault) const {
@@ -251,6 +255,7 @@ class Measurement {
   bool is_deep_;
   /// The selected cells that model-like calls reach.
   std::vector<Subject> modelled_;
+  std::vector<Subject> mutable_;
   Devices variants_;
   TaskQueue queue_;
   std::mutex mutex_;

@@ -62,8 +62,10 @@ PreparedCase Blocks::prepare(int64_t block) const {
   return prepare_with(description_, std::move(call), std::move(stored));
 }
 
-bool can_sweep(const Spec& spec) {
-  return spec.op->elementwise && spec.inputs.size() == 1 && spec.outputs.size() == 1;
+bool can_sweep(const Subject& subject) {
+  const Spec& spec = *subject.spec;
+  return !involves_complex(subject) && spec.op->elementwise && spec.inputs.size() == 1 &&
+         spec.outputs.size() == 1;
 }
 
 std::vector<Attributes> attributes_to_sweep(const Subject& subject) {

@@ -33,8 +33,8 @@ class Blocks {
   Case description_;
 };
 
-/// Whether the op maps each element of one input on its own.
-bool can_sweep(const Spec& spec);
+/// Whether the op maps each element of one real input on its own.
+bool can_sweep(const Subject& subject);
 
 /// Each way to set the op's choices and required attributes, the others at their defaults.
 std::vector<Attributes> attributes_to_sweep(const Subject& subject);

@@ -135,7 +135,7 @@ SweepReport run_sweeps(const RunContext& context, const Plan& plan, const SweepS
   std::vector<SweepJob> sweep_jobs;
   int64_t blocks = 0;
   for (const Subject& subject : plan.subjects()) {
-    if (!can_sweep(*subject.spec)) continue;
+    if (!can_sweep(subject)) continue;
     for (const Attributes& attributes : settings.attributes
                                             ? std::vector{settings.attributes(*subject.spec)}
                                             : attributes_to_sweep(subject)) {
