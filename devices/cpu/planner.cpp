@@ -39,8 +39,18 @@ kernels::Axes usual_order(const Array& array) {
   return order;
 }
 
-// oneDNN has no 0-D tensors, does nothing for empty ones, and takes positive strides only.
+Value value_of(Role role, size_t index, const Tensor& tensor) {
+  return {{role, index, tensor.dtype(), tensor.shape()}, Array::over(nullptr, tensor)};
+}
+
 api::Layout strided_layout(const Array& array) {
+  return {array.shape, data_type(array.dtype), strides_in_onednn(array)};
+}
+
+}  // namespace
+
+// oneDNN has no 0-D tensors, does nothing for empty ones, and takes positive strides only.
+Shape strides_in_onednn(const Array& array) {
   if (array.rank() == 0 || array.size() == 0) throw NoPrimitive();
   Shape strides = array.strides;
   int64_t inner_span = 1;
@@ -50,17 +60,23 @@ api::Layout strided_layout(const Array& array) {
     if (strides[axis] <= 0) throw NoPrimitive();
     inner_span = strides[axis] * array.shape[axis];
   }
-  return {array.shape, data_type(array.dtype), strides};
+  return strides;
 }
-
-Value value_of(Role role, size_t index, const Tensor& tensor) {
-  return {{role, index, tensor.dtype(), tensor.shape()}, Array::over(nullptr, tensor)};
-}
-
-}  // namespace
 
 api::Layout dense_layout(oc_dtype dtype, const Shape& shape) {
   return strided_layout(Array::dense(nullptr, dtype, shape));
+}
+
+api::Layout dense_layout_like(const Value& value, const Value& model) {
+  const Array& array = value.array;
+  if (array.size() == 0) throw NoPrimitive();
+  Shape strides(array.rank());
+  int64_t inner_span = 1;
+  for (const int axis : usual_order(model.array)) {
+    strides[axis] = inner_span;
+    inner_span *= array.shape[axis];
+  }
+  return {array.shape, data_type(array.dtype), strides};
 }
 
 api::Layout any_layout(const Value& value) {

@@ -35,7 +35,11 @@ struct PostOps {
   Arguments with(Arguments arguments) const;
 };
 
+// The strides that oneDNN is told when it gets the array without a copy.
+Shape strides_in_onednn(const kernels::Array& array);
 api::Layout dense_layout(oc_dtype dtype, const Shape& shape);
+// Without gaps: channels-last if the model, which has the value's rank, is, and else row-major.
+api::Layout dense_layout_like(const Value& value, const Value& model);
 // A layout for the primitive to choose.
 api::Layout any_layout(const Value& value);
 

@@ -37,7 +37,7 @@ void set_up(Device& device) {
   device.features = OC_VALIDATES;
   device.max_workers = kernels::kAnyNumberOfWorkers;
 
-  for (const kernels::Cell& cell : kernels::cells(kernels::kEveryDType)) {
+  for (const kernels::Cell& cell : kernels::cells(kernels::kKnownDTypes)) {
     const Recipe recipe =
         uses_onednn ? recipe_for(cell.op->name, cell.direction, cell.dtype) : Recipe();
     const bool flushes = recipe && cell.dtype == OC_BFLOAT16 && flushes_bfloat16();

@@ -1,9 +1,5 @@
 #include "devices/cuda/engine.hpp"
 
-#include <algorithm>
-
-#include "devices/cuda/status.hpp"
-
 namespace opconform::cuda {
 
 using kernels::Array;
@@ -19,10 +15,7 @@ Array StreamEngine::scratch(oc_dtype dtype, const Shape& shape) {
 }
 
 void* StreamEngine::scratch_bytes(size_t bytes) {
-  void* memory = nullptr;
-  check(cudaMallocAsync(&memory, std::max<size_t>(bytes, 1), gpu_.stream()),
-        "allocating scratch memory");
-  return scratch_.emplace_back(memory, Release{gpu_.stream()}).get();
+  return scratch_.emplace_back(gpu_.allocate(bytes), Release{&gpu_}).get();
 }
 
 std::optional<int64_t> StreamEngine::read(const Array& element) {

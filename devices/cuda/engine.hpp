@@ -1,8 +1,6 @@
 // The steps of the portable ops, as work on a CUDA stream.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -12,8 +10,7 @@
 
 namespace opconform::cuda {
 
-// Borrows the GPU and owns its scratch memory, which is freed in stream order: after the kernels
-// that use it. No step uses atomics, so results repeat bit for bit.
+// Borrows the GPU and owns its scratch memory. No step uses atomics, so results repeat bit for bit.
 class StreamEngine final : public kernels::Engine {
  public:
   using Array = kernels::Array;
@@ -34,8 +31,8 @@ class StreamEngine final : public kernels::Engine {
 
  private:
   struct Release {
-    cudaStream_t stream;
-    void operator()(void* memory) const { cudaFreeAsync(memory, stream); }
+    Gpu* gpu;
+    void operator()(void* memory) const { gpu->free(memory); }
   };
 
   Gpu& gpu_;

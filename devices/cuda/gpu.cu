@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstddef>
 #include <opconform/errors.hpp>
 
@@ -30,7 +31,7 @@ void select_gpu(int ordinal) {
 }
 
 // By default the pool hands its memory back at every synchronisation, that is, after every case.
-void keep_scratch_pooled(int ordinal) {
+void keep_memory_pooled(int ordinal) {
   cudaMemPool_t pool = nullptr;
   require_available(cudaDeviceGetDefaultMemPool(&pool, ordinal), "stream-ordered allocation");
   uint64_t kept_bytes = uint64_t{256} << 20;
@@ -46,7 +47,7 @@ void Gpu::Release::operator()(cublasContext* handle) const { cublasDestroy(handl
 
 Gpu::Gpu(int ordinal, bool tf32) : ordinal_(ordinal), tf32_(tf32) {
   select_gpu(ordinal);
-  keep_scratch_pooled(ordinal);
+  keep_memory_pooled(ordinal);
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   stream_.reset(stream);
@@ -58,15 +59,11 @@ Gpu::Gpu(int ordinal, bool tf32) : ordinal_(ordinal), tf32_(tf32) {
 
 void* Gpu::allocate(uint64_t bytes) {
   void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes), "allocating a tensor");
+  check(cudaMallocAsync(&memory, std::max<uint64_t>(bytes, 1), stream()), "allocating memory");
   return memory;
 }
 
-void Gpu::free(void* handle) noexcept {
-  // A call that was refused half-way may have left kernels that use this memory.
-  cudaStreamSynchronize(stream());
-  cudaFree(handle);
-}
+void Gpu::free(void* handle) noexcept { cudaFreeAsync(handle, stream()); }
 
 void Gpu::upload(void* handle, uint64_t offset, const void* source, uint64_t bytes) {
   check(cudaMemcpyAsync(static_cast<std::byte*>(handle) + offset, source, bytes,

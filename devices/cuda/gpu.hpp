@@ -19,6 +19,8 @@ class Gpu final : public Memory {
   // Throws Unavailable if there is no driver, no such GPU, or no code for it in this build.
   Gpu(int ordinal, bool tf32);
 
+  // Memory comes from the GPU's pool, and is never null. It goes back in stream order, that is,
+  // after the kernels that use it.
   void* allocate(uint64_t bytes) override;
   void free(void* handle) noexcept override;
   void upload(void* handle, uint64_t offset, const void* source, uint64_t bytes) override;

@@ -50,7 +50,7 @@ Array HookedEngine::copy_of(const Array& array) {
 Array HookedEngine::changed(const Array& array,
                             const std::function<Number(int64_t, Number)>& change) {
   Array dense = copy_of(array);
-  if (!kernels::kFloat8s.contains(array.dtype)) Numbers(dense).update(change);
+  if (!kernels::is_byte_float(array.dtype)) Numbers(dense).update(change);
   return dense;
 }
 

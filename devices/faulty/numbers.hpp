@@ -15,7 +15,7 @@ using Number = long double;
 
 inline Array array_of(const Tensor& tensor) { return Array::over(tensor.data(), tensor); }
 
-// By row-major position. Of any dtype but the float8s. Borrows the array's memory.
+// By row-major position. Of any dtype of whole bytes. Borrows the array's memory.
 class Numbers {
  public:
   explicit Numbers(const Array& array)

@@ -32,6 +32,11 @@ KernelChooser with_named(const NamedFault& fault) {
   };
 }
 
+// Triggers, mutations and variants read tensors as real numbers.
+KernelChooser in_real_cells(const KernelChooser& chooser) {
+  return [=](const Cell& cell) { return cell.involves_complex() ? Kernel() : chooser(cell); };
+}
+
 KernelChooser with_mutation(const std::string& kind, Options& options) {
   const Mutation mutation{.operand = options.integer("operand", 0, -2, 16),
                           .size = options.integer("size", 16, 1, INT64_MAX),
@@ -51,13 +56,14 @@ KernelChooser choose_kernels(Options& options) {
   const std::optional<std::string> trigger = options.text("trigger");
   if ((fault != "none") + (kind != "none") + trigger.has_value() + (variant != "none") > 1)
     throw Invalid("give only one of fault=, mutation=, trigger= and variant=");
-  if (trigger) return [kernel = triggered(*trigger, options)](const Cell&) { return kernel; };
+  if (trigger)
+    return in_real_cells([kernel = triggered(*trigger, options)](const Cell&) { return kernel; });
   if (fault != "none") return with_named(named_faults().at(fault));
-  if (kind != "none") return with_mutation(kind, options);
+  if (kind != "none") return in_real_cells(with_mutation(kind, options));
   if (variant == "none") return [](const Cell&) { return run_soundly; };
-  return [chosen = variants.at(variant)](const Cell& cell) {
+  return in_real_cells([chosen = variants.at(variant)](const Cell& cell) {
     return chosen.alters(cell) ? chosen.kernel : Kernel();
-  };
+  });
 }
 
 void set_up(Device& device) {
@@ -68,7 +74,7 @@ void set_up(Device& device) {
   device.version = OPCONFORM_VERSION;
   device.layouts = OC_LAYOUT_ANY;
   device.max_workers = kernels::kAnyNumberOfWorkers;
-  for (const Cell& cell : kernels::cells(kernels::kEveryDType)) {
+  for (const Cell& cell : kernels::cells(kernels::kKnownDTypes)) {
     const Kernel kernel =
         only_op.value_or(cell.op->name) == cell.op->name ? kernel_for(cell) : Kernel();
     if (!kernel) continue;

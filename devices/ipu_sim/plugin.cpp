@@ -8,6 +8,7 @@
 
 #include "devices/ipu_sim/program.hpp"
 #include "devices/kernels/claims.hpp"
+#include "devices/kernels/extensions.hpp"
 
 namespace opconform::ipu {
 namespace {
@@ -16,9 +17,11 @@ using kernels::Cell;
 
 constexpr kernels::DTypes kSupported{OC_BOOL, OC_INT32, OC_INT64, OC_FLOAT16, OC_FLOAT32};
 
-// Shapes are static, and there is no 8-bit integer to quantize to.
+// Shapes are static, and there is no 8-bit integer to quantize to or to hold blocks in.
 bool supports(const kernels::Op& op) {
-  return !op.has(kernels::kDataDependentShape) && std::string_view(op.name) != "quantize";
+  const std::string_view name = op.name;
+  if (name == "quantize" || name == "ggml_matmul" || op.has(kernels::kBlockScaled)) return false;
+  return !op.has(kernels::kDataDependentShape) && !kernels::is_extension(op);
 }
 
 // `written` is the dtype of the cell's result.

@@ -1,6 +1,7 @@
 # Arrays, shapes and calls: the same code for every device.
 add_library(opconform_kernel_base STATIC
-  array.cpp catalogue.cpp dtypes.cpp elements.cpp job.cpp require.cpp shapes.cpp window.cpp)
+  array.cpp catalogue.cpp complex.cpp dtypes.cpp elements.cpp job.cpp require.cpp shapes.cpp
+  window.cpp)
 target_link_libraries(opconform_kernel_base PUBLIC opconform::sdk)
 opconform_expose_folder(opconform_kernel_base devices/kernels)
 opconform_compile_together(opconform_kernel_base)

@@ -20,7 +20,15 @@ void Op::run(Engine& engine, const Call& call) const {
   try {
     require(dtypes_for(call.raw().direction).contains(call.dtype()), "not defined for ",
             dtype_name(call.dtype()));
-    (call.is_backward() ? backward : forward)(Job(engine, call));
+    const ComplexKernels* complex =
+        kComplex.contains(call.dtype()) ? complex_kernels_of(name) : nullptr;
+    if (complex != nullptr && complex->forward != nullptr)
+      return (call.is_backward() ? complex->backward : complex->forward)(Job(engine, call));
+    for (int plane = 0; plane < (complex != nullptr ? 2 : 1); ++plane) {
+      const Job job(engine, call, plane);
+      (call.is_backward() ? backward : forward)(job);
+      job.finish();
+    }
   } catch (const Invalid& invalid) {
     throw Invalid(std::string(name) + ": " + invalid.what());
   }

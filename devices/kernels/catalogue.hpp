@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "devices/kernels/complex.hpp"
 #include "devices/kernels/dtypes.hpp"
 #include "devices/kernels/job.hpp"
 
@@ -22,6 +23,8 @@ enum Trait : uint32_t {
   kConverts = 64,                  // The attribute `to` names the result's dtype.
   kExact = 128,                    // Forward results are never rounded.
   kMultipliesIntermediates = 256,  // Its factors have the compute type, whatever the data's.
+  kBlockScaled = 1 << 16,          // It has narrow elements with scales, whatever the cell's dtype.
+  kMakesComplex = 1 << 17,         // Real data gives a complex result.
 };
 
 struct Op {
@@ -40,8 +43,9 @@ struct Op {
     return has(direction == OC_FORWARD ? kMovesData : kGradientMovesData);
   }
   DTypes dtypes_for(uint32_t direction) const {
-    if (direction == OC_FORWARD) return dtypes;
-    return backward != nullptr ? dtypes & kFloats : DTypes{};
+    const DTypes taken = complex_kernels_of(name) != nullptr ? dtypes | kComplex : dtypes;
+    if (direction == OC_FORWARD) return taken;
+    return backward != nullptr ? taken & (kFloats | kComplex) : DTypes{};
   }
   // Validates the call, declares its results and gives the engine the steps that compute them.
   void run(Engine& engine, const Call& call) const;
@@ -57,6 +61,12 @@ struct Definitions {
   Definitions(std::initializer_list<Op> ops);
 };
 
+// `op`, for these dtypes too.
+inline Op also_in(DTypes more, Op op) {
+  op.dtypes = op.dtypes | more;
+  return op;
+}
+
 // An op from a struct with the static functions forward<T> and, optionally, backward<T>, where T is
 // the compute type. Only the types that kAccepted needs are instantiated.
 template <class Definition, const DTypes& kAccepted = kFloats>
@@ -64,14 +74,15 @@ Op define(const char* name, uint32_t traits = 0,
           std::initializer_list<const char*> parameters = {}) {
   Op op{name, kAccepted, traits, nullptr, nullptr, parameters};
   op.forward = [](const Job& job) {
-    const oc_dtype compute = compute_dtype(job.call.dtype());
+    const oc_dtype compute = compute_dtype(component_dtype(job.call.dtype()));
     if (compute == OC_FLOAT32) return Definition::template forward<float>(job);
     if (compute == OC_FLOAT64) return Definition::template forward<double>(job);
     if constexpr (!(kAccepted & kIntegers).empty()) Definition::template forward<int64_t>(job);
   };
   if constexpr (requires(const Job& job) { Definition::template backward<float>(job); }) {
     op.backward = [](const Job& job) {
-      if (job.call.dtype() == OC_FLOAT64) return Definition::template backward<double>(job);
+      if (component_dtype(job.call.dtype()) == OC_FLOAT64)
+        return Definition::template backward<double>(job);
       return Definition::template backward<float>(job);
     };
   }

@@ -27,10 +27,12 @@ struct Cell {
   oc_dtype dtype;
 
   bool moves_data() const { return op->moves_data(direction); }
+  bool involves_complex() const { return kComplex.contains(dtype) || op->has(kMakesComplex); }
+
   // Whether TF32 would change its results.
   bool multiplies_float32() const {
-    const bool widened = op->has(kMultipliesIntermediates) && kHalves.contains(dtype);
-    return op->has(kMultipliesMatrices) && (dtype == OC_FLOAT32 || widened);
+    const bool widened = op->has(kMultipliesIntermediates) && dtype != OC_FLOAT64;
+    return op->has(kMultipliesMatrices) && (component_dtype(dtype) == OC_FLOAT32 || widened);
   }
 
   Claim claim() const {
@@ -41,8 +43,14 @@ struct Cell {
     return claim;
   }
 
-  // claim(), and one for float32 parameters or an int32 result where the op and dtype allow them.
+  // claim(), and one for float32 parameters, an int32 result or a cast to a rarer dtype, where the
+  // op and dtype allow them.
   std::vector<Claim> claims_with_mixed_precision() const {
+    if (op->has(kConverts) && direction == OC_FORWARD) {
+      Claim to_rarer = claim();
+      to_rarer.attribute_values = "to=" + (op->dtypes - kCommonDTypes).names(',');
+      return {claim(), to_rarer};
+    }
     const bool widens = op->has(kWidensBytes);
     if (!(widens ? DTypes{OC_INT8, OC_UINT8} : kHalves).contains(dtype)) return {claim()};
     std::vector<std::string> wider;
@@ -61,6 +69,7 @@ struct Cell {
 inline std::vector<Cell> cells(DTypes dtypes) {
   std::vector<Cell> found;
   for (const Op& op : catalogue()) {
+    if (op.has(kMakesComplex) && (dtypes & kComplex).empty()) continue;
     for (const uint32_t direction : {OC_FORWARD, OC_BACKWARD}) {
       const DTypes claimed = op.dtypes_for(direction) & dtypes;
       for (const NamedDType& entry : kDTypes) {

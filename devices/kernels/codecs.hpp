@@ -7,9 +7,9 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
+#include "devices/kernels/byte_floats.hpp"
 #include "devices/kernels/host_device.hpp"
 #include "devices/kernels/narrow_float.hpp"
 
@@ -30,7 +30,7 @@ struct NativeFloatCodec {
 // Format is a NarrowFloat.
 template <class Format>
 struct NarrowFloatCodec {
-  using Stored = std::conditional_t<(Format::kSign > UINT8_MAX), uint16_t, uint8_t>;
+  using Stored = uint16_t;
   using Value = float;
   OC_HOST_DEVICE static Value decode(Stored stored) { return Format::decode(stored); }
   OC_HOST_DEVICE static Stored encode(Value value) {
@@ -41,23 +41,37 @@ struct NarrowFloatCodec {
   }
 };
 
-// Few ops read a float8 as a number, so this keeps its decoding out of the loops of all the others.
-template <class Format>
-struct Float8Codec : NarrowFloatCodec<Format> {
-  OC_HOST_DEVICE OC_OUT_OF_LINE static float decode(uint8_t stored) {
-    return Format::decode(stored);
+struct ByteFloatCodec {
+  using Stored = uint8_t;
+  using Value = float;
+  oc_dtype dtype;
+  OC_HOST_DEVICE Value decode(Stored stored) const { return decode_byte_float(dtype, stored); }
+  OC_HOST_DEVICE Stored encode(Value value) const { return from_double(value); }
+  OC_HOST_DEVICE Stored from_double(double value) const { return encode_byte_float(dtype, value); }
+};
+
+// The upper half of uint64 becomes negative.
+template <class Integer>
+struct IntegerCodec {
+  using Stored = Integer;
+  using Value = int64_t;
+  OC_HOST_DEVICE static Value decode(Stored stored) { return static_cast<Value>(stored); }
+  OC_HOST_DEVICE static Stored encode(Value value) { return static_cast<Stored>(value); }
+  OC_HOST_DEVICE static Stored from_double(double value) {
+    if (value >= 0x1p63 && value < 0x1p64) return static_cast<Stored>(static_cast<uint64_t>(value));
+    return encode(value >= -0x1p63 && value < 0x1p63 ? static_cast<int64_t>(value) : 0);
   }
 };
 
-template <class Integer>
-struct IntegerCodec {
-  static_assert(std::numeric_limits<Integer>::digits < 64, "kernels compute integers in int64");
-  using Stored = Integer;
+// int4 or uint4, in the low bits of a byte.
+struct NibbleCodec {
+  using Stored = uint8_t;
   using Value = int64_t;
-  OC_HOST_DEVICE static Value decode(Stored stored) { return Value{stored}; }
-  OC_HOST_DEVICE static Stored encode(Value value) { return static_cast<Stored>(value); }
+  Value sign_bit;
+  OC_HOST_DEVICE Value decode(Stored stored) const { return ((stored & 15) ^ sign_bit) - sign_bit; }
+  OC_HOST_DEVICE static Stored encode(Value value) { return static_cast<Stored>(value & 15); }
   OC_HOST_DEVICE static Stored from_double(double value) {
-    return encode(value >= -0x1p63 && value < 0x1p63 ? static_cast<int64_t>(value) : 0);
+    return encode(IntegerCodec<int64_t>::from_double(value));
   }
 };
 

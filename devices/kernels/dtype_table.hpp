@@ -1,5 +1,5 @@
-// The dtypes that the portable kernels support. All else that they know about a dtype, such as its
-// compute type, its range and the sets in dtypes.hpp, is derived from its row here.
+// How the portable kernels find the codec of a dtype. Its compute type, its range and most sets in
+// dtypes.hpp are derived from that.
 #pragma once
 
 #include <opconform/plugin.h>
@@ -13,7 +13,7 @@
 namespace opconform::kernels {
 
 // Ops accept dtypes by kind. kFloat is float32 or float64, and kHalf is a 16-bit float.
-enum class DTypeKind { kBool, kInteger, kFloat8, kHalf, kFloat };
+enum class DTypeKind { kBool, kInteger, kWideUnsigned, kHalf, kFloat };
 
 template <oc_dtype kRowDType, DTypeKind kRowKind, class RowCodec>
 struct DTypeRow {
@@ -38,18 +38,21 @@ using DTypeTable = DTypeRows<  //
     DTypeRow<OC_INT16, DTypeKind::kInteger, IntegerCodec<int16_t>>,
     DTypeRow<OC_INT8, DTypeKind::kInteger, IntegerCodec<int8_t>>,
     DTypeRow<OC_UINT8, DTypeKind::kInteger, IntegerCodec<uint8_t>>,
-    DTypeRow<OC_FLOAT8_E4M3FN, DTypeKind::kFloat8, Float8Codec<Float8E4M3>>,
-    DTypeRow<OC_FLOAT8_E5M2, DTypeKind::kFloat8, Float8Codec<Float8E5M2>>>;
+    DTypeRow<OC_UINT16, DTypeKind::kWideUnsigned, IntegerCodec<uint16_t>>,
+    DTypeRow<OC_UINT32, DTypeKind::kWideUnsigned, IntegerCodec<uint32_t>>,
+    DTypeRow<OC_UINT64, DTypeKind::kWideUnsigned, IntegerCodec<uint64_t>>>;
 
 template <class Action, class... Rows>
-OC_HOST_DEVICE OC_ALWAYS_INLINE void find_codec(DTypeRows<Rows...>, oc_dtype dtype, Action action) {
-  static_cast<void>(((dtype == Rows::kDType && (action(typename Rows::Codec{}), true)) || ...));
+OC_HOST_DEVICE OC_ALWAYS_INLINE bool find_codec(DTypeRows<Rows...>, oc_dtype dtype, Action action) {
+  return ((dtype == Rows::kDType && (action(typename Rows::Codec{}), true)) || ...);
 }
 
-// Calls `action` with the dtype's codec, if the dtype has a row.
+// Calls `action` with the dtype's codec, if it has one.
 template <class Action>
 OC_HOST_DEVICE OC_ALWAYS_INLINE void with_codec(oc_dtype dtype, Action action) {
-  find_codec(DTypeTable{}, dtype, action);
+  if (find_codec(DTypeTable{}, dtype, action)) return;
+  if (is_byte_float(dtype)) return action(ByteFloatCodec{dtype});
+  if (dtype == OC_INT4 || dtype == OC_UINT4) action(NibbleCodec{dtype == OC_INT4 ? 8 : 0});
 }
 
 // Calls `action` with the codec between this dtype and T, which is its compute type or Bits.

@@ -9,7 +9,7 @@ namespace {
 
 template <class... Rows>
 constexpr bool are_in_the_sdk(DTypeRows<Rows...>) {
-  return (kEveryDType.contains(Rows::kDType) && ...);
+  return (kKnownDTypes.contains(Rows::kDType) && ...);
 }
 
 static_assert(are_in_the_sdk(DTypeTable{}), "each row needs an entry in the SDK's kDTypes");
@@ -37,7 +37,7 @@ IntegerRange integer_range(oc_dtype dtype) {
   IntegerRange range{};
   with_codec_for<int64_t>(dtype, [&]<class Codec>(Codec) {
     using Limits = std::numeric_limits<typename Codec::Stored>;
-    range = {Limits::lowest(), Limits::max()};
+    range = {Limits::lowest(), static_cast<int64_t>(Limits::max())};
   });
   return range;
 }

@@ -49,11 +49,26 @@ constexpr DTypes dtypes_of_kind(DTypeKind kind, DTypeRows<Rows...>) {
 
 inline constexpr DTypes kHalves = dtypes_of_kind(DTypeKind::kHalf, DTypeTable{});
 inline constexpr DTypes kFloats = kHalves | dtypes_of_kind(DTypeKind::kFloat, DTypeTable{});
-inline constexpr DTypes kFloat8s = dtypes_of_kind(DTypeKind::kFloat8, DTypeTable{});
+inline constexpr DTypes kFloat8s{OC_FLOAT8_E4M3FN, OC_FLOAT8_E5M2};
 inline constexpr DTypes kIntegers = dtypes_of_kind(DTypeKind::kInteger, DTypeTable{});
 inline constexpr DTypes kNumbers = kFloats | kIntegers;
 inline constexpr DTypes kNumbersAndBool = kNumbers | DTypes{OC_BOOL};
-inline constexpr DTypes kEveryDType = kNumbersAndBool | kFloat8s;
+inline constexpr DTypes kCommonDTypes = kNumbersAndBool | kFloat8s;
+
+// Only some ops have the following.
+inline constexpr DTypes kWideUnsigned = dtypes_of_kind(DTypeKind::kWideUnsigned, DTypeTable{});
+inline constexpr DTypes kNibbles{OC_INT4, OC_UINT4};
+// The elements of block formats, other than int8.
+inline constexpr DTypes kSmallFloats =
+    kFloat8s | DTypes{OC_FLOAT8_E4M3FNUZ, OC_FLOAT8_E5M2FNUZ, OC_FLOAT6_E2M3FN, OC_FLOAT6_E3M2FN,
+                      OC_FLOAT4_E2M1FN};
+inline constexpr DTypes kUnpackedDTypes =
+    kCommonDTypes | kWideUnsigned |
+    DTypes{OC_FLOAT8_E4M3FNUZ, OC_FLOAT8_E5M2FNUZ, OC_FLOAT8_E8M0FNU};
+inline constexpr DTypes kRealDTypes = kUnpackedDTypes | kSmallFloats | kNibbles;
+inline constexpr DTypes kComplex{OC_COMPLEX64, OC_COMPLEX128};
+// All that the kernels know.
+inline constexpr DTypes kKnownDTypes = kRealDTypes | kComplex;
 
 // float32 for itself and narrower floats, float64 for itself, and int64 for integers and bool.
 oc_dtype compute_dtype(oc_dtype dtype);

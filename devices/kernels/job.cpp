@@ -2,7 +2,9 @@
 
 #include <string_view>
 
+#include "devices/kernels/complex.hpp"
 #include "devices/kernels/require.hpp"
+#include "devices/kernels/steps/packing.hpp"
 
 namespace opconform::kernels {
 
@@ -14,7 +16,24 @@ Tensor Operand::in(const Call& call) const {
 }
 
 Array Job::place(Role role, size_t index, const Tensor& tensor) const {
-  return engine.place({role, index, tensor.dtype(), tensor.shape()}, tensor);
+  const Operand operand{role, index, tensor.dtype(), tensor.shape()};
+  if (OC_DTYPE_BITS(operand.dtype) >= 8) return plane_of(engine.place(operand, tensor), plane_);
+  const int64_t count = oc_dense_bytes(&tensor.raw());
+  const int64_t stride = 1;
+  const oc_tensor raw{OC_TENSOR_SIZE, tensor.memory(), tensor.byte_offset(), OC_UINT8, 1,
+                      &count,         &stride};
+  const Array bytes = engine.place(operand, Tensor(raw));
+  Array elements = engine.scratch(operand.dtype, operand.shape);
+  if (role == Role::kResult) {
+    unpacked_results_.push_back({bytes, elements});
+  } else {
+    unpack(engine, elements, bytes);
+  }
+  return elements;
+}
+
+void Job::finish() const {
+  for (const auto& [bytes, elements] : unpacked_results_) pack(engine, bytes, elements);
 }
 
 Array Job::input(size_t index) const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <opconform/call.hpp>
+#include <vector>
 
 #include "devices/kernels/array.hpp"
 #include "devices/kernels/engine.hpp"
@@ -12,7 +13,9 @@ namespace opconform::kernels {
 // Borrows the engine and the call.
 class Job {
  public:
-  Job(Engine& engine, const Call& call) : engine(engine), call(call) {}
+  // Of a complex tensor, the op is given this plane: see complex.hpp.
+  Job(Engine& engine, const Call& call, int plane = 0)
+      : engine(engine), call(call), plane_(plane) {}
 
   Engine& engine;
   const Call& call;
@@ -39,8 +42,19 @@ class Job {
     return engine.scratch(dtype_of<T>(), shape);
   }
 
+  // Packs the results whose elements share bytes. Until then, and in inputs, each has a byte.
+  void finish() const;
+
  private:
   Array place(Role role, size_t index, const Tensor& tensor) const;
+
+  int plane_;
+
+  struct UnpackedResult {
+    Array bytes;
+    Array elements;
+  };
+  mutable std::vector<UnpackedResult> unpacked_results_;
 };
 
 }  // namespace opconform::kernels

@@ -7,14 +7,14 @@
 
 namespace opconform::kernels {
 
-// A binary format. Without infinities, the top exponent holds numbers too and all ones is NaN.
-template <int kExponentBits, int kFractionBits, bool kHasInfinity = true>
+// A binary format like those of IEEE 754.
+template <int kExponentBits, int kFractionBits>
 struct NarrowFloat {
   static constexpr int kBias = (1 << (kExponentBits - 1)) - 1;
   static constexpr uint32_t kSign = 1U << (kExponentBits + kFractionBits);
   static constexpr uint32_t kNan = kSign - 1;
   static constexpr uint32_t kSmallestNormal = 1U << kFractionBits;
-  static constexpr uint32_t kOverflow = kHasInfinity ? kSign - kSmallestNormal : kNan;
+  static constexpr uint32_t kOverflow = kSign - kSmallestNormal;
 
   OC_HOST_DEVICE static float decode(uint32_t bits) {
     if constexpr (kExponentBits == 8) {
@@ -28,7 +28,7 @@ struct NarrowFloat {
       // Masks, because a branch around the multiplication would keep loops from being vectorised.
       const uint32_t is_subnormal = 0 - ((magnitude - kSmallestNormal) >> 31);
       const uint32_t finite = normal ^ ((normal ^ subnormal) & is_subnormal);
-      const uint32_t special = kHasInfinity && magnitude == kOverflow ? 0x7f800000 : 0x7fc00000;
+      const uint32_t special = magnitude == kOverflow ? 0x7f800000 : 0x7fc00000;
       const uint32_t is_special = 0 - ((kOverflow - 1 - magnitude) >> 31);
       const uint32_t wide = finite ^ ((finite ^ special) & is_special);
       return same_bits<float>((bits & kSign) << (31 - kExponentBits - kFractionBits) | wide);
@@ -81,19 +81,18 @@ struct NarrowFloat {
 
 using Float16 = NarrowFloat<5, 10>;
 using BFloat16 = NarrowFloat<8, 7>;
-using Float8E4M3 = NarrowFloat<4, 3, false>;
-using Float8E5M2 = NarrowFloat<5, 2>;
 
 // An integer as a double, rounded to odd: rounding that again to a narrower float gives what
 // rounding the integer would.
-OC_HOST_DEVICE inline double round_to_odd(int64_t integer) {
+OC_HOST_DEVICE inline double round_to_odd(int64_t integer, bool is_signed = true) {
+  const bool is_negative = is_signed && integer < 0;
   auto magnitude = static_cast<uint64_t>(integer);
-  if (integer < 0) magnitude = 0 - magnitude;
+  if (is_negative) magnitude = 0 - magnitude;
   constexpr uint64_t kLowBits = (1 << 11) - 1;
   if ((magnitude >> 53) != 0 && (magnitude & kLowBits) != 0) {
     magnitude = (magnitude & ~kLowBits) | (kLowBits + 1);
   }
-  return integer < 0 ? -static_cast<double>(magnitude) : static_cast<double>(magnitude);
+  return is_negative ? -static_cast<double>(magnitude) : static_cast<double>(magnitude);
 }
 
 }  // namespace opconform::kernels

@@ -20,7 +20,8 @@ struct Window {
   // Axes beyond the rank keep their default values. A `place` is an output index along the axis.
   struct Axis {
     Divisor input, output, kernel, stride, dilation;
-    int64_t padding = 0;
+    int64_t padding = 0;  // Before the input.
+    int64_t padding_end = 0;
 
     OC_HOST_DEVICE int64_t span() const { return (kernel - 1) * dilation + 1; }
     OC_HOST_DEVICE int64_t start(int64_t place) const { return place * stride - padding; }
@@ -41,7 +42,7 @@ struct Window {
     }
   };
 
-  // Over the first input, with the attributes stride, padding and, if there is one, dilation. A
+  // Over the first input, with the attributes stride, padding and any dilation or padding_end. A
   // null stride is the kernel. These throw Invalid.
   static Window of_convolution(const Call& call, const Shape& kernel);
   static Window of_pool(const Call& call, int spatial_rank);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "devices/kernels/claims.hpp"
+#include "devices/kernels/extensions.hpp"
 #include "devices/xpu_sim/card.hpp"
 
 namespace opconform::xpu {
@@ -19,6 +20,7 @@ constexpr DTypes kStored = kComputed | DTypes{OC_FLOAT64};
 
 bool supports(const Cell& cell) {
   const std::string_view op = cell.op->name;
+  if (kernels::is_extension(*cell.op)) return false;
   if (op.starts_with("i0") || op.starts_with("i1")) return false;
   if (op.starts_with("logical_")) return cell.dtype == OC_BOOL;
   return kComputed.contains(cell.dtype) || cell.moves_data();
@@ -28,11 +30,27 @@ std::string relaxations(const Cell& cell, Gemm gemm) {
   std::vector<std::string> names;
   // A subnormal of float16 is a normal number in the float32 that it is computed in.
   if (cell.dtype == OC_FLOAT32 && !cell.moves_data()) names.emplace_back("flush_subnormals");
-  if (cell.op->has(kernels::kMultipliesMatrices) && kernels::kFloats.contains(cell.dtype)) {
+  const bool has_floats =
+      kernels::kFloats.contains(cell.dtype) || cell.op->has(kernels::kBlockScaled);
+  if (cell.op->has(kernels::kMultipliesMatrices) && has_floats) {
     if (gemm == Gemm::kInt16) names.emplace_back("matmul_int16");
     if (gemm == Gemm::kTf32 && cell.multiplies_float32()) names.emplace_back("matmul_tf32");
   }
   return kernels::as_list(names);
+}
+
+// The card's only narrow elements are 8-bit integers.
+void limit_block_formats(Claim& claim) {
+  if (claim.op == "quantize_blocks") {
+    claim.attribute_values = "to=int8 scale_dtype=float32";
+  } else if (claim.op == "weight_only_matmul") {
+    claim.operand_dtypes = "weight=int8,uint8 zeros=int8,uint8";
+  } else {
+    claim.attribute_values = "to=float16,float32";
+    claim.operand_dtypes = claim.op == "scaled_matmul"
+                               ? "b=int8 a_scale=float32 b_scale=float32 bias=float16,float32"
+                               : "scales=float32";
+  }
 }
 
 Gemm gemm_option(Options& options) {
@@ -55,6 +73,7 @@ std::shared_ptr<Memory> set_up(Device& device) {
     Claim claim = cell.claim();
     claim.relaxations = relaxations(cell, gemm);
     if (cell.op->has(kernels::kConverts)) claim.attribute_values = "to=" + kComputed.names(',');
+    if (cell.op->has(kernels::kBlockScaled)) limit_block_formats(claim);
     if (std::string_view(cell.op->name) == "dequantize") {
       claim.operand_dtypes = "scale=" + (kComputed & kernels::kFloats).names(',');
     }

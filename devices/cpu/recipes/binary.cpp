@@ -24,17 +24,19 @@ OpRecipes binary(std::string_view op, algorithm chosen, kernels::DTypes dtypes) 
   return {op, dtypes, forward, {}};
 }
 
-// oneDNN wants the condition in int8, with the shape and layout of x.
+// The guide wants the condition in int8, with the shape and layout of x, and never broadcast.
 void where(Planner& planner) {
   const Value given = at_rank(planner, planner.input(0));
   const Value if_true = at_rank(planner, planner.input(1));
-  if (given.array.shape != if_true.array.shape) throw NoPrimitive();
+  const Value result = at_rank(planner, planner.result());
+  const Shape& shape = given.array.shape;
+  if (shape != if_true.array.shape || shape != result.array.shape) throw NoPrimitive();
   Value as_bytes = if_true;
   as_bytes.array.dtype = OC_INT8;
   const Buffer condition = planner.read(given, planner.layout_for(as_bytes));
   const Buffer x = planner.read(if_true);
   const Buffer y = planner.read(at_rank(planner, planner.input(2)));
-  const Buffer z = planner.write(at_rank(planner, planner.result()));
+  const Buffer z = planner.write(result);
   planner.add(
       planner.describe.select({condition.layout, x.layout, y.layout, z.layout}),
       {{DNNL_ARG_SRC_0, x}, {DNNL_ARG_SRC_1, y}, {DNNL_ARG_SRC_2, condition}, {DNNL_ARG_DST, z}});

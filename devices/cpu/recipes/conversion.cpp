@@ -7,10 +7,18 @@ namespace {
 
 using dnnl::algorithm;
 
+// The guide rules out reorders between bfloat16, float16 and int32 on a CPU.
+void require_reorder(oc_dtype source, oc_dtype target) {
+  constexpr kernels::DTypes kUnpaired = kernels::kHalves | kernels::DTypes{OC_INT32};
+  if (source != target && kUnpaired.contains(source) && kUnpaired.contains(target))
+    throw NoPrimitive();
+}
+
 // A reorder to integers rounds and saturates, where a cast truncates and wraps.
 void cast(Planner& planner) {
   const Value result = planner.result();
   if (!kOneDnnFloats.contains(result.array.dtype)) throw NoPrimitive();
+  require_reorder(planner.source().array.dtype, result.array.dtype);
   planner.add_reorder(planner.in_place(planner.source()), planner.in_place(result));
 }
 
@@ -60,6 +68,7 @@ void dequantize_along_axis(Planner& planner) {
 // scales and rounds, and another shifts and saturates.
 void quantize(Planner& planner) {
   if (is_per_axis(planner.call)) return quantize_along_axis(planner);
+  require_reorder(planner.input(0).array.dtype, OC_INT32);
   const Buffer x = planner.read(planner.input(0));
   const Buffer steps = steps_in(planner, OC_INT32);
   const Buffer y = planner.write(planner.result());

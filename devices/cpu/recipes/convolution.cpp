@@ -105,7 +105,9 @@ const Recipes kRecipes{
     {"conv1d", kOneDnnNumbers, convolution, convolution},
     {"conv2d", kOneDnnNumbers, convolution, convolution},
     {"conv3d", kOneDnnNumbers, convolution, convolution},
+    {"conv_transpose1d", kOneDnnNumbers, deconvolution, deconvolution},
     {"conv_transpose2d", kOneDnnNumbers, deconvolution, deconvolution},
+    {"conv_transpose3d", kOneDnnNumbers, deconvolution, deconvolution},
 };
 
 }  // namespace

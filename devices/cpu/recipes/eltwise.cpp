@@ -13,7 +13,7 @@ constexpr api::Eltwise kSilu{algorithm::eltwise_swish, 1};
 
 // The reference kernel is right for ranks 2 to 5 only, though it accepts others.
 Value with_safe_rank(const Value& value) {
-  if (value.array.rank() <= 5) return value.padded_to(2);
+  if (value.array.rank() <= kHighestImageRank) return value.padded_to(2);
   if (!value.array.is_dense()) throw NoPrimitive();
   return value.with(value.array.reshaped({1, value.array.size()}));
 }
@@ -76,25 +76,29 @@ void swiglu(Planner& planner) {
                  {DNNL_ARG_DST, planner.write(with_safe_rank(planner.result()), gate.layout)}}));
 }
 
-// oneDNN broadcasts weights of the data's rank.
+// oneDNN broadcasts weights of the data's rank. The guide allows up to three spatial axes.
 void prelu(Planner& planner) {
   const Value input = planner.input(0).padded_to(2);
-  Shape slopes(input.array.rank(), 1);
+  const oc_dtype dtype = input.array.dtype;
+  const bool folds = input.array.rank() > kHighestImageRank;
+  const Shape shape = folds ? with_one_spatial_axis(input.array.shape) : input.array.shape;
+  const api::Layout data = folds ? dense_layout(dtype, shape) : planner.layout_for(input);
+  Shape slopes(shape.size(), 1);
   slopes[1] = planner.input(1).array.size();
-  const Buffer x = planner.read(input);
+  const Buffer x = planner.read_reshaped(input, shape, data);
   const Buffer weight =
-      planner.read_reshaped(planner.input(1), slopes, dense_layout(input.array.dtype, slopes));
+      planner.read_reshaped(planner.input(1), slopes, dense_layout(dtype, slopes));
   if (!planner.call.is_backward()) {
-    return planner.add(planner.describe.prelu(x.layout, weight.layout),
-                       {{DNNL_ARG_SRC, x},
-                        {DNNL_ARG_WEIGHTS, weight},
-                        {DNNL_ARG_DST, planner.write(planner.result().padded_to(2), x.layout)}});
+    const Buffer y = planner.write_reshaped(planner.result().padded_to(2), shape, data);
+    return planner.add(planner.describe.prelu(data, weight.layout),
+                       {{DNNL_ARG_SRC, x}, {DNNL_ARG_WEIGHTS, weight}, {DNNL_ARG_DST, y}});
   }
-  planner.add(planner.describe.prelu_backward(x.layout, weight.layout),
+  const Buffer g = planner.read_reshaped(planner.cotangent().padded_to(2), shape, data);
+  planner.add(planner.describe.prelu_backward(data, weight.layout),
               {{DNNL_ARG_SRC, x},
                {DNNL_ARG_WEIGHTS, weight},
-               {DNNL_ARG_DIFF_DST, planner.read(planner.cotangent().padded_to(2), x.layout)},
-               {DNNL_ARG_DIFF_SRC, planner.write_gradient(0, input.array.shape, x.layout)},
+               {DNNL_ARG_DIFF_DST, g},
+               {DNNL_ARG_DIFF_SRC, planner.write_gradient(0, shape, data)},
                {DNNL_ARG_DIFF_WEIGHTS, planner.write_gradient(1, slopes, weight.layout)}});
 }
 

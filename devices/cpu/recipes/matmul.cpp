@@ -14,6 +14,19 @@ void sum(Planner& planner, const Buffer& target, const Buffer& terms) {
               {{DNNL_ARG_SRC, terms}, {DNNL_ARG_DST, target}});
 }
 
+// The guide wants a stride of 1 along one of a factor's last two axes.
+Buffer read_factor(Planner& planner, const Value& value) {
+  const Shape strides = strides_in_onednn(value.array);
+  if (strides.back() == 1 || strides[strides.size() - 2] == 1) return planner.read(value);
+  return planner.read(value, dense_layout(value.array.dtype, value.array.shape));
+}
+
+// In the result, it must be the last axis. Version 3.13 ignores the gaps in a single int32 column.
+Buffer write_product(Planner& planner, const Value& value) {
+  if (value.array.shape.back() > 1 && value.array.strides.back() == 1) return planner.write(value);
+  return planner.write(value, dense_layout(value.array.dtype, value.array.shape));
+}
+
 // target = left * right, summed over the batch axes along which target was broadcast.
 void multiply(Planner& planner, const Value& target, const Value& left, const Value& right,
               const PostOps& then = {}) {
@@ -22,9 +35,9 @@ void multiply(Planner& planner, const Value& target, const Value& left, const Va
     shape[axis] = std::max(left.array.shape[axis], right.array.shape[axis]);
   }
   const bool summed = shape != target.array.shape;
-  const Buffer a = planner.read(left);
-  const Buffer b = planner.read(right);
-  const Buffer c = planner.write(target);
+  const Buffer a = read_factor(planner, left);
+  const Buffer b = read_factor(planner, right);
+  const Buffer c = write_product(planner, target);
   const Buffer products = summed ? planner.temporary(dense_layout(OC_FLOAT32, shape)) : c;
   planner.add(planner.describe.matmul(a.layout, b.layout, products.layout, then.chain),
               then.with({{DNNL_ARG_SRC, a}, {DNNL_ARG_WEIGHTS, b}, {DNNL_ARG_DST, products}}));

@@ -28,15 +28,16 @@ Form by_rows(const Planner& planner, Kind kind) {
           matrix};
 }
 
-// oneDNN is made for one to three spatial axes. Version 3.13 accepts other numbers, but then writes
-// too much or too little.
+// The guide asks for a spatial axis in group normalization. It allows more than three of them, but
+// version 3.13 then leaves part of the result unwritten.
 Form by_channels(const Planner& planner, Kind kind, const Shape& statistics) {
   const Value x = planner.input(0);
   const Shape& shape = x.array.shape;
   const api::Layout per_group = dense_layout(OC_FLOAT32, statistics);
-  if (shape.size() >= 3 && shape.size() <= 5)
+  const int lowest_rank = kind == Kind::kGroup ? 3 : 2;
+  if (x.array.rank() >= lowest_rank && x.array.rank() <= kHighestImageRank)
     return {{kind, planner.layout_for(x), per_group}, shape};
-  const Shape folded{shape[0], shape[1], kernels::element_count({shape.begin() + 2, shape.end()})};
+  const Shape folded = with_one_spatial_axis(shape);
   return {{kind, dense_layout(x.array.dtype, folded), per_group}, folded};
 }
 

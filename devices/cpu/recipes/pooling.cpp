@@ -1,5 +1,6 @@
 // The pooling and resampling primitives.
 #include <algorithm>
+#include <utility>
 
 #include "devices/cpu/recipes/recipes.hpp"
 #include "devices/cpu/recipes/sliding.hpp"
@@ -45,9 +46,17 @@ api::Sliding window(const Planner& planner, const Shape& dilation) {
   return s;
 }
 
+// What a primitive reads and writes in the call's direction, in one format. The guide asks for that
+// in resampling, and in the gradients of pooling.
+std::pair<Buffer, Buffer> in_one_format(Planner& planner) {
+  const Value source = planner.source();
+  const Value result = planner.result();
+  return {planner.read(source, dense_layout_like(source, source)),
+          planner.write(result, dense_layout_like(result, source))};
+}
+
 void pool_backward(Planner& planner, algorithm chosen, const api::Sliding& sliding) {
-  const Buffer g = planner.read(planner.cotangent());
-  const Buffer dx = planner.write(planner.result());
+  const auto [g, dx] = in_one_format(planner);
   const api::Pooling operands{chosen, dx.layout, g.layout, sliding};
   Arguments arguments{{DNNL_ARG_DIFF_DST, g}, {DNNL_ARG_DIFF_SRC, dx}};
   if (chosen == algorithm::pooling_max) {
@@ -65,10 +74,11 @@ void pool_backward(Planner& planner, algorithm chosen, const api::Sliding& slidi
 void pool(Planner& planner, algorithm chosen, const api::Sliding& sliding) {
   if (planner.call.is_backward()) return pool_backward(planner, chosen, sliding);
   const Buffer x = planner.read(planner.input(0));
-  const Buffer y = planner.write(planner.result());
-  planner.add(
-      planner.describe.pooling(prop_kind::forward_inference, {chosen, x.layout, y.layout, sliding}),
-      {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}});
+  // Only the reference kernel takes a result in another format than the source's.
+  const api::Primitive primitive = planner.describe.pooling(
+      prop_kind::forward_inference, {chosen, x.layout, any_layout(planner.result()), sliding});
+  planner.add(primitive, {{DNNL_ARG_SRC, x},
+                          {DNNL_ARG_DST, planner.write(planner.result(), primitive.dst_desc(0))}});
 }
 
 void max_pool(Planner& planner) {
@@ -108,16 +118,14 @@ algorithm resampling_for(const Planner& planner) {
 
 void interpolate(Planner& planner) {
   const algorithm chosen = resampling_for(planner);
-  const Buffer x = planner.read(planner.input(0));
-  const Buffer y = planner.write(planner.result());
+  const auto [x, y] = in_one_format(planner);
   planner.add(planner.describe.resampling(prop_kind::forward_inference, chosen, x.layout, y.layout),
               {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}});
 }
 
 void interpolate_backward(Planner& planner) {
   const algorithm chosen = resampling_for(planner);
-  const Buffer g = planner.read(planner.cotangent());
-  const Buffer dx = planner.write(planner.result());
+  const auto [g, dx] = in_one_format(planner);
   planner.add(planner.describe.resampling(prop_kind::backward_data, chosen, dx.layout, g.layout),
               {{DNNL_ARG_DIFF_DST, g}, {DNNL_ARG_DIFF_SRC, dx}});
 }
@@ -128,6 +136,7 @@ const Recipes kRecipes{
     {"avg_pool2d", kOneDnnFloats, avg_pool, avg_pool},
     {"avg_pool3d", kOneDnnFloats, avg_pool, avg_pool},
     {"adaptive_avg_pool2d", kOneDnnFloats, adaptive_avg_pool, adaptive_avg_pool},
+    {"adaptive_avg_pool3d", kOneDnnFloats, adaptive_avg_pool, adaptive_avg_pool},
     {"interpolate", kOneDnnFloats, interpolate, interpolate_backward},
 };
 

@@ -18,6 +18,14 @@ inline constexpr kernels::DTypes kOneDnnNumbers = kOneDnnFloats | kOneDnnBytes;
 inline constexpr kernels::DTypes kOneDnnBool{OC_BOOL};
 inline constexpr kernels::DTypes kOneDnnDTypes = kOneDnnNumbers | kOneDnnBool;
 
+// A batch, channels and three spatial axes.
+inline constexpr int kHighestImageRank = 5;
+
+// The shape must have a batch and channels.
+inline Shape with_one_spatial_axis(const Shape& shape) {
+  return {shape[0], shape[1], kernels::element_count({shape.begin() + 2, shape.end()})};
+}
+
 struct OpRecipes {
   std::string_view op;
   kernels::DTypes dtypes;  // Those for which the primitive computes this op.

@@ -5,8 +5,8 @@
 #include <numbers>
 #include <optional>
 
-#include "devices/faulty/sound/matrix_unit.hpp"
 #include "devices/faulty/sound/operands.hpp"
+#include "devices/products/matrix_unit.hpp"
 
 namespace opconform::faulty {
 

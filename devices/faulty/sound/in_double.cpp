@@ -1,6 +1,7 @@
 #include <deque>
 
 #include "devices/faulty/engine.hpp"
+#include "devices/faulty/sound/operands.hpp"
 #include "devices/faulty/sound/variants.hpp"
 
 namespace opconform::faulty {
@@ -23,13 +24,12 @@ class WidenedCall {
   }
 
   void run_and_round() {
+    // A result may have the dtype of a float32 state, and not that of the data.
+    const std::map<size_t, Array> results = declared_results(narrow_);
     for (const auto& [index, wide] : run(Call(wide_))) {
       if (wide.dtype != OC_FLOAT64) continue;
-      const oc_dtype dtype = narrow_.is_backward() ? narrow_.input(index).dtype() : narrow_.dtype();
       const Numbers exact(wide);
-      Numbers(narrow_.result(index, dtype, wide.shape)).update([&](int64_t i, Number) {
-        return exact[i];
-      });
+      Numbers(results.at(index)).update([&](int64_t i, Number) { return exact[i]; });
     }
   }
 
@@ -68,9 +68,10 @@ class WidenedCall {
 bool rounds(const kernels::Cell& cell) {
   const bool is_narrow = cell.dtype != OC_FLOAT64 && kernels::kFloats.contains(cell.dtype);
   // An op whose attribute names a dtype would have to be told another.
-  const bool names_dtype =
-      cell.op->has(kernels::kConverts) || std::string_view(cell.op->name) == "arange";
-  return is_narrow && !names_dtype && !cell.moves_data() &&
+  const bool names_dtype = cell.op->has(kernels::kConverts) ||
+                           cell.op->has(kernels::kBlockScaled) ||
+                           std::string_view(cell.op->name) == "arange";
+  return is_narrow && !names_dtype && cell.op->dtypes.contains(OC_FLOAT64) && !cell.moves_data() &&
          !(cell.op->has(kernels::kExact) && cell.direction == OC_FORWARD);
 }
 

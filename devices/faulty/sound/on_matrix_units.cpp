@@ -1,7 +1,7 @@
 #include "devices/faulty/engine.hpp"
-#include "devices/faulty/sound/matrix_unit.hpp"
 #include "devices/faulty/sound/operands.hpp"
 #include "devices/faulty/sound/variants.hpp"
+#include "devices/products/matrix_unit.hpp"
 
 namespace opconform::faulty {
 namespace {

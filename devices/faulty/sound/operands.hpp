@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "devices/faulty/numbers.hpp"
-#include "devices/faulty/sound/matrices.hpp"
 #include "devices/kernels/host/blocks.hpp"
+#include "devices/products/matrices.hpp"
 
 namespace opconform::faulty {
+
+using namespace products;
 
 // Lets the portable op validate the call and declare its results, but computes nothing.
 std::map<size_t, Array> declared_results(const Call& call);

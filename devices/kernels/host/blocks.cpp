@@ -30,10 +30,11 @@ void for_each_element(const Layout& layout, Stored* data, int64_t first, int64_t
 
 template <class T>
 void load_block(const Elements<T>& source, int64_t first, int64_t count, T* block) {
-  with_codec_for<T>(source.dtype(), [&]<class Codec>(Codec) {
+  with_codec_for<T>(source.dtype(), [&]<class Codec>(Codec codec) {
     using Stored = typename Codec::Stored;
-    for_each_element(source.layout(), static_cast<const Stored*>(source.data()), first, count,
-                     [block](Stored element, int64_t i) { block[i] = Codec::decode(element); });
+    for_each_element(
+        source.layout(), static_cast<const Stored*>(source.data()), first, count,
+        [block, codec](Stored element, int64_t i) { block[i] = codec.decode(element); });
   });
   if constexpr (std::is_same_v<T, float>) {
     if (source.flushes_subnormals()) std::transform(block, block + count, block, flush_subnormal);
@@ -42,10 +43,11 @@ void load_block(const Elements<T>& source, int64_t first, int64_t count, T* bloc
 
 template <class T>
 void store_block(const Elements<T>& target, int64_t first, int64_t count, const T* block) {
-  with_codec_for<T>(target.dtype(), [&]<class Codec>(Codec) {
+  with_codec_for<T>(target.dtype(), [&]<class Codec>(Codec codec) {
     using Stored = typename Codec::Stored;
-    for_each_element(target.layout(), static_cast<Stored*>(target.data()), first, count,
-                     [block](Stored& element, int64_t i) { element = Codec::encode(block[i]); });
+    for_each_element(
+        target.layout(), static_cast<Stored*>(target.data()), first, count,
+        [block, codec](Stored& element, int64_t i) { element = codec.encode(block[i]); });
   });
 }
 

@@ -123,9 +123,9 @@ struct Logaddexp {
 };
 
 const Definitions definitions{
-    define<Binary<Add>, kNumbers>("add"),
-    define<Binary<Sub>, kNumbers>("sub"),
-    define<Binary<Mul>, kNumbers>("mul"),
+    also_in(kWideUnsigned, define<Binary<Add>, kNumbers>("add")),
+    also_in(kWideUnsigned, define<Binary<Sub>, kNumbers>("sub")),
+    also_in(kWideUnsigned, define<Binary<Mul>, kNumbers>("mul")),
     define<Binary<Div>>("div"),
     define<Binary<FloorDivide>, kNumbers>("floor_divide"),
     define<Binary<Fmod>, kNumbers>("fmod", kExact),

@@ -195,11 +195,11 @@ void triangle(const Job& job) {
 }
 
 const Definitions definitions{
-    {"pad", kEveryDType, kMovesData | kExact, pad, pad_backward},
-    {"tile", kEveryDType, kMovesData | kExact, tile, tile_backward},
-    {"roll", kEveryDType, kMoves, roll, roll_backward},
-    {"tril", kEveryDType, kMoves, triangle<true>, triangle<true>},
-    {"triu", kEveryDType, kMoves, triangle<false>, triangle<false>},
+    {"pad", kCommonDTypes, kMovesData | kExact, pad, pad_backward},
+    {"tile", kCommonDTypes, kMovesData | kExact, tile, tile_backward},
+    {"roll", kCommonDTypes, kMoves, roll, roll_backward},
+    {"tril", kCommonDTypes, kMoves, triangle<true>, triangle<true>},
+    {"triu", kCommonDTypes, kMoves, triangle<false>, triangle<false>},
 };
 
 }  // namespace

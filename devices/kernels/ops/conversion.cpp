@@ -8,12 +8,16 @@ namespace opconform::kernels::conversion_ops {
 namespace {
 
 void convert_integers(Engine& engine, const Array& target, const Array& source) {
-  if (kIntegers.contains(target.dtype)) return copy(engine, target, source);
+  if ((kIntegers | kWideUnsigned | kNibbles).contains(target.dtype))
+    return copy(engine, target, source);
   const Elements<int64_t> x(source);
   const oc_dtype to = target.dtype;
+  const bool is_signed = source.dtype != OC_UINT64;
   map(engine, target, [=] OC_HOST_DEVICE(int64_t i) {
     const int64_t value = x[i];
-    return encode(to, to == OC_FLOAT64 ? static_cast<double>(value) : round_to_odd(value));
+    if (to != OC_FLOAT64) return encode(to, round_to_odd(value, is_signed));
+    return encode(to, is_signed ? static_cast<double>(value)
+                                : static_cast<double>(static_cast<uint64_t>(value)));
   });
 }
 
@@ -39,13 +43,13 @@ void convert(Engine& engine, const Array& target, const Array& source) {
 void cast(const Job& job) {
   const Array x = job.input(0);
   const oc_dtype to = job.attribute("to").dtype();
-  require(kEveryDType.contains(to), "unknown dtype code ", to);
+  require(kRealDTypes.contains(to), "unknown dtype code ", to);
   convert(job.engine, job.result(0, to, x.shape), x);
 }
 
 void cast_backward(const Job& job) { convert(job.engine, job.gradient(0), job.cotangent()); }
 
-const Definitions definitions{{"cast", kEveryDType, kConverts, cast, cast_backward}};
+const Definitions definitions{{"cast", kRealDTypes, kConverts, cast, cast_backward}};
 
 }  // namespace
 }  // namespace opconform::kernels::conversion_ops

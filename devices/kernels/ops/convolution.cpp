@@ -2,6 +2,7 @@
 // transposed convolution runs the same two maps the other way round.
 #include "devices/kernels/catalogue.hpp"
 #include "devices/kernels/require.hpp"
+#include "devices/kernels/steps/columns.hpp"
 #include "devices/kernels/steps/intermediates.hpp"
 #include "devices/kernels/window.hpp"
 
@@ -62,31 +63,9 @@ Array coarse_matrices(const Job& job, const Geometry& geometry, const Array& coa
   return densified(job.engine, coarse).reshaped(geometry.coarse());
 }
 
-// What one tap reads for the places along the last axis.
-struct SourceRow {
-  int64_t first;  // Its position in the input; -1 in the padding.
-  int64_t shift;  // The tap's offset within its window.
-};
-
-// One row per channel and tap, one column per place of the window; zero in the padding.
 Array unfold(const Job& job, const Geometry& geometry, const Array& fine) {
   Array columns = job.engine.scratch(fine.dtype, geometry.columns());
-  const Window window = geometry.window;
-  const Window::Axis last = window.axes[window.rank - 1];
-  const Divisor rows_per_tap(int64_t{window.outputs} / last.output);
-  const Elements<Bits> x(fine);
-  const auto source_of = [=] OC_HOST_DEVICE(int64_t output_row) {
-    const int64_t row = output_row / rows_per_tap;
-    const int64_t tap = row % window.taps;
-    const int64_t source = window.source_row(output_row % rows_per_tap, tap / last.kernel);
-    return SourceRow{source < 0 ? -1 : row / window.taps * window.inputs + source * last.input,
-                     tap % last.kernel * last.dilation};
-  };
-  const auto value_at = [=] OC_HOST_DEVICE(SourceRow source, int64_t place) {
-    const int64_t at = last.start(place) + source.shift;
-    return source.first < 0 || at < 0 || at >= last.input ? Bits{0} : x[source.first + at];
-  };
-  map(job.engine, columns, by_rows(last.output, source_of, value_at));
+  unfold_into(job.engine, columns, fine, geometry.window);
   return columns;
 }
 
@@ -94,21 +73,8 @@ Array unfold(const Job& job, const Geometry& geometry, const Array& fine) {
 template <class T, int kRank>
 void convolve_transposed(const Job& job, const Geometry& geometry, const Array& fine,
                          const Array& coarse) {
-  const Elements<T> column(multiplied<T>(job, weight_matrices(job, geometry).transposed(), coarse));
-  const Window window = geometry.window;
-  const auto windows_over = [=] OC_HOST_DEVICE(int64_t row) {
-    return window.windows_over_row<kRank>(row);
-  };
-  const auto value_at = [=] OC_HOST_DEVICE(const Window::CoveringWindows<kRank>& covering,
-                                           int64_t at) {
-    const int64_t first_row = covering.plane * window.taps;
-    T total = 0;
-    window.for_each_target(covering, at, [&](int64_t target, int64_t tap) {
-      total = plus(total, column[(first_row + tap) * window.outputs + target]);
-    });
-    return total;
-  };
-  map(job.engine, fine, by_rows(window.axes[kRank - 1].input, windows_over, value_at));
+  const Array columns = multiplied<T>(job, weight_matrices(job, geometry).transposed(), coarse);
+  fold_into<T, kRank>(job.engine, fine, columns, geometry.window);
 }
 
 template <class T, int kRank, bool kTransposed>
@@ -172,7 +138,15 @@ const Definitions definitions{
     convolution<1>("conv1d"),
     convolution<2>("conv2d"),
     convolution<3>("conv3d"),
+    convolution<1, true>("conv_transpose1d"),
     convolution<2, true>("conv_transpose2d"),
+    convolution<3, true>("conv_transpose3d"),
+    convolution<1>("conv1d.asymmetric"),
+    convolution<2>("conv2d.asymmetric"),
+    convolution<3>("conv3d.asymmetric"),
+    convolution<1, true>("conv_transpose1d.asymmetric"),
+    convolution<2, true>("conv_transpose2d.asymmetric"),
+    convolution<3, true>("conv_transpose3d.asymmetric"),
 };
 
 }  // namespace

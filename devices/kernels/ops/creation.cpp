@@ -45,7 +45,7 @@ void one_hot(const Job& job) {
 }
 
 const Definitions definitions{
-    {"full", kEveryDType, kMoves, full, nullptr},
+    {"full", kCommonDTypes, kMoves, full, nullptr},
     define<Arange, kNumbers>("arange"),
     {"one_hot", {OC_INT32, OC_INT64}, kExact, one_hot, nullptr},
 };

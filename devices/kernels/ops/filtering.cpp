@@ -50,7 +50,7 @@ void masked_select_backward(const Job& job) {
 
 const Definitions definitions{
     {"nonzero", kNumbersAndBool, kDataDependentShape | kExact, nonzero, nullptr},
-    {"masked_select", kEveryDType, kDataDependentShape | kMovesData | kExact, masked_select,
+    {"masked_select", kCommonDTypes, kDataDependentShape | kMovesData | kExact, masked_select,
      masked_select_backward},
 };
 

@@ -81,11 +81,11 @@ void take_along_axis_backward(const Job& job) {
 constexpr uint32_t kGathers = kMovesData | kExact;
 
 const Definitions definitions{
-    {"gather", kEveryDType, kGathers, look_up<along_axis>, look_up_backward<along_axis>},
-    {"gather_nd", kEveryDType, kGathers, look_up<Lookup::in_leading_axes>,
+    {"gather", kCommonDTypes, kGathers, look_up<along_axis>, look_up_backward<along_axis>},
+    {"gather_nd", kCommonDTypes, kGathers, look_up<Lookup::in_leading_axes>,
      look_up_backward<Lookup::in_leading_axes>},
-    {"embedding", kEveryDType, kGathers, look_up<in_vocabulary>, embedding_backward},
-    {"take_along_axis", kEveryDType, kGathers, take_along_axis, take_along_axis_backward},
+    {"embedding", kCommonDTypes, kGathers, look_up<in_vocabulary>, embedding_backward},
+    {"take_along_axis", kCommonDTypes, kGathers, take_along_axis, take_along_axis_backward},
 };
 
 }  // namespace

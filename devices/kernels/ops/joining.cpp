@@ -95,9 +95,9 @@ void split_backward(const Job& job) {
 }
 
 const Definitions definitions{
-    {"concat", kEveryDType, kMoves, join<concatenated>, join_backward<concatenated>},
-    {"stack", kEveryDType, kMoves, join<stacked>, join_backward<stacked>},
-    {"split", kEveryDType, kMoves, split, split_backward},
+    {"concat", kUnpackedDTypes, kMoves, join<concatenated>, join_backward<concatenated>},
+    {"stack", kCommonDTypes, kMoves, join<stacked>, join_backward<stacked>},
+    {"split", kCommonDTypes, kMoves, split, split_backward},
 };
 
 }  // namespace

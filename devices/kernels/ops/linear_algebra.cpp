@@ -1,5 +1,6 @@
 // Matrix products.
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/extensions.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
 #include "devices/kernels/steps/intermediates.hpp"
@@ -15,18 +16,39 @@ void matmul(const Job& job) {
                       shapes.batched(shapes.right(y)));
 }
 
+// An operand that is narrower than the cotangent is widened.
 void matmul_backward(const Job& job) {
   const MatmulShapes shapes(job.call);
   const Array g = shapes.product(job.cotangent());
+  const auto operand = [&](size_t index) {
+    const Array input = job.input(index);
+    return input.dtype == g.dtype ? input : widened(job.engine, input);
+  };
   if (job.call.wanted(0)) {
     multiply_and_sum_to(job.engine, shapes.left(job.gradient(0)), g,
-                        shapes.batched(shapes.right(job.input(1))).transposed());
+                        shapes.batched(shapes.right(operand(1))).transposed());
   }
   if (job.call.wanted(1)) {
     multiply_and_sum_to(job.engine, shapes.right(job.gradient(1)),
-                        shapes.batched(shapes.left(job.input(0))).transposed(), g);
+                        shapes.batched(shapes.left(operand(0))).transposed(), g);
   }
 }
+
+// Two halves, or a half and a float32, into float32.
+void wide_matmul(const Job& job) {
+  Array x = job.input(0);
+  Array y = has_extension(job.call, ".wide") ? job.data_input(1) : job.input(1);
+  require(compute_dtype(y.dtype) == wide_dtype(job.call), "y is ", dtype_name(y.dtype));
+  const MatmulShapes shapes(job.call);
+  if (x.dtype != y.dtype) {
+    x = widened(job.engine, x);
+    y = widened(job.engine, y);
+  }
+  job.engine.multiply(job.result(0, wide_dtype(job.call), shapes.result_shape()),
+                      shapes.batched(shapes.left(x)), shapes.batched(shapes.right(y)));
+}
+
+constexpr uint32_t kWideProduct = kAccumulates | kMultipliesMatrices | kMultipliesIntermediates;
 
 template <class T>
 T factor(const Job& job, const char* name) {
@@ -75,6 +97,9 @@ struct AddMatmul {
 const Definitions definitions{
     {"matmul", kNumbers, kAccumulates | kMultipliesMatrices | kWidensBytes, matmul,
      matmul_backward},
+    {"matmul.wide", kHalves, kWideProduct, wide_matmul, matmul_backward},
+    {"matmul.half_x", kHalves, kWideProduct, wide_matmul, matmul_backward},
+    {"matmul.half_y", {OC_FLOAT32}, kWideProduct, wide_matmul, matmul_backward},
     define<AddMatmul>("addmm", kAccumulates | kMultipliesMatrices),
 };
 

@@ -82,6 +82,20 @@ struct ShiftRight {
   OC_HOST_DEVICE int64_t value(int64_t x, int64_t y) const { return x >> (y & 63); }
 };
 
+struct ShiftRightWithZeros {
+  OC_HOST_DEVICE int64_t value(int64_t x, int64_t y) const {
+    return static_cast<int64_t>(static_cast<uint64_t>(x) >> (y & 63));
+  }
+};
+
+struct ShiftRightByDType {
+  template <class T>
+  static void forward(const Job& job) {
+    if (job.call.dtype() == OC_UINT64) return Binary<ShiftRightWithZeros>::forward<T>(job);
+    Binary<ShiftRight>::forward<T>(job);
+  }
+};
+
 struct BitwiseNot {
   explicit BitwiseNot(const Job& job) : all_bits(job.call.dtype() == OC_BOOL ? 1 : -1) {}
   OC_HOST_DEVICE int64_t value(int64_t x) const { return x ^ all_bits; }
@@ -93,7 +107,7 @@ constexpr DTypes kIntegersAndBool = kIntegers | DTypes{OC_BOOL};
 
 template <class Definition>
 Op define_on_bits(const char* name, DTypes dtypes) {
-  return {name, dtypes, kExact, Definition::template forward<int64_t>, nullptr};
+  return {name, dtypes | kWideUnsigned, kExact, Definition::template forward<int64_t>, nullptr};
 }
 
 const Definitions definitions{
@@ -102,12 +116,12 @@ const Definitions definitions{
     define<UnaryPredicate<Isfinite>>("isfinite", kExact),
     define<UnaryPredicate<Signbit>>("signbit", kExact),
     define<UnaryPredicate<LogicalNot>, kNumbersAndBool>("logical_not", kExact),
-    define<Predicate<Equal>, kNumbersAndBool>("equal", kExact),
-    define<Predicate<NotEqual>, kNumbersAndBool>("not_equal", kExact),
-    define<Predicate<Less>, kNumbers>("less", kExact),
-    define<Predicate<LessEqual>, kNumbers>("less_equal", kExact),
-    define<Predicate<Greater>, kNumbers>("greater", kExact),
-    define<Predicate<GreaterEqual>, kNumbers>("greater_equal", kExact),
+    also_in(kWideUnsigned, define<Predicate<Equal>, kNumbersAndBool>("equal", kExact)),
+    also_in(kWideUnsigned, define<Predicate<NotEqual>, kNumbersAndBool>("not_equal", kExact)),
+    also_in(kWideUnsigned, define<Predicate<Less>, kNumbers>("less", kExact)),
+    also_in(kWideUnsigned, define<Predicate<LessEqual>, kNumbers>("less_equal", kExact)),
+    also_in(kWideUnsigned, define<Predicate<Greater>, kNumbers>("greater", kExact)),
+    also_in(kWideUnsigned, define<Predicate<GreaterEqual>, kNumbers>("greater_equal", kExact)),
     define<Predicate<LogicalAnd>, kNumbersAndBool>("logical_and", kExact),
     define<Predicate<LogicalOr>, kNumbersAndBool>("logical_or", kExact),
     define<Predicate<LogicalXor>, kNumbersAndBool>("logical_xor", kExact),
@@ -115,7 +129,7 @@ const Definitions definitions{
     define_on_bits<Binary<BitwiseOr>>("bitwise_or", kIntegersAndBool),
     define_on_bits<Binary<BitwiseXor>>("bitwise_xor", kIntegersAndBool),
     define_on_bits<Binary<ShiftLeft>>("shift_left", kIntegers),
-    define_on_bits<Binary<ShiftRight>>("shift_right", kIntegers),
+    define_on_bits<ShiftRightByDType>("shift_right", kIntegers),
     define_on_bits<Unary<BitwiseNot>>("bitwise_not", kIntegersAndBool),
 };
 

@@ -6,6 +6,7 @@
 #include "devices/kernels/functions/logistic.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/steps/exponentials.hpp"
+#include "devices/kernels/steps/plain_arrays.hpp"
 #include "devices/kernels/steps/scatter.hpp"
 
 namespace opconform::kernels::loss_ops {
@@ -30,9 +31,10 @@ Elements<int64_t> divisor_of(const Job& job, int64_t items, Counts counts) {
   return Elements<int64_t>(divisor);
 }
 
-template <class T>
-void reduce_losses(const Job& job, const Array& losses, const Elements<int64_t>& divisor) {
-  if (reduction_of(job) == "none") return copy(job.engine, job.result(losses.shape), losses);
+template <class T, class Count>
+void reduce_losses(const Job& job, const Array& losses, const Elements<Count>& divisor) {
+  if (job.attribute("reduction").text() == "none")
+    return copy(job.engine, job.result(losses.shape), losses);
   const Array sum = job.scratch<T>({});
   sum_to(job.engine, sum, losses);
   const Elements<T> total(sum);
@@ -53,19 +55,78 @@ struct CountEveryItem {
   OC_HOST_DEVICE int64_t operator()(int64_t /*item*/) const { return 1; }
 };
 
-struct SquaredError {
+// What a loss of each element does unless it says otherwise.
+struct PlainLoss {
+  void read_attributes(const Job& /*job*/) {}
+  static Elements<int64_t> divisor(const Job& job, const Shape& shape) {
+    return divisor_of(job, element_count(shape), CountEveryItem());
+  }
+};
+
+struct SquaredError : PlainLoss {
   OC_SCALAR T value(T x, T target) const { return (x - target) * (x - target); }
   OC_SCALAR T x_derivative(T x, T target) const { return 2 * (x - target); }
   OC_SCALAR T target_derivative(T x, T target) const { return 2 * (target - x); }
 };
 
-struct LogisticLoss {
+struct LogisticLoss : PlainLoss {
   OC_SCALAR T value(T x, T target) const {
     return target * Softplus().value(-x) + (1 - target) * Softplus().value(x);
   }
   OC_SCALAR T x_derivative(T x, T target) const { return Sigmoid().value(x) - target; }
   OC_SCALAR T target_derivative(T x, T /*target*/) const { return -x; }
 };
+
+struct Huber : PlainLoss {
+  double delta = 1;
+
+  void read_attributes(const Job& job) {
+    delta = job.attribute("delta").real();
+    require(delta > 0, "delta is ", delta, ", not above 0");
+  }
+
+  OC_SCALAR T value(T x, T target) const {
+    const T distance = std::fabs(x - target);
+    const auto limit = static_cast<T>(delta);
+    return distance < limit ? distance / 2 * distance : limit * (distance - limit / 2);
+  }
+  OC_SCALAR T x_derivative(T x, T target) const {
+    const auto limit = static_cast<T>(delta);
+    return x - target < -limit ? -limit : (x - target > limit ? limit : x - target);
+  }
+  OC_SCALAR T target_derivative(T x, T target) const { return -x_derivative(x, target); }
+};
+
+struct Divergence {
+  bool log_target = false;
+
+  void read_attributes(const Job& job) { log_target = job.attribute("log_target").flag(); }
+
+  static Elements<int64_t> divisor(const Job& job, const Shape& shape) {
+    if (job.attribute("reduction").text() != "batchmean") return PlainLoss::divisor(job, shape);
+    const Array batch = job.scratch<int64_t>({});
+    fill(job.engine, batch, shape.empty() ? 1 : static_cast<double>(shape[0]));
+    return Elements<int64_t>(batch);
+  }
+
+  OC_SCALAR T value(T x, T target) const {
+    if (log_target) return std::exp(target) * (target - x);
+    return target == 0 ? 0 : target * (std::log(target) - x);
+  }
+  OC_SCALAR T x_derivative(T /*x*/, T target) const {
+    return log_target ? -std::exp(target) : -target;
+  }
+  OC_SCALAR T target_derivative(T x, T target) const {
+    return log_target ? std::exp(target) * (target - x + 1) : std::log(target) + 1 - x;
+  }
+};
+
+template <class Function>
+Function loss_of(const Job& job) {
+  Function function;
+  function.read_attributes(job);
+  return function;
+}
 
 template <class Function>
 struct Pointwise {
@@ -76,10 +137,11 @@ struct Pointwise {
     require(wanted.shape == input.shape, "target has shape ", wanted.shape, ", not ", input.shape);
     const Elements<T> x(input);
     const Elements<T> target(wanted);
+    const auto function = loss_of<Function>(job);
     const Array losses = job.scratch<T>(input.shape);
     map(job.engine, losses,
-        [=] OC_HOST_DEVICE(int64_t i) -> T { return Function().value(x[i], target[i]); });
-    reduce_losses<T>(job, losses, divisor_of(job, input.size(), CountEveryItem()));
+        [=] OC_HOST_DEVICE(int64_t i) -> T { return function.value(x[i], target[i]); });
+    reduce_losses<T>(job, losses, Function::divisor(job, input.shape));
   }
 
   template <class T>
@@ -87,13 +149,14 @@ struct Pointwise {
     const Array input = job.input(0);
     const Elements<T> x(input);
     const Elements<T> target(job.input(1));
+    const auto function = loss_of<Function>(job);
     const ItemCotangent<T> g{Elements<T>(job.cotangent().broadcast_to(input.shape)),
-                             divisor_of(job, input.size(), CountEveryItem())};
+                             Function::divisor(job, input.shape)};
     for (const size_t index : {0, 1}) {
       if (!job.call.wanted(index)) continue;
       map(job.engine, job.gradient(index), [=] OC_HOST_DEVICE(int64_t i) -> T {
-        return g[i] * (index == 0 ? Function().x_derivative(x[i], target[i])
-                                  : Function().target_derivative(x[i], target[i]));
+        return g[i] * (index == 0 ? function.x_derivative(x[i], target[i])
+                                  : function.target_derivative(x[i], target[i]));
       });
     }
   }
@@ -107,8 +170,6 @@ struct Targets {
     const Shape target = job.call.input(1).shape();
     require(logits.size() == 2 && logits[1] > 0 && target == Shape{logits[0]}, "logits ", logits,
             " do not suit targets ", target);
-    const double smoothing = job.attribute("label_smoothing").real();
-    require(smoothing >= 0 && smoothing <= 1, "label_smoothing is ", smoothing, ", not 0 to 1");
   }
 
   OC_HOST_DEVICE int64_t operator()(int64_t item) const { return classes[item] != ignored ? 1 : 0; }
@@ -116,6 +177,12 @@ struct Targets {
   Elements<int64_t> classes;
   int64_t ignored;
 };
+
+double smoothing_of(const Job& job) {
+  const double smoothing = job.attribute("label_smoothing").real();
+  require(smoothing >= 0 && smoothing <= 1, "label_smoothing is ", smoothing, ", not 0 to 1");
+  return smoothing;
+}
 
 struct CrossEntropy {
   template <class T>
@@ -125,7 +192,7 @@ struct CrossEntropy {
     const int64_t classes = logits.shape[1];
     const Rows<T> rows(job, logits, classes);
     const Exponentials<T> row = exponentiate(rows, logits);
-    const auto smoothing = static_cast<T>(job.attribute("label_smoothing").real());
+    const auto smoothing = static_cast<T>(smoothing_of(job));
     const Elements<T> overall =
         rows.summed([=] OC_HOST_DEVICE(int64_t i) { return row.log_softmax(i); });
     const Array losses = job.scratch<T>({rows.count});
@@ -145,7 +212,7 @@ struct CrossEntropy {
     const Array logits = job.input(0);
     const int64_t classes = logits.shape[1];
     const Exponentials<T> row = exponentiate(Rows<T>(job, logits, classes), logits);
-    const auto smoothing = static_cast<T>(job.attribute("label_smoothing").real());
+    const auto smoothing = static_cast<T>(smoothing_of(job));
     const ItemCotangent<T> g{Elements<T>(job.cotangent().broadcast_to({logits.shape[0]})),
                              divisor_of(job, logits.shape[0], targets)};
     map(job.engine, job.gradient(0), [=] OC_HOST_DEVICE(int64_t i) -> T {
@@ -157,7 +224,72 @@ struct CrossEntropy {
   }
 };
 
+// The weight of each item's class, or 0 if the item is ignored.
+template <class T>
+struct ItemWeight {
+  Targets targets;
+  int64_t classes;
+  bool is_weighted;
+  const T* weights;
+
+  explicit ItemWeight(const Job& job)
+      : targets(job),
+        classes(job.call.input(0).shape()[1]),
+        is_weighted(job.call.has_input(2)),
+        weights(is_weighted ? plain<T>(plain_input(job, 2, {classes})) : nullptr) {}
+
+  OC_HOST_DEVICE int64_t class_of(int64_t item) const {
+    return resolve_index(targets.classes[item], classes);
+  }
+  OC_HOST_DEVICE T operator()(int64_t item) const {
+    if (targets(item) == 0) return 0;
+    return is_weighted ? weights[class_of(item)] : 1;
+  }
+
+  // What the reduction divides by.
+  Elements<T> divisor(const Job& job, int64_t items) const {
+    const Array total = job.scratch<T>({});
+    if (reduction_of(job) == "mean") {
+      map_and_sum_to<T>(job, total, {items}, *this);
+    } else {
+      fill(job.engine, total, 1);
+    }
+    return Elements<T>(total);
+  }
+};
+
+struct NllLoss {
+  template <class T>
+  static void forward(const Job& job) {
+    const ItemWeight<T> weight(job);
+    const Array input = job.input(0);
+    const Elements<T> x(input);
+    const Array losses = job.scratch<T>({input.shape[0]});
+    map(job.engine, losses, [=] OC_HOST_DEVICE(int64_t item) -> T {
+      if (weight.targets(item) == 0) return 0;
+      return -x[item * weight.classes + weight.class_of(item)] * weight(item);
+    });
+    reduce_losses<T>(job, losses, weight.divisor(job, input.shape[0]));
+  }
+
+  template <class T>
+  static void backward(const Job& job) {
+    const ItemWeight<T> weight(job);
+    const int64_t items = job.call.input(0).shape()[0];
+    const Elements<T> g(job.cotangent().broadcast_to({items}));
+    const Elements<T> divisor = weight.divisor(job, items);
+    map(job.engine, job.gradient(0), [=] OC_HOST_DEVICE(int64_t i) -> T {
+      const int64_t item = i / weight.classes;
+      if (weight.targets(item) == 0 || weight.class_of(item) != i % weight.classes) return 0;
+      return -weight(item) * (g[item] / divisor[0]);
+    });
+  }
+};
+
 const Definitions definitions{
+    define<NllLoss>("nll_loss"),
+    define<Pointwise<Huber>>("huber_loss"),
+    define<Pointwise<Divergence>>("kl_div"),
     define<CrossEntropy>("cross_entropy"),
     define<Pointwise<LogisticLoss>>("binary_cross_entropy_with_logits"),
     define<Pointwise<SquaredError>>("mse_loss"),

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/extensions.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
 #include "devices/kernels/steps/intermediates.hpp"
@@ -20,6 +21,7 @@ struct Norm {
   Statistics statistics = Statistics::kMeanAndVariance;
   size_t weight = 1;  // The weight's input index. The bias is the next input.
   bool rows_are_channels = false;
+  Shape per_row = {};  // The shape of a tensor with one element for each row.
 
   // A tensor like x, with its rows in row-major order.
   Array in_rows(const Array& array) const {
@@ -52,7 +54,10 @@ struct Norm {
 Norm layer_norm(const Call& call) {
   const Shape x = call.input(0).shape();
   const Shape row(x.begin() + axis_of(call), x.end());
-  return {x, element_count(row), row};
+  Norm norm{x, element_count(row), row};
+  norm.per_row.assign(x.begin(), x.begin() + axis_of(call));
+  norm.per_row.resize(x.size(), 1);
+  return norm;
 }
 
 Norm rms_norm(const Call& call) {
@@ -74,6 +79,7 @@ Norm group_norm(const Call& call) {
   require(groups > 0 && norm.x[1] % groups == 0, norm.x[1], " channels do not form ", groups,
           " groups");
   norm.length *= norm.x[1] / groups;
+  norm.per_row = {norm.x[0], groups};
   return norm;
 }
 
@@ -82,6 +88,7 @@ Norm batch_norm(const Call& call) {
   norm.length *= norm.x[0];
   if (!call.attribute("training").flag()) norm.statistics = Statistics::kGiven;
   norm.weight = 3;
+  norm.per_row = {norm.x[1]};
   norm.rows_are_channels = true;
   return norm;
 }
@@ -110,6 +117,7 @@ struct Standardized {
   Elements<T> centered;
   Elements<T> squares;
   Deviation<T> deviation;
+  std::optional<Elements<T>> totals;  // Of the rows, if they were centered.
 };
 
 // Uses the two-pass formula.
@@ -124,16 +132,37 @@ Standardized<T> standardize(const Rows<T>& rows, const Norm& norm) {
   const auto epsilon = static_cast<T>(job.attribute("epsilon").real());
 
   Array values = norm.in_rows(job.input(0));
+  std::optional<Elements<T>> totals;
   if (norm.statistics != Statistics::kMeanSquare) {
     const Elements<T> x(values);
-    const Elements<T> total = is_given ? given[0] : rows.folded(Fold::kSum, values);
+    totals = is_given ? given[0] : rows.folded(Fold::kSum, values);
     const auto center = [=] OC_HOST_DEVICE(T value, T sum) { return value - sum / count; };
-    values = rows.per_element(zipped(center, x, total));
+    values = rows.per_element(zipped(center, x, *totals));
   }
   const Elements<T> centered(values);
   return {centered,
           is_given ? given[1] : rows.summed(zipped(Multiply<T>{}, centered, centered)),
-          {count, epsilon}};
+          {count, epsilon},
+          totals};
+}
+
+// Each row's mean, if it was centered, and then the reciprocal of its deviation.
+template <class T>
+void store_statistics(const Job& job, const Norm& norm, const Standardized<T>& z) {
+  const int64_t length = norm.length;
+  const Deviation<T> deviation = z.deviation;
+  if (z.totals) {
+    const Elements<T> total = *z.totals;
+    map(job.engine, job.result(1, dtype_of<T>(), norm.per_row),
+        [=] OC_HOST_DEVICE(int64_t row) -> T {
+          return length == 0 ? 0 : total[row * length] / deviation.count;
+        });
+  }
+  const Elements<T> squares = z.squares;
+  map(job.engine, job.result(z.totals ? 2 : 1, dtype_of<T>(), norm.per_row),
+      [=] OC_HOST_DEVICE(int64_t row) -> T {
+        return length == 0 ? 0 : 1 / deviation(squares[row * length]);
+      });
 }
 
 template <class T>
@@ -147,6 +176,7 @@ void normalize(const Job& job, const Norm& norm) {
   };
   map(job.engine, norm.in_rows(job.result(norm.x)),
       zipped(value, z.centered, z.squares, weights, biases));
+  if (has_extension(job.call, ".statistics")) store_statistics(job, norm, z);
 }
 
 template <class T>
@@ -215,11 +245,27 @@ struct Normalization {
   }
 };
 
+template <Norm (*kNorm)(const Call&)>
+Op normalization(const char* name) {
+  if (kNorm == rms_norm) return define<Normalization<kNorm>>(name, 0, {"weight"});
+  if (kNorm != batch_norm) return define<Normalization<kNorm>>(name, 0, {"weight", "bias"});
+  return define<Normalization<kNorm>>(name, 0, {"mean", "variance", "weight", "bias"});
+}
+
+// In place, an element is last read by the step that writes it.
 const Definitions definitions{
-    define<Normalization<layer_norm>>("layer_norm", 0, {"weight", "bias"}),
-    define<Normalization<rms_norm>>("rms_norm", 0, {"weight"}),
-    define<Normalization<group_norm>>("group_norm", 0, {"weight", "bias"}),
-    define<Normalization<batch_norm>>("batch_norm", 0, {"mean", "variance", "weight", "bias"}),
+    normalization<layer_norm>("layer_norm"),
+    normalization<layer_norm>("layer_norm.statistics"),
+    forward_only(normalization<layer_norm>("layer_norm.in_place")),
+    normalization<rms_norm>("rms_norm"),
+    normalization<rms_norm>("rms_norm.statistics"),
+    forward_only(normalization<rms_norm>("rms_norm.in_place")),
+    normalization<group_norm>("group_norm"),
+    normalization<group_norm>("group_norm.statistics"),
+    forward_only(normalization<group_norm>("group_norm.in_place")),
+    normalization<batch_norm>("batch_norm"),
+    normalization<batch_norm>("batch_norm.statistics"),
+    forward_only(normalization<batch_norm>("batch_norm.in_place")),
 };
 
 }  // namespace

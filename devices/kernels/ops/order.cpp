@@ -2,6 +2,7 @@
 #include <type_traits>
 
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/extensions.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
 #include "devices/kernels/steps/scatter.hpp"
@@ -58,6 +59,8 @@ struct Sort {
     const Array order = argsort_rows<T>(job, "descending");
     const Array x = job.input(0);
     take_along(job, job.result(x.shape), x, order);
+    if (has_extension(job.call, ".indices"))
+      copy(job.engine, rows_along(job.result(1, OC_INT64, x.shape), axis_of(job.call)), order);
   }
 
   // Sorting a permutation inverts it.
@@ -128,6 +131,25 @@ struct SearchSorted {
   }
 };
 
+struct IsIn {
+  template <class T>
+  static void forward(const Job& job) {
+    const Array input = job.data_input(0);
+    const Array members = job.data_input(1);
+    const int64_t count = members.size();
+    const bool inverts = job.attribute("invert").flag();
+    const Elements<int64_t> order(order_of(job, sort_keys<T>(job, members), count));
+    const Elements<T> member(members);
+    const Elements<T> x(input);
+    map(job.engine, job.result(0, OC_BOOL, input.shape), [=] OC_HOST_DEVICE(int64_t i) -> int64_t {
+      const T value = x[i];
+      const int64_t rank =
+          first_where(count, [&](int64_t k) { return !exceeds(value, member[order[k]]); });
+      return (rank < count && member[order[rank]] == value) != inverts ? 1 : 0;
+    });
+  }
+};
+
 // In sorted order, each element that differs from the one before it starts a run.
 void write_runs(const Job& job, const Array& input, const Array& keys) {
   const int64_t size = input.size();
@@ -175,9 +197,11 @@ struct Unique {
 
 const Definitions definitions{
     define<Sort, kNumbersAndBool>("sort", kExact),
+    define<Sort, kNumbersAndBool>("sort.indices", kExact),
     define<ArgSort, kNumbersAndBool>("argsort", kExact),
     define<TopK, kNumbers>("topk", kExact),
     define<SearchSorted, kNumbers>("searchsorted", kExact),
+    define<IsIn, kNumbers>("isin", kExact),
     define<Unique, kNumbersAndBool>("unique", kDataDependentShape | kExact),
 };
 

@@ -2,6 +2,7 @@
 #include <type_traits>
 
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/extensions.hpp"
 #include "devices/kernels/steps/transfer.hpp"
 #include "devices/kernels/window.hpp"
 
@@ -54,6 +55,12 @@ void take_maxima(const Job& job, const Window& window) {
         const Maximum<T> maximum = find_maximum<kRank>(x, window, i);
         return maximum.position < 0 ? lowest : maximum.value;
       });
+  if (!has_extension(job.call, ".indices")) return;
+  map(job.engine, job.result(1, OC_INT64, window.output_shape(input.shape[0], input.shape[1])),
+      [=] OC_HOST_DEVICE(int64_t i) {
+        const int64_t position = find_maximum<kRank>(x, window, i).position;
+        return position < 0 ? position : position % window.inputs;
+      });
 }
 
 template <class T, int kRank>
@@ -99,6 +106,10 @@ struct MaxPool {
 const Definitions definitions{
     define<MaxPool<2>, kPooled>("max_pool2d", kExact),
     define<MaxPool<3>, kPooled>("max_pool3d", kExact),
+    define<MaxPool<2>, kPooled>("max_pool2d.asymmetric", kExact),
+    define<MaxPool<3>, kPooled>("max_pool3d.asymmetric", kExact),
+    define<MaxPool<2>, kPooled>("max_pool2d.indices", kExact),
+    define<MaxPool<3>, kPooled>("max_pool3d.indices", kExact),
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Reductions over any set of axes.
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/extensions.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
 #include "devices/kernels/steps/selection.hpp"
@@ -29,6 +30,21 @@ void sum_backward(const Job& job) {
   const Elements<Bits> g(job.cotangent());
   map(job.engine, reduction.rows_of(job.gradient(0)),
       [=] OC_HOST_DEVICE(int64_t i) { return g[i / length]; });
+}
+
+void wide_sum(const Job& job) {
+  const Reduction reduction(job.call, "axes");
+  reduce(job, reduction, Fold::kSum, job.result(0, wide_dtype(job.call), reduction.result_shape));
+}
+
+// The cotangent is wider than the gradient.
+void wide_sum_backward(const Job& job) {
+  const Reduction reduction(job.call, "axes");
+  const Array gradient = job.gradient(0).padded_to(1);
+  const Array g = densified(job.engine, job.cotangent()).reshaped(reduction.kept_shape);
+  const Array rounded = job.engine.scratch(gradient.dtype, g.shape);
+  copy(job.engine, rounded, g);
+  copy(job.engine, gradient, rounded.broadcast_to(gradient.shape));
 }
 
 struct Mean {
@@ -89,6 +105,13 @@ void extreme(const Job& job) {
   reduce(job, reduction, kFold, job.result(reduction.result_shape));
 }
 
+template <Fold kFold, Fold kArgFold>
+void extreme_with_indices(const Job& job) {
+  extreme<kFold>(job);
+  const Reduction reduction(job.call, "axes");
+  reduce(job, reduction, kArgFold, job.result(1, OC_INT64, reduction.result_shape));
+}
+
 // The first of tied extremes takes the whole gradient.
 template <Fold kArgFold>
 void extreme_backward(const Job& job) {
@@ -125,10 +148,15 @@ void any(const Job& job) { all_or_any(job, false); }
 
 const Definitions definitions{
     {"sum", kNumbers, kAccumulates | kGradientMovesData, sum, sum_backward},
+    {"sum.wide", kWidened, kAccumulates, wide_sum, wide_sum_backward},
     define<Mean>("mean", kAccumulates),
     define<Product, kNumbers>("prod"),
     {"max", kNumbers, kExact, extreme<Fold::kMax>, extreme_backward<Fold::kArgMax>},
     {"min", kNumbers, kExact, extreme<Fold::kMin>, extreme_backward<Fold::kArgMin>},
+    {"max.indices", kNumbers, kExact, extreme_with_indices<Fold::kMax, Fold::kArgMax>,
+     extreme_backward<Fold::kArgMax>},
+    {"min.indices", kNumbers, kExact, extreme_with_indices<Fold::kMin, Fold::kArgMin>,
+     extreme_backward<Fold::kArgMin>},
     {"argmax", kNumbers, kExact, position_of_extreme<Fold::kArgMax>, nullptr},
     {"argmin", kNumbers, kExact, position_of_extreme<Fold::kArgMin>, nullptr},
     {"all", kNumbersAndBool, kExact, all, nullptr},

@@ -19,16 +19,16 @@ struct Unweighted {
 struct SlidingAverage : Unweighted, Window::Axis {
   bool counts_padding;
 
-  // The part of a window that lies within `margin` of the input.
-  OC_HOST_DEVICE Span within(int64_t margin, int64_t place) const {
+  // The part of a window that lies within the input and these margins.
+  OC_HOST_DEVICE Span within(int64_t before, int64_t after, int64_t place) const {
     const int64_t first = start(place);
     const int64_t end = first + kernel;
-    return {first < -margin ? -margin : first, end < input + margin ? end : input + margin};
+    return {first < -before ? -before : first, end < input + after ? end : input + after};
   }
-  OC_HOST_DEVICE Span taps(int64_t place) const { return within(0, place); }
+  OC_HOST_DEVICE Span taps(int64_t place) const { return within(0, 0, place); }
   OC_HOST_DEVICE Span readers(int64_t at) const { return outputs_over(at); }
   OC_HOST_DEVICE int64_t divisor(int64_t place) const {
-    const Span counted = within(counts_padding ? padding : 0, place);
+    const Span counted = counts_padding ? within(padding, padding_end, place) : taps(place);
     return counted.end - counted.first;
   }
 };
@@ -97,16 +97,19 @@ Separable<SlidingAverage, kRank> average_pool(const Call& call) {
   return pool;
 }
 
-Extents resized(const Call& call, int axis) {
+Extents resized(const Call& call, size_t rank, int axis) {
   const Shape x = call.input(0).shape();
   const Shape size = call.attribute("size").integers();
-  require(x.size() == 4 && size.size() == 2 && x[2 + axis] > 0 && size[axis] > 0,
+  require(x.size() == rank + 2 && size.size() == rank && x[2 + axis] > 0 && size[axis] > 0,
           "cannot resize an input of shape ", x, " to ", size);
   return {Divisor(x[2 + axis]), Divisor(size[axis])};
 }
 
-Separable<AdaptiveAverage, 2> adaptive_pool(const Call& call) {
-  return {{{{}, resized(call, 0)}, {{}, resized(call, 1)}}};
+template <int kRank>
+Separable<AdaptiveAverage, kRank> adaptive_pool(const Call& call) {
+  Separable<AdaptiveAverage, kRank> pool;
+  for (int i = 0; i < kRank; ++i) pool.axes[i] = {{}, resized(call, kRank, i)};
+  return pool;
 }
 
 Interpolation interpolation_along(const Call& call, int axis) {
@@ -115,7 +118,7 @@ Interpolation interpolation_along(const Call& call, int axis) {
   require(mode == "nearest" || mode == "bilinear" || mode == "bicubic", "mode is \"", mode,
           "\", not nearest, bilinear or bicubic");
   require(mode != "nearest" || !align_corners, "the nearest pixel has no corners to align");
-  const Extents extents = resized(call, axis);
+  const Extents extents = resized(call, 2, axis);
   const auto [from, to] = extents;
   const int64_t support = mode == "bilinear" ? 1 : 2;
   if (mode == "nearest") return {extents, from, 0, to, 0};
@@ -143,7 +146,10 @@ struct Resampling {
 const Definitions definitions{
     define<Resampling<average_pool<2>>>("avg_pool2d"),
     define<Resampling<average_pool<3>>>("avg_pool3d"),
-    define<Resampling<adaptive_pool>>("adaptive_avg_pool2d"),
+    define<Resampling<average_pool<2>>>("avg_pool2d.asymmetric"),
+    define<Resampling<average_pool<3>>>("avg_pool3d.asymmetric"),
+    define<Resampling<adaptive_pool<2>>>("adaptive_avg_pool2d"),
+    define<Resampling<adaptive_pool<3>>>("adaptive_avg_pool3d"),
     define<Resampling<interpolation>>("interpolate"),
 };
 

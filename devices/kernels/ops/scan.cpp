@@ -1,5 +1,6 @@
 // Running sums and products along one axis.
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/extensions.hpp"
 #include "devices/kernels/shapes.hpp"
 #include "devices/kernels/steps/transfer.hpp"
 
@@ -28,7 +29,8 @@ void accumulate(const Job& job, Fold fold, const Array& result, const Array& ter
 void accumulate_input(const Job& job, Fold fold) {
   axis_of(job.call);  // An invalid call declares no result.
   const Array x = job.input(0);
-  accumulate(job, fold, job.result(x.shape), x, job.attribute("reverse").flag());
+  const oc_dtype dtype = has_extension(job.call, ".wide") ? wide_dtype(job.call) : job.call.dtype();
+  accumulate(job, fold, job.result(0, dtype, x.shape), x, job.attribute("reverse").flag());
 }
 
 void cumsum(const Job& job) { accumulate_input(job, Fold::kSum); }
@@ -87,6 +89,7 @@ struct CumProd {
 
 const Definitions definitions{
     {"cumsum", kNumbers, 0, cumsum, cumsum_backward},
+    {"cumsum.wide", kWidened, 0, cumsum, cumsum_backward},
     define<CumProd, kNumbers>("cumprod"),
 };
 

@@ -110,7 +110,7 @@ struct Lerp {
 };
 
 const Definitions definitions{
-    {"where", kEveryDType, kMovesData | kExact, where, where_backward},
+    {"where", kCommonDTypes, kMovesData | kExact, where, where_backward},
     define<Unary<Clip>, kNumbers>("clip"),
     define<Lerp>("lerp"),
 };

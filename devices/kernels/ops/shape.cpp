@@ -80,12 +80,12 @@ void flatten(const Job& job) {
 void reshape_backward(const Job& job) { copy(job.engine, job.gradient(0), job.cotangent()); }
 
 const Definitions definitions{
-    {"size", kEveryDType, kMoves, size, nullptr},
-    {"shape", kEveryDType, kMoves, extents, nullptr},
-    {"reshape", kEveryDType, kMoves, reshape, reshape_backward},
-    {"flatten", kEveryDType, kMoves, flatten, reshape_backward},
-    {"squeeze", kEveryDType, kMoves, squeeze, reshape_backward},
-    {"unsqueeze", kEveryDType, kMoves, unsqueeze, reshape_backward},
+    {"size", kCommonDTypes, kMoves, size, nullptr},
+    {"shape", kCommonDTypes, kMoves, extents, nullptr},
+    {"reshape", kCommonDTypes, kMoves, reshape, reshape_backward},
+    {"flatten", kCommonDTypes, kMoves, flatten, reshape_backward},
+    {"squeeze", kCommonDTypes, kMoves, squeeze, reshape_backward},
+    {"unsqueeze", kCommonDTypes, kMoves, unsqueeze, reshape_backward},
 };
 
 }  // namespace

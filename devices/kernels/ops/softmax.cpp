@@ -1,5 +1,6 @@
 // Softmax and its logarithm.
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/extensions.hpp"
 #include "devices/kernels/shapes.hpp"
 #include "devices/kernels/steps/exponentials.hpp"
 
@@ -37,6 +38,8 @@ struct Softmax {
 const Definitions definitions{
     define<Softmax<false>>("softmax"),
     define<Softmax<true>>("log_softmax"),
+    forward_only(define<Softmax<false>>("softmax.in_place")),
+    forward_only(define<Softmax<true>>("log_softmax.in_place")),
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <string_view>
 
 #include "devices/kernels/catalogue.hpp"
+#include "devices/kernels/extensions.hpp"
 #include "devices/kernels/require.hpp"
 #include "devices/kernels/shapes.hpp"
 #include "devices/kernels/steps/lookup.hpp"
@@ -161,6 +162,8 @@ struct ScatterNdAdd {
 const Definitions definitions{
     define<PutAlongAxis, kNumbers>("put_along_axis"),
     define<ScatterNdAdd, kNumbers>("scatter_nd_add", kGradientMovesData),
+    forward_only(define<PutAlongAxis, kNumbers>("put_along_axis.in_place")),
+    forward_only(define<ScatterNdAdd, kNumbers>("scatter_nd_add.in_place")),
 };
 
 }  // namespace

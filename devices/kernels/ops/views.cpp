@@ -1,4 +1,4 @@
-// Ops whose result is a copy of a view of their input.
+// Ops that copy a view of their input, or write to a view of its copy.
 #include <algorithm>
 
 #include "devices/kernels/catalogue.hpp"
@@ -29,7 +29,7 @@ void copy_view_backward(const Job& job) {
 
 template <View kView>
 Op define_view(const char* name) {
-  return {name, kEveryDType, kMoves, copy_view<kView>, copy_view_backward<kView>};
+  return {name, kCommonDTypes, kMoves, copy_view<kView>, copy_view_backward<kView>};
 }
 
 Array transposed(const Job& job, const Array& x) {
@@ -77,6 +77,36 @@ Array sliced(const Job& job, const Array& x) {
   return view;
 }
 
+// The slice of x, or of an array of its shape, that slice_scatter replaces.
+Array replaced_slice(const Job& job, const Array& x) {
+  const Attribute start = job.attribute("start");
+  const Attribute end = job.attribute("end");
+  const int64_t step = job.attribute("step").integer();
+  require(x.rank() > 0, "cannot slice a 0-D tensor");
+  require(step > 0, "step is ", step, ", not positive");
+  return python_slice(x, axis_of(job.call), start.is_null() ? 0 : start.integer(),
+                      end.is_null() ? INT64_MAX : end.integer(), step);
+}
+
+void slice_scatter(const Job& job) {
+  const Array x = job.input(0);
+  const Array source = job.data_input(1);
+  const Shape slice = replaced_slice(job, x).shape;
+  require(source.shape == slice, "source has shape ", source.shape, ", not ", slice);
+  const Array result = job.result(x.shape);
+  if (result.memory != x.memory) copy(job.engine, result, x);
+  copy(job.engine, replaced_slice(job, result), source);
+}
+
+void slice_scatter_backward(const Job& job) {
+  const Array cotangent = job.cotangent();
+  if (job.call.wanted(1)) copy(job.engine, job.gradient(1), replaced_slice(job, cotangent));
+  if (!job.call.wanted(0)) return;
+  const Array gradient = job.gradient(0);
+  copy(job.engine, gradient, cotangent);
+  fill_with_zeros(job.engine, replaced_slice(job, gradient));
+}
+
 Array diagonal(const Job& job, const Array& x) {
   const Shape axes{job.attribute("axis1").integer(), job.attribute("axis2").integer()};
   Array view = x.with_last(resolve_axes(axes, x.rank()));
@@ -101,11 +131,13 @@ Array broadcast_view(const Job& job, const Array& x) {
 void broadcast_backward(const Job& job) { sum_to(job.engine, job.gradient(0), job.cotangent()); }
 
 const Definitions definitions{
-    define_view<transposed>("transpose"),
+    also_in(kUnpackedDTypes, define_view<transposed>("transpose")),
     define_view<flipped>("flip"),
-    define_view<sliced>("slice"),
+    also_in(kUnpackedDTypes, define_view<sliced>("slice")),
+    {"slice_scatter", kCommonDTypes, kMoves, slice_scatter, slice_scatter_backward},
+    {"slice_scatter.in_place", kCommonDTypes, kMoves, slice_scatter, nullptr},
     define_view<diagonal>("diagonal"),
-    {"broadcast_to", kEveryDType, kMovesData | kExact, copy_view<broadcast_view>,
+    {"broadcast_to", kCommonDTypes, kMovesData | kExact, copy_view<broadcast_view>,
      broadcast_backward},
 };
 

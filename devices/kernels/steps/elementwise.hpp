@@ -120,14 +120,24 @@ struct UnaryPredicate {
   }
 };
 
+// Moves the upper half of uint64, which is held as negative numbers, above the lower half.
+OC_SCALAR T in_signed_order(T x, [[maybe_unused]] bool is_uint64) {
+  if constexpr (std::is_integral_v<T>) {
+    return is_uint64 ? x ^ INT64_MIN : x;
+  } else {
+    return x;
+  }
+}
+
 // Function has holds(x, y).
 template <class Function>
 struct Predicate {
   template <class T>
   static void forward(const Job& job) {
     const Pair<T> pair(job);
-    const auto holds = [] OC_HOST_DEVICE(T x, T y) -> int64_t {
-      return Function().holds(x, y) ? 1 : 0;
+    const bool is_uint64 = job.call.dtype() == OC_UINT64;
+    const auto holds = [=] OC_HOST_DEVICE(T x, T y) -> int64_t {
+      return Function().holds(in_signed_order(x, is_uint64), in_signed_order(y, is_uint64)) ? 1 : 0;
     };
     map(job.engine, job.result(0, OC_BOOL, pair.shape), zipped(holds, pair.x, pair.y));
   }

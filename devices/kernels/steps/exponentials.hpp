@@ -16,7 +16,7 @@ struct Exponentials {
   OC_HOST_DEVICE T log_softmax(int64_t i) const { return x[i] - largest[i] - std::log(total[i]); }
 };
 
-// These two are static because nvcc sets up the copying of a host-device lambda separately in each
+// These are static because nvcc sets up the copying of a host-device lambda separately in each
 // translation unit, so the linker must not merge functions that contain one.
 template <class T>
 static Exponentials<T> exponentiate(const Rows<T>& rows, const Array& logits) {
@@ -25,6 +25,15 @@ static Exponentials<T> exponentiate(const Rows<T>& rows, const Array& logits) {
   const Array weights = rows.per_element(
       zipped([] OC_HOST_DEVICE(T logit, T shift) { return std::exp(logit - shift); }, x, largest));
   return {x, largest, Elements<T>(weights), rows.folded(Fold::kSum, weights)};
+}
+
+// The weights of attention: a row whose scores are all -inf gives zeros.
+template <class T>
+static Array softmax_or_zeros(const Rows<T>& rows, const Exponentials<T>& row) {
+  const auto softmax = [] OC_HOST_DEVICE(T largest, T weight, T total) {
+    return largest == lowest_value<T>() ? 0 : weight / total;
+  };
+  return rows.per_element(zipped(softmax, row.largest, row.weight, row.total));
 }
 
 // Sets `gradient` to that of a softmax's input.

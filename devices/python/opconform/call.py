@@ -39,6 +39,7 @@ class Call:
         self._memory = memory
         self._buffers = buffers
         self._is_backward = claim.direction == abi.BACKWARD
+        self._unpacked: list[tuple[abi.Tensor, Any]] = []
 
     def run(self) -> None:
         self._invoke(self._claim.function, self._keywords())
@@ -59,12 +60,13 @@ class Call:
 
     def _invoke(self, function: Function, keywords: dict[str, Any]) -> None:
         arguments = self._arguments(self._view_of)
-        if self._claim.writes_out:
-            function(*arguments, **keywords, out=self._out())
-        elif self._is_backward:
-            self._store_gradients(function(*arguments, **keywords))
-        else:
-            self._store_outputs(function(*arguments, **keywords))
+        out = {"out": self._out()} if self._claim.writes_out else {}
+        returned = function(*arguments, **keywords, **out)
+        # What the function wrote to a copy counts as written to the tensor.
+        for tensor, copy in self._unpacked:
+            self._memory.store(copy, self._buffers[tensor.data], self._type_of(tensor))
+        if not out:
+            (self._store_gradients if self._is_backward else self._store_outputs)(returned)
 
     def _type_of(self, tensor: abi.Tensor) -> TensorType:
         name = dtypes.NAMES[tensor.dtype]
@@ -72,11 +74,14 @@ class Call:
             self._memory.dtype(name),
             tuple(tensor.shape[: tensor.rank]),
             tuple(tensor.strides[: tensor.rank]),
-            tensor.byte_offset * 8 // dtypes.bits_of(name),
+            tensor.byte_offset * 8 // max(dtypes.bits_of(name), 8),
         )
 
     def _view_of(self, tensor: abi.Tensor) -> Any:
-        return self._memory.view(self._buffers[tensor.data], self._type_of(tensor))
+        view = self._memory.view(self._buffers[tensor.data], self._type_of(tensor))
+        if dtypes.NAMES[tensor.dtype] in dtypes.PACKED:
+            self._unpacked.append((tensor, view))
+        return view
 
     def _per_input(self, flat: list[Any]) -> tuple[Any, ...]:
         count = self._raw.variadic_count
@@ -117,6 +122,9 @@ class Call:
 
     def _store_outputs(self, returned: Any) -> None:
         for index, value in enumerate(returned if isinstance(returned, tuple) else (returned,)):
+            # Only an input that the op updates is staged without being asked for.
+            if value is None and self._raw.staged_result(self._raw, index):
+                continue
             self._store(index, value, f"output {index} of {self._claim.op}")
 
     def _store_gradients(self, returned: Any) -> None:

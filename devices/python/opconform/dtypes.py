@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
+from collections.abc import Collection
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -13,17 +14,12 @@ import numpy as np
 from opconform import abi
 from opconform.errors import ContractError, Unsupported
 
-# Importing it teaches NumPy the names of bfloat16 and float8.
+# Importing it teaches NumPy the names of bfloat16 and the narrower dtypes.
 with contextlib.suppress(ModuleNotFoundError):
     import ml_dtypes  # noqa: F401
 
 # DLPack's type codes.
-_INT, _UINT, _COMPLEX = 0, 1, 5
-
-
-def _code(type_code: int, bits: int) -> int:
-    return abi.HEADER.expand("OC_DTYPE", type_code, bits)
-
+_INT, _UINT = 0, 1
 
 ALL = tuple(abi.DTYPES)
 INTEGERS = tuple(
@@ -32,18 +28,17 @@ INTEGERS = tuple(
     if abi.HEADER.expand("OC_DTYPE_CODE", code) in (_INT, _UINT)
 )
 
-# An array library has more dtypes than any op gives. With a code, a result in one of them can reach
-# the harness and be judged as a wrong dtype.
-CODES = {
-    **{f"uint{bits}": _code(_UINT, bits) for bits in (16, 32, 64)},
-    **{f"complex{bits}": _code(_COMPLEX, bits) for bits in (64, 128)},
-    **abi.DTYPES,
-}
+CODES = abi.DTYPES
+COMPONENTS = {"complex64": "float32", "complex128": "float64"}
 NAMES = {code: name for name, code in CODES.items()}
 
 
 def bits_of(name: str) -> int:
     return CODES[name] >> 8 & 0xFF
+
+
+PACKED = tuple(name for name in ALL if bits_of(name) < 8)
+"""In a device's memory their elements share bytes. In a NumPy array each has a byte."""
 
 
 @cache
@@ -56,8 +51,11 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
         ) from None
 
 
-def framework_dtype(framework: ModuleType, name: str) -> Any:
-    """torch and Paddle name their dtypes as opconform does, but may lack one."""
-    if not hasattr(framework, name):
+def framework_dtype(framework: ModuleType, name: str, lacking: Collection[str] = ()) -> Any:
+    """torch and Paddle name their dtypes as opconform does. They or a backend may lack one."""
+    if name in lacking or COMPONENTS.get(name) in lacking:
+        raise Unsupported(f"the device has no {name}")
+    # torch has an int4, but only as a name: no kernel reads one.
+    if name in PACKED or not hasattr(framework, name):
         raise Unsupported(f"{framework.__name__} has no dtype {name}")
     return getattr(framework, name)

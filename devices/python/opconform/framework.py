@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from opconform.claim import ClaimKeywords, Function
 from opconform.device import Decorator, Device, Registered
+from opconform.fallback import Watch
 from opconform.memory import TensorType
 
 if TYPE_CHECKING:
@@ -52,7 +54,20 @@ class GradientRequest:
     wanted: Sequence[bool]
 
 
+def _registering(register: Decorator, wrap: Callable[[Function], Function]) -> Decorator:
+    """Registers the wrapped function, and leaves the plain one for a decorator above."""
+
+    def register_wrapped(function: Registered) -> Registered:
+        register(wrap(function))
+        return function
+
+    return register_wrapped
+
+
 class FrameworkDevice(Device, ABC):
+    watch = Watch()
+    """Makes every call, so that one which falls back to the CPU is declined."""
+
     @abstractmethod
     def gradients(
         self,
@@ -70,10 +85,41 @@ class FrameworkDevice(Device, ABC):
         inputs: Sequence[TensorType | None],
         backward: GradientRequest | None,
     ) -> FlatFunction:
-        """Compiles the function.
+        """Compiles the function. The result must look out for fallbacks itself.
 
         With `backward`, the result takes the inputs and then the cotangents, and returns gradients.
         """
+
+    def forward(
+        self, op: str, dtypes: Iterable[str] = (), **keywords: Unpack[ClaimKeywords]
+    ) -> Decorator:
+        return _registering(super().forward(op, dtypes, **keywords), self._watched)
+
+    def backward(
+        self, op: str, dtypes: Iterable[str] = (), **keywords: Unpack[ClaimKeywords]
+    ) -> Decorator:
+        return _registering(super().backward(op, dtypes, **keywords), self._watched)
+
+    def compile(
+        self,
+        op: str,
+        dtypes: Iterable[str] = (),
+        *,
+        direction: Literal["forward", "backward"] = "forward",
+        **keywords: Unpack[ClaimKeywords],
+    ) -> Decorator:
+        def with_watched_result(compiler: Function) -> Function:
+            def compile_watched(*arguments: Any, **attributes: Any) -> Any:
+                executable = compiler(*arguments, **attributes)
+                return self._watched(executable) if callable(executable) else executable
+
+            return compile_watched
+
+        register = super().compile(op, dtypes, direction=direction, **keywords)
+        return _registering(register, with_watched_result)
+
+    def _watched(self, function: Function) -> Function:
+        return functools.partial(self.watch.run, function)
 
     def autograd(
         self, op: str, dtypes: Iterable[str] = (), **keywords: Unpack[ClaimKeywords]
@@ -99,7 +145,7 @@ class FrameworkDevice(Device, ABC):
         self, op: str, dtypes: Iterable[str] = (), **keywords: Unpack[ClaimKeywords]
     ) -> Decorator:
         """Registers a forward function, as the framework compiles it, for graph mode."""
-        register_compiler = self.compile(op, dtypes, **keywords)
+        register_compiler = super().compile(op, dtypes, **keywords)
 
         def register(function: Registered) -> Registered:
             @register_compiler
@@ -117,7 +163,7 @@ class FrameworkDevice(Device, ABC):
     ) -> Decorator:
         """Registers the compiled backward pass of a forward function, for graph mode."""
         keywords["wanted"] = True
-        register_compiler = self.compile(op, dtypes, direction="backward", **keywords)
+        register_compiler = super().compile(op, dtypes, direction="backward", **keywords)
 
         def register(function: Registered) -> Registered:
             @register_compiler

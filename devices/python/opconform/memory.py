@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from opconform.dtypes import numpy_dtype
+from opconform.dtypes import PACKED, bits_of, numpy_dtype
 
 Bytes = NDArray[np.uint8]
 Buffer = TypeVar("Buffer")
@@ -17,7 +19,10 @@ Buffer = TypeVar("Buffer")
 
 @dataclass(frozen=True)
 class TensorType:
-    """A tensor without its data. `strides`, and `offset` into its buffer, count elements."""
+    """A tensor without its data. `strides`, and `offset` into its buffer, count elements.
+
+    The offset counts bytes where elements are smaller than that.
+    """
 
     dtype: Any
     shape: tuple[int, ...]
@@ -35,6 +40,9 @@ class Memory(ABC, Generic[Buffer]):
     array_kind: str
     """What a function must return, for messages."""
 
+    lacking: Collection[str] = ()
+    """Dtypes that a framework has, but its backend has not."""
+
     @abstractmethod
     def dtype(self, name: str) -> Any:
         """The array library's dtype of this name."""
@@ -51,7 +59,7 @@ class Memory(ABC, Generic[Buffer]):
 
     @abstractmethod
     def view(self, buffer: Buffer, tensor: TensorType) -> Any:
-        """An array that shares the buffer's memory."""
+        """An array that shares the buffer's memory, or a copy if its elements share bytes there."""
 
     @abstractmethod
     def dtype_name(self, value: Any) -> str | None:
@@ -68,6 +76,27 @@ class Memory(ABC, Generic[Buffer]):
 def numpy_view(buffer: Bytes, dtype: np.dtype[Any], tensor: TensorType) -> NDArray[Any]:
     strides = [stride * dtype.itemsize for stride in tensor.strides]
     return np.ndarray(tensor.shape, dtype, buffer, tensor.offset * dtype.itemsize, strides)
+
+
+def _is_packed(dtype: np.dtype[Any]) -> bool:
+    return dtype.type.__name__ in PACKED
+
+
+def _packed_bytes(buffer: Bytes, tensor: TensorType) -> Bytes:
+    bits = bits_of(tensor.dtype.name)
+    return buffer[tensor.offset :][: (math.prod(tensor.shape) * bits + 7) // 8]
+
+
+def _unpack(packed: Bytes, tensor: TensorType) -> NDArray[Any]:
+    bits, count = bits_of(tensor.dtype.name), math.prod(tensor.shape)
+    stream = np.unpackbits(packed, count=count * bits, bitorder="little").reshape(count, bits)
+    return np.ndarray(tensor.shape, tensor.dtype, np.packbits(stream, axis=1, bitorder="little"))
+
+
+def _pack(value: Any) -> Bytes:
+    codes = np.ascontiguousarray(value).view(np.uint8).reshape(-1, 1)
+    stream = np.unpackbits(codes, axis=1, count=bits_of(value.dtype.name), bitorder="little")
+    return np.packbits(stream, bitorder="little")
 
 
 class NumpyMemory(Memory[Bytes]):
@@ -88,10 +117,15 @@ class NumpyMemory(Memory[Bytes]):
         target[:] = buffer[offset : offset + target.size]
 
     def view(self, buffer: Bytes, tensor: TensorType) -> NDArray[Any]:
+        if _is_packed(tensor.dtype):
+            return _unpack(_packed_bytes(buffer, tensor), tensor)
         return numpy_view(buffer, tensor.dtype, tensor)
 
     def dtype_name(self, value: Any) -> str | None:
         return str(value.dtype.name) if isinstance(value, (np.ndarray, np.generic)) else None
 
     def store(self, value: Any, buffer: Bytes, tensor: TensorType) -> None:
-        self.view(buffer, tensor)[...] = value
+        if _is_packed(tensor.dtype):
+            _packed_bytes(buffer, tensor)[:] = _pack(value)
+        else:
+            self.view(buffer, tensor)[...] = value

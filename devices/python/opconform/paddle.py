@@ -6,71 +6,28 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import paddle
 
 from opconform.device import DeviceKeywords
-from opconform.dtypes import framework_dtype
-from opconform.errors import ContractError, Unavailable
+from opconform.errors import ContractError, Unavailable, Unsupported
+from opconform.fallback import Watch
 from opconform.framework import FlatFunction, FrameworkDevice, GradientRequest
-from opconform.memory import Bytes, Memory, TensorType, numpy_view
+from opconform.memory import TensorType
+from opconform.paddle_fallback import LoweringWatch, PaddleWatch, flag
+from opconform.paddle_memory import STRIDE_KERNELS, PaddleMemory, StagedPaddleMemory
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class PaddleMemory(Memory[Any]):
-    """Bytes are moved on the host, so that no kernel but the one under test touches a result."""
-
-    array_kind = "a Paddle tensor"
-
-    def __init__(self, place: Any) -> None:
-        self._place = place
-
-    def dtype(self, name: str) -> Any:
-        return framework_dtype(paddle, name)
-
-    def allocate(self, size: int, alignment: int) -> Any:
-        return paddle.to_tensor(np.zeros(size, np.uint8))
-
-    def upload(self, buffer: Any, offset: int, source: Bytes) -> None:
-        image = buffer.numpy()
-        image[offset : offset + source.size] = source
-        buffer.get_tensor().set(image, self._place)
-
-    def download(self, buffer: Any, offset: int, target: Bytes) -> None:
-        target[:] = buffer.numpy()[offset : offset + target.size]
-
-    def view(self, buffer: Any, tensor: TensorType) -> Any:
-        typed = buffer.view(tensor.dtype)
-        return typed.as_strided(tensor.shape, tensor.strides, tensor.offset * typed.element_size())
-
-    def dtype_name(self, value: Any) -> str | None:
-        if not isinstance(value, paddle.Tensor):
-            return None
-        return str(value.dtype).removeprefix("paddle.")
-
-    def store(self, value: Any, buffer: Any, tensor: TensorType) -> None:
-        if 0 in tensor.shape:
-            return
-        elements = value.numpy()
-        image = buffer.numpy()
-        numpy_view(image, elements.dtype, tensor)[...] = elements
-        buffer.get_tensor().set(image, self._place)
-
-    def synchronize(self) -> None:
-        if paddle.get_device() != "cpu":
-            paddle.device.synchronize()
-
-
 def _selected(items: Sequence[Any], flags: Sequence[Any]) -> list[Any]:
-    return [item for item, flag in zip(items, flags, strict=True) if flag]
+    return [item for item, keep in zip(items, flags, strict=True) if keep]
 
 
 def _with_gaps(items: Sequence[Any], flags: Sequence[bool]) -> list[Any]:
     """Undoes `_selected`, with None where a flag is false."""
     remaining = iter(items)
-    return [next(remaining) if flag else None for flag in flags]
+    return [next(remaining) if keep else None for keep in flags]
 
 
 def _gradients(
@@ -100,23 +57,34 @@ def _gradients(
 
 
 class Device(FrameworkDevice):
-    """`device` is where tensors live. Paddle's fallback to CPU kernels is turned off."""
+    """`device` is where tensors live. A call that falls back to the CPU is declined."""
 
     def __init__(
-        self, name: str, *, device: str = "cpu", **keywords: Unpack[DeviceKeywords]
+        self,
+        name: str,
+        *,
+        device: str = "cpu",
+        allow_fallback: bool = False,
+        **keywords: Unpack[DeviceKeywords],
     ) -> None:
-        paddle.set_flags({"FLAGS_enable_api_kernel_fallback": False})
+        paddle.set_flags({"FLAGS_enable_api_kernel_fallback": allow_fallback})
         # Paddle's own handler allocates, which turns a crash in the allocator into a hang.
         paddle.disable_signal_handler()
         try:
             self.place = paddle.set_device(device)
         except (ValueError, OSError) as error:
             raise Unavailable(f"paddle cannot use {device}: {error}") from None
+        self.on_cpu = isinstance(self.place, paddle.CPUPlace)
+        has_views = flag(STRIDE_KERNELS)
+        if not has_views:
+            keywords["dense"] = True
         keywords.setdefault("layouts", ("offset", "strided", "zero_stride"))
         keywords.setdefault("libraries", {"paddle": paddle.__version__})
-        keywords.setdefault("instruction_set", device.partition(":")[0])
+        keywords.setdefault("instruction_set", paddle.get_device().partition(":")[0])
         super().__init__(name, **keywords)
-        self.memory = PaddleMemory(self.place)
+        self.memory = PaddleMemory(self.place) if has_views else StagedPaddleMemory(self.place)
+        if not (self.on_cpu or allow_fallback):
+            self.watch = PaddleWatch(self.place)
 
     def gradients(
         self,
@@ -148,6 +116,13 @@ class Device(FrameworkDevice):
                 grad = paddle.autograd.ir_backward.grad
                 fetched = _gradients(grad, function, given, cotangents, backward.wanted)
         executor = paddle.static.Executor(self.place)
+        lowering = LoweringWatch() if isinstance(self.watch, PaddleWatch) else Watch()
+
+        def eager(*tensors: Any) -> Sequence[Any]:
+            if backward is None:
+                return function(*tensors)
+            count = len(inputs)
+            return self.gradients(function, tensors[:count], tensors[count:], backward.wanted)
 
         def executable(*tensors: Any) -> Sequence[Any]:
             # A static program takes dense tensors only.
@@ -156,12 +131,24 @@ class Device(FrameworkDevice):
                 for name, tensor in zip(names, tensors, strict=True)
                 if tensor is not None
             }
-            with self._static_mode():
-                results = executor.run(program, feed, fetched, return_numpy=False)
+            try:
+                with self._static_mode():
+                    results = lowering.run(executor.run, program, feed, fetched, return_numpy=False)
+            except Unsupported:
+                raise
+            except Exception:
+                self._decline_if_kernels_use_the_host(eager, tensors)
+                raise
+            self._decline_if_kernels_use_the_host(eager, tensors)
             results = [paddle.Tensor(result) for result in results]
             return results if backward is None else _with_gaps(results, backward.wanted)
 
         return executable
+
+    def _decline_if_kernels_use_the_host(self, eager: FlatFunction, tensors: Sequence[Any]) -> None:
+        """A program always copies its results to the host, so the same kernels are run eagerly."""
+        if isinstance(self.watch, PaddleWatch):
+            self.watch.decline_if_off_device(eager, *tensors)
 
     @contextmanager
     def _static_mode(self) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,32 +11,17 @@ import numpy as np
 
 from opconform import dtypes
 from opconform.claim import ClaimKeywords, Function
-from opconform.errors import Unsupported
-from opconform.framework import FrameworkDevice, flat_function, flattened
+from opconform.errors import Unavailable, Unsupported
+from opconform.fallback import FellBack
+from opconform.framework import FrameworkDevice, GradientRequest, flat_function, flattened
 from opconform.memory import TensorType
+from opconform.relaxed import RelaxedCells
 from opconform.samples import Operand, Sample, read_samples
 
 
 @dataclass(frozen=True)
-class RelaxedCells:
-    """A relaxation, and the cells that declare it. Names are separated by spaces."""
-
-    relaxation: str
-    directions: str
-    dtypes: str
-    ops: str
-
-    def covers(self, direction: str, dtype: str, op: str) -> bool:
-        return (
-            direction in self.directions.split()
-            and dtype in self.dtypes.split()
-            and op in self.ops.split()
-        )
-
-
-@dataclass(frozen=True)
 class Prober:
-    """Claims each dtype and direction of an op, unless the framework says that it has no kernel.
+    """Claims each dtype and direction of an op, unless it has no kernel or falls back to the CPU.
 
     A probe that fails in any other way is claimed, so that the run reports the failure.
     """
@@ -50,12 +35,16 @@ class Prober:
     probe: bool
     eager_only: Sequence[str] = ()
     """Ops that are not claimed in graph mode."""
+    probe_graphs: bool = False
+    """Graphs are tried too. That is for a framework that builds them quickly."""
 
     def offer(self, functions: Mapping[str, Function]) -> None:
         for op, samples in read_samples().items():
             for sample in samples:
                 if op in functions and self._has_dtype(sample.dtype):
                     self._offer(op, functions[op], sample)
+        if not self.device.claims:
+            raise Unavailable("no op runs on the device; probe=off shows what each one lacks")
 
     def _has_dtype(self, name: str) -> bool:
         try:
@@ -72,25 +61,28 @@ class Prober:
         first = len(self.device.claims)
         keywords = self._keywords("forward", dtype, op)
         self.device.forward(op, [dtype], **keywords)(function)
-        if graph:
+        if graph and self._graph_stays_on_device(function, sample, backward=False):
             self.device.graph(op, [dtype], **keywords)(function)
         if sample.has_backward and self._has_kernel(function, sample, backward=True):
             keywords = self._keywords("backward", dtype, op)
             self.device.autograd(op, [dtype], **keywords)(function)
-            if graph:
+            if graph and self._graph_stays_on_device(function, sample, backward=True):
                 self.device.graph_autograd(op, [dtype], **keywords)(function)
         for claim in self.device.claims[first:]:
             claim.function = self._unsupported_without_kernel(claim.function)
 
     def _keywords(self, direction: str, dtype: str, op: str) -> ClaimKeywords:
         names = [row.relaxation for row in self.relaxed if row.covers(direction, dtype, op)]
-        return {**self.limits(op, dtype, direction), "relaxations": names}
+        return {**self.limits(op, dtype, direction), "relaxations": list(dict.fromkeys(names))}
 
     def _unsupported_without_kernel(self, function: Function) -> Function:
         """A kernel can also be missing for just one attribute value or operand dtype."""
 
-        @functools.wraps(function)
         def call(*arguments: Any, **keywords: Any) -> Any:
+            # An attribute may name a dtype, as cast's does.
+            for value in keywords.values():
+                if isinstance(value, str) and value in dtypes.ALL:
+                    self.device.memory.dtype(value)
             try:
                 result = function(*arguments, **keywords)
             except Exception as error:
@@ -105,7 +97,10 @@ class Prober:
     def _tensor_of_bits(self, dtype: str, shape: Sequence[int], bits: int) -> Any:
         """Every element has this bit pattern. It is uploaded, as a fill kernel may be missing."""
         memory = self.device.memory
-        elements = np.full(shape, bits, f"uint{max(dtypes.bits_of(dtype), 8)}")
+        component = dtypes.COMPONENTS.get(dtype, dtype)
+        elements = np.full(shape, bits, f"uint{max(dtypes.bits_of(component), 8)}")
+        if component != dtype:
+            elements = elements.view(component).astype(dtype)
         data = elements.reshape(-1).view(np.uint8)
         buffer = memory.allocate(data.size, self.device.alignment)
         memory.upload(buffer, 0, data)
@@ -118,22 +113,47 @@ class Prober:
             operand.dtype, operand.shape, 0 if operand.is_index else 1
         )
 
-    def _call(self, function: Function, sample: Sample, backward: bool) -> None:
+    def _type_of(self, tensor: Any) -> TensorType | None:
+        if tensor is None:
+            return None
+        memory, shape = self.device.memory, tuple(tensor.shape)
+        strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+        return TensorType(memory.dtype(memory.dtype_name(tensor) or ""), shape, strides, 0)
+
+    def _call(self, function: Function, sample: Sample, backward: bool, graph: bool) -> None:
         operands = flattened(sample.inputs)
         inputs = [self._tensor(operand) for operand in operands]
         flat = flat_function(function, sample.inputs, sample.attributes)
-        first, *others = flat(*inputs)
+        watch = self.device.watch
+        first, *others = watch.run(flat, *inputs)
+        cotangents: list[Any] = []
+        wanted = [operand is not None and operand.differentiable for operand in operands]
         if backward:
             dtype = self.device.memory.dtype_name(first) or sample.dtype
-            cotangent = self._tensor_of_bits(dtype, first.shape, 1)
-            wanted = [operand is not None and operand.differentiable for operand in operands]
-            self.device.gradients(flat, inputs, [cotangent, *[None] * len(others)], wanted)
+            cotangents = [self._tensor_of_bits(dtype, first.shape, 1), *[None] * len(others)]
+        if graph:
+            request = GradientRequest(list(map(self._type_of, cotangents)), wanted)
+            types = list(map(self._type_of, inputs))
+            self.device.build(flat, types, request if backward else None)(*inputs, *cotangents)
+        elif backward:
+            watch.run(self.device.gradients, flat, inputs, cotangents, wanted)
+
+    def _graph_stays_on_device(self, function: Function, sample: Sample, backward: bool) -> bool:
+        if not (self.probe and self.probe_graphs):
+            return True
+        try:
+            self._call(function, sample, backward, graph=True)
+        except Exception as error:
+            return not isinstance(error, FellBack)
+        return True
 
     def _has_kernel(self, function: Function, sample: Sample, backward: bool) -> bool:
         if not self.probe:
             return True
         try:
-            self._call(function, sample, backward)
+            self._call(function, sample, backward, graph=False)
+        except FellBack:
+            return False
         except Exception as error:
             return not self.lacks_kernel(error)
         return True

@@ -3,6 +3,7 @@
 import math
 import re
 
+from opconform import dtypes
 from opconform.errors import InvalidOption
 
 options: dict[str, str] = {}
@@ -24,6 +25,21 @@ def is_on(given: dict[str, str], key: str) -> bool:
     if given[key] not in ("on", "off"):
         raise InvalidOption(f'{key} must be "on" or "off", not "{given[key]}"')
     return given[key] == "on"
+
+
+def parse_list(given: dict[str, str], key: str) -> list[str]:
+    """The value of an option such as `lacks=float64+int64`."""
+    return given[key].replace("+", " ").split()
+
+
+def parse_dtypes(given: dict[str, str], key: str) -> set[str]:
+    names = parse_list(given, key)
+    for name in names:
+        if name not in dtypes.ALL:
+            raise InvalidOption(
+                f'{key}: unknown dtype "{name}"; choose from {", ".join(dtypes.ALL)}'
+            )
+    return set(names)
 
 
 def parse_figures(given: dict[str, str], key: str) -> dict[str, float]:

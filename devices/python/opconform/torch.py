@@ -2,19 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import torch
 
 from opconform.device import DeviceKeywords
-from opconform.dtypes import framework_dtype
+from opconform.dtypes import ALL, framework_dtype
 from opconform.errors import InvalidOption, Unavailable
 from opconform.framework import FlatFunction, FrameworkDevice, GradientRequest
 from opconform.memory import Bytes, Memory, TensorType
+from opconform.torch_fallback import TorchWatch
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+
+def _way_to_wait(device: torch.device) -> Callable[[], None]:
+    """Not every backend has torch.accelerator's. With no way at all, a download still waits."""
+    accelerator = torch.accelerator.current_accelerator()
+    if accelerator is not None and accelerator.type == device.type:
+        with contextlib.suppress(RuntimeError):
+            torch.accelerator.synchronize(device)
+            return functools.partial(torch.accelerator.synchronize, device)
+    return getattr(getattr(torch, device.type, None), "synchronize", lambda: None)
 
 
 class TorchMemory(Memory[torch.Tensor]):
@@ -24,9 +37,10 @@ class TorchMemory(Memory[torch.Tensor]):
 
     def __init__(self, device: torch.device) -> None:
         self._device = device
+        self._wait = _way_to_wait(device)
 
     def dtype(self, name: str) -> Any:
-        return framework_dtype(torch, name)
+        return framework_dtype(torch, name, self.lacking)
 
     def allocate(self, size: int, alignment: int) -> torch.Tensor:
         try:
@@ -50,15 +64,30 @@ class TorchMemory(Memory[torch.Tensor]):
         self.view(buffer, tensor).copy_(value.detach())
 
     def synchronize(self) -> None:
-        accelerator = torch.accelerator.current_accelerator()
-        if accelerator is not None and accelerator.type == self._device.type:
-            torch.accelerator.synchronize(self._device)
+        self._wait()
 
     def placeholder(self, tensor: TensorType, value: int) -> torch.Tensor:
         steps = zip(tensor.shape, tensor.strides, strict=True)
         span = tensor.offset + 1 + sum(max(extent - 1, 0) * stride for extent, stride in steps)
         filled = torch.full((span,), value).to(tensor.dtype).view(torch.uint8)
         return self.view(filled.to(self._device), tensor)
+
+
+def _holds(device: torch.device, dtype: torch.dtype) -> bool:
+    """MPS refuses a float64 tensor, and torch_npu quietly makes it float32."""
+    try:
+        return torch.empty(1, dtype=dtype).to(device).dtype == dtype
+    except (TypeError, RuntimeError):
+        return False
+
+
+def dtypes_lacking_on(device: torch.device) -> set[str]:
+    names = (name for name in ALL if hasattr(torch, name))
+    lacking = {name for name in names if not _holds(device, getattr(torch, name))}
+    # Some of Intel's GPUs can store float64, but cannot compute with it.
+    if device.type == "xpu" and not torch.xpu.get_device_properties(device).has_fp64:
+        lacking.add("float64")
+    return lacking
 
 
 def _open(name: str) -> torch.device:
@@ -75,7 +104,10 @@ def _open(name: str) -> torch.device:
 
 
 class Device(FrameworkDevice):
-    """`device` is where tensors live, and `backend` is that of torch.compile."""
+    """`device` is where tensors live, and `backend` is that of torch.compile.
+
+    A call that falls back to the CPU is declined.
+    """
 
     memory: TorchMemory
 
@@ -85,6 +117,7 @@ class Device(FrameworkDevice):
         *,
         device: str = "cpu",
         backend: str = "inductor",
+        allow_fallback: bool = False,
         **keywords: Unpack[DeviceKeywords],
     ) -> None:
         self.torch_device = _open(device)
@@ -97,6 +130,8 @@ class Device(FrameworkDevice):
         keywords.setdefault("instruction_set", self.torch_device.type)
         super().__init__(name, **keywords)
         self.memory = TorchMemory(self.torch_device)
+        if self.torch_device.type != "cpu" and not allow_fallback:
+            self.watch = TorchWatch(self.torch_device)
 
     def gradients(
         self,
@@ -150,5 +185,18 @@ class Device(FrameworkDevice):
         # 0 is always a valid index. If all operands share a dtype, one may be a divisor: use -1.
         dtypes = [operand.dtype for operand in operands if operand is not None]
         value = -1 if len(dtypes) > 1 and len(set(dtypes)) == 1 else 0
-        executable(*(operand and self.memory.placeholder(operand, value) for operand in operands))
-        return executable
+        placeholders = [operand and self.memory.placeholder(operand, value) for operand in operands]
+        # The compiler works on the host, so this call is not watched.
+        try:
+            executable(*placeholders)
+        except Exception:
+            self._decline_if_the_cpu_raised(executable, placeholders)
+            raise
+        return functools.partial(self.watch.run, executable)
+
+    def _decline_if_the_cpu_raised(self, executable: FlatFunction, tensors: Sequence[Any]) -> None:
+        """Repeats a first call that failed, without compiling again."""
+        if not isinstance(self.watch, TorchWatch):
+            return
+        with torch.compiler.set_stance("fail_on_recompile"):
+            self.watch.decline_if_off_device(executable, *tensors)

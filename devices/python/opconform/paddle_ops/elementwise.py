@@ -24,9 +24,16 @@ def softplus(x: Tensor) -> Tensor:
     return functional.softplus(x, threshold=40)
 
 
+def ldexp(x: Tensor, y: Tensor) -> Tensor:
+    if x.element_size() == 2:
+        raise Unsupported("Paddle's ldexp gives float32 for a narrower input")
+    return paddle.ldexp(x, y)
+
+
 def digamma(x: Tensor) -> Tensor:
     # Listing this as a known failure would still make each such case wait for the time limit.
-    if paddle.in_dynamic_mode() and not x.stop_gradient and (x.numpy() < -1e5).any():
+    on_cpu = paddle.in_dynamic_mode() and x.place.is_cpu_place()
+    if on_cpu and not x.stop_gradient and (x.numpy() < -1e5).any():
         raise Unsupported("Paddle's gradient of digamma takes time in proportion to -x")
     return paddle.digamma(x)
 
@@ -58,6 +65,7 @@ OPS: dict[str, Function] = {
     "greater": paddle.greater_than,
     "shift_left": paddle.bitwise_left_shift,
     "shift_right": paddle.bitwise_right_shift,
+    "ldexp": ldexp,
     "clip": clip,
     "lerp": lerp,
     "cast": lambda x, to: paddle.cast(x, framework_dtype(paddle, to)),

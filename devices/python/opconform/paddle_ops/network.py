@@ -15,6 +15,12 @@ from opconform.errors import Unsupported
 _IN_FUNCTIONAL = "conv1d conv2d conv3d grid_sample softmax log_softmax mse_loss swiglu"
 
 
+def cdist(x: Tensor, y: Tensor, p: float, allow_matmul: bool) -> Tensor:
+    if allow_matmul:
+        return paddle.cdist(x, y, p)
+    return paddle.cdist(x, y, p, "donot_use_mm_for_euclid_dist")
+
+
 def _max_pool(function: Function) -> Function:
     return lambda x, kernel, stride, padding, dilation, ceil_mode: function(
         x, kernel, stride, padding, ceil_mode=ceil_mode
@@ -76,6 +82,22 @@ def binary_cross_entropy_with_logits(logits: Tensor, target: Tensor, reduction: 
     return functional.binary_cross_entropy_with_logits(logits, target, reduction=reduction)
 
 
+def nll_loss(
+    x: Tensor, target: Tensor, weight: Tensor | None, reduction: str, ignore_index: int
+) -> Tensor:
+    return functional.nll_loss(x, target.astype("int64"), weight, ignore_index, reduction)
+
+
+def huber_loss(x: Tensor, target: Tensor, reduction: str, delta: float) -> Tensor:
+    return functional.smooth_l1_loss(x, target, reduction, delta)
+
+
+def kl_div(x: Tensor, target: Tensor, reduction: str, log_target: bool) -> Tensor:
+    if not target.stop_gradient:
+        raise Unsupported("Paddle's kl_div has no gradient for its target")
+    return functional.kl_div(x, target, reduction, log_target)
+
+
 def attention(
     q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, causal: bool, scale: float | None
 ) -> Tensor:
@@ -94,12 +116,23 @@ OPS: dict[str, Function] = {
     **{name: getattr(functional, name) for name in _IN_FUNCTIONAL.split()},
     "matmul": paddle.matmul,
     "addmm": paddle.addmm,
+    "conv_transpose1d": functional.conv1d_transpose,
     "conv_transpose2d": functional.conv2d_transpose,
+    "conv_transpose3d": functional.conv3d_transpose,
+    "unfold": lambda x, kernel, dilation, padding, stride: functional.unfold(
+        x, kernel, stride, padding, dilation
+    ),
+    "fold": lambda x, size, kernel, dilation, padding, stride: functional.fold(
+        x, size, kernel, stride, padding, dilation
+    ),
+    "cdist": cdist,
+    "pdist": paddle.pdist,
     "max_pool2d": _max_pool(functional.max_pool2d),
     "max_pool3d": _max_pool(functional.max_pool3d),
     "avg_pool2d": _average_pool(functional.avg_pool2d),
     "avg_pool3d": _average_pool(functional.avg_pool3d),
     "adaptive_avg_pool2d": lambda x, size: functional.adaptive_avg_pool2d(x, size),
+    "adaptive_avg_pool3d": lambda x, size: functional.adaptive_avg_pool3d(x, size),
     "interpolate": functional.interpolate,
     "layer_norm": layer_norm,
     "rms_norm": rms_norm,
@@ -107,5 +140,8 @@ OPS: dict[str, Function] = {
     "batch_norm": batch_norm,
     "cross_entropy": cross_entropy,
     "binary_cross_entropy_with_logits": binary_cross_entropy_with_logits,
+    "nll_loss": nll_loss,
+    "huber_loss": huber_loss,
+    "kl_div": kl_div,
     "attention": attention,
 }

@@ -17,7 +17,7 @@ def _reduction(function: Function) -> Function:
 
 
 def _decline_if_slow(x: Tensor) -> None:
-    if x.place.is_cpu_place() and math.prod(x.shape) > 20_000:
+    if paddle.get_device() == "cpu" and math.prod(x.shape) > 20_000:
         raise Unsupported("on the CPU, the time grows with the square of the number of elements")
 
 
@@ -40,6 +40,25 @@ def unique(x: Tensor) -> tuple[Tensor, ...]:
     _decline_if_slow(x)
     values, inverse, counts = paddle.unique(x, return_inverse=True, return_counts=True)
     return values, inverse.reshape(x.shape), counts
+
+
+def histogram(
+    x: Tensor,
+    edges: Tensor | None,
+    weight: Tensor | None,
+    bins: int,
+    min: float | None,
+    max: float | None,
+    density: bool,
+) -> tuple[Tensor, Tensor]:
+    if edges is not None or (min is None) != (max is None) or (min is not None and min == max):
+        raise Unsupported("Paddle's histogram has equal bins, over a range that is not empty")
+    if x.dtype == paddle.float64:
+        raise Unsupported("Paddle's histogram gives its weights and edges as float32")
+    counts = paddle.histogram(x, bins, min or 0, max or 0, weight, density)
+    # Paddle gives counts as int64.
+    bin_edges = paddle.histogram_bin_edges(x, bins, min or 0, max or 0)
+    return counts.astype(x.dtype), bin_edges.astype(x.dtype)
 
 
 OPS: dict[str, Function] = {
@@ -67,9 +86,12 @@ OPS: dict[str, Function] = {
     "cumprod": lambda x, axis, exclusive, reverse: paddle._C_ops.cumprod(
         x, axis, exclusive, reverse
     ),
+    "logcumsumexp": lambda x, axis: paddle.logcumsumexp(x, axis),
     "sort": lambda x, axis, descending: paddle.sort(x, axis, descending),
     "argsort": lambda x, axis, descending: paddle.argsort(x, axis, descending),
     "topk": lambda x, k, axis, largest: paddle.topk(x, k, axis, largest),
     "searchsorted": paddle.searchsorted,
+    "isin": lambda x, members, invert: paddle.isin(x, members, invert=invert),
+    "histogram": histogram,
     "unique": unique,
 }

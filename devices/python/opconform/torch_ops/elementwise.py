@@ -69,6 +69,7 @@ OPS: dict[str, Function] = {
     "equal": torch.eq,
     "shift_left": torch.bitwise_left_shift,
     "shift_right": torch.bitwise_right_shift,
+    "ldexp": torch.ldexp,
     "clip": clip,
     "cast": lambda x, to: x.to(framework_dtype(torch, to)),
     "quantize": quantize,

@@ -13,13 +13,20 @@ from opconform.claim import Function
 from opconform.errors import Unsupported
 
 _IN_FUNCTIONAL = """
-    conv1d conv2d conv3d conv_transpose2d binary_cross_entropy_with_logits mse_loss"""
+    conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d
+    binary_cross_entropy_with_logits mse_loss huber_loss kl_div pdist"""
 
 
 def matmul(x: Tensor, y: Tensor, transpose_x: bool, transpose_y: bool) -> Tensor:
     return torch.matmul(
         x.mT if transpose_x and x.ndim > 1 else x, y.mT if transpose_y and y.ndim > 1 else y
     )
+
+
+def cdist(x: Tensor, y: Tensor, p: float, allow_matmul: bool) -> Tensor:
+    mode = "use_mm_for_euclid_dist_if_necessary" if allow_matmul else "donot_use_mm_for_euclid_dist"
+    distances: Tensor = torch.cdist(x, y, p, mode)
+    return distances
 
 
 def _pool(function: Function) -> Function:
@@ -75,6 +82,14 @@ def cross_entropy(
     )
 
 
+def nll_loss(
+    x: Tensor, target: Tensor, weight: Tensor | None, reduction: str, ignore_index: int
+) -> Tensor:
+    return functional.nll_loss(
+        x, target.long(), weight, reduction=reduction, ignore_index=ignore_index
+    )
+
+
 def attention(
     q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, causal: bool, scale: float | None
 ) -> Tensor:
@@ -109,11 +124,15 @@ OPS: dict[str, Function] = {
     **{name: getattr(functional, name) for name in _IN_FUNCTIONAL.split()},
     "matmul": matmul,
     "addmm": torch.addmm,
+    "cdist": cdist,
+    "unfold": _pool(functional.unfold),
+    "fold": lambda x, size, kernel, **others: functional.fold(x, size, kernel, **others),
     "max_pool2d": _pool(torch.max_pool2d),
     "max_pool3d": _pool(torch.max_pool3d),
     "avg_pool2d": _pool(functional.avg_pool2d),
     "avg_pool3d": _pool(functional.avg_pool3d),
     "adaptive_avg_pool2d": lambda x, size: functional.adaptive_avg_pool2d(x, size),
+    "adaptive_avg_pool3d": lambda x, size: functional.adaptive_avg_pool3d(x, size),
     "grid_sample": grid_sample,
     "interpolate": interpolate,
     "softmax": lambda x, axis: torch.softmax(x, axis),
@@ -123,6 +142,7 @@ OPS: dict[str, Function] = {
     "group_norm": group_norm,
     "batch_norm": batch_norm,
     "cross_entropy": cross_entropy,
+    "nll_loss": nll_loss,
     "attention": attention,
     "rope": rope,
     "swiglu": lambda gate, x: functional.silu(gate) * x,

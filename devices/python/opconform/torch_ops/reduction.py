@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -27,7 +29,7 @@ def prod(x: Tensor, axes: Ints | None, keepdims: bool) -> Tensor:
     return product.reshape(kept) if keepdims else product
 
 
-def _scan(inclusive: Function, identity: int) -> Function:
+def scan_from(inclusive: Function, identity: int) -> Function:
     """torch's scans are inclusive and run forwards. The others scan a shifted or flipped input."""
 
     def scan(x: Tensor, axis: int, exclusive: bool, reverse: bool) -> Tensor:
@@ -49,6 +51,23 @@ def _var_or_std(function: Function) -> Function:
     )
 
 
+def histogram(
+    x: Tensor,
+    edges: Tensor | None,
+    weight: Tensor | None,
+    bins: int,
+    min: float | None,
+    max: float | None,
+    density: bool,
+) -> tuple[Tensor, Tensor]:
+    ends = [end for end in (min, max) if end is not None]
+    # torch refuses a range that has one end, or comes with edges.
+    keywords: dict[str, Any] = {"range": ends} if ends else {}
+    keywords["bins"] = bins if edges is None else edges
+    counts, bin_edges = torch.histogram(x, weight=weight, density=density, **keywords)
+    return counts, bin_edges
+
+
 OPS: dict[str, Function] = {
     "sum": lambda x, axes, keepdims: torch.sum(x, axes, keepdims, dtype=x.dtype),
     "mean": lambda x, axes, keepdims: torch.mean(x, axes, keepdims),
@@ -66,11 +85,14 @@ OPS: dict[str, Function] = {
     ),
     "argmax": lambda x, axis, keepdims: torch.argmax(x, axis, keepdims),
     "argmin": lambda x, axis, keepdims: torch.argmin(x, axis, keepdims),
-    "cumsum": _scan(torch.cumsum, 0),
-    "cumprod": _scan(torch.cumprod, 1),
+    "cumsum": scan_from(torch.cumsum, 0),
+    "cumprod": scan_from(torch.cumprod, 1),
+    "logcumsumexp": lambda x, axis: torch.logcumsumexp(x, axis),
     "sort": lambda x, axis, descending: torch.sort(x, axis, descending).values,
     "argsort": lambda x, axis, descending: torch.argsort(x, axis, descending),
     "topk": lambda x, k, axis, largest: torch.topk(x, k, axis, largest),
     "searchsorted": torch.searchsorted,
+    "isin": torch.isin,
+    "histogram": histogram,
     "unique": lambda x: torch.unique(x, return_inverse=True, return_counts=True),
 }

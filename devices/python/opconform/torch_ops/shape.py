@@ -94,6 +94,9 @@ OPS: dict[str, Function] = {
     "stack": lambda xs, axis: torch.stack(xs, axis),
     "split": lambda x, sizes, axis: x.split(sizes, axis),
     "slice": strided_slice,
+    "slice_scatter": lambda x, source, axis, start, end, step: torch.slice_scatter(
+        x, source, axis, start, end, step
+    ),
     "flip": lambda x, axes: x.flip(axes),
     "roll": lambda x, shifts, axes: x.roll(shifts, axes),
     "pad": pad,

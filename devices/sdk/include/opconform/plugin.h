@@ -54,7 +54,9 @@ typedef struct oc_error {
 typedef uint32_t oc_dtype;
 #define OC_DTYPE(code, bits) ((code) | ((bits) << 8) | (1 << 16))
 #define OC_DTYPE_CODE(dtype) ((dtype)&0xff)
-#define OC_DTYPE_BYTES(dtype) ((((dtype) >> 8) & 0xff) / 8)
+#define OC_DTYPE_BITS(dtype) (((dtype) >> 8) & 0xff)
+/* Rounded up. For the size of a tensor, see oc_dense_bytes. */
+#define OC_DTYPE_BYTES(dtype) ((OC_DTYPE_BITS(dtype) + 7) / 8)
 enum {
   OC_BOOL = OC_DTYPE(6, 8), /* One byte, 0 or 1. */
   OC_INT8 = OC_DTYPE(0, 8),
@@ -67,7 +69,24 @@ enum {
   OC_FLOAT16 = OC_DTYPE(2, 16),
   OC_BFLOAT16 = OC_DTYPE(4, 16),
   OC_FLOAT32 = OC_DTYPE(2, 32),
-  OC_FLOAT64 = OC_DTYPE(2, 64)
+  OC_FLOAT64 = OC_DTYPE(2, 64),
+  OC_UINT16 = OC_DTYPE(1, 16),
+  OC_UINT32 = OC_DTYPE(1, 32),
+  OC_UINT64 = OC_DTYPE(1, 64),
+  /* A tensor of the next five is always dense, with no gaps: element i starts at bit i * bits,
+   * counting from the least significant bit of the first byte. Bits after the last element may
+   * hold anything. */
+  OC_INT4 = OC_DTYPE(0, 4),
+  OC_UINT4 = OC_DTYPE(1, 4),
+  OC_FLOAT4_E2M1FN = OC_DTYPE(17, 4),
+  OC_FLOAT6_E2M3FN = OC_DTYPE(15, 6),
+  OC_FLOAT6_E3M2FN = OC_DTYPE(16, 6),
+  OC_FLOAT8_E4M3FNUZ = OC_DTYPE(11, 8),
+  OC_FLOAT8_E5M2FNUZ = OC_DTYPE(13, 8),
+  OC_FLOAT8_E8M0FNU = OC_DTYPE(14, 8),
+  /* An element is two floats, the real component and then the imaginary one. */
+  OC_COMPLEX64 = OC_DTYPE(5, 64),
+  OC_COMPLEX128 = OC_DTYPE(5, 128)
 };
 
 /* No tensor has more dimensions. */
@@ -199,8 +218,8 @@ struct oc_call {
   oc_dtype dtype;        /* Of the op's first data input. */
   const oc_claim* claim; /* The plugin's claim that selected this case. */
 
-  /* The forward inputs, in spec order; read-only. An absent optional one is NULL. A variadic input
-   * comes last and takes one entry per tensor. */
+  /* The forward inputs, in spec order; read-only, unless the spec says that the op updates one. An
+   * absent optional one is NULL. A variadic input comes last and takes one entry per tensor. */
   size_t input_count;
   const oc_tensor* const* inputs;
 
@@ -221,11 +240,11 @@ struct oc_call {
 
   /* Tells the host a result's dtype and shape, and gets the tensor to write it to. Ask for every
    * result, empty ones too. NULL if the request is absurd: then return OC_ERROR. During compile
-   * the tensor has the strides that execute will see, and no data. */
+   * it has execute's strides, and no data. An updated input is its own result, asked for or not. */
   const oc_tensor* (*result)(const oc_call* call, size_t index, oc_dtype dtype, int32_t rank,
                              const int64_t* shape);
 
-  /* The tensor to write a result to, shaped by the host. NULL without OC_HOST_SHAPES. */
+  /* The tensor to write a result to, shaped by the host. Needs OC_HOST_SHAPES or an update. */
   const oc_tensor* (*staged_result)(const oc_call* call, size_t index);
 
   /* Guarded, aligned device memory, as a dense uint8 tensor with unspecified contents. The host
@@ -327,6 +346,30 @@ static inline int64_t oc_element_count(const oc_tensor* tensor) {
   int64_t count = 1;
   for (int32_t axis = 0; axis < tensor->rank; ++axis) count *= tensor->shape[axis];
   return count;
+}
+
+static inline int64_t oc_dense_bytes(const oc_tensor* tensor) {
+  return (oc_element_count(tensor) * OC_DTYPE_BITS(tensor->dtype) + 7) / 8;
+}
+
+/* The bits of the element at this row-major position, in host memory. For 8 bits or fewer. */
+static inline unsigned oc_read_bits(const oc_tensor* tensor, int64_t position) {
+  const unsigned bits = OC_DTYPE_BITS(tensor->dtype);
+  const unsigned shift = (unsigned)(position * bits % 8);
+  const uint8_t* byte = (const uint8_t*)oc_data(tensor) + position * bits / 8;
+  const unsigned pair = shift + bits > 8 ? byte[0] | (unsigned)byte[1] << 8 : byte[0];
+  return pair >> shift & ((1U << bits) - 1);
+}
+
+/* The reverse. Neighbouring elements share bytes, so two threads must not write them at once. */
+static inline void oc_write_bits(const oc_tensor* tensor, int64_t position, unsigned value) {
+  const unsigned bits = OC_DTYPE_BITS(tensor->dtype);
+  const unsigned shift = (unsigned)(position * bits % 8);
+  const unsigned mask = ((1U << bits) - 1) << shift;
+  const unsigned placed = value << shift & mask;
+  uint8_t* byte = (uint8_t*)oc_data(tensor) + position * bits / 8;
+  byte[0] = (uint8_t)((byte[0] & ~mask) | placed);
+  if (shift + bits > 8) byte[1] = (uint8_t)((byte[1] & ~(mask >> 8)) | placed >> 8);
 }
 
 /* NULL if the op has no such attribute. */

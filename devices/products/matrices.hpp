@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace opconform::faulty {
+namespace opconform::products {
 
 // Borrows its elements.
 template <class T>
@@ -140,4 +140,4 @@ void add_product(const Matrix<T>& total, const Matrix<T>& left, const Matrix<T>&
   });
 }
 
-}  // namespace opconform::faulty
+}  // namespace opconform::products

@@ -1,8 +1,8 @@
-#include "devices/faulty/sound/matrix_unit.hpp"
+#include "devices/products/matrix_unit.hpp"
 
 #include <bit>
 
-namespace opconform::faulty {
+namespace opconform::products {
 namespace {
 
 constexpr int32_t kLeastFloat16Exponent = -14;
@@ -75,4 +75,4 @@ void MatrixUnit::add_product(oc_dtype dtype, const Matrix<float>& total, const M
   });
 }
 
-}  // namespace opconform::faulty
+}  // namespace opconform::products
