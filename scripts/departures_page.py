@@ -27,18 +27,23 @@ failure. [The shipped devices](devices.md#onednns-departures) and
 [PyTorch and Paddle](frameworks.md#departures) say how they were found.
 The tutorial defines [case and bound](tutorial.md#terms).
 
-The last column says which calls are affected, with a line for each alternative. It gives the dtype,
-the direction and the input values, and then globs for the implementation ("in"), the library's
-version ("with") and the instruction set ("on"). What it leaves out may be anything. "Some calls"
-means that only certain shapes, layouts or attributes are affected. The files have the exact
-conditions, and the largest error that each entry accepts.
+Each library has two tables. A departure is **documented** if a page of the library's manual
+describes it, or warns against the inputs that cause it; the row links to that page. The others are
+listed as **bugs**: no such page was found, though the library's makers may still mean them. A row
+of which only a part is documented counts as a bug.
+
+The column "in which calls" has a line for each alternative. It gives the dtype, the direction and
+the input values, and then globs for the implementation ("in"), the library's version ("with") and
+the instruction set ("on"). What it leaves out may be anything. "Some calls" means that only certain
+shapes, layouts or attributes are affected. The files have the exact conditions, and the largest
+error that each entry accepts.
 """
 
 # Keys whose values are globs, and the words that introduce them.
 GLOB_KEYS = {"implementation": "in", "library": "with", "instruction_set": "on"}
 
 # An entry with any other key affects only some of the calls that its row describes.
-SHOWN_KEYS = {"op", "reason", "dtype", "direction", "where", *GLOB_KEYS}
+SHOWN_KEYS = {"op", "reason", "documented", "dtype", "direction", "where", *GLOB_KEYS}
 FAILURE_KEYS = {"kind", "max_error", "max_elements", "max_share"}
 
 Entry = dict[str, Any]
@@ -76,6 +81,20 @@ def calls_text(entry: Entry, glob_keys: list[str]) -> str:
     return ", ".join(parts) or "any call"
 
 
+def table(title: str, entries: list[Entry], glob_keys: list[str]) -> list[str]:
+    calls: dict[tuple[str, str], list[str]] = {}
+    for entry in entries:
+        ops = ", ".join(f"`{op}`" for op in as_list(entry["op"]))
+        link = f" ([manual]({entry['documented']}))" if "documented" in entry else ""
+        calls.setdefault((ops, entry["reason"] + link), []).append(calls_text(entry, glob_keys))
+
+    lines = [f"### {title}\n", "| op | what happens | in which calls |", "| --- | --- | --- |"]
+    for (ops, reason), alternatives in sorted(calls.items(), key=lambda item: item[0][0]):
+        cells = [ops, reason, "<br>".join(dict.fromkeys(alternatives))]
+        lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+    return [*lines, ""] if entries else []
+
+
 def section(library: str, file: str) -> list[str]:
     entries: list[Entry] = json.loads((ROOT / file).read_text())["entries"]
     first = entries[0]
@@ -83,19 +102,15 @@ def section(library: str, file: str) -> list[str]:
         key for key in GLOB_KEYS if all(key in one and one[key] == first[key] for one in entries)
     ]
     varying = [key for key in GLOB_KEYS if key not in shared]
-
-    calls: dict[tuple[str, str], list[str]] = {}
-    for entry in entries:
-        ops = ", ".join(f"`{op}`" for op in as_list(entry["op"]))
-        calls.setdefault((ops, entry["reason"]), []).append(calls_text(entry, varying))
-
     scope = "".join(f" All apply only {globs_text(key, first)}." for key in shared)
-    lines = [f"## {library}\n", f"From `{file}`.{scope}\n"]
-    lines += ["| op | what goes wrong | in which calls |", "| --- | --- | --- |"]
-    for (ops, reason), alternatives in sorted(calls.items(), key=lambda item: item[0][0]):
-        cells = [ops, reason, "<br>".join(dict.fromkeys(alternatives))]
-        lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
-    return [*lines, ""]
+    bugs = [entry for entry in entries if "documented" not in entry]
+    documented = [entry for entry in entries if "documented" in entry]
+    return [
+        f"## {library}\n",
+        f"From `{file}`.{scope}\n",
+        *table(f"Bugs in {library}", bugs, varying),
+        *table(f"Documented by {library}", documented, varying),
+    ]
 
 
 def page() -> str:

@@ -1,4 +1,5 @@
 # Copy to .github/workflows/conformance.yml. The runners need opconform on PATH.
+# These actions run on Node 24, so a self-hosted runner must be of version 2.327.1 or later.
 name: conformance
 
 on:
@@ -17,9 +18,9 @@ jobs:
   build:
     runs-on: self-hosted
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: cmake -S . -B build && cmake --build build
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: plugin
           path: build/libacme.*
@@ -36,13 +37,13 @@ jobs:
       SHARD: ${{ strategy.job-index }}
       SHARDS: ${{ strategy.job-total }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: plugin
           path: build
       - run: opconform run --device "$DEVICE" --shard "$SHARD/$SHARDS" --out "shards/$SHARD"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
@@ -57,8 +58,8 @@ jobs:
       contents: read
       checks: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
@@ -69,11 +70,11 @@ jobs:
         if: ${{ !cancelled() }}
       - run: cat merged/summary.md >>"$GITHUB_STEP_SUMMARY"
         if: ${{ !cancelled() }}
-      - uses: mikepenz/action-junit-report@v5
+      - uses: mikepenz/action-junit-report@v6
         if: ${{ !cancelled() }}
         with:
           report_paths: merged/junit.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: conformance
