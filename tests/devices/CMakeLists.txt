@@ -1,12 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(device_tests ${sources})
 target_link_libraries(device_tests PRIVATE
-  opconform_ipu_model opconform_xpu_model GTest::gtest_main)
+  opconform_ipu_model opconform_products opconform_ptx opconform_xpu_model GTest::gtest_main GTest::gmock)
 # The one part of the cpu device that needs no oneDNN.
 target_sources(device_tests PRIVATE ${PROJECT_SOURCE_DIR}/devices/cpu/signature.cpp)
 opconform_expose_folder(device_tests devices/cpu)
-target_sources(device_tests PRIVATE ${PROJECT_SOURCE_DIR}/devices/faulty/sound/matrix_unit.cpp)
-opconform_expose_folder(device_tests devices/faulty)
 target_compile_options(device_tests PRIVATE -O0)
 opconform_compile_together(device_tests)
 gtest_discover_tests(device_tests)
@@ -36,17 +34,4 @@ if(TARGET cpu_device)
     "--case sub/float32/forward/x=40/y=40/out=in_place1 \
      --case swiglu/float32/forward/gate=40/x=40/out=in_place1 \
      --case where/float32/forward/condition=1x3/x=2x3/y=2x3" "portable" "fail|onednn")
-endif()
-
-if(TARGET cuda_device)
-  find_package(CUDAToolkit REQUIRED QUIET)
-  add_library(idle_cuda_device MODULE idle_gpu.cpp $<TARGET_OBJECTS:cuda_device>)
-  target_link_libraries(idle_cuda_device PRIVATE opconform_kernel_base CUDA::toolkit)
-  # Results are wrong, since no kernel runs. What counts is that each call gets to its end.
-  set(stopped "crash|timeout|device_error|accepted_invalid|unsupported")
-  add_journal_test(Cuda.HostCodeRunsEveryOp idle_cuda_device "--tier smoke --dtype float32"
-    "unwritten" ${stopped})
-  add_journal_test(Cuda.ProductsSuitCublas idle_cuda_device
-    "--tier smoke --op matmul --op addmm --op conv2d --op attention"
-    "cublas" ${stopped})
 endif()

@@ -68,7 +68,7 @@ TEST(Blocks, LoadAndStoreWhatElementsDo) {
   expect_what_elements_do<float>((kFloats | kFloat8s) - DTypes{OC_FLOAT64});
   expect_what_elements_do<double>({OC_FLOAT64});
   expect_what_elements_do<int64_t>(kIntegers | DTypes{OC_BOOL});
-  expect_what_elements_do<Bits>(kEveryDType);
+  expect_what_elements_do<Bits>(kCommonDTypes);
 }
 
 TEST(Layout, GivesTheSumOfIndicesTimesStrides) {

@@ -11,9 +11,9 @@ namespace {
 
 TEST(DTypeTable, HasARowForEveryDTypeOfTheSdk) {
   for (const NamedDType& entry : kDTypes) {
-    EXPECT_TRUE(kEveryDType.contains(entry.dtype)) << entry.name;
+    EXPECT_TRUE(kKnownDTypes.contains(entry.dtype)) << entry.name;
   }
-  EXPECT_THROW(compute_dtype(OC_DTYPE(5, 64)), Unsupported);  // DLPack's complex64.
+  EXPECT_THROW(compute_dtype(OC_DTYPE(3, 64)), Unsupported);  // DLPack's opaque handle.
 }
 
 TEST(DTypeTable, RangesFollowTheWidthAndSignInTheDTypeCode) {

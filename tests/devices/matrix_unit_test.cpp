@@ -1,12 +1,12 @@
 // The expected values were computed with Microsoft's MMA-Sim 2.1.1, from the inputs below.
-#include "devices/faulty/sound/matrix_unit.hpp"
+#include "devices/products/matrix_unit.hpp"
 
 #include <gtest/gtest.h>
 
 #include <bit>
 #include <random>
 
-namespace opconform::faulty {
+namespace opconform::products {
 namespace {
 
 struct Exponents {
@@ -87,4 +87,4 @@ TEST(MatrixUnit, CarriesInfinityAndNanThroughLaterSteps) {
 }
 
 }  // namespace
-}  // namespace opconform::faulty
+}  // namespace opconform::products

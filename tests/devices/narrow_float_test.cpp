@@ -4,12 +4,14 @@
 
 #include <cmath>
 
+#include "devices/kernels/byte_floats.hpp"
+
 namespace opconform::kernels {
 namespace {
 
 template <class Format>
 class EveryFormat : public testing::Test {};
-using Formats = testing::Types<Float16, BFloat16, Float8E4M3, Float8E5M2>;
+using Formats = testing::Types<Float16, BFloat16>;
 TYPED_TEST_SUITE(EveryFormat, Formats);
 
 TYPED_TEST(EveryFormat, EveryPatternSurvivesARoundTrip) {
@@ -47,12 +49,34 @@ TEST(NarrowFloat, RangesAreThoseOfTheFormats) {
   EXPECT_EQ(Float16::round(65519), 65504);
   EXPECT_EQ(Float16::round(65520), INFINITY);
   EXPECT_EQ(BFloat16::round(3.14F), 3.140625F);
-  EXPECT_EQ(Float8E5M2::round(-61439), -57344);
-  EXPECT_EQ(Float8E5M2::round(-61440), -INFINITY);
-  EXPECT_EQ(Float8E4M3::decode(1), 0x1p-9F);
-  EXPECT_EQ(Float8E4M3::round(464), 448);
-  EXPECT_TRUE(std::isnan(Float8E4M3::round(465)));
-  EXPECT_TRUE(std::isnan(Float8E4M3::round(INFINITY)));
+}
+
+TEST(ByteFloat, EveryCodeSurvivesARoundTripAndMidpointsGoToEven) {
+  for (const oc_dtype dtype :
+       {OC_FLOAT8_E4M3FN, OC_FLOAT8_E5M2, OC_FLOAT8_E4M3FNUZ, OC_FLOAT8_E5M2FNUZ, OC_FLOAT6_E2M3FN,
+        OC_FLOAT6_E3M2FN, OC_FLOAT4_E2M1FN}) {
+    const ByteFloat format = ByteFloat::of(dtype);
+    for (uint32_t code = 0; code < format.largest_code(); ++code) {
+      const double midpoint = (double{format.decode(code)} + format.decode(code + 1)) / 2;
+      ASSERT_EQ(format.encode(format.decode(code)), code);
+      ASSERT_EQ(format.encode(midpoint), code + code % 2);
+      ASSERT_EQ(format.encode(std::nextafter(midpoint, 0.0)), code);
+      ASSERT_EQ(format.encode(-std::nextafter(midpoint, HUGE_VAL)), format.sign() + code + 1);
+    }
+  }
+}
+
+TEST(ByteFloat, EachFormatOverflowsInItsOwnWay) {
+  const auto stored = [](oc_dtype dtype, double value) {
+    return decode_byte_float(dtype, encode_byte_float(dtype, value));
+  };
+  EXPECT_EQ(stored(OC_FLOAT8_E5M2, -61439), -57344);
+  EXPECT_EQ(stored(OC_FLOAT8_E5M2, -61440), -INFINITY);
+  EXPECT_EQ(stored(OC_FLOAT8_E4M3FN, 464), 448);
+  EXPECT_TRUE(std::isnan(stored(OC_FLOAT8_E4M3FN, 465)));
+  EXPECT_TRUE(std::isnan(stored(OC_FLOAT8_E4M3FNUZ, 248)));
+  EXPECT_EQ(stored(OC_FLOAT4_E2M1FN, -INFINITY), -6);
+  EXPECT_TRUE(std::isnan(stored(OC_FLOAT8_E8M0FNU, 0x1.8p127)));
 }
 
 TEST(NarrowFloat, LargeIntegersAreRoundedOnce) {

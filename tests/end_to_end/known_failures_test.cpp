@@ -28,6 +28,17 @@ TEST_F(KnownFailures, MatchPerElement) {
   EXPECT_THAT(cases()[0].value("message", ""), HasSubstr("out[2] got 0.5"));
 }
 
+TEST_F(KnownFailures, SayWhereTheBehaviourIsDocumented) {
+  const std::string page = "https://acme.example/errata#7";
+  const std::string explanation = "erratum 7 (documented at " + page + ")";
+  EXPECT_EQ(run_with(R"("kind": "value", "documented": ")" + page + '"'), 0) << output;
+  EXPECT_EQ(report()["known_failures"][0]["documented"], page);
+  EXPECT_EQ(report()["findings"][0]["diagnosis"], "known: " + explanation);
+  opconform("explain atan/float32/forward/x=3:data=1,3,5 --known known.json --device '" PLUGIN_DIR
+            "/flawed.so:bug=value_above_two'");
+  EXPECT_THAT(output, HasSubstr(explanation));
+}
+
 TEST_F(KnownFailures, NarrowByEveryField) {
   EXPECT_EQ(
       run_with(
@@ -67,6 +78,10 @@ TEST_F(KnownFailures, ABadFileGetsPointerAndCause) {
        R"(/entries/0/where/y: unknown input of atan "y")"},
       {R"("kind": "value", "where": {"x": [2, 1]})",
        "/entries/0/where/x: expected [lowest, highest]"},
+      {R"("kind": "value", "documented": "see the manual")",
+       "/entries/0/documented: expected the address of a page"},
+      {R"("kind": "value", "documented": "https://acme.example, page 7")",
+       "/entries/0/documented: expected the address of a page"},
       {R"("kind": "value", "expires": "2030-02-30")", "/entries/0/expires: expected a date"}};
   for (const auto& [fields, message] : flawed) {
     write_entry(fields);

@@ -203,7 +203,8 @@ TEST(PreparedCases, EveryBackwardCellHasNumericGradientsAndPoisonIsNeverRight) {
           ASSERT_TRUE(result.reals[i].is_unconstrained() || !admission.admits(i, poison.reals[i]))
               << test.id;
         for (size_t i = 0; i < poison.integers.size(); ++i)
-          ASSERT_FALSE(admission.admits(i, poison.integers[i])) << test.id;
+          ASSERT_TRUE(result.free_integers.contains(i) || !admission.admits(i, poison.integers[i]))
+              << test.id;
       }
     }
     EXPECT_EQ(numeric > 0, subject.direction == Direction::backward)

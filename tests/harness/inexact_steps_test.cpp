@@ -128,7 +128,7 @@ Tally check_op(const Spec& spec, Direction direction) {
 TEST(InexactSteps, EveryOpAcceptsItsResultsFromAnywhereInItsInputsBounds) {
   for (const Spec& spec : builtin_specs().specs()) {
     for (const Direction direction : {Direction::forward, Direction::backward}) {
-      if (!spec.has_cell(DType::float32, direction)) continue;
+      if (!spec.has_cell(DType::float32, direction) || spec.op->is_random) continue;
       const Tally tally = check_op(spec, direction);
       EXPECT_THAT(tally.refusals, testing::IsEmpty());
       EXPECT_GE(4 * tally.bound, tally.free) << spec.name << " " << name_of(direction);

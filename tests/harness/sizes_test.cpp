@@ -79,6 +79,29 @@ TEST(Sizes, EveryLayoutAndMaskMeetsALongAxis) {
   }
 }
 
+TEST(Sizes, TheLayoutsOfModelsAreNotDenseAfterAllInGradients) {
+  std::set<std::string> met;
+  for (const CallCase& call : standard_calls("batch_norm", DType::float16, Direction::backward)) {
+    const Shape& x = call.inputs[0]->shape;
+    if (call.inputs[0]->layout.kind != Layout::channels_last || x.size() != 4 || x[1] < 2 ||
+        x[2] * x[3] < 2 || !call.inputs[3] || call.inputs[3]->dtype != DType::float32)
+      continue;
+    for (const std::string& trait : traits_of_extent(x[1])) met.insert(trait);
+  }
+  EXPECT_THAT(met, testing::IsSupersetOf({"small", "tile", "tiles", "long", "aligned", "8"}));
+}
+
+TEST(Sizes, ListedCasesAreInTheirOwnTierAndSubjectOnly) {
+  const auto stacked_calls = [](DType dtype, Tier tier) {
+    return std::ranges::count_if(
+        generate_cases({&builtin_specs().at("gather"), dtype, Direction::forward}, tier),
+        [](const Case& test) { return test.calls.front().copies > 1; });
+  };
+  EXPECT_EQ(stacked_calls(DType::float16, Tier::deep), 2);
+  EXPECT_EQ(stacked_calls(DType::float16, Tier::standard), 0);
+  EXPECT_EQ(stacked_calls(DType::bfloat16, Tier::deep), 0);
+}
+
 TEST(Layouts, PaddedRowsAndSwappedAxesHaveTheStridesOfTheirViews) {
   EXPECT_EQ(place(*parse_layout("padded28"), {20, 36}).strides, (Shape{64, 1}));
   EXPECT_EQ(place(*parse_layout("padded3"), {2, 4, 5}).strides, (Shape{32, 8, 1}));

@@ -7,6 +7,7 @@
 #include "harness/generate/suite.hpp"
 #include "harness/spec/dtype_names.hpp"
 #include "harness/spec/names.hpp"
+#include "reports/extensions.hpp"
 #include "support/builtin_specs.hpp"
 #include "text/strings.hpp"
 
@@ -29,6 +30,11 @@ TEST(DTypeTable, TheSchemasListItsRows) {
 TEST(DTypeTable, TheSdkHasTheSameNamesAndCodes) {
   EXPECT_EQ(std::size(kDTypes), kDTypeTable.size());
   for (const DTypeRow& row : kDTypeTable) EXPECT_EQ(dtype_name(abi_dtype(row.dtype)), row.name);
+}
+
+TEST(DTypeTable, ReportsKnowTheCommonOnes) {
+  for (const DTypeRow& row : kDTypeTable)
+    EXPECT_EQ(names_common_dtype(row.name), is_common(row.dtype));
 }
 
 TEST(DTypeTable, EachSpellingMeansItsOwnRow) {

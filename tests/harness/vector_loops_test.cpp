@@ -16,7 +16,7 @@ namespace {
 using VectorLoops = WithEachVectorWidth;
 INSTANTIATE_TEST_SUITE_P(, VectorLoops, kVectorWidths, name_of_width);
 
-const std::vector<DType> kFloats(kAllDTypes.begin() + 6, kAllDTypes.end());
+const std::vector<DType> kFloats(kAllDTypes.begin() + 6, kAllDTypes.begin() + 12);
 
 Result result_of(DType dtype, std::vector<Ball> balls) {
   return {{{dtype, {std::ssize(balls)}}, std::move(balls)}};

@@ -148,7 +148,7 @@ def test_narrow_floats_travel_as_raw_bytes(tmp_path, name):
         ("add", [real(2)], {}, "needs the input y"),
         ("atan", [real(2), real(2)], {}, "got 2 files"),
         ("atan", [real(2).astype(ml_dtypes.bfloat16)], {}, "--dtype bfloat16"),
-        ("atan", [real(2).astype(complex)], {}, "is not one of opconform's dtypes"),
+        ("atan", [real(2).astype(np.clongdouble)], {}, "is not one of opconform's dtypes"),
         ("topk", [real(2)], {}, '"k" is required'),
         ("sum", [real(2)], {"axis": 0}, 'did you mean "axes"?'),
         ("gelu", [real(2)], {"approximate": "tan"}, 'did you mean "tanh"?'),

@@ -1,5 +1,6 @@
 """docs/departures.md says what the shipped known-failures files say."""
 
+import re
 import sys
 
 from command_line import SOURCE, command
@@ -19,3 +20,10 @@ def test_the_page_draws_on_every_shipped_file():
     files = [file.relative_to(SOURCE) for file in SOURCE.glob("devices/**/*known.json")]
     assert files
     assert [file for file in files if f"From `{file}`" not in PAGE.read_text()] == []
+
+
+def test_documented_departures_are_apart_from_bugs():
+    tables = re.findall(r"^### (\w+) .*\n\n.*\n.*\n((?:\|.*\n)+)", PAGE.read_text(), re.MULTILINE)
+    assert [kind for kind, _ in tables] == ["Bugs", "Documented"] * 3
+    for kind, rows in tables:
+        assert {"[manual](https://" in row for row in rows.splitlines()} == {kind == "Documented"}

@@ -214,6 +214,8 @@ def junit_outcomes(run):
     # GitLab drops all but one of the tests that share a name.
     assert len({(test.get("classname"), test.get("name")) for test in tests}) == len(tests)
     assert all(len(test) <= 1 and all(child.get("message") for child in test) for test in tests)
+    # GitLab shows the body alone.
+    assert all(child.text.startswith(child.get("message")) for test in tests for child in test)
     return Counter(test[0].tag if len(test) else "pass" for test in tests)
 
 

@@ -23,8 +23,11 @@ EXEMPT = {
     "README.md: FAIL ": "sample output",
     "architecture.md: spec -> generate": "a diagram",
     "cases.md: OP/DTYPE/": "a grammar",
+    "cuda.md: opconform run --device cuda_sim": "needs nvcc; test_cuda_sim.py runs it",
+    "cuda.md: scripts/gpu-bundle": "needs a GPU; test_gpu_bundle.py runs it without one",
     "frameworks.md: python3 -m venv": "needs the network",
     "frameworks.md: opconform run --device paddle:device=xpu": "needs Paddle and an XPU",
+    "frameworks.md: opconform run --device torch:device=npu": "needs torch_npu and an NPU",
     "frameworks.md: opconform run --device torch:graph=on": "slow; test_torch.py has graph mode",
     "specs.md: op_specs/unary/atan.json: ": "sample output",
     "specs.md: mine/bias_gelu.json: ": "sample output",
@@ -46,6 +49,7 @@ EXEMPT_SCRIPTS = {
 FAILING = {
     "known.md: opconform run --device ./libacme.so --record-known": [1],
     "power.md: opconform run --device faulty:": [1],
+    "random.md: opconform run --device faulty:": [1],
 }
 EXCERPTS = {
     'architecture.md: function("atan"': "reference/ops/unary.cpp",

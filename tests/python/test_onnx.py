@@ -65,9 +65,8 @@ def compare(case, call, expected, folder):
     for name, value in call.attributes.items():
         words += ["--attr", f"{name}={json.dumps(value, default=lambda x: x.tolist())}"]
     for x in call.inputs[:1]:
-        words += (
-            ["--dtype", x.dtype.name] if "float8" in x.dtype.name or x.dtype == "bfloat16" else []
-        )
+        is_raw = x.dtype.type.__module__ == "ml_dtypes"
+        words += ["--dtype", x.dtype.name] if is_raw else []
 
     def run(*command):
         return subprocess.run([PROGRAM, *command], capture_output=True, text=True, check=False)

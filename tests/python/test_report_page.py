@@ -299,7 +299,7 @@ def test_devices_are_compared_on_shared_axes(page, report):
 
 def test_coverage_is_of_the_whole_catalogue_and_ranks_what_is_next(page, report):
     page.open(report)
-    catalogue = data_of(report)["catalogue"]
+    catalogue = [op for op in data_of(report)["catalogue"] if "." not in op["name"]]
     rows = page.each("#coverage tr", "[...node.cells].map((cell) => cell.textContent)")
     shares = {row[0]: row[rows[0].index("wrong")] for row in rows}
 
@@ -325,6 +325,17 @@ def test_coverage_is_of_the_whole_catalogue_and_ranks_what_is_next(page, report)
     assert gradients == ["add", "softmax"]
 
 
+def test_a_claimed_extension_has_a_row_of_its_own_in_the_coverage(page, report, page_with):
+    data = data_of(report)
+    wrong = next(device for device in data["devices"] if device["name"] == "wrong")
+    wrong["claims"]["sum.wide"] = {"forward": {"eager": ["int8"]}}
+    page.open(page_with(data))
+    rows = page.each("#coverage tr", "[...node.cells].map((cell) => cell.textContent)")
+    shares = {row[0]: row[rows[0].index("wrong")] for row in rows}
+    assert {name: share for name, share in shares.items() if "." in name} == {"sum.wide": "0/9"}
+    assert " and 1 extension " in page.text(".cards")
+
+
 def test_caveats_and_the_facts_of_the_run_are_listed(page, report, page_with):
     data = data_of(report)
     data["cells"][0]["checks_off"] = ["output_guards"]
@@ -335,6 +346,16 @@ def test_caveats_and_the_facts_of_the_run_are_listed(page, report, page_with):
     assert "not today" in caveats and "A write around an output" in caveats
     for text in (str(SEED), data["run"]["opconform"], data["devices"][0]["build"], "op exp"):
         assert text in page.text("#run")
+
+
+def test_only_a_web_address_becomes_a_link_to_documentation(page, report, page_with):
+    data = data_of(report)
+    addresses = ["https://acme.example/errata", "javascript:void(0)"]
+    for entry, address in zip(data["known_failures"], addresses, strict=True):
+        entry["documented"] = address
+    page.open(page_with(data))
+    assert all(f"Documented at {address}" in page.text("#caveats") for address in addresses)
+    assert page.each("#caveats a:not([href^='#'])", "node.href") == addresses[:1]
 
 
 @pytest.mark.parametrize("has_clipboard_api", [True, False])

@@ -143,7 +143,7 @@ def test_a_crashing_device_fails_without_a_restart_for_every_block():
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [
-        (("matmul",), 2, "only an elementwise op of one input"),
+        (("matmul",), 2, "only an elementwise op of one real input"),
         (("bitwise_not",), 2, "choose one with --dtype"),
         (("atna",), 2, 'did you mean "atan"'),
         (("exp",), 3, "no device claims"),

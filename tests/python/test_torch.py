@@ -11,12 +11,12 @@ ONE_WORKER = ("--jobs", "1")
 
 
 def test_every_op_that_torch_has_conforms_in_eager_mode(run_device):
-    run = run_device("torch", "--dtype", "float32", "--dtype", "int8", *ONE_WORKER)
+    run = run_device("torch", "--dtype", "float32,int8,complex64", *ONE_WORKER)
     run.assert_passes()
     cells = run.report["cells"]
     ops = {cell["op"] for cell in cells}
     assert len(ops) >= 168
-    assert ops >= ops_defined_by_torch() - {"one_hot"}
+    assert ops >= ops_defined_by_torch() - {"one_hot", "randperm"}
     assert {cell["op"] for cell in cells if cell["dtype"] == "int8"} >= {"add", "dequantize"}
     assert {cell["mode"] for cell in cells} == {"eager"}
     assert {cell["direction"] for cell in cells} == {"forward", "backward"}

@@ -31,6 +31,38 @@ TEST(SeveralAnswers, AnyCollidingValueMayWinButNoMixture) {
   EXPECT_FALSE(accepts(answer, {{9, 9}}));
 }
 
+TEST(SeveralAnswers, AttentionToAnInfiniteScoreIsNaNOrThatKeysValue) {
+  const auto answer_for_query = [](double q) {
+    const Call arguments =
+        call({tensor({q}, {1, 1, 1, 1}), tensor({1, 2}, {1, 1, 2, 1}), tensor({5, 7}, {1, 1, 2, 1}),
+              tensor({0, kInfinity}, {1, 1, 1, 2})},
+             {{"causal", false}, {"scale", 1.0}});
+    return evaluate(*find_op("attention"), arguments, precision());
+  };
+  EXPECT_TRUE(accepts(answer_for_query(1), {{kNaN}}));
+  EXPECT_TRUE(accepts(answer_for_query(1), {{7}}));
+  EXPECT_FALSE(accepts(answer_for_query(1), {{5}}));
+  EXPECT_FALSE(accepts(answer_for_query(kNaN), {{7}}));
+}
+
+TEST(SeveralAnswers, AHalfAccumulatorOfAttentionMayOverflowBeforeItIsDivided) {
+  const auto accepts_infinity = [](double value, Relaxations relaxations) {
+    const auto half = [](const std::vector<double>& values) {
+      return tensor(values, {1, 1, std::ssize(values), 1}, DType::float16);
+    };
+    const Call arguments =
+        call({half({0}), half({1, 2}), half({value, value})}, {{"causal", false}, {"scale", 1.0}});
+    Precision in_halves = precision();
+    in_halves.storage = DType::float16;
+    in_halves.relaxations = relaxations;
+    return accepts(evaluate(*find_op("attention"), arguments, in_halves), {{kInfinity}});
+  };
+  const Relaxations narrow = Relaxations().with(Relaxation::narrow_accumulate);
+  EXPECT_TRUE(accepts_infinity(40000, narrow));
+  EXPECT_FALSE(accepts_infinity(30000, narrow));
+  EXPECT_FALSE(accepts_infinity(40000, {}));
+}
+
 TEST(SeveralAnswers, TiedMaximaMaySplitTheCotangentButMustAddUp) {
   const Answer answer = gradient(
       "max", call({tensor({2, 1, 2})}, {{"axes", Null{}}, {"keepdims", false}}), tensor({3}, {}));

@@ -88,7 +88,8 @@ Report full_report() {
           .ops = {{"atan", "unary", {"float32"}, {"float32"}}},
           .cells = {sample_cell()},
           .findings = {sample_finding(), harness_error},
-          .known_failures = {{"known.json", "atan", "an erratum", 17, "matched", 1, "acme"}},
+          .known_failures = {{"known.json", "atan", "an erratum", 17, "matched", 1, "acme",
+                              "https://acme.example/errata"}},
           .catalogue = {{"exp", "unary", {"float16", "float32"}, {"float32"}}},
           .missing = {{"acme", "exp", "float32", "backward", ""}}};
 }

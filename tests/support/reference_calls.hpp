@@ -45,7 +45,8 @@ inline bool accepts(const Answer& answer, const std::vector<std::vector<double>>
     const Tensor& got =
         actual.emplace_back(tensor(values.at(actual.size()), result.shape, result.dtype));
     const Admission admission(result, false, {});
-    for (size_t i = 0; i < got.reals.size(); ++i) admitted &= admission.admits(i, got.reals[i]);
+    // An input that has no gradient has a result without elements.
+    for (size_t i = 0; i < result.reals.size(); ++i) admitted &= admission.admits(i, got.reals[i]);
     for (size_t i = 0; i < got.integers.size(); ++i)
       admitted &= admission.admits(i, got.integers[i]);
   }

@@ -95,6 +95,9 @@ def clip(x, low=None, high=None):
 def cast(x, to, saturate=1, round_mode=None):
     name = helper.tensor_dtype_to_np_dtype(to).name
     need(not (saturate and name.startswith("float8")), "our casts do not saturate")
+    if name.endswith("int4") and x.dtype.kind == "f":
+        lowest = 0 if name == "uint4" else -8
+        need(((x >= lowest) & (x < lowest + 16)).all(), "we leave casts beyond the range open")
     return call("cast", x, to=name)
 
 

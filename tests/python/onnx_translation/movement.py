@@ -105,7 +105,9 @@ def gather_nd(x, indices, batch_dims=0):
 
 @translates("ScatterND")
 def scatter_nd(x, indices, updates, reduction="none"):
-    need(reduction == "add", "ours adds")
+    need(reduction in ("none", "add"), "ours replaces or adds")
+    if reduction == "none":
+        return call("index_put", x, indices, updates)
     return call("scatter_nd_add", x, indices, updates)
 
 

@@ -66,11 +66,19 @@ def conv(x, weight, bias=None, **more):
 
 @translates("ConvTranspose")
 def conv_transpose(x, weight, bias=None, output_padding=0, output_shape=None, **more):
-    need(x.ndim == 4, "ours has two spatial dimensions")
     need(not output_shape and "auto_pad" not in more, "ours is given its padding")
-    translated = convolution("conv_transpose2d", x, weight, bias, **more)
+    translated = convolution(f"conv_transpose{x.ndim - 2}d", x, weight, bias, **more)
     translated.attributes["output_padding"] = output_padding
     return translated
+
+
+@translates("Col2Im")
+def col2im(x, image_shape, block_shape, dilations=None, **more):
+    need(len(image_shape) == 2, "ours has two spatial dimensions")
+    geometry = window(np.empty((0, 0, *image_shape)), block_shape, **more)
+    return call(
+        "fold", x, size=image_shape, kernel=block_shape, dilation=dilations or 1, **geometry
+    )
 
 
 def pool(op, x, kernel_shape, ceil_mode=0, pads=None, strides=None, auto_pad="NOTSET", **more):
