@@ -81,12 +81,22 @@ def _holds(device: torch.device, dtype: torch.dtype) -> bool:
         return False
 
 
+def _copies_conjugates(device: torch.device) -> bool:
+    """Unless a backend provides for it, copying a conjugated view recurses until the stack ends."""
+    if torch._C._dispatch_key_for_device(device.type) != "PrivateUse1":
+        return True
+    has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+    return has_kernel("aten::copy_", "PrivateUse1") or has_kernel("aten::_copy_from", "Conjugate")
+
+
 def dtypes_lacking_on(device: torch.device) -> set[str]:
     names = (name for name in ALL if hasattr(torch, name))
     lacking = {name for name in names if not _holds(device, getattr(torch, name))}
     # Some of Intel's GPUs can store float64, but cannot compute with it.
     if device.type == "xpu" and not torch.xpu.get_device_properties(device).has_fp64:
         lacking.add("float64")
+    if not _copies_conjugates(device):
+        lacking |= {"complex64", "complex128"}
     return lacking
 
 

@@ -45,8 +45,15 @@ struct Roundings {
   double plainly_wrong_by_chance = 0;
 
   explicit Roundings(Survey& survey) {
-    for (const Probe& probe : survey.probes())
-      for_each_sample(probe, {}, [&](const Sample& sample) { add(sample); });
+    // A cast rounds to each of its dtypes with other code.
+    std::set<const FloatFormat*> formats;
+    for_each_sample(survey.smallest(), {},
+                    [&](const Sample& sample) { formats.insert(&sample.format); });
+    for (const Probe& probe : survey.probes()) {
+      for_each_sample(probe, {}, [&](const Sample& sample) {
+        if (formats.contains(&sample.format)) add(sample);
+      });
+    }
   }
 
   void add(const Sample& sample) {
