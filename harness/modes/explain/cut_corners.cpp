@@ -48,15 +48,15 @@ struct Roundings {
     // A cast rounds to each of its dtypes with other code.
     std::set<const FloatFormat*> formats;
     for_each_sample(survey.smallest(), {},
-                    [&](const Sample& sample) { formats.insert(&sample.format); });
+                    [&](const ComparedElement& sample) { formats.insert(&sample.format); });
     for (const Probe& probe : survey.probes()) {
-      for_each_sample(probe, {}, [&](const Sample& sample) {
+      for_each_sample(probe, {}, [&](const ComparedElement& sample) {
         if (formats.contains(&sample.format)) add(sample);
       });
     }
   }
 
-  void add(const Sample& sample) {
+  void add(const ComparedElement& sample) {
     const double want = sample.strict.value;
     const double ulp = sample.format.ulp(want);
     const double nearest = sample.format.round(want);
@@ -95,7 +95,7 @@ std::optional<Hypothesis> rounding_direction(Survey& survey) {
 std::optional<Hypothesis> double_rounding(Survey& survey) {
   bool is_exact = true;
   for_each_sample(survey.smallest(), {},
-                  [&](const Sample& sample) { is_exact &= sample.strict.is_exact(); });
+                  [&](const ComparedElement& sample) { is_exact &= sample.strict.is_exact(); });
   if (!is_exact || !survey.covers_all(only(Relaxation::stochastic_rounding))) return std::nullopt;
   const Roundings found(survey);
   if (found.wrong == 0 || found.wrong_beside_a_tie < found.wrong) return std::nullopt;
@@ -128,7 +128,7 @@ double share_used(Survey& survey, Relaxation relaxation) {
   double most = 0;
   for (const Probe& probe : survey.probes()) {
     if (!is_failure(probe.judgement.verdict)) continue;
-    for_each_sample(probe, only(relaxation), [&](const Sample& sample) {
+    for_each_sample(probe, only(relaxation), [&](const ComparedElement& sample) {
       const double added = sample.relaxed.radius - sample.strict.radius;
       const double needed = std::abs(sample.got - sample.strict.value) - sample.strict.radius -
                             sample.format.ulp(sample.got) / 2;
@@ -165,7 +165,7 @@ bool errs_like_the_storage_type(Survey& survey) {
   return std::ranges::any_of(survey.probes(), [](const Probe& probe) {
     if (!is_failure(probe.judgement.verdict) || !has_values(probe, "ordinary")) return false;
     bool found = false;
-    for_each_sample(probe, {}, [&](const Sample& sample) {
+    for_each_sample(probe, {}, [&](const ComparedElement& sample) {
       const double ulp = sample.format.ulp(sample.got);
       found |= std::abs(sample.got - sample.strict.value) - sample.strict.radius > 0.5625 * ulp;
     });

@@ -105,7 +105,7 @@ double mean_log_radius(Survey& survey, Relaxations assumed) {
   int64_t count = 0;
   for (const Probe& probe : survey.probes()) {
     if (!has_values(probe, "ordinary")) continue;
-    for_each_sample(probe, assumed, [&](const Sample& sample) {
+    for_each_sample(probe, assumed, [&](const ComparedElement& sample) {
       if (sample.strict.is_exact()) return;
       sum += std::log2(std::min(sample.relaxed.radius, sample.format.largest));
       ++count;

@@ -83,7 +83,7 @@ bool lets_zeros_pass(const Probe& probe, Relaxations assumed) {
   int64_t elements = 0;
   bool strictly = true;
   bool relaxed = true;
-  for_each_sample(probe, assumed, [&](const Sample& sample) {
+  for_each_sample(probe, assumed, [&](const ComparedElement& sample) {
     ++elements;
     strictly &= sample.strict.reaches_zero();
     relaxed &= sample.relaxed.reaches_zero();
@@ -107,7 +107,7 @@ bool has_values(const Probe& probe, std::string_view pattern) {
 }
 
 void for_each_sample(const Probe& probe, Relaxations relaxations,
-                     const std::function<void(const Sample&)>& visit) {
+                     const std::function<void(const ComparedElement&)>& visit) {
   const std::vector<CallOutcome>& calls = probe.execution.calls;
   if (calls.empty() || calls.front().status != CallStatus::ok) return;
   const Subject& subject = probe.prepared.test.subject;

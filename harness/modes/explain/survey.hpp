@@ -51,7 +51,7 @@ std::vector<Probe> run_all(std::vector<Case> cases, Prober& prober);
 bool has_values(const Probe& probe, std::string_view pattern);
 
 /// A finite element of a result.
-struct Sample {
+struct ComparedElement {
   double got;
   Ball strict;
   /// Its bound under the relaxations that were asked for.
@@ -61,6 +61,6 @@ struct Sample {
 
 /// Visits the elements of the probe's first call whose value and strict bound are finite.
 void for_each_sample(const Probe& probe, Relaxations relaxations,
-                     const std::function<void(const Sample&)>& visit);
+                     const std::function<void(const ComparedElement&)>& visit);
 
 }  // namespace opconform

@@ -135,7 +135,7 @@ int64_t draw_tokens(const TransformerModel& model, RandomKey key) {
   return std::min((log_uniform(8, model.context, key) + step - 1) / step * step, model.context);
 }
 
-Workload transformer_workload(const TransformerModel& model, bool is_training, RandomKey key) {
+ModelSetting transformer_workload(const TransformerModel& model, bool is_training, RandomKey key) {
   const bool is_decoder = (model.features & kDecoder) != 0;
   const bool is_decoding = is_decoder && !is_training && key.with("phase").below(2) == 0;
   const bool is_cross = model.cross_keys > 0 && key.with("cross").below(2) == 0;
@@ -172,7 +172,7 @@ Workload transformer_workload(const TransformerModel& model, bool is_training, R
            {"split", key.with("split").below(2) == 0 ? "padded256" : "dense"}}};
 }
 
-Workload convolution_workload(const ConvolutionLayer& layer, bool is_training, RandomKey key) {
+ModelSetting convolution_workload(const ConvolutionLayer& layer, bool is_training, RandomKey key) {
   const auto side = [&](std::string_view name) {
     return key.with("resized").below(2) == 0
                ? layer.side
@@ -201,9 +201,9 @@ Workload convolution_workload(const ConvolutionLayer& layer, bool is_training, R
 
 }  // namespace
 
-Workload draw_workload(uint32_t features, bool is_backward, RandomKey key) {
+ModelSetting draw_workload(uint32_t features, bool is_backward, RandomKey key) {
   const bool is_training = is_backward || key.with("training").below(3) == 0;
-  Workload workload =
+  ModelSetting workload =
       (features & kTransformer) != 0
           ? transformer_workload(pick_with(features, kTransformerModels, key), is_training, key)
           : convolution_workload(pick_with(features, kConvolutionLayers, key), is_training, key);

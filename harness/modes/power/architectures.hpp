@@ -25,7 +25,7 @@ inline constexpr uint32_t kGroupNorm = 1 << 8;
 inline constexpr uint32_t kChannelNorm = 1 << 9;
 
 /// One place in one model, on one batch.
-struct Workload {
+struct ModelSetting {
   /// Such as "batch", "hidden" and "stride".
   std::map<std::string, int64_t> sizes;
   /// Choices that several operands share, such as "format" for an image's layout.
@@ -33,6 +33,6 @@ struct Workload {
 };
 
 /// A workload of an architecture with all these features. A backward call is always from training.
-Workload draw_workload(uint32_t features, bool is_backward, RandomKey key);
+ModelSetting draw_workload(uint32_t features, bool is_backward, RandomKey key);
 
 }  // namespace opconform

@@ -96,7 +96,7 @@ std::vector<ModelLayer> layers_of(const Spec& spec) {
 }
 
 /// The size or word of this name, or else the text itself.
-std::string substituted(const Workload& workload, const std::string& text) {
+std::string substituted(const ModelSetting& workload, const std::string& text) {
   if (const auto size = workload.sizes.find(text); size != workload.sizes.end())
     return std::to_string(size->second);
   const auto word = workload.words.find(text);

@@ -19,7 +19,7 @@ struct ModelCall {
   Subject subject;
   /// Each input and attribute, as in {"x", "batch*length,hidden"}.
   std::vector<std::pair<std::string, std::string>> arguments;
-  Workload workload;
+  ModelSetting workload;
 
   /// It may be far beyond the limit on a case's elements.
   [[nodiscard]] CallCase call() const;

@@ -33,7 +33,7 @@ int64_t end_of_binade(const Tensor& x, int64_t first, bool are_in_order) {
 /// Turns the run of one block into a Sweep that holds only that block's results.
 class BlockResults {
  public:
-  BlockResults(const Blocks& blocks, int64_t index, const CaseRun& run)
+  BlockResults(const SweepBlocks& blocks, int64_t index, const CaseRun& run)
       : blocks_(blocks), run_(run), index_(index), x_(run.prepared.calls[0].call.input(0)) {}
 
   Sweep collect() {
@@ -117,7 +117,7 @@ class BlockResults {
                               "", index_});
   }
 
-  const Blocks& blocks_;
+  const SweepBlocks& blocks_;
   const CaseRun& run_;
   int64_t index_;
   const Tensor& x_;
@@ -127,11 +127,11 @@ class BlockResults {
 
 }  // namespace
 
-Sweep results_of_block(const Blocks& blocks, int64_t index, const CaseRun& run) {
+Sweep results_of_block(const SweepBlocks& blocks, int64_t index, const CaseRun& run) {
   return BlockResults(blocks, index, run).collect();
 }
 
-void add_specials(const Blocks& blocks, const Target& target, Sweep& sweep) {
+void add_specials(const SweepBlocks& blocks, const Target& target, Sweep& sweep) {
   const Subject& subject = blocks.subject();
   if (!subject.spec->inputs.front().avoid.empty()) return;
   std::vector<Literal> values = special_values(subject.dtype, true);

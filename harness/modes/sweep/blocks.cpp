@@ -19,7 +19,7 @@ int pattern_bits(DType dtype) { return dtype == DType::boolean ? 1 : bits_of(dty
 
 }  // namespace
 
-Blocks::Blocks(const Subject& subject, Attributes attributes, uint64_t seed)
+SweepBlocks::SweepBlocks(const Subject& subject, Attributes attributes, uint64_t seed)
     : subject_(subject),
       attributes_(std::move(attributes)),
       seed_(seed),
@@ -28,7 +28,7 @@ Blocks::Blocks(const Subject& subject, Attributes attributes, uint64_t seed)
                           : (int64_t{1} << pattern_bits(subject.dtype)) / length_),
       description_(case_with(length_, {"bits"})) {}
 
-Case Blocks::case_with(int64_t length, Values values) const {
+Case SweepBlocks::case_with(int64_t length, Values values) const {
   Operand x = plain_operand(subject_, 0, {length});
   x.values = std::move(values);
   Case test{.subject = subject_, .calls = {{.inputs = {std::move(x)}, .attributes = attributes_}}};
@@ -36,9 +36,9 @@ Case Blocks::case_with(int64_t length, Values values) const {
   return test;
 }
 
-Case Blocks::case_of(Literal x) const { return case_with(1, {"data", {x}}); }
+Case SweepBlocks::case_of(Literal x) const { return case_with(1, {"data", {x}}); }
 
-PreparedCase Blocks::prepare(int64_t block) const {
+PreparedCase SweepBlocks::prepare(int64_t block) const {
   StoredTensor stored{{subject_.dtype, {length_}}, Bytes(length_ * bytes_of(subject_.dtype))};
   with_word_type(subject_.dtype, [&, block, length = length_]<class Word>(Word) {
     uint8_t* __restrict const bytes = stored.bytes.data();

@@ -7,9 +7,9 @@ namespace opconform {
 /// The inputs of a sweep, cut into blocks that are each one call. Up to 32 bits they are all bit
 /// patterns in order. A wider dtype gets a block for each value of its top twelve bits, which in a
 /// float64 are sign and exponent, with one pattern from each equal range of the rest.
-class Blocks {
+class SweepBlocks {
  public:
-  Blocks(const Subject& subject, Attributes attributes, uint64_t seed);
+  SweepBlocks(const Subject& subject, Attributes attributes, uint64_t seed);
 
   [[nodiscard]] const Subject& subject() const { return subject_; }
   [[nodiscard]] bool is_sampled() const { return bytes_of(subject_.dtype) == 8; }

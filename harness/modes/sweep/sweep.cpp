@@ -16,15 +16,15 @@ namespace opconform {
 namespace {
 
 constexpr int64_t kDeathsBeforeSkipping = 3;
-/// Blocks are taken a golden section apart, so that any range of turns spreads over all inputs:
-/// shards cost the same, and the time left can be told. An odd step reaches all 2^n blocks.
+/// Blocks are taken a golden section apart, so that any range of turns spreads over all
+/// inputs: shards cost the same, and the time left can be told. An odd step reaches all 2^n blocks.
 int64_t block_at(int64_t turn, int64_t count) {
   return turn * (count * 618'034 / 1'000'000 | 1) % count;
 }
 
 /// One subject and choice of attributes. The reference is computed once for all its devices.
 struct SweepJob {
-  std::unique_ptr<Blocks> blocks;
+  std::unique_ptr<SweepBlocks> blocks;
   std::vector<DeviceTarget> targets;
   /// One per target.
   std::vector<Sweep> sweeps;
@@ -39,7 +39,7 @@ std::string attributes_text(const Attributes& attributes) {
 
 SweepJob job_of(const RunContext& context, const Plan& plan, const Report& blank,
                 const Subject& subject, const Attributes& attributes) {
-  SweepJob job{std::make_unique<Blocks>(subject, attributes, context.conditions().seed)};
+  SweepJob job{std::make_unique<SweepBlocks>(subject, attributes, context.conditions().seed)};
   for (size_t i = 0; i < context.devices().size(); ++i) {
     Device& device = *context.devices()[i];
     for (const Mode mode : plan.selection().modes()) {
