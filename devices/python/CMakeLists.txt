@@ -3,7 +3,7 @@ set(package_dir ${OPCONFORM_DATA_DIR}/python)
 file(MAKE_DIRECTORY
   ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR} ${PROJECT_BINARY_DIR}/${OPCONFORM_DEVICE_DIR})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/${package_dir} SYMBOLIC)
-install(FILES worker.py DESTINATION ${package_dir})
+install(FILES tracer.py worker.py DESTINATION ${package_dir})
 install(DIRECTORY opconform DESTINATION ${package_dir} PATTERN __pycache__ EXCLUDE)
 # The package reads the ABI from this copy of the header.
 set(header ../sdk/include/opconform/plugin.h)

@@ -1,4 +1,4 @@
-"""The reference against the node tests of the `onnx` package, which others wrote."""
+"""The map of ONNX nodes and the reference, against the node tests of the `onnx` package."""
 
 import json
 import subprocess
@@ -10,7 +10,8 @@ import numpy as np
 import onnx
 from command_line import PROGRAM, opconform
 from onnx.backend.test.loader import load_model_tests
-from onnx_translation import TRANSLATIONS, Different, need
+from opconform.onnx_ops import OPS_OF_RULES, RULES
+from opconform.workload import Unmapped, need
 
 
 def plain(value):
@@ -28,7 +29,7 @@ def node_cases():
         for case in cases
         if "_expanded" not in case.name
         and len(case.model.graph.node) == 1
-        and case.model.graph.node[0].op_type in TRANSLATIONS
+        and case.model.graph.node[0].op_type in RULES
     ]
 
 
@@ -37,10 +38,11 @@ def translate(case, dtypes_of):
     node = case.model.graph.node[0]
     inputs, outputs = ([np.asarray(plain(x)) for x in side] for side in case.data_sets[0])
     given = iter(inputs)
-    call = TRANSLATIONS[node.op_type](
+    call = RULES[node.op_type](
         *(next(given) if name else None for name in node.input),
         **{one.name: plain(onnx.helper.get_attribute_value(one)) for one in node.attribute},
     )
+    assert call.op in OPS_OF_RULES[node.op_type]
     data = [x for x in call.inputs if x is not None][call.op == "where" :]
     need((data or outputs)[0].dtype.name in dtypes_of[call.op], "ours does not take this dtype")
     need(outputs[0].dtype.name in dtypes_of["cast"], "we do not have this dtype")
@@ -99,7 +101,7 @@ def test_the_reference_agrees_wherever_the_meaning_is_the_same(tmp_path):
         for case in node_cases():
             try:
                 call, expected = translate(case, dtypes_of)
-            except Different as difference:
+            except Unmapped as difference:
                 left_out[f"{case.model.graph.node[0].op_type}: {difference}"] += 1
                 continue
             ops.add(call.op)

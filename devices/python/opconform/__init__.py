@@ -1,5 +1,8 @@
 """Write an opconform device in Python. docs/python.md is the manual."""
 
+import importlib
+from types import ModuleType
+
 from opconform.device import Device
 from opconform.errors import InvalidOption, Unavailable, Unsupported
 from opconform.memory import TensorType
@@ -14,3 +17,10 @@ __all__ = [
     "options",
     "read_options",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """PyTorch is imported only once `opconform.torch` is used."""
+    if name != "torch":
+        raise AttributeError(f"module 'opconform' has no attribute {name!r}")
+    return importlib.import_module("opconform.torch")

@@ -1,10 +1,12 @@
-"""A device whose functions take and return torch tensors."""
+"""A device whose functions take and return torch tensors, and the recording of workloads."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -15,6 +17,7 @@ from opconform.errors import InvalidOption, Unavailable
 from opconform.framework import FlatFunction, FrameworkDevice, GradientRequest
 from opconform.memory import Bytes, Memory, TensorType
 from opconform.torch_fallback import TorchWatch
+from opconform.workload import Workload
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -210,3 +213,14 @@ class Device(FrameworkDevice):
             return
         with torch.compiler.set_stance("fail_on_recompile"):
             self.watch.decline_if_off_device(executable, *tensors)
+
+
+def record(
+    file: str | os.PathLike[str], *, with_data: bool = False, name: str = ""
+) -> contextlib.AbstractContextManager[None]:
+    """Records the calls that a block makes, as a workload for `opconform run --workload`."""
+    # A device has no use for the map, and workers start often.
+    from opconform.tracing.recorder import recording
+
+    out = Path(file).absolute()
+    return recording(Workload(name or out.stem, {"torch": torch.__version__}), out, with_data)

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import math
+from operator import attrgetter
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from opconform.aten_twins import TWINS
 from opconform.axes import non_negative_axes
 from opconform.claim import Function
 from opconform.dtypes import framework_dtype
 
-_IN_TORCH = """
-    abs neg sign square sqrt rsqrt reciprocal exp exp2 expm1 log log2 log10 log1p sin cos tan asin
-    acos atan sinh cosh tanh asinh acosh atanh erf erfc erfinv lgamma digamma floor ceil round trunc
-    isnan isinf isfinite signbit relu sigmoid prelu selu logit add sub mul div
-    remainder fmod pow maximum minimum atan2 hypot copysign logaddexp not_equal less less_equal
-    greater greater_equal logical_and logical_or logical_xor logical_not bitwise_and bitwise_or
-    bitwise_xor bitwise_not where lerp"""
-_IN_SPECIAL = "i0 i0e i1 i1e"
-_IN_FUNCTIONAL = "gelu elu silu softsign mish hardsigmoid hardswish"
+_IN_TORCH = "square isfinite prelu selu logit where lerp"
+_IN_FUNCTIONAL = "gelu elu softsign"
 
 
 def softplus(x: Tensor) -> Tensor:
@@ -60,15 +55,12 @@ def dequantize(x: Tensor, scale: Tensor, zero_point: Tensor, axis: int | None) -
 
 OPS: dict[str, Function] = {
     **{name: getattr(torch, name) for name in _IN_TORCH.split()},
-    **{name: getattr(torch.special, name) for name in _IN_SPECIAL.split()},
+    **{op: attrgetter(overload)(torch.ops.aten) for op, overload in TWINS.items()},
     **{name: getattr(functional, name) for name in _IN_FUNCTIONAL.split()},
     "leaky_relu": lambda x, slope: functional.leaky_relu(x, slope),
     "log_sigmoid": functional.logsigmoid,
     "softplus": softplus,
     "floor_divide": lambda x, y: torch.div(x, y, rounding_mode="floor"),
-    "equal": torch.eq,
-    "shift_left": torch.bitwise_left_shift,
-    "shift_right": torch.bitwise_right_shift,
     "ldexp": torch.ldexp,
     "clip": clip,
     "cast": lambda x, to: x.to(framework_dtype(torch, to)),

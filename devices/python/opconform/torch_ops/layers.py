@@ -1,7 +1,7 @@
 """Recurrences, mixtures of experts, and the merging of attention.
 
-PyTorch has only the two cells. The others are composed as models compose them: in float32 at least,
-and along a sequence in chunks or by a parallel scan.
+PyTorch has only the two cells and the grouped product. The others are composed as models compose
+them: in float32 at least, and along a sequence in chunks or by a parallel scan.
 """
 
 from __future__ import annotations
@@ -228,7 +228,32 @@ def moe_combine(x: Tensor, indices: Tensor, weights: Tensor, ignore_index: int) 
     return terms.sum(1).to(x.dtype)
 
 
+def _with_aligned_rows(x: Tensor) -> Tensor:
+    """The grouped product takes only rows, or columns, that start at multiples of 16 bytes."""
+    if x.stride(-1) != 1 and x.stride(-2) == 1:
+        return _with_aligned_rows(x.mT).mT
+    unit = 16 // x.element_size()
+    *outer, last = x.stride()
+    is_aligned = x.storage_offset() % unit == 0 and all(step % unit == 0 for step in outer)
+    if last == 1 and is_aligned and outer[-1] >= max(x.size(-1), 1):
+        return x
+    return functional.pad(x, (0, unit - x.size(-1) % unit)).contiguous()[..., : x.size(-1)]
+
+
+def grouped_matmul(x: Tensor, weight: Tensor, ends: Tensor) -> Tensor:
+    if (x.ndim, weight.ndim) != (2, 3):
+        raise ValueError("x must be a matrix, and weight a matrix for each expert")
+    if x.dtype == torch.float64:
+        raise NotImplementedError("the grouped product is not implemented for float64")
+    ends = ends.to(torch.int32, memory_format=torch.contiguous_format, copy=True)
+    product = torch._grouped_mm(_with_aligned_rows(x), _with_aligned_rows(weight), ends)
+    if product.requires_grad:
+        product.register_hook(_with_aligned_rows)
+    return product
+
+
 OPS: dict[str, Function] = {
+    "grouped_matmul": grouped_matmul,
     "merge_attention": merge_attention,
     "lstm_cell": lstm_cell,
     "gru_cell": gru_cell,

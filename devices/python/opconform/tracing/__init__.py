@@ -1,0 +1,1 @@
+"""Records the calls of a model as a workload."""
