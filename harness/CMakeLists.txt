@@ -31,15 +31,24 @@ endfunction()
 
 add_folder(secrets)
 add_folder(spec)
+set(names_file ${PROJECT_SOURCE_DIR}/workloads/op_names.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${names_file})
+file(READ ${names_file} NAMES)
+file(CONFIGURE OUTPUT generated/framework_names_json.hpp @ONLY CONTENT [[
+#pragma once
+inline constexpr const char* kFrameworkNames = R"json(@NAMES@)json";
+]])
+target_include_directories(opconform_spec PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_folder(files spec secrets)
 find_library(MINIZIP_LIBRARY minizip REQUIRED)
 target_link_libraries(opconform_files PRIVATE ${MINIZIP_LIBRARY})
 add_folder(case spec)
 add_folder(data case files)
 add_folder(generate data)
+add_folder(workload generate)
 add_folder(judge data secrets)
 add_folder(device generate judge files protocol)
-add_folder(pipeline device)
+add_folder(pipeline device workload)
 add_folder(modes/check pipeline)
 add_folder(modes/sweep pipeline)
 add_folder(modes/explain pipeline)
@@ -81,3 +90,7 @@ add_dependencies(opconform opconform-worker opconform-worker-library opconform-s
 
 install(TARGETS opconform RUNTIME DESTINATION bin)
 opconform_ship_folder(${PROJECT_SOURCE_DIR}/op_specs ${OPCONFORM_DATA_DIR}/op_specs)
+opconform_ship_folder(${PROJECT_SOURCE_DIR}/workloads/models ${OPCONFORM_DATA_DIR}/workloads)
+set(schema ${PROJECT_SOURCE_DIR}/workloads/schema.json)
+configure_file(${schema} ${PROJECT_BINARY_DIR}/${OPCONFORM_DATA_DIR}/workload.schema.json COPYONLY)
+install(FILES ${schema} DESTINATION ${OPCONFORM_DATA_DIR} RENAME workload.schema.json)

@@ -28,6 +28,8 @@ void add_up(KnownShare& share, const KnownShare& more) {
   share = {share.cases + more.cases, more.ceiling};
 }
 
+void add_up(CallResults& results, const CallResults& more);
+
 template <class Value>
 void add_up(std::map<std::string, Value>& values, const std::map<std::string, Value>& more) {
   for (const auto& [name, value] : more) add_up(values[name], value);
@@ -107,6 +109,7 @@ void add_fields(Value& sum, const Value& more) {
 }
 
 void add_up(SizeCounts& counts, const SizeCounts& more) { add_fields(counts, more); }
+void add_up(CallResults& results, const CallResults& more) { add_fields(results, more); }
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reports/caveats.hpp"
+#include "reports/workload_answer.hpp"
 #include "text/wording.hpp"
 
 namespace opconform {
@@ -74,7 +75,11 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
 
   const Counts totals = report.totals(device.name);
   if (totals.failures() > 0) reasons.push_back(counted(totals.failures(), "case") + " failed");
-  const bool lacks = add_missing(report, device.name, reasons);
+  bool lacks = add_missing(report, device.name, reasons);
+  for (const Shortfall& shortfall : shortfalls_of(report, device.name)) {
+    reasons.push_back(shortfall.text);
+    lacks |= shortfall.fails;
+  }
   const bool exceeds_share = add_exceeded_shares(report, device.name, reasons);
   if (device.lost) reasons.push_back("lost: " + device.reason);
   if (failed_to_end(device)) reasons.push_back(device.reason);
@@ -102,8 +107,10 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
 
 Conclusion conclude(const Report& report) {
   std::vector<std::string> reasons = report.run.problems;
+  bool has_failing_device = false;
   for (const DeviceReport& device : report.devices) {
     const Conclusion own = conclude(report, device);
+    has_failing_device |= own.code == kFailed;
     if (own.code == kConforms) continue;
     for (const std::string& reason : own.reasons)
       reasons.push_back(device.name + (device.available ? ": " : " is unavailable: ") + reason);
@@ -114,17 +121,22 @@ Conclusion conclude(const Report& report) {
   for (const std::string& name : absent)
     reasons.push_back(name + " is required, but is not in the run");
   if (report.totals().total() == 0 && !report.run.shards) reasons.emplace_back("no case ran");
-  return concluded(std::ranges::any_of(report.cells, &Cell::is_failing) ||
-                       !report.missing.empty() ||
-                       std::ranges::any_of(report.devices, failed_to_end),
+  return concluded(has_failing_device || std::ranges::any_of(report.cells, &Cell::is_failing) ||
+                       !report.missing.empty(),
                    std::move(reasons));
 }
 
 std::string run_summary(const Report& report) {
   const RunReport& run = report.run;
+  const bool is_narrowed = run.selection.contains("op") || run.selection.contains("dtype") ||
+                           run.selection.contains("direction");
   return fmt::format("{} in {}, {} tier, seed {}", counted(report.totals().total(), "case"),
                      counted(std::ssize(report.cells), "cell"), run.tier, run.seed) +
          (run.selection.contains("case") ? ", named cases only" : "") +
+         (report.workloads.empty()
+              ? ""
+              : fmt::format(", {}the calls of {}", is_narrowed ? "some of " : "",
+                            counted(std::ssize(report.workloads), "workload"))) +
          (run.shards
               ? fmt::format(", shard {}/{}", fmt::join(run.shards->indices, "+"), run.shards->count)
               : "");

@@ -3,6 +3,7 @@
 #include "reports/caveats.hpp"
 #include "reports/json_writer.hpp"
 #include "reports/sweep.hpp"
+#include "reports/workload_answer.hpp"
 
 /// The fields of report.json and sweep.json, in the order in which they are written. Writing
 /// (json.cpp), reading (reader.cpp) and adding up (addition.cpp) each pass their own `list`, which
@@ -110,6 +111,7 @@ void list_fields(const Finding& finding, const auto& list) {
   });
   list.object("map", !finding.map.rows.empty(),
               [&](const auto& map) { list_fields(finding.map, map.of(&Finding::map)); });
+  list.field("modules", &Finding::modules);
 }
 
 void list_fields(const KnownFailureReport& /*known*/, const auto& list) {
@@ -151,6 +153,11 @@ void list_fields(const KnownShare& /*share*/, const auto& list) {
   list.field("exceeded", &KnownShare::is_exceeded);
 }
 
+void list_fields(const CallResults& /*results*/, const auto& list) {
+  list.required("counts", &CallResults::counts);
+  list.field("verified", &CallResults::verified);
+}
+
 void list_fields(const Cell& cell, const auto& list) {
   list_fields(static_cast<const CellKey&>(cell), list);
   list.derived("status", kStatusNames[static_cast<size_t>(cell.status())]);
@@ -180,6 +187,50 @@ void list_fields(const Cell& cell, const auto& list) {
     largest.field("multiply_adds", &LargestCase::multiply_adds);
     largest.field("error_caught", &LargestCase::error_caught);
   });
+  list.field("calls", &Cell::calls);
+}
+
+void list_fields(const WorkloadCall& /*call*/, const auto& list) {
+  list.field("source", &WorkloadCall::source);
+  list.field("op", &WorkloadCall::op);
+  list.field("dtype", &WorkloadCall::dtype);
+  list.field("direction", &WorkloadCall::direction);
+  list.required("case", &WorkloadCall::case_id);
+  list.field("reason", &WorkloadCall::reason);
+  list.required("count", &WorkloadCall::count);
+  list.field("arithmetic", &WorkloadCall::arithmetic);
+  list.field("modules", &WorkloadCall::modules);
+  list.field("part", &WorkloadCall::is_part);
+}
+
+void list_fields(const Amount& /*amount*/, const auto& list) {
+  list.field("calls", &Amount::calls);
+  list.field("arithmetic", &Amount::arithmetic);
+}
+
+void list_fields(const Obstacle& obstacle, const auto& list) {
+  list.field("status", &Obstacle::status);
+  list.field("subject", &Obstacle::subject);
+  list_fields(obstacle.amount, list.of(&Obstacle::amount));
+  list.field("case", &Obstacle::case_id);
+  list.field("reason", &Obstacle::reason);
+  list.field("modules", &Obstacle::modules);
+}
+
+void list_fields(const WorkloadAnswer& answer, const auto& list) {
+  list.field("device", &WorkloadAnswer::device);
+  list.derived("total", answer.total());
+  list.field("amounts", &WorkloadAnswer::amounts);
+  list.field("next", &WorkloadAnswer::next);
+  list.field("statuses", &WorkloadAnswer::statuses);
+}
+
+void list_fields(const WorkloadReport& workload, const auto& list) {
+  list.required("name", &WorkloadReport::name);
+  list.required("digest", &WorkloadReport::digest);
+  list.derived("answers", [&](const Report& report) { return answers_for(report, workload); });
+  list.required("calls", &WorkloadReport::calls);
+  list.required("unclaimed", &WorkloadReport::unclaimed);
 }
 
 void list_fields(const Report& report, const auto& list) {
@@ -188,6 +239,7 @@ void list_fields(const Report& report, const auto& list) {
   list.derived("totals", report.totals());
   list.required("findings", &Report::findings);
   list.field("missing", &Report::missing);
+  list.field("workloads", &Report::workloads);
   list.field("known_failures", &Report::known_failures);
   list.field("ops", &Report::ops);
   list.required("catalogue", &Report::catalogue);

@@ -4,6 +4,7 @@
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
 #include "reports/junit_xml.hpp"
+#include "reports/workload_answer.hpp"
 
 namespace opconform {
 namespace {
@@ -70,6 +71,10 @@ junit::Suite suite_of(const Report& report, const DeviceReport& device,
       suite.output += fmt::format("{} is {}\n", cell.text(), test.message);
     suite.tests.push_back(std::move(test));
   }
+  for (const Shortfall& shortfall : shortfalls_of(report, device.name))
+    suite.tests.push_back({device.name + ".workloads",
+                           shortfall.workload + (shortfall.fails ? " claimed" : " judged"),
+                           shortfall.fails ? Outcome::failure : Outcome::error, shortfall.text});
   if (failed_to_end(device))
     suite.tests.push_back({device.name, "destroy", Outcome::failure, device.reason});
   // A CI server must not show green where the exit code says that there is no verdict.

@@ -6,6 +6,7 @@
 #include "reports/caveats.hpp"
 #include "reports/conclusion.hpp"
 #include "reports/formats.hpp"
+#include "reports/workload_answer.hpp"
 #include "text/plain_text.hpp"
 #include "text/wording.hpp"
 
@@ -77,6 +78,23 @@ std::string devices_table(const Report& report) {
          });
 }
 
+std::string workloads_table(const Report& report) {
+  std::vector<std::string> rows;
+  for (const WorkloadReport& workload : report.workloads) {
+    for (const WorkloadAnswer& answer : answers_for(report, workload)) {
+      std::string& row = rows.emplace_back(
+          fmt::format("| {} on {} |", markdown_text(workload.name, kLongestName / 2),
+                      markdown_text(answer.device, kLongestName / 2)));
+      for (const std::string_view status : kCallStatusNames)
+        row += fmt::format(" {} |", grouped(answer.amounts.at(std::string(status)).calls));
+    }
+  }
+  if (rows.empty() || report.run.shards) return "";
+  return "| calls of | verified | relaxed | known | failing | not claimed | not judged |\n"
+         "| --- | ---: | ---: | ---: | ---: | ---: | ---: |\n" +
+         first_lines(rows, kMostLines, std::identity());
+}
+
 /// One bug usually shows in several dtypes and modes, so those share a row.
 std::string findings_table(const Report& report) {
   struct Row {
@@ -103,7 +121,10 @@ std::string findings_table(const Report& report) {
                markdown_text(finding.text(), kLongestName),
                row.cells > 1 ? fmt::format(" and {} more", row.cells - 1) : "",
                markdown_text(finding.kind_name()), grouped(row.cases),
-               markdown_text(finding.message),
+               (finding.modules.empty()
+                    ? ""
+                    : "In " + markdown_text(modules_text(finding.modules), kLongestName) + ": ") +
+                   markdown_text(finding.message),
                finding.diagnosis.empty() ? "" : "<br>" + markdown_text(finding.diagnosis));
          });
 }
@@ -114,8 +135,8 @@ std::string to_markdown(const Report& report) {
   const Conclusion conclusion = conclude(report);
   return fmt::format("## opconform: {}\n\n{}.\n\n", conclusion.word,
                      markdown_text(run_summary(report))) +
-         bullets(conclusion.reasons) + devices_table(report) + findings_table(report) +
-         bullets(notices(report));
+         bullets(conclusion.reasons) + devices_table(report) + workloads_table(report) +
+         findings_table(report) + bullets(notices(report));
 }
 
 }  // namespace opconform

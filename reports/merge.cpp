@@ -72,6 +72,22 @@ void add_ops(std::vector<OpReport>& ops, const std::vector<OpReport>& more) {
   }
 }
 
+void add_workloads(const Report& part, Report& sum) {
+  for (WorkloadReport workload : part.workloads) {
+    // Runs that selected other calls of one workload each keep their own answer.
+    const auto same = std::ranges::find_if(sum.workloads, [&](const WorkloadReport& other) {
+      return other.digest == workload.digest &&
+             std::ranges::equal(other.calls, workload.calls, {}, &WorkloadCall::case_id,
+                                &WorkloadCall::case_id);
+    });
+    if (same == sum.workloads.end()) {
+      sum.workloads.push_back(std::move(workload));
+    } else {
+      same->unclaimed.merge(workload.unclaimed);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> differences_in_setup(const Report& first, const Report& later) {
@@ -85,6 +101,7 @@ Report merge_reports(std::vector<NamedReport>& parts) {
   for (const auto& [name, part] : parts) {
     results.add(part);
     add_known_failures(part, sum);
+    add_workloads(part, sum);
     add_ops(sum.ops, part.ops);
     add_ops(sum.catalogue, part.catalogue);
   }

@@ -13,6 +13,7 @@
 #include "reports/coverage.hpp"
 #include "reports/error_map.hpp"
 #include "reports/verdict.hpp"
+#include "reports/workload.hpp"
 
 namespace opconform {
 
@@ -116,6 +117,8 @@ struct Cell : CellKey {
   /// The declared figures that its cases needed to pass.
   std::vector<FigureReport> declared_accuracy;
   LargestCase largest;
+  /// In a run of workloads: by the case id of each WorkloadCall.
+  std::map<std::string, CallResults> calls;
 
   /// Adds the results of more cases of the same cell.
   void add(const Cell& part);
@@ -153,6 +156,8 @@ struct Finding : CellKey {
   std::string origin_id;
   int64_t origin_elements = 0;
   ErrorMap map;
+  /// In a run of workloads: where the model makes the calls that went wrong.
+  std::set<std::string> modules;
 
   /// An error in the harness itself has no Kind.
   [[nodiscard]] std::string kind_name() const {
@@ -256,6 +261,7 @@ struct Report {
   std::vector<OpReport> catalogue;
   /// Required, but not verified. The mode is empty where any would do.
   std::vector<CellKey> missing;
+  std::vector<WorkloadReport> workloads;
 
   /// Of one device, or of all if `device` is empty.
   [[nodiscard]] Counts totals(std::string_view device = "") const;

@@ -28,6 +28,7 @@ void Results::add(Finding finding) {
   Finding& kept = found->second;
   if (is_new || size_of_origin(finding) < size_of_origin(kept)) std::swap(kept, finding);
   kept.cases += finding.cases;
+  kept.modules.merge(finding.modules);
   if (size_of_sequence(finding) < size_of_sequence(kept)) kept.sequence_id = finding.sequence_id;
   if (finding.map.shows_more_than(kept.map)) kept.map = std::move(finding.map);
 }

@@ -7,6 +7,7 @@
 #include "reports/conclusion.hpp"
 #include "reports/extensions.hpp"
 #include "reports/formats.hpp"
+#include "reports/workload_answer.hpp"
 #include "text/plain_text.hpp"
 #include "text/wording.hpp"
 
@@ -55,6 +56,7 @@ std::string to_text(const Finding& finding, int64_t cases_in_cell) {
       fmt::format("{}  {}  {}  {}  {}  {}   {} of {}\n", upper(name_of(finding.verdict)),
                   single_line(finding.device), finding.op, finding.dtype, finding.direction,
                   finding.mode, grouped(finding.cases), counted(cases_in_cell, "case")) +
+      labelled("module", finding.modules.empty() ? "" : modules_text(finding.modules)) +
       labelled("smallest case", finding.case_id) + labelled(finding.kind_name(), finding.message) +
       labelled("diagnosis", finding.diagnosis) + labelled("plugin printed", finding.output) +
       labelled("replay", finding.replay));
@@ -75,6 +77,7 @@ std::string to_text(const Report& report) {
   }
   for (const DeviceReport& device : report.devices) text += extensions_line(report, device.name);
   for (const std::string& notice : notices(report)) text += hanging(notice) + "\n";
+  if (!report.run.shards) text += answers_text(report);
 
   const Conclusion conclusion = conclude(report);
   text += fmt::format("\n{}: {}, {:.1f} s\n", upper(conclusion.word), run_summary(report),

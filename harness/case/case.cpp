@@ -75,7 +75,7 @@ bool fits_in_place(const Subject& subject, const CallCase& call) {
   return subject.spec->op->elementwise && subject.direction == Direction::forward &&
          input < call.inputs.size() && call.inputs[input] &&
          subject.spec->op->infer(call.signature())[0] == *call.inputs[input] &&
-         call.inputs[input]->layout.kind != Layout::expanded;
+         !call.inputs[input]->layout.repeats();
 }
 
 namespace {

@@ -69,6 +69,16 @@ inline std::string name_of(Mode mode) { return mode == Mode::eager ? "eager" : "
 enum class ShapeClass { plain, scalar, empty, strided, large };
 inline constexpr int64_t kLargeElements = 4096;
 
+/// A distinct call of a model, which one or more cases stand for.
+struct CallOfModel {
+  /// Of its case with exact shapes and ordinary values.
+  std::string id;
+  std::set<std::string> modules;
+};
+
+/// What the verdict of a case says about the call of a model that it stands for.
+enum class Significance : uint8_t { verifies, can_refute, only_if_wrong };
+
 /// One test: a call, or a few calls that a device runs in order. Its id and a seed rebuild it.
 struct Case {
   Subject subject;
@@ -81,6 +91,9 @@ struct Case {
   /// The generator that made it first. Empty for a literal case, and for one that was made from an
   /// id.
   std::string_view generator;
+  /// Null unless the case comes from a workload.
+  std::shared_ptr<const CallOfModel> of_model;
+  Significance significance = Significance::verifies;
 
   /// The number of elements in all inputs of all calls. An op without inputs counts its first
   /// output.

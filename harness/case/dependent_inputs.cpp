@@ -102,7 +102,7 @@ std::optional<std::string> why_inputs_clash(const Spec& spec, const CallCase& ca
     const bool is_structured = declared.index.kind != IndexKind::positions;
     const bool has_parts = declared.paged_by || !declared.ggml_format.empty();
     if (!call.inputs[i] || !(is_structured || has_parts || spec.is_updated(i))) continue;
-    const char* problem = call.inputs[i]->layout.kind == Layout::expanded
+    const char* problem = call.inputs[i]->layout.repeats()
                               ? "cannot repeat its elements with a stride of 0"
                           : is_structured ? why_no_values(spec, call, i)
                                           : nullptr;

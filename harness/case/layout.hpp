@@ -20,20 +20,26 @@ struct Layout {
     expanded,  ///< Stride 0 along axis `number`.
     in_place,  ///< A result that is input `number`.
     padded,    ///< Dense rows, with a gap of `number` elements after each.
-    swapped    ///< A dense tensor whose axes `number` and `number` + 1 were exchanged.
+    swapped,   ///< A dense tensor whose axes `number` and `number` + 1 were exchanged.
+    strides    ///< `given_strides`, `number` elements into its buffer.
   };
   Kind kind = dense;
   int64_t number = 0;
+  /// For the last axes. One that would make elements overlap is widened until it does not.
+  Shape given_strides;
 
   bool operator==(const Layout&) const = default;
+
+  /// Whether it has a stride of 0.
+  [[nodiscard]] bool repeats() const;
 };
 
 /// In the order of Layout::Kind.
-inline const std::array<std::string, 10> kLayoutNames{
-    "dense",         "offset",   "permuted", "stepped", "reversed",
-    "channels_last", "expanded", "in_place", "padded",  "swapped"};
+inline const std::array<std::string, 11> kLayoutNames{
+    "dense",    "offset",   "permuted", "stepped", "reversed", "channels_last",
+    "expanded", "in_place", "padded",   "swapped", "strides"};
 
-/// As in "stepped" or "offset3".
+/// As in "stepped", "offset3" or "strides=64,1+8".
 std::string layout_text(const Layout& layout);
 std::optional<Layout> parse_layout(const std::string& text);
 
@@ -47,5 +53,11 @@ struct Placement {
 };
 
 Placement place(const Layout& layout, const Shape& shape);
+
+/// How many elements a buffer needs to hold the tensor.
+int64_t span_of(const Layout& layout, const Shape& shape);
+
+/// The simplest layout that places a tensor so. Without strides, the tensor is dense.
+Layout layout_of(const Placement& placement, const Shape& shape);
 
 }  // namespace opconform

@@ -28,6 +28,7 @@ Command make_command(const char* name, const char* summary,
 }
 
 Command run_command();
+Command trace_command();
 Command list_command();
 Command describe_command();
 Command explain_command();

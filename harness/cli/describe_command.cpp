@@ -3,6 +3,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/sample_calls.hpp"
 #include "harness/cli/shared_options.hpp"
+#include "harness/spec/framework_names.hpp"
 #include "text/plain_text.hpp"
 
 namespace opconform {
@@ -14,7 +15,7 @@ struct DescribeArguments {
 
   void declare(OptionSet& options) {
     declare_specs(options, specs);
-    options.positional("OP", "An op", op);
+    options.positional("OP", "An op, also by its ATen or ONNX name", op);
   }
 };
 
@@ -107,9 +108,7 @@ std::string accuracy_text(const Spec& spec) {
   return text;
 }
 
-ExitCode describe_op(const DescribeArguments& arguments, const Installation& installation) {
-  const Catalogue catalogue = load_catalogue(installation, arguments.specs);
-  const Spec& spec = catalogue.at(arguments.op);
+std::string description_of(const Spec& spec, const Catalogue& catalogue) {
   std::string text =
       signature(spec) + (spec.summary.empty() ? "" : "\n" + single_line(spec.summary)) + "\n\n";
   const auto row = [&](const std::string& label, const std::string& value) {
@@ -128,6 +127,8 @@ ExitCode describe_op(const DescribeArguments& arguments, const Installation& ins
     row(&step == &spec.steps.front() ? "steps" : "", step_text(step));
   rows("for example", sample_call_texts(spec));
   row("equals", spec.equals);
+  row("ATen", fmt::format("{}", fmt::join(framework_names_of(spec.name, "aten::"), " ")));
+  row("ONNX", fmt::format("{}", fmt::join(framework_names_of(spec.name, "onnx::"), " ")));
   row("accuracy", accuracy_text(spec));
   row("ULP source", single_line(spec.ulp_source));
   row("range", spec.whole_range ? "forward is tested over the dtype's whole range"
@@ -136,7 +137,21 @@ ExitCode describe_op(const DescribeArguments& arguments, const Installation& ins
   row("extensions", extensions_text(spec, catalogue));
   row("family", spec.family);
   row("spec", spec.file.string());
-  fmt::print("{}", printable(text));
+  return printable(text);
+}
+
+ExitCode describe_op(const DescribeArguments& arguments, const Installation& installation) {
+  const Catalogue catalogue = load_catalogue(installation, arguments.specs);
+  const std::vector<std::string> ops = catalogue.find(arguments.op) != nullptr
+                                           ? std::vector<std::string>{}
+                                           : ops_for_framework_name(arguments.op);
+  if (!ops.empty())
+    fmt::print("{} is judged as {}{}\n\n", single_line(arguments.op), ops.front(),
+               ops.size() == 1 ? ""
+                               : fmt::format(", and depending on its arguments as {}",
+                                             fmt::join(std::span(ops).subspan(1), ", ")));
+  fmt::print("{}",
+             description_of(catalogue.at(ops.empty() ? arguments.op : ops.front()), catalogue));
   return kConforms;
 }
 

@@ -6,6 +6,7 @@
 #include "harness/modes/explain/evidence.hpp"
 #include "harness/modes/explain/explanation.hpp"
 #include "harness/pipeline/replay_command.hpp"
+#include "harness/workload/workload.hpp"
 #include "text/plain_text.hpp"
 #include "text/wording.hpp"
 
@@ -24,6 +25,7 @@ struct ExplainArguments {
     declare_devices(options, conditions);
     declare_mode(options, selection);
     declare_judging(options, conditions);
+    declare_workloads(options, "Where the case's recorded tensors are", conditions.workloads);
     options.folder("--save", "Save inputs, expected and actual values as .npy", save);
   }
 };
@@ -77,6 +79,7 @@ std::optional<Verdict> explain_on(const RunContext& context, Device& device,
 ExitCode explain_case(const ExplainArguments& arguments, const Installation& installation) {
   if (arguments.conditions.devices.size() != 1) throw InputError("explain takes one --device");
   const RunContext context(installation, arguments.conditions);
+  for (const auto& file : arguments.conditions.workloads) read_workload(file, context.catalogue());
   const PreparedCase prepared =
       prepare(parse_case_id(context.catalogue(), arguments.case_id), arguments.conditions.seed);
   if (!arguments.save.empty()) check_evidence_folder(*prepared.test.subject.spec, arguments.save);

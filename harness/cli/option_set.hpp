@@ -18,7 +18,8 @@ class OptionSet {
   using Take = std::function<void(const std::string&)>;
   using Words = std::vector<std::string>;
 
-  explicit OptionSet(CLI::App& app) : app_(app) {}
+  OptionSet(CLI::App& app, Words script_arguments)
+      : app_(app), script_arguments_(std::move(script_arguments)) {}
 
   /// An option with one value. If it is repeated, the last value counts.
   void one(const char* name, const char* value, const char* help, const Take& take);
@@ -36,6 +37,8 @@ class OptionSet {
 
   /// A required argument. With `choices`, it must be one of them.
   void positional(const char* name, const char* help, std::string& word, const Words& choices = {});
+  /// What follows a script on the command line. It is not parsed.
+  [[nodiscard]] const Words& script_arguments() const { return script_arguments_; }
   /// Required arguments: `exactly` that many, or with 0 any number.
   void paths(const char* name, const char* help, std::vector<std::filesystem::path>& paths,
              int exactly = 0);
@@ -45,6 +48,7 @@ class OptionSet {
 
  private:
   CLI::App& app_;
+  Words script_arguments_;
 };
 
 }  // namespace opconform

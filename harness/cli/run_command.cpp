@@ -35,6 +35,7 @@ ExitCode run_and_report(const RunArguments& arguments, const Installation& insta
   catch_interruptions();
   Conditions conditions = arguments.conditions;
   conditions.recorded_file = arguments.gates.recorded_file;
+  conditions.workloads = arguments.selection.workloads;
   const RunContext context(installation, conditions);
   const Plan plan(context.catalogue(), arguments.selection);
   ReportWriter writer(arguments.gates, arguments.out, false, context.catalogue());

@@ -8,6 +8,7 @@
 #include "harness/cli/typed_values.hpp"
 #include "harness/secrets/secrets.hpp"
 #include "harness/spec/dtype_names.hpp"
+#include "text/glob.hpp"
 #include "text/strings.hpp"
 
 namespace opconform {
@@ -110,9 +111,10 @@ void declare_tier(OptionSet& options, const char* help, Selection& selection) {
 }
 
 void declare_subjects(OptionSet& options, Selection& selection) {
-  options.each("--op", "GLOB,...", "Only these ops", [&](const std::string& list) {
-    std::ranges::move(listed_items("--op", list), std::back_inserter(selection.ops));
-  });
+  options.each("--op", "GLOB,...", "Only these ops, also by ATen or ONNX name",
+               [&](const std::string& list) {
+                 std::ranges::move(listed_items("--op", list), std::back_inserter(selection.ops));
+               });
   declare_dtypes(options, "Only these dtypes", selection.dtypes);
   options.one("--direction", "forward|backward", "Only this direction",
               [&](const std::string& name) {
@@ -121,7 +123,31 @@ void declare_subjects(OptionSet& options, Selection& selection) {
               });
 }
 
+void declare_workloads(OptionSet& options, const char* help, Paths& workloads) {
+  options.each("--workload", "FILE|NAME", help, [&](const std::string& name) {
+    const std::filesystem::path folder = Installation::of_this_program().workloads();
+    if (std::filesystem::is_regular_file(name) || name.find_first_of("./") != std::string::npos) {
+      workloads.emplace_back(name);
+      return;
+    }
+    std::vector<std::string> shipped;
+    for (const auto& file : json_files_in(folder)) shipped.push_back(file.stem());
+    for (const std::string& pattern : listed_items("--workload", name)) {
+      const size_t before = workloads.size();
+      for (const std::string& one : shipped) {
+        if (matches_glob(pattern, one)) workloads.push_back(folder / (one + ".json"));
+      }
+      if (workloads.size() == before)
+        throw InputError(fmt::format("{}\nGive a file, or one of: {}",
+                                     unknown_name("workload", pattern, shipped),
+                                     fmt::join(shipped, ", ")));
+    }
+  });
+}
+
 void declare_selection(OptionSet& options, Selection& selection) {
+  declare_workloads(options, "Only the calls of this model: a file from `trace`, or a shipped name",
+                    selection.workloads);
   declare_subjects(options, selection);
   declare_mode(options, selection);
   options.each("--case", "ID", "Only these cases",

@@ -28,6 +28,7 @@ void declare_tier(OptionSet& options, const char* help, Selection& selection);
 /// --op, --dtype and --direction.
 void declare_subjects(OptionSet& options, Selection& selection);
 /// The options of declare_subjects, and --mode, --case, --max-shapes and --tier.
+void declare_workloads(OptionSet& options, const char* help, Paths& workloads);
 void declare_selection(OptionSet& options, Selection& selection);
 void declare_shard(OptionSet& options, std::optional<Shard>& shard);
 

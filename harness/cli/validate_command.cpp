@@ -3,6 +3,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/shared_options.hpp"
 #include "harness/pipeline/requirements.hpp"
+#include "harness/workload/workload.hpp"
 #include "reports/reader.hpp"
 #include "text/wording.hpp"
 
@@ -19,17 +20,18 @@ struct ValidateArguments {
   }
 };
 
-enum Format : size_t { kKnown, kRequirements, kReport, kSpec };
+enum Format : size_t { kKnown, kRequirements, kReport, kWorkload, kSpec };
 
 /// A spec has no "format".
 Format format_of(const JsonNode& root) {
   if (!root.is_object() || !(root.find("format") || root.find("entries"))) return kSpec;
   return static_cast<Format>(root.at("format").choice(
-      "format", {"opconform-known", "opconform-require", "opconform-report"}));
+      "format",
+      {"opconform-known", "opconform-require", "opconform-report", std::string(kWorkloadFormat)}));
 }
 
 ExitCode validate_files(const ValidateArguments& arguments, const Installation& installation) {
-  std::array<std::vector<std::filesystem::path>, 4> files;
+  std::array<std::vector<std::filesystem::path>, kSpec + 1> files;
   for (const std::filesystem::path& path : arguments.paths) {
     for (const std::filesystem::path& file : json_files_in(path))
       files[format_of(JsonNode::read(file, kLargestReportMebibytes))].push_back(file);
@@ -45,13 +47,15 @@ ExitCode validate_files(const ValidateArguments& arguments, const Installation& 
   std::vector<Patterns> requirements;
   for (const auto& file : files[kRequirements]) read_requirements(file, catalogue, requirements);
   for (const auto& file : files[kReport]) read_report(file);
+  for (const auto& file : files[kWorkload]) read_workload(file, catalogue);
 
   const auto count = [&](Format format, std::string_view noun) {
     return counted(std::ssize(files[format]), noun);
   };
-  fmt::print("valid: {}, {}{}{}\n", count(kSpec, "spec"), count(kKnown, "known-failures file"),
+  fmt::print("valid: {}, {}{}{}{}\n", count(kSpec, "spec"), count(kKnown, "known-failures file"),
              files[kRequirements].empty() ? "" : ", " + count(kRequirements, "requirements file"),
-             files[kReport].empty() ? "" : ", " + count(kReport, "report"));
+             files[kReport].empty() ? "" : ", " + count(kReport, "report"),
+             files[kWorkload].empty() ? "" : ", " + count(kWorkload, "workload"));
   return kConforms;
 }
 
@@ -59,7 +63,7 @@ ExitCode validate_files(const ValidateArguments& arguments, const Installation& 
 
 Command validate_command() {
   return make_command("validate",
-                      "Check specs, known-failures files, requirements files or reports",
+                      "Check specs, known-failures files, requirements files, reports or workloads",
                       validate_files);
 }
 

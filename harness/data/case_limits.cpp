@@ -13,17 +13,24 @@ constexpr double kCopiesInTransit = 5;
 constexpr double kReferenceBytes = 80;
 constexpr double kReferenceBytesOfGradients = 240;
 
+double bytes_in(const Layout& layout, const TensorType& type) {
+  return static_cast<double>(std::max(element_count(type.shape), span_of(layout, type.shape))) *
+         static_cast<double>(bytes_of(type.dtype));
+}
+
 double input_bytes(const CallCase& call) {
   double bytes = 0;
-  for (const auto& input : call.inputs)
-    bytes += input ? static_cast<double>(element_count(input->shape) * bytes_of(input->dtype)) : 0;
+  for (const auto& input : call.inputs) bytes += input ? bytes_in(input->layout, *input) : 0;
   return bytes;
 }
 
 double output_bytes(const Op& op, const CallCase& call) {
   double bytes = 0;
-  for (const TensorType& output : op.infer(call.signature()))
-    bytes += static_cast<double>(std::abs(element_count(output.shape)) * bytes_of(output.dtype));
+  for (TensorType& output : op.infer(call.signature())) {
+    std::ranges::replace(output.shape, kDataDependent, 1);
+    bytes +=
+        std::max(bytes_in(call.result_layout, output), bytes_in(call.cotangent_layout, output));
+  }
   return bytes;
 }
 

@@ -24,9 +24,12 @@ RandomKey key_of(const Subject& subject, uint64_t seed, const std::string& tenso
 
 /// A view with stride 0 can only hold data that repeats along that axis.
 void repeat_along_expanded_axis(const Layout& layout, Tensor& tensor) {
-  if (layout.kind != Layout::expanded || layout.number >= std::ssize(tensor.shape)) return;
+  if (!layout.repeats()) return;
+  const Shape placed = place(layout, tensor.shape).strides;
   Shape strides = dense_strides(tensor.shape);
-  strides[layout.number] = 0;
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    if (placed[axis] == 0) strides[axis] = 0;
+  }
   const IndexMap sources =
       component_positions(strided_positions(tensor.shape, strides), tensor.dtype);
   with_number_type(tensor.dtype, [&]<class Number>(Number) {
@@ -39,7 +42,8 @@ Tensor make_index_input(const IndexRule& range, const CallCase& call, const Oper
                         RandomKey key) {
   Shape extents = index_extents(range, call, operand.shape);
   // With stride 0 along the last axis, one index serves every extent.
-  if (operand.layout == Layout{Layout::expanded, std::ssize(operand.shape) - 1})
+  if (operand.layout.repeats() && !operand.shape.empty() &&
+      place(operand.layout, operand.shape).strides.back() == 0)
     extents = {std::ranges::min(extents)};
   Tensor indices = make_indices(operand.values, operand, extents, range.negative, key);
   const std::string& marker = range.marker_attribute;
@@ -88,7 +92,7 @@ RandomOperands random_operands_of(const Subject& subject, const CallCase& call) 
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const InputSpec& declared = subject.spec->input_at(i);
     const std::optional<Operand>& operand = call.inputs[i];
-    if (operand && declared.avoid.empty() && operand->layout.kind != Layout::expanded &&
+    if (operand && declared.avoid.empty() && !operand->layout.repeats() &&
         is_symmetric(operand->values, space_of(subject, declared, *operand, 0)))
       random.add_input(i);
     // Only whole blocks have random signs, which an op that reads them allows for.
@@ -97,7 +101,7 @@ RandomOperands random_operands_of(const Subject& subject, const CallCase& call) 
   }
   const std::string& cotangents = call.cotangent_values.pattern;
   random.cotangents =
-      call.cotangent_layout.kind != Layout::expanded &&
+      !call.cotangent_layout.repeats() &&
       (cotangents == "ordinary" || cotangents == "whole" || cotangents == "scattered");
   return random;
 }

@@ -101,7 +101,17 @@ PreparedCall prepare_call(const Case& test, const CallCase& description, uint64_
   return prepared;
 }
 
-bool is_large(const Case& test) {
+/// Given strides can spread a few elements over any amount of memory.
+bool has_given_strides(const CallCase& call) {
+  return call.result_layout.kind == Layout::strides ||
+         call.cotangent_layout.kind == Layout::strides ||
+         std::ranges::any_of(call.inputs, [](const auto& input) {
+           return input && input->layout.kind == Layout::strides;
+         });
+}
+
+bool may_be_large(const Case& test) {
+  if (std::ranges::any_of(test.calls, has_given_strides)) return true;
   if (test.invalid) return test.elements() > kCostOfLarge;
   return std::ranges::any_of(test.calls, [&](const CallCase& call) {
     return bulk_cost_of(*test.subject.spec, call) > kCostOfLarge;
@@ -147,7 +157,7 @@ bool PreparedCall::applies(const Check& check, const Answer& source) const {
 PreparedCase prepare(Case test, uint64_t seed) {
   PreparedCase prepared{std::move(test)};
   try {
-    if (is_large(prepared.test)) {
+    if (may_be_large(prepared.test)) {
       if (prepare_distinct_slices(prepared, seed)) return prepared;
       prepared.skipped = exceeds_limits(prepared.test, prepared.test.calls).value_or("");
       if (!prepared.skipped.empty()) return prepared;

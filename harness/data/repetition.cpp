@@ -151,6 +151,11 @@ std::optional<DistinctSlices> distinct_slices_of(const Case& test) {
   return distinct.axes.empty() ? std::nullopt : std::optional(std::move(distinct));
 }
 
+int64_t reference_cost_of(const Case& test) {
+  const std::optional<DistinctSlices> distinct = distinct_slices_of(test);
+  return bulk_cost_of(*test.subject.spec, distinct ? distinct->call : test.calls.front());
+}
+
 Repetition::Repetition(const Case& test, const DistinctSlices& distinct, uint64_t seed)
     : output(unrepeated(test.subject.spec->op->infer(test.calls.front().signature())[0].shape)) {
   for (const auto& input : test.calls.front().inputs)

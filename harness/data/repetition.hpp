@@ -44,6 +44,9 @@ struct DistinctSlices {
 /// Empty if the case is cheap as it is, or has no axis along which slices may repeat.
 std::optional<DistinctSlices> distinct_slices_of(const Case& test);
 
+/// What the reference computes for the first call of a valid case, as bulk_cost_of counts it.
+int64_t reference_cost_of(const Case& test);
+
 /// How each tensor of a large call is made.
 struct Repetition {
   std::vector<std::optional<Expansion>> inputs;

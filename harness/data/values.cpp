@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/data/recorded_values.hpp"
 #include "harness/data/special_values.hpp"
 #include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
@@ -360,6 +361,11 @@ const std::vector<Pattern> kPatterns{
 
 constexpr std::string_view kLiteralData = "data";
 
+std::string recorded_name(const Values& values) {
+  if (values.arguments.size() != 1) throw InputError("recorded takes 1 number");
+  return fmt::format("{}", static_cast<double>(values.arguments[0]));
+}
+
 /// Each plane has the pattern, in a draw of its own. But a value that stands out is put in only one
 /// component, to show whether it leaks into the other.
 Tensor make_complex_values(const Values& values, ValueSpace space, RandomKey key) {
@@ -377,6 +383,10 @@ Tensor make_complex_values(const Values& values, ValueSpace space, RandomKey key
 
 void check_values(const Values& values) {
   if (values.pattern == kLiteralData) return;
+  if (values.pattern == kRecordedPattern) {
+    file_of_recorded(recorded_name(values));
+    return;
+  }
   const auto pattern = std::ranges::find(kPatterns, values.pattern, &Pattern::name);
   if (pattern == kPatterns.end())
     throw InputError(
@@ -413,6 +423,7 @@ bool is_symmetric(const Values& values, const ValueSpace& space) {
 
 Tensor make_values(const Values& values, const ValueSpace& space, RandomKey key) {
   if (values.pattern == kLiteralData) return literal_tensor(space.type, values.arguments);
+  if (values.pattern == kRecordedPattern) return recorded_values(recorded_name(values), space.type);
   if (is_complex(space.type.dtype)) return make_complex_values(values, space, key);
   return std::ranges::find(kPatterns, values.pattern, &Pattern::name)
       ->fill(space.type, Filler(values, space, key));

@@ -7,6 +7,7 @@
 #include "harness/device/reply.hpp"
 #include "harness/device/request.hpp"
 #include "harness/device/stacks.hpp"
+#include "harness/files/memory.hpp"
 #include "harness/judge/copies.hpp"
 
 namespace opconform {
@@ -31,6 +32,10 @@ bool is_huge_call(const Job& job) {
 /// Runs jobs until they or the worker end, and returns an execution for each that started.
 std::vector<Execution> run_jobs(Worker& worker, const Device& device,
                                 const std::vector<Job>& jobs) {
+  // Huge calls take turns, since each needs much of the machine's memory.
+  static std::mutex turn;
+  const bool is_huge = std::ranges::any_of(jobs, is_huge_call);
+  const auto lock = is_huge ? std::unique_lock(turn) : std::unique_lock<std::mutex>();
   wire::Bytes frames;
   size_t bytes = 0;
   for (const Job& job : jobs) bytes += request_bytes(*job.prepared);
@@ -40,10 +45,7 @@ std::vector<Execution> run_jobs(Worker& worker, const Device& device,
     append_requests(*job.prepared, *job.claim, job.mode, device.description().layouts, frames);
     calls += job.prepared->calls.size();
   }
-  // Huge calls take turns, since each needs much of the machine's memory.
-  static std::mutex turn;
-  const bool is_huge = std::ranges::any_of(jobs, is_huge_call);
-  const auto lock = is_huge ? std::unique_lock(turn) : std::unique_lock<std::mutex>();
+  if (is_huge) release_freed_memory();
   std::vector<Execution> executions(1);
   for (Worker::Response& response :
        worker.run(frames, calls, bytes, is_huge ? kPatienceWithHugeCalls : 1)) {

@@ -20,6 +20,10 @@ struct Installation {
   [[nodiscard]] std::filesystem::path python_worker() const {
     return data / "python" / "worker.py";
   }
+  [[nodiscard]] std::filesystem::path python_tracer() const {
+    return data / "python" / "tracer.py";
+  }
+  [[nodiscard]] std::filesystem::path workloads() const { return data / "workloads"; }
   /// The worker's loop, for Python to load.
   [[nodiscard]] std::filesystem::path worker_library() const {
     return worker.parent_path() / "libopconform-worker.so";

@@ -16,6 +16,7 @@ constexpr std::array<uint32_t, std::tuple_size_v<decltype(kLayoutNames)>> kLayou
     OC_LAYOUT_ZERO_STRIDE,
     OC_LAYOUT_IN_PLACE,
     OC_LAYOUT_STRIDED,
+    OC_LAYOUT_STRIDED,
     OC_LAYOUT_STRIDED};
 
 wire::Attribute wire_attribute(const std::string& name, const AttributeValue& value) {
@@ -125,7 +126,10 @@ size_t whole_bytes(const std::optional<StoredTensor>& tensor, const Expansion* e
 oc_dtype abi_dtype(DType dtype) { return OC_DTYPE(row_of(dtype).dlpack_code, bits_of(dtype)); }
 
 bool accepts(uint32_t layouts, const Layout& layout) {
-  return (kLayoutNeeds[layout.kind] & ~layouts) == 0;
+  uint32_t needs = kLayoutNeeds[layout.kind];
+  if (layout.repeats()) needs |= OC_LAYOUT_ZERO_STRIDE;
+  if (layout.kind == Layout::strides && layout.number != 0) needs |= OC_LAYOUT_OFFSET;
+  return (needs & ~layouts) == 0;
 }
 
 void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode, uint32_t layouts,

@@ -7,6 +7,9 @@
 #include <filesystem>
 #include <fstream>
 
+// tcmalloc's, if it is linked. The C library's allocator gives large blocks back at once.
+extern "C" [[gnu::weak]] void MallocExtension_ReleaseFreeMemory();  // NOLINT
+
 namespace opconform {
 namespace {
 
@@ -36,6 +39,10 @@ std::optional<std::string> lacks_memory(double bytes) {
   static const double present = bytes_of_memory() / (1 << 30);
   if (needed <= present) return std::nullopt;
   return fmt::format("it needs {:.1f} GiB of memory, and this run may use {:.1f}", needed, present);
+}
+
+void release_freed_memory() {
+  if (MallocExtension_ReleaseFreeMemory != nullptr) MallocExtension_ReleaseFreeMemory();
 }
 
 }  // namespace opconform

@@ -31,15 +31,24 @@ Bytes one_element_a_byte(const TensorType& type, Bytes packed) {
   return elements;
 }
 
+std::vector<std::string> names_in_header(const JsonNode& header) {
+  std::vector<std::string> names;
+  for (const auto& entry : header.members()) {
+    if (entry.first != "__metadata__") names.push_back(entry.first);
+  }
+  return names;
+}
+
 }  // namespace
 
+std::vector<std::string> read_safetensors_names(std::istream& in) {
+  return names_in_header(read_safetensors_header(in));
+}
+
 StoredTensor read_safetensors(std::istream& in, const TensorChoice& choose) {
-  auto entries = read_safetensors_header(in).members();
-  std::erase_if(entries, [](const auto& entry) { return entry.first == "__metadata__"; });
-  std::vector<std::string> names;
-  names.reserve(entries.size());
-  for (const auto& entry : entries) names.push_back(entry.first);
-  const JsonNode& entry = entries[choose(names)].second;
+  const JsonNode header = read_safetensors_header(in);
+  const std::vector<std::string> names = names_in_header(header);
+  const JsonNode entry = header.at(names[choose(names)]);
 
   const TensorType type{read_dtype(entry.at("dtype")), entry.at("shape").integers()};
   const int64_t bytes = (readable_bytes(type) * std::min(bits_of(type.dtype), 8) + 7) / 8;

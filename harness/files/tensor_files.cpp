@@ -30,6 +30,19 @@ size_t choose_tensor(const std::vector<std::string>& names, const std::string& g
                                given.empty() ? usual_name : given, fmt::join(shown, ", ")));
 }
 
+/// Any error names the file.
+template <class Read>
+auto from_opened(const std::filesystem::path& file, const Read& read) {
+  try {
+    if (std::filesystem::is_directory(file)) throw InputError("is a folder, not a file");
+    std::ifstream in(file, std::ios::binary);
+    if (!in) throw InputError(std::strerror(errno));
+    return read(in);
+  } catch (const std::runtime_error& error) {
+    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+  }
+}
+
 }  // namespace
 
 std::filesystem::path file_of_tensor(const std::string& argument) {
@@ -51,15 +64,14 @@ StoredTensor read_tensor(const std::string& argument, const std::string& usual_n
   const auto choose = [&](const std::vector<std::string>& names) {
     return choose_tensor(names, given, usual_name);
   };
-  try {
-    if (std::filesystem::is_directory(file)) throw InputError("is a folder, not a file");
-    std::ifstream in(file, std::ios::binary);
-    if (!in) throw InputError(std::strerror(errno));
+  return from_opened(file, [&](std::istream& in) {
     return file.extension() == ".npz" ? read_npz(file, choose, raw_dtype, stated)
                                       : read_safetensors(in, choose);
-  } catch (const std::runtime_error& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
-  }
+  });
+}
+
+std::vector<std::string> names_in_safetensors(const std::filesystem::path& file) {
+  return from_opened(file, read_safetensors_names);
 }
 
 }  // namespace opconform

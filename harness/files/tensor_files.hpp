@@ -16,4 +16,7 @@ std::filesystem::path file_of_tensor(const std::string& argument);
 StoredTensor read_tensor(const std::string& argument, const std::string& usual_name,
                          std::optional<DType> raw_dtype, const std::vector<DType>& stated = {});
 
+/// Throws InputError.
+std::vector<std::string> names_in_safetensors(const std::filesystem::path& file);
+
 }  // namespace opconform

@@ -50,7 +50,7 @@ void parse_result_trait(const Subject& subject, const std::string& trait, CallCa
     return;
   }
   const auto layout = parse_layout(trait);
-  if (!layout || layout->kind == Layout::expanded)
+  if (!layout || layout->repeats())
     throw InputError(fmt::format(R"("{}" is not a layout for a result)", trait));
   call.result_layout = *layout;
 }

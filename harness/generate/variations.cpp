@@ -12,14 +12,14 @@ namespace {
 constexpr size_t kMostVariedInputs = 4;
 
 /// Rows that stay aligned to 16 bytes or more, and rows that do not.
-constexpr std::array<Layout, 8> kVariedLayouts{{{Layout::padded, 16},
-                                                {Layout::padded, 3},
-                                                {Layout::offset, 1},
-                                                {Layout::permuted},
-                                                {Layout::stepped},
-                                                {Layout::reversed},
-                                                {Layout::channels_last},
-                                                {Layout::expanded, 0}}};
+const std::array<Layout, 8> kVariedLayouts{{{Layout::padded, 16},
+                                            {Layout::padded, 3},
+                                            {Layout::offset, 1},
+                                            {Layout::permuted},
+                                            {Layout::stepped},
+                                            {Layout::reversed},
+                                            {Layout::channels_last},
+                                            {Layout::expanded, 0}}};
 
 /// The layouts that differ from dense in a tensor of this rank.
 std::vector<Layout> layouts_of_rank(size_t rank, bool is_result) {

@@ -13,8 +13,11 @@ namespace {
 
 constexpr size_t kLargestPluginMebibytes = 16 << 10;
 
-Patterns selection_of(const Selection& selection) {
+Patterns selection_of(const Plan& plan) {
+  const Selection& selection = plan.selection();
   Patterns options{{"op", selection.ops}, {"case", selection.case_ids}};
+  for (const Workload& workload : plan.workloads())
+    options["workload"].push_back(workload.name + "@" + workload.digest);
   for (const DType dtype : selection.dtypes) options["dtype"].emplace_back(name_of(dtype));
   if (selection.direction) options["direction"] = {name_of(*selection.direction)};
   if (selection.mode) options["mode"] = {name_of(*selection.mode)};
@@ -70,6 +73,23 @@ DeviceReport report_of(const Device& device, const RunContext& context, const Pl
   return report;
 }
 
+WorkloadReport report_of(const Workload& workload, const RunContext& context, const Plan& plan) {
+  WorkloadReport report{workload.name, workload.digest};
+  for (const TracedCall& call : workload.calls) report.calls.push_back(call.report);
+  for (const auto& device : context.devices()) {
+    if (!device->is_available()) continue;
+    std::set<int64_t>& unclaimed = report.unclaimed[device->name()];
+    for (int64_t i = 0; i < std::ssize(workload.calls); ++i) {
+      const std::optional<Case>& exact = workload.calls[i].exact;
+      const auto claims = [&](Mode mode) {
+        return claim_for(device->claims_covering(exact->subject, mode), *exact) != nullptr;
+      };
+      if (exact && std::ranges::none_of(plan.selection().modes(), claims)) unclaimed.insert(i);
+    }
+  }
+  return report;
+}
+
 /// Whether the run holds all the cases that the entry is about, so that it can call it stale.
 bool covers_whole(const RunContext& context, const Plan& plan, const KnownFailure& entry) {
   const Selection& selection = plan.selection();
@@ -99,12 +119,14 @@ Report blank_report(const RunContext& context, const Plan& plan) {
                         .tier = kTierNames[static_cast<size_t>(plan.selection().tier)],
                         .strict = context.conditions().strict,
                         .replaced_specs = context.catalogue().replaced(),
-                        .selection = selection_of(plan.selection()),
+                        .selection = selection_of(plan),
                         .specs = context.catalogue().digest()},
                 .ops = ops_of(plan),
                 .catalogue = catalogue_report(context.catalogue())};
   for (const auto& device : context.devices())
     report.devices.push_back(report_of(*device, context, plan));
+  for (const Workload& workload : plan.workloads())
+    report.workloads.push_back(report_of(workload, context, plan));
   std::string entries;
   for (const KnownFailure& entry : context.known_failures()) {
     report.known_failures.emplace_back(entry.report()).status = entry.is_expired() ? "expired"

@@ -1,8 +1,19 @@
 #include "harness/pipeline/pipeline.hpp"
 
+#include <mutex>
+
 #include "harness/device/interruption.hpp"
 
 namespace opconform {
+namespace {
+
+bool has_huge_reference(const Case& test) {
+  constexpr int64_t kLeastElements = 1 << 24;
+  constexpr int64_t kLeastCost = 1 << 25;
+  return !test.invalid && test.elements() > kLeastElements && reference_cost_of(test) > kLeastCost;
+}
+
+}  // namespace
 
 const Judgement& CaseRun::judgement() const {
   if (!judgement_)
@@ -34,6 +45,10 @@ void run_prepared(std::span<const PreparedCase> cases, const Targets& targets,
 
 void run_chunk(std::vector<Case> cases, uint64_t seed, const Targets& targets,
                const Observer& observe) {
+  // Each takes gigabytes, and was only found to fit the machine alone.
+  static std::mutex turn;
+  const auto lock = std::ranges::any_of(cases, has_huge_reference) ? std::unique_lock(turn)
+                                                                   : std::unique_lock<std::mutex>();
   std::vector<PreparedCase> prepared;
   prepared.reserve(cases.size());
   for (Case& test : cases) {

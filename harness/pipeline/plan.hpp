@@ -2,6 +2,7 @@
 
 #include "harness/device/device.hpp"
 #include "harness/generate/suite.hpp"
+#include "harness/workload/workload.hpp"
 
 namespace opconform {
 
@@ -13,6 +14,8 @@ struct Selection {
   std::optional<Direction> direction;
   std::optional<Mode> mode;
   std::vector<std::string> case_ids;
+  /// Their calls are the cases. With `case_ids`, they only supply recorded tensors.
+  std::vector<std::filesystem::path> workloads;
   Tier tier = Tier::standard;
   /// How many different compilations a cell may need. 0 for no limit.
   size_t max_shapes = 0;
@@ -38,6 +41,12 @@ class Plan {
 
   [[nodiscard]] const Selection& selection() const { return selection_; }
   [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
+  /// With only the calls that the rest of the selection keeps.
+  [[nodiscard]] const std::vector<Workload>& workloads() const { return workloads_; }
+  /// Whether the cases are given, by id or by workload, and not generated.
+  [[nodiscard]] bool names_cases() const {
+    return !selection_.case_ids.empty() || !selection_.workloads.empty();
+  }
   /// The ops that a device claims and no spec describes, unless the selection names other ops.
   [[nodiscard]] std::set<std::string> unknown_ops_of(const Device& device) const;
   /// False if the selection names cases, and these claims take none of the subject's.
@@ -45,17 +54,20 @@ class Plan {
                                    const std::vector<const Claim*>& claims) const;
   /// The subject's selected cases, before --max-shapes applies.
   [[nodiscard]] std::vector<Case> cases_of(const Subject& subject) const;
-  [[nodiscard]] bool limits_shapes() const {
-    return selection_.max_shapes != 0 && named_cases_.empty();
-  }
+  [[nodiscard]] bool limits_shapes() const { return selection_.max_shapes != 0 && !names_cases(); }
   [[nodiscard]] std::vector<Case> within_shape_limit(std::vector<Case> cases) const;
   /// Whether each selected cell runs all the cases of its tier.
   [[nodiscard]] bool takes_whole_cells() const {
-    return selection_.max_shapes == 0 && named_cases_.empty();
+    return selection_.max_shapes == 0 && !names_cases();
   }
 
  private:
+  void resolve_ops(const Catalogue& catalogue);
+  [[nodiscard]] bool selects(const Subject& subject) const;
+  void add_workloads(const Catalogue& catalogue);
+
   Selection selection_;
+  std::vector<Workload> workloads_;
   std::vector<Case> named_cases_;
   std::vector<Subject> subjects_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/data/recorded_values.hpp"
 #include "text/shell_word.hpp"
 
 namespace opconform {
@@ -27,6 +28,9 @@ std::string replay_command(const RunContext& context, const Device& device,
     add(true, {"--known", std::filesystem::absolute(file).lexically_normal()});
   for (const auto& folder : conditions.specs)
     add(true, {"--specs", std::filesystem::absolute(folder).lexically_normal()});
+  const bool is_recorded = case_id.find(fmt::format("{}=", kRecordedPattern)) != std::string::npos;
+  for (const auto& file : conditions.workloads)
+    add(is_recorded, {"--workload", std::filesystem::absolute(file).lexically_normal()});
   add(conditions.timeouts.call_seconds != Timeouts{}.call_seconds,
       {"--timeout", fmt::to_string(conditions.timeouts.call_seconds)});
   add(conditions.timeouts.compile_seconds != Timeouts{}.compile_seconds,

@@ -15,6 +15,8 @@ struct Conditions {
   bool no_known = false;
   /// The file of --record-known. Its entries excuse nothing, but what they match is measured.
   std::filesystem::path recorded_file;
+  /// A case with recorded values needs the workload that has them.
+  std::vector<std::filesystem::path> workloads;
   Timeouts timeouts;
   std::string launcher;
   /// The interpreter of Python devices. Empty for python3 on PATH.

@@ -42,6 +42,7 @@ void Tally::add(const CaseRun& run) {
   cell_.refused_calls += test.invalid && is_verified ? 1 : 0;
   cell_.coverage.known_unverified += verdict == Verdict::known && !is_verified ? 1 : 0;
   note_size(test, is_verified);
+  if (test.of_model) note_call_of_model(test, verdict, is_verified);
   cell_.numeric_gradient_cases += judgement.has_numeric_gradient ? 1 : 0;
   accuracy_.add(judgement.accuracy);
   claims_.insert(target_.claim_of(test));
@@ -59,6 +60,14 @@ void Tally::add(const CaseRun& run) {
   for (const KnownFailure* entry : judgement.known) ++known_cases_[entry];
   if (verdict == Verdict::error || !judgement.failures.empty())
     add_findings(test, run.execution, judgement);
+}
+
+void Tally::note_call_of_model(const Case& test, Verdict verdict, bool is_verified) {
+  const bool is_wrong = is_failure(verdict) || verdict == Verdict::known;
+  if (test.significance == Significance::only_if_wrong && !is_wrong) return;
+  CallResults& results = cell_.calls[test.of_model->id];
+  ++results.counts[verdict];
+  results.verified += is_verified && test.significance == Significance::verifies ? 1 : 0;
 }
 
 void Tally::add_left_out(const Case& test) {
@@ -138,6 +147,7 @@ void Tally::add_findings(const Case& test, const Execution& execution, const Jud
   Finding finding{CellKey(cell_), judgement.verdict, Kind::value, 1, test.id, judgement.reason};
   finding.output = execution.output;
   finding.origin_id = test.id;
+  if (test.of_model) finding.modules = test.of_model->modules;
   finding.origin_elements = test.elements();
   if (test.calls.size() > 1 && test.calls[1] != test.calls[0]) finding.sequence_id = test.id;
   if (judgement.verdict == Verdict::error) findings_.add(finding);

@@ -29,6 +29,7 @@ class Tally {
 
  private:
   void note_size(const Case& test, bool is_verified);
+  void note_call_of_model(const Case& test, Verdict verdict, bool is_verified);
   void note_if_largest(const CaseRun& run);
   void note_shapes(const Case& test);
   void add_findings(const Case& test, const Execution& execution, const Judgement& judgement);

@@ -17,6 +17,7 @@ class FrameBuffer {
       std::memmove(bytes_.data(), bytes_.data() + first_, end_ - first_);
       end_ -= std::exchange(first_, 0);
     }
+    if (end_ == 0 && bytes_.size() > kMostKept) bytes_ = wire::Bytes();
     if (bytes_.size() - end_ < kLeastRoom) bytes_.resize(2 * end_ + kLeastRoom);
     return std::span(bytes_).subspan(end_);
   }
@@ -35,6 +36,7 @@ class FrameBuffer {
 
  private:
   static constexpr size_t kLeastRoom = 1 << 17;
+  static constexpr size_t kMostKept = 1 << 28;
 
   wire::Bytes bytes_;
   size_t first_ = 0;

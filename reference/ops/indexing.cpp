@@ -28,12 +28,25 @@ IndexMap taken_positions(const Call& call, int64_t axis) {
   return positions;
 }
 
+/// The axes of x after the one that is indexed, such as the columns of a table.
+std::vector<SliceAxis> trailing_axes(const Call& call, int64_t indexed) {
+  const Shape& shape = call.input(kX).shape;
+  std::vector<SliceAxis> axes;
+  for (size_t axis = resolve_axis(indexed, shape.size()) + 1; axis < shape.size(); ++axis)
+    axes.push_back({shape[axis], {axis, std::nullopt}, axis + call.input(kIndices).rank() - 1});
+  return axes;
+}
+
 Op gather() {
-  return rearrangement(
+  Op op = rearrangement(
       "gather", [](const Call& call) { return taken_shape(call, call.attributes.integer("axis")); },
       [](const Call& call, const Shape&) {
         return taken_positions(call, call.attributes.integer("axis"));
       });
+  op.slice_axes = [](const Call& call) {
+    return trailing_axes(call, call.attributes.integer("axis"));
+  };
+  return op;
 }
 
 /// The elements of an embedding's weight that lie in its padding row.
@@ -54,6 +67,7 @@ Shape embedded_shape(const Call& call) {
 Op embedding() {
   Op op = rearrangement("embedding", embedded_shape,
                         [](const Call& call, const Shape&) { return taken_positions(call, 0); });
+  op.slice_axes = [](const Call& call) { return trailing_axes(call, 0); };
   op.backward = [lookup = op.backward](const Call& call, const Upstream& upstream,
                                        Answer& gradients) {
     lookup(call, upstream, gradients);

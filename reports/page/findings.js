@@ -5,6 +5,7 @@ const findingBadge = ({verdict, kind}) => badge(verdictStatus(verdict), spaced(k
 function findingFacts(finding) {
   return definitions([
     ["what went wrong", element("pre", {}, finding.message)],
+    ["module", lines((finding.modules ?? []).map(code))],
     ["diagnosis", finding.diagnosis],
     ["smallest case", code(finding.case)],
     ["plugin printed", finding.output && element("pre", {}, finding.output)],
@@ -46,7 +47,8 @@ function findingList(findings, results, {shownCount, openCount}) {
   const list = element("div", {});
   const draw = (search) => {
     const groups = findingGroups(findings.filter((finding) => matchesSearch(search,
-      finding.device, finding.op, cellText(finding), finding.kind, finding.message, finding.diagnosis)));
+      finding.device, finding.op, cellText(finding), finding.kind, finding.message, finding.diagnosis,
+      finding.modules.join(" "))));
     fill(list, groups.length === 0
       ? note("No finding matches.")
       : longList(groups, shownCount, (group, i) => findingGroup(group, results, i < openCount)));

@@ -10,6 +10,7 @@ function showReport(report) {
   const results = new Results(report);
   showSections(report.run, [
     ["verdict", "Verdict", verdictSection(results)],
+    ...report.workloads.length > 0 ? [["models", "Models", workloadsSection(results)]] : [],
     ["findings", "Findings", findingsSection(results)],
     ["matrix", "Matrix", matrixSection(results)],
     ["coverage", "Coverage", coverageSection(results)],

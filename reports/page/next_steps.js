@@ -1,25 +1,14 @@
 // What a device should implement next.
 
-const WORKLOADS = new Map([
-  ["CNN", [
-    "conv2d", "batch_norm", "relu", "max_pool2d", "add", "adaptive_avg_pool2d", "addmm", "reshape", "flatten",
-    "softmax", "avg_pool2d", "concat", "mul", "mean", "sigmoid", "silu", "hardswish", "clip", "pad", "transpose",
-    "interpolate", "cast", "argmax",
-  ]],
-  ["transformer", [
-    "matmul", "attention", "softmax", "layer_norm", "rms_norm", "embedding", "add", "mul", "gelu", "silu", "addmm",
-    "reshape", "transpose", "rope", "concat", "split", "slice", "cast", "where", "div", "gather", "argmax", "topk",
-  ]],
-  ["training", ["cross_entropy", "log_softmax", "sum", "mean", "add", "sub", "mul", "div", "sqrt", "full", "vector_norm"]],
-]);
+// For each op and direction, the shipped workloads that call it, with its share of each.
+const NEEDS = new Map(Object.entries(SHIPPED_NEEDS.ops));
+const needOf = (op, direction) => Object.values(NEEDS.get(op.name)?.[direction] ?? {});
+const modelsCalling = (op) => distinct(Object.values(NEEDS.get(op.name) ?? {}).flatMap(Object.keys));
 
-const workloadsOf = (op) => [...WORKLOADS.values()].filter((names) => names.includes(op.name));
-
-// Ops that more workloads need come first, then those that are more central to one.
-function byNeed(a, b) {
-  const place = (op) => smallest([Number.MAX_SAFE_INTEGER, ...workloadsOf(op).map((names) => names.indexOf(op.name))]);
-  return workloadsOf(b.op).length - workloadsOf(a.op).length || place(a.op) - place(b.op);
-}
+// Ops that more workloads need come first, then those with more of their calls.
+const byNeed = (direction) => (a, b) =>
+  needOf(b.op, direction).length - needOf(a.op, direction).length ||
+  total(needOf(b.op, direction)) - total(needOf(a.op, direction));
 
 // For each op of the catalogue, what the device has of it and what it lacks. It need have no extension.
 function gapsOf(results, device) {
@@ -39,12 +28,14 @@ function gapsOf(results, device) {
       gradients: open.filter((cell) => cell.direction === "backward" && has(cell.dtype)),
       dtypes: isAbsent ? [] : open.filter((cell) => cell.direction === "forward" && claimedDtypes.has(cell.dtype)),
     };
-  }).filter((gap) => !isExtension(gap.op.name) || !gap.isAbsent || gap.isRequired).sort(byNeed);
+  }).filter((gap) => !isExtension(gap.op.name) || !gap.isAbsent || gap.isRequired || NEEDS.has(gap.op.name))
+    .sort(byNeed("forward"));
 }
 
 // Each step has a title, and entries of an op, a remark and the cell to link to.
 function rankedSteps(gaps) {
-  const isCommon = ({op}) => workloadsOf(op).length > 0;
+  const isCommon = ({op}) => NEEDS.has(op.name);
+  const trains = ({op}) => needOf(op, "backward").length > 0;
   const whole = ({op}) => ({op});
   const lacking = (op, cells) => ({op, cell: cells[0], remark: cells.map((cell) => shortDtype(cell.dtype)).join(" ")});
   const gradients = (some) => some.filter((gap) => gap.gradients.length > 0).map((gap) => lacking(gap.op, gap.gradients));
@@ -55,15 +46,16 @@ function rankedSteps(gaps) {
   const absent = gaps.filter((gap) => gap.isAbsent && !gap.isRequired);
   const rare = absent.filter((gap) => !isCommon(gap))
     .sort((a, b) => absentIn(a) - absentIn(b) || a.op.family.localeCompare(b.op.family));
+  const inModels = ({op}) => ({op, remark: counted(modelsCalling(op).length, "model")});
   const inFamily = ({op}) => ({op, remark: spaced(op.family)});
   return [
     ["Repair what it claims", gaps.filter((gap) => gap.isBroken).map(whole)],
     ["Meet the requirements", gaps.filter((gap) => gap.isRequired && !gap.isBroken).map(whole)],
-    ["Add ops that common models need", absent.filter(isCommon).map(whole)],
-    ["Add the gradients that train those models", gradients(gaps.filter(isCommon))],
+    ["Add ops that common models need", absent.filter(isCommon).map(inModels)],
+    ["Add the gradients that train those models", gradients(gaps.filter(trains).sort(byNeed("backward")))],
     ["Finish families that are at least half done", rare.filter(isNearlyDone).map(inFamily)],
     ["Extend its ops to dtypes that it has elsewhere", gaps.filter((gap) => gap.dtypes.length > 0).map((gap) => lacking(gap.op, gap.dtypes))],
-    ["Add the other gradients of its ops", gradients(gaps.filter((gap) => !isCommon(gap)))],
+    ["Add the other gradients of its ops", gradients(gaps.filter((gap) => !trains(gap)))],
     ["Work off its known failures", gaps.filter((gap) => gap.isKnown && !gap.isBroken).map(whole)],
     ["Add the rest of the catalogue", rare.filter((gap) => !isNearlyDone(gap)).map(whole)],
   ].filter(([, entries]) => entries.length > 0);
@@ -72,16 +64,16 @@ function rankedSteps(gaps) {
 function nextSteps(results, device) {
   const gaps = gapsOf(results, device);
   const steps = rankedSteps(gaps);
-  const readiness = [...WORKLOADS].map(([workload, names]) => {
-    const needed = gaps.filter(({op}) => names.includes(op.name));
-    return needed.length > 0 && `${needed.filter((gap) => !gap.isAbsent).length} of ${needed.length} ${workload} ops`;
+  const readiness = SHIPPED_NEEDS.workloads.map((workload) => {
+    const needed = gaps.filter(({op}) => modelsCalling(op).includes(workload));
+    return needed.length > 0 && `${needed.filter((gap) => !gap.isAbsent).length} of ${needed.length} for ${workload}`;
   });
   const claimedDtypes = distinct(results.claimedBy(device).map((cell) => cell.dtype));
   const newDtypes = inDtypeOrder(results.catalogue.flatMap((op) => op.dtypes)).filter((dtype) => !claimedDtypes.includes(dtype));
   const chip = ({op, remark, cell}) =>
     element("a", {class: "chip", href: cellAddress(cell ?? {device, op: op.name})}, op.name, remark && muted(remark));
   return [
-    readiness.some(Boolean) && element("p", {}, `${device} claims `, separated(readiness, ", "), "."),
+    readiness.some(Boolean) && element("p", {}, `Of the ops that the shipped workloads call, ${device} claims `, separated(readiness, ", "), "."),
     steps.length === 0
       ? note("It has every op, with gradients, in each dtype that it supports.")
       : element("ol", {class: "steps"}, steps.map(([title, entries]) => element("li", {},
@@ -92,10 +84,11 @@ function nextSteps(results, device) {
 
 function nextStepsSection(results) {
   if (results.available.length === 0) return note("No device was available.");
+  if (results.report.workloads.length > 0) return obstaclesSection(results);
   return [
-    note("A wrong op does more harm than a missing one, so repairs come first. Next is what lets common CNN and " +
-      "transformer models run and train, then what is cheap because the device has something like it. " +
-      "Within a step, ops that more kinds of model need come first, and so do families with fewer ops left."),
+    note("A wrong op does more harm than a missing one, so repairs come first. Next is what lets the shipped " +
+      "workloads run and train, then what is cheap because the device has something like it. " +
+      "Within a step, ops that more workloads call come first, and so do families with fewer ops left."),
     panel(switcher(results.available.map((device) => device.name), (name) => name, (name) => nextSteps(results, name))),
   ];
 }

@@ -17,10 +17,12 @@ function runCallouts({run, devices}) {
   const isOnACard = (reason) => devices.some((device) => device.reasons.some((own) =>
     [`${device.name}: ${own}`, `${device.name} is unavailable: ${own}`].includes(reason)));
   const reasons = distinct([...run.problems, ...run.reasons.filter((reason) => !isOnACard(reason))]);
-  const selection = patternsText(run.selection);
+  const {workload, ...narrowing} = run.selection;
+  const selection = patternsText(narrowing);
   return [
     reasons.map((reason) => callout("unverified", reason)),
     partialRunCallouts(run),
+    workload && callout("not-run", `Only the calls of ${counted(workload.length, "model")} were judged.`),
     selection && callout("not-run", "Only part of the suite was selected: ", code(selection)),
     run.replaced_specs.length > 0 &&
       callout("unverified", `Built-in specs were replaced: ${run.replaced_specs.join(", ")}`),

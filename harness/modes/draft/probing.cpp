@@ -25,7 +25,7 @@ struct ProbingRound {
 std::vector<ProbingRound> rounds_for(const Selection& selection) {
   const Tier own = selection.tier;
   std::vector<ProbingRound> rounds(3, {own, false});
-  if (!selection.case_ids.empty()) return {8, {own, false}};
+  if (!selection.case_ids.empty() || !selection.workloads.empty()) return {8, {own, false}};
   if (own == Tier::smoke) {
     rounds.push_back({Tier::standard, false});
     rounds.insert(rounds.end(), 8, {own, true});

@@ -48,8 +48,7 @@ std::vector<Batch> Work::batches(const Plan& plan) const {
   std::vector<Batch> own;
   std::set<std::vector<const Claim*>> served;
   for (const ClaimedCell& cell : cells) {
-    if (cell.unlimited.empty() || !plan.selection().case_ids.empty() ||
-        !served.insert(cell.claims).second)
+    if (cell.unlimited.empty() || plan.names_cases() || !served.insert(cell.claims).second)
       continue;
     std::vector<Case> fitted = fitted_cases(cases, cell);
     // One limit on shapes holds for the fitted cases and the others together.
