@@ -28,6 +28,6 @@ endforeach()
 
 add_library(json_mutator OBJECT json_mutator.cpp)
 target_link_libraries(json_mutator PRIVATE nlohmann_json::nlohmann_json)
-foreach(name entries report spec)
+foreach(name entries report spec workload)
   target_link_libraries(${name}_fuzzer PRIVATE json_mutator)
 endforeach()

@@ -110,6 +110,7 @@ def main(corpus: Path) -> None:
         "reply": [f"{case}\n".encode() + replies for case, (_, replies) in streams.items()],
         "report": [*reports(), *files("tests/python/stored/*/run/report.json")],
         "spec": files("op_specs/*/*.json", "examples/fused_ops/*.json"),
+        "workload": files("workloads/models/*-base.json", "workloads/models/*-decode.json"),
     }
     for target, contents in seeds.items():
         (corpus / target).mkdir(parents=True, exist_ok=True)

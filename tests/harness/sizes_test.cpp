@@ -109,5 +109,28 @@ TEST(Layouts, PaddedRowsAndSwappedAxesHaveTheStridesOfTheirViews) {
   EXPECT_EQ(place(*parse_layout("swapped1"), {2, 3}).strides, (Shape{3, 1}));
 }
 
+TEST(Layouts, GivenStridesAreKeptUnlessElementsWouldOverlap) {
+  const Layout given = *parse_layout("strides=2,0,11+3");
+  EXPECT_EQ(place(given, {3, 5, 4}), (Placement{{2, 0, 11}, 3}));
+  EXPECT_EQ(place(given, {9, 5, 4}).strides, (Shape{2, 0, 17}));
+  EXPECT_EQ(place(given, {2, 3, 5, 4}).strides, (Shape{38, 2, 0, 11}));
+  EXPECT_EQ(place(*parse_layout("strides=1,1"), {4, 3}).strides, (Shape{3, 1}));
+  for (const char* bad : {"strides=-1", "strides=1,,2", "strides=1+", "strides=99999999999"})
+    EXPECT_FALSE(parse_layout(bad)) << bad;
+}
+
+TEST(Layouts, APlacementGetsTheSimplestName) {
+  const auto name = [](const Shape& shape, const Shape& strides, int64_t offset = 0) {
+    return layout_text(layout_of({strides, offset}, shape));
+  };
+  EXPECT_EQ(name({1, 4, 1}, {99, 1, 7}), "dense");
+  EXPECT_EQ(name({4}, {}, 2), "offset2");
+  EXPECT_EQ(name({2, 3, 5, 7}, {105, 7, 21, 1}), "swapped1");
+  EXPECT_EQ(name({2, 3, 5, 7}, {105, 1, 21, 3}), "channels_last");
+  EXPECT_EQ(name({20, 36}, {64, 1}), "padded28");
+  EXPECT_EQ(name({20, 36}, {64, 1}, 4), "strides=64,1+4");
+  EXPECT_EQ(name({2, 3}, {0, 0}), "strides=0,0");
+}
+
 }  // namespace
 }  // namespace opconform::test

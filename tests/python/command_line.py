@@ -6,6 +6,7 @@ from pathlib import Path
 
 PROGRAM = Path(os.environ["OPCONFORM"]).resolve()
 BUILD = PROGRAM.parent.parent
+PACKAGE = BUILD / "share/opconform/python"
 SOURCE = Path(__file__).resolve().parents[2]
 
 

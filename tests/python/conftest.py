@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from command_line import PROGRAM, execute
+from command_line import PACKAGE, PROGRAM, execute
+
+sys.path.insert(0, str(PACKAGE))
 
 PREAMBLE = "import numpy as np\nimport opconform\n"
 

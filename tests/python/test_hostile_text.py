@@ -12,7 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from command_line import PROGRAM
+from command_line import PROGRAM, flawed
 from runs import review
 from unruly_runs import BEFORE, PLUGINS
 
@@ -193,3 +193,26 @@ def test_a_run_of_such_a_plugin_can_be_resumed_and_excused(bench):
     # Its one case of add gives no values, so nothing fails and nothing is verified.
     assert excused.returncode == 3
     assert b"1 known and unverified" in excused.stdout
+
+
+def test_names_from_a_model_stay_text(tmp_path):
+    call = {"source": TEXT, "modules": [TEXT]}
+    inputs = [{"dtype": "float32", "shape": [4]}]
+    workload = {
+        "format": "opconform-workload",
+        "name": TEXT,
+        "calls": [
+            call | {"op": "atan", "inputs": inputs, "part": True},
+            call | {"op": TEXT, "inputs": inputs},
+        ],
+        "unmapped": [call | {"reason": TEXT}],
+    }
+    (tmp_path / "w.json").write_text(json.dumps(workload))
+    run = program("run", "--device", flawed("bug=value"), "--workload", "w.json", cwd=tmp_path)
+    assert run.returncode == 1
+    assert_inert(run.stdout)
+    folder = tmp_path / "opconform-report"
+    assert json.loads((folder / "report.json").read_text())["findings"][0]["modules"] == [TEXT]
+    assert "b" not in {node.tag for node in ElementTree.parse(folder / "junit.xml").iter()}
+    summary = assert_inert((folder / "summary.md").read_bytes())
+    assert not re.search(r"(?<!\\)<b>|(?<!\\)\]\(", summary)

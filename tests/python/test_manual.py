@@ -31,6 +31,8 @@ EXEMPT = {
     "frameworks.md: opconform run --device torch:graph=on": "slow; test_torch.py has graph mode",
     "specs.md: op_specs/unary/atan.json: ": "sample output",
     "specs.md: mine/bias_gelu.json: ": "sample output",
+    "workloads.md: resnet-50 on acme": "sample output",
+    "workloads.md: import opconform": "needs a model; test_trace.py calls `record`",
 }
 # Another block runs these whole, so they need no run of their own.
 RUN_BY_ANOTHER = {
@@ -66,7 +68,7 @@ words=("$@")
 narrow() {{ [[ " ${{words[*]}} " == *" $1 "* ]] || words+=("$@"); }}
 case "$*" in
   run*faulty:*) narrow --tier standard; narrow --dtype float32; narrow --direction forward ;;
-  run*.so* | run*.py* | run*--case*) ;;
+  run*.so* | run*.py* | run*--case* | run*--workload*) ;;
   run*) narrow --op atan ;;
   sweep*--shard*) narrow --dtype float16 ;;
   sweep*) narrow --shard 0/4096 ;;

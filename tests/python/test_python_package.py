@@ -8,9 +8,6 @@ import sys
 
 import pytest
 from command_line import BUILD, SOURCE, command, opconform
-
-sys.path.insert(0, str(BUILD / "share/opconform/python"))
-
 from opconform import abi, dtypes
 from opconform.c_header import Header, HeaderError
 from opconform.samples import Operand, read_samples

@@ -319,10 +319,48 @@ def test_coverage_is_of_the_whole_catalogue_and_ranks_what_is_next(page, report)
             "[...node.querySelectorAll('a')].map((link) => link.firstChild.data)]",
         )
     )
-    repairs, common, gradients, *_ = steps.values()
+    repairs, common, *_ = steps.values()
     assert repairs == ["atan"]
     assert common[0] == "mul" and "add" not in common
-    assert gradients == ["add", "softmax"]
+    # Autograd needs no kernel for the gradient of add, so no workload has one.
+    assert "add" in steps["Add the other gradients of its ops"]
+
+
+def test_a_model_has_its_shares_its_calls_and_what_stands_in_its_way(page, tmp_path):
+    def call(op, count):
+        inputs = [{"dtype": "float32", "shape": [9]}]
+        return {"source": MARKUP, "op": op, "inputs": inputs, "count": count, "modules": [MARKUP]}
+
+    calls = [call("softmax", 6), call("atan", 1), call("erf", 2)]
+    unmapped = [{"source": "aten::svd", "reason": MARKUP}]
+    workload = {
+        "format": "opconform-workload",
+        "name": MARKUP,
+        "calls": calls,
+        "unmapped": unmapped,
+    }
+    (tmp_path / "w.json").write_text(json.dumps(workload))
+    device = flawed("bug=value_above_two,label=wrong")
+    opconform("run", "--device", device, "--workload", "w.json", cwd=tmp_path, status=1)
+    page.open(tmp_path / "opconform-report/report.html")
+    cells = "[...node.cells].map((cell) => cell.textContent)"
+    assert page.each("#models tbody tr", cells)[0] == [
+        "calls",
+        "",
+        "60.0%",
+        "10.0%",
+        "20.0%",
+        "10.0%",
+    ]
+    page.click("#models summary")
+    page.wait_for("document.querySelectorAll('#models details tbody tr').length === 4")
+    assert [row[1] for row in page.each("#next tbody tr", cells)] == [
+        "atan float32 forward",
+        "erf float32 forward",
+        "aten::svd",
+    ]
+    assert MARKUP in page.text("#findings")
+    assert page.each("img") == []
 
 
 def test_a_claimed_extension_has_a_row_of_its_own_in_the_coverage(page, report, page_with):
