@@ -33,7 +33,7 @@ wire::Attribute wire_attribute(const std::string& name, const AttributeValue& va
 }
 
 /// The layout in which a device gets a tensor.
-Layout as_sent(Layout layout, DType dtype, uint32_t accepted) {
+Layout as_sent(const Layout& layout, DType dtype, uint32_t accepted) {
   return accepts(accepted, layout) && !is_packed(dtype) ? layout : Layout{};
 }
 
@@ -73,8 +73,8 @@ void stack(const Spec& spec, const CallCase& call, wire::Request& request) {
 /// that it then borrows.
 void expand(const Subject& subject, const CallCase& description, const PreparedCall& call,
             uint32_t layouts, wire::Request& request, std::vector<Bytes>& storage) {
-  const auto whole = [&](const StoredTensor& small, const Expansion& expansion, Layout layout,
-                         bool is_poison) {
+  const auto whole = [&](const StoredTensor& small, const Expansion& expansion,
+                         const Layout& layout, bool is_poison) {
     wire::Operand operand = *wire_operand(small, layout, layouts);
     if (is_poison) shorten_if_uniform(operand);
     if (operand.data.size() == small.bytes.size())

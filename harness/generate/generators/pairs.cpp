@@ -105,7 +105,7 @@ void draw_layouts(const Subject& subject, RandomKey key, Candidate& candidate) {
     const RandomKey own = key.with(axis).with(which);
     std::vector<Layout> layouts = layouts_for(shape, is_result, own);
     layouts.emplace_back();
-    const Layout layout = own.with("pick").pick(layouts);
+    Layout layout = own.with("pick").pick(layouts);
     candidate.note(axis, which, layout.kind);
     return layout;
   };
