@@ -17,8 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Registered, but only run when asked for.
-constexpr std::array<std::string_view, 5> kNotByDefault{"cuda_sim", "faulty", "template", "torch",
-                                                        "paddle"};
+constexpr std::array<std::string_view, 7> kNotByDefault{"cuda_sim", "faulty", "template",   "torch",
+                                                        "paddle",   "jax",    "onnxruntime"};
 /// Shipped, but left out of a build that lacks their library.
 constexpr std::array<std::string_view, 3> kOptionalInBuild{"cpu", "cuda", "cuda_sim"};
 

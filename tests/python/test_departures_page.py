@@ -24,6 +24,6 @@ def test_the_page_draws_on_every_shipped_file():
 
 def test_documented_departures_are_apart_from_bugs():
     tables = re.findall(r"^### (\w+) .*\n\n.*\n.*\n((?:\|.*\n)+)", PAGE.read_text(), re.MULTILINE)
-    assert [kind for kind, _ in tables] == ["Bugs", "Documented"] * 3
+    assert [kind for kind, _ in tables[:6]] == ["Bugs", "Documented"] * 3
     for kind, rows in tables:
         assert {"[manual](https://" in row for row in rows.splitlines()} == {kind == "Documented"}

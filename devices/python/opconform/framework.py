@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -67,6 +67,21 @@ def _registering(register: Decorator, wrap: Callable[[Function], Function]) -> D
 class FrameworkDevice(Device, ABC):
     watch = Watch()
     """Makes every call, so that one which falls back to the CPU is declined."""
+
+    functions: Mapping[str, Function] = {}
+    """Each op's forward function, unwrapped. A stand-alone reproducer quotes its source."""
+
+    def script_prelude(self) -> str:
+        """For a reproducer: Python that needs only NumPy, as `np`, and the framework. It defines
+
+        - `tensor(array, dtype, strides, offset)`, from a NumPy array of a dtype at least as wide,
+        - `values(tensor)`, which gives a NumPy array, with narrow floats widened,
+        - `call(function, inputs, graph)`, which runs a function as the device does, and
+        - `gradients(function, inputs, cotangents, wanted, graph)`, with None where none is wanted.
+
+        Empty if the device has no stand-alone reproducers.
+        """
+        return ""
 
     @abstractmethod
     def gradients(

@@ -37,8 +37,11 @@ class Prober:
     """Ops that are not claimed in graph mode."""
     probe_graphs: bool = False
     """Graphs are tried too. That is for a framework that builds them quickly."""
+    gradients: bool = True
+    """False for a framework that has none."""
 
     def offer(self, functions: Mapping[str, Function]) -> None:
+        self.device.functions = functions
         for op, samples in read_samples().items():
             for sample in samples:
                 if op in functions and self._has_dtype(sample.dtype):
@@ -63,7 +66,8 @@ class Prober:
         self.device.forward(op, [dtype], **keywords)(function)
         if graph and self._graph_stays_on_device(function, sample, backward=False):
             self.device.graph(op, [dtype], **keywords)(function)
-        if sample.has_backward and self._has_kernel(function, sample, backward=True):
+        has_backward = self.gradients and sample.has_backward
+        if has_backward and self._has_kernel(function, sample, backward=True):
             keywords = self._keywords("backward", dtype, op)
             self.device.autograd(op, [dtype], **keywords)(function)
             if graph and self._graph_stays_on_device(function, sample, backward=True):
