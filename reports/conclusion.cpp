@@ -133,6 +133,7 @@ std::string run_summary(const Report& report) {
   return fmt::format("{} in {}, {} tier, seed {}", counted(report.totals().total(), "case"),
                      counted(std::ssize(report.cells), "cell"), run.tier, run.seed) +
          (run.selection.contains("case") ? ", named cases only" : "") +
+         (run.selection.contains("budget") ? ", as far as the budget allowed" : "") +
          (report.workloads.empty()
               ? ""
               : fmt::format(", {}the calls of {}", is_narrowed ? "some of " : "",

@@ -90,6 +90,22 @@ void list_fields(const ErrorMap& /*map*/, const auto& list) {
   list.field("rows", &ErrorMap::rows);
 }
 
+void list_fields(const WorstCase& worst, const auto& list) {
+  list.required("harm", &WorstCase::harm);
+  list.field("case", &WorstCase::case_id);
+  list.field("message", &WorstCase::message);
+  list.field("error", &WorstCase::error);
+  list.derived("summary", worst.harm_text());
+}
+
+void list_fields(const SharedCause& shared, const auto& list) {
+  list.field("device", &SharedCause::device);
+  list.field("declaration", &SharedCause::declaration);
+  list.derived("cause", shared.cause());
+  list.field("findings", &SharedCause::findings);
+  list.field("ops", &SharedCause::ops);
+}
+
 void list_fields(const Finding& finding, const auto& list) {
   list_fields(static_cast<const CellKey&>(finding), list);
   list.required("verdict", &Finding::verdict);
@@ -112,6 +128,9 @@ void list_fields(const Finding& finding, const auto& list) {
   list.object("map", !finding.map.rows.empty(),
               [&](const auto& map) { list_fields(finding.map, map.of(&Finding::map)); });
   list.field("modules", &Finding::modules);
+  list.object("worst", finding.worst.harm != Harm::unranked,
+              [&](const auto& worst) { list_fields(finding.worst, worst.of(&Finding::worst)); });
+  list.field("cleared_by", &Finding::cleared_by);
 }
 
 void list_fields(const KnownFailureReport& /*known*/, const auto& list) {
@@ -238,6 +257,7 @@ void list_fields(const Report& report, const auto& list) {
   list.required("devices", &Report::devices);
   list.derived("totals", report.totals());
   list.required("findings", &Report::findings);
+  list.derived("shared_causes", [](const auto& whole) { return shared_causes(whole); });
   list.field("missing", &Report::missing);
   list.field("workloads", &Report::workloads);
   list.field("known_failures", &Report::known_failures);

@@ -10,6 +10,7 @@ namespace {
 std::string plain_json(std::string_view text) { return json_string(text); }
 std::string plain_json(Verdict verdict) { return json_string(name_of(verdict)); }
 std::string plain_json(Kind kind) { return json_string(name_of(kind)); }
+std::string plain_json(Harm harm) { return json_string(kHarmNames[static_cast<size_t>(harm)]); }
 std::string plain_json(bool flag) { return flag ? "true" : "false"; }
 std::string plain_json(double number) { return json_number(number); }
 std::string plain_json(std::integral auto number) { return std::to_string(number); }

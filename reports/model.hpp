@@ -12,6 +12,7 @@
 #include <tuple>
 #include "reports/coverage.hpp"
 #include "reports/error_map.hpp"
+#include "reports/triage.hpp"
 #include "reports/verdict.hpp"
 #include "reports/workload.hpp"
 
@@ -158,6 +159,9 @@ struct Finding : CellKey {
   ErrorMap map;
   /// In a run of workloads: where the model makes the calls that went wrong.
   std::set<std::string> modules;
+  WorstCase worst;
+  /// Declarations of which any one would clear all these cases.
+  std::set<std::string> cleared_by;
 
   /// An error in the harness itself has no Kind.
   [[nodiscard]] std::string kind_name() const {

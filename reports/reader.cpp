@@ -45,6 +45,10 @@ void read(const JsonNode& node, Verdict& verdict) {
       static_cast<Verdict>(node.choice("verdict", {kVerdictNames.begin(), kVerdictNames.end()}));
 }
 
+void read(const JsonNode& node, Harm& harm) {
+  harm = static_cast<Harm>(node.choice("harm", {kHarmNames.begin(), kHarmNames.end()}));
+}
+
 void read(const JsonNode& node, Kind& kind) {
   kind = static_cast<Kind>(node.choice("kind", {kKindNames.begin(), kKindNames.end()}));
 }

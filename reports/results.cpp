@@ -28,6 +28,10 @@ void Results::add(Finding finding) {
   Finding& kept = found->second;
   if (is_new || size_of_origin(finding) < size_of_origin(kept)) std::swap(kept, finding);
   kept.cases += finding.cases;
+  if (is_new) return;
+  if (finding.worst.is_worse_than(kept.worst)) kept.worst = std::move(finding.worst);
+  std::erase_if(kept.cleared_by,
+                [&](const std::string& one) { return !finding.cleared_by.contains(one); });
   kept.modules.merge(finding.modules);
   if (size_of_sequence(finding) < size_of_sequence(kept)) kept.sequence_id = finding.sequence_id;
   if (finding.map.shows_more_than(kept.map)) kept.map = std::move(finding.map);
@@ -50,7 +54,7 @@ void Results::write_to(Report& report) const {
   for (const auto& [key, finding] : findings_) report.findings.push_back(finding);
   std::ranges::stable_sort(report.findings, {}, [](const Finding& finding) {
     return std::tuple(finding.verdict == Verdict::known, finding.verdict == Verdict::error,
-                      std::min(finding.kind, Kind::value), -finding.cases);
+                      finding.worst.harm, std::min(finding.kind, Kind::value), -finding.cases);
   });
 }
 

@@ -16,6 +16,7 @@ namespace {
 
 constexpr int64_t kFindingsShown = 12;
 constexpr size_t kExtensionsShown = 4;
+constexpr size_t kOpsShown = 6;
 
 std::string findings_text(const Report& report) {
   std::string text;
@@ -30,6 +31,30 @@ std::string findings_text(const Report& report) {
   if (count > kFindingsShown)
     text += fmt::format("The report has {}.\n\n", counted(count - kFindingsShown, "more finding"));
   return text;
+}
+
+std::string worst_text(const Finding& finding) {
+  const WorstCase& worst = finding.worst;
+  const bool says_more = (worst.error > 0 || finding.kind == Kind::special_value) &&
+                         !worst.message.empty() && !finding.message.starts_with(worst.message);
+  return labelled("harm", worst.harm_text()) +
+         (says_more ? labelled("worst element", worst.message + "\nin " + worst.case_id) : "");
+}
+
+std::string causes_text(const Report& report) {
+  std::string text;
+  for (SharedCause& shared : shared_causes(report)) {
+    const size_t count = shared.ops.size();
+    if (count > kOpsShown) {
+      shared.ops.resize(kOpsShown);
+      shared.ops.back() = fmt::format("and {} more", count + 1 - kOpsShown);
+    }
+    text += single_line(fmt::format("{}: {} {} ({}). Declaring {} would clear them.", shared.device,
+                                    counted(shared.findings, "finding"), shared.cause(),
+                                    fmt::join(shared.ops, ", "), shared.declaration)) +
+            "\n";
+  }
+  return text.empty() ? text : text + "\n";
 }
 
 /// A line that names the extensions which ran on a device, if any did.
@@ -58,12 +83,12 @@ std::string to_text(const Finding& finding, int64_t cases_in_cell) {
                   finding.mode, grouped(finding.cases), counted(cases_in_cell, "case")) +
       labelled("module", finding.modules.empty() ? "" : modules_text(finding.modules)) +
       labelled("smallest case", finding.case_id) + labelled(finding.kind_name(), finding.message) +
-      labelled("diagnosis", finding.diagnosis) + labelled("plugin printed", finding.output) +
-      labelled("replay", finding.replay));
+      worst_text(finding) + labelled("diagnosis", finding.diagnosis) +
+      labelled("plugin printed", finding.output) + labelled("replay", finding.replay));
 }
 
 std::string to_text(const Report& report) {
-  std::string text = findings_text(report);
+  std::string text = findings_text(report) + causes_text(report);
   size_t width = 0;
   for (const DeviceReport& device : report.devices) width = std::max(width, device.name.size());
   for (const DeviceReport& device : report.devices) {

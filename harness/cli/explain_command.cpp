@@ -1,7 +1,11 @@
 #include <fmt/format.h>
 
+#include <fstream>
+
 #include "harness/cli/commands.hpp"
+#include "harness/cli/reproducer.hpp"
 #include "harness/cli/shared_options.hpp"
+#include "harness/files/own_files.hpp"
 #include "harness/generate/from_id.hpp"
 #include "harness/modes/explain/evidence.hpp"
 #include "harness/modes/explain/explanation.hpp"
@@ -26,7 +30,7 @@ struct ExplainArguments {
     declare_mode(options, selection);
     declare_judging(options, conditions);
     declare_workloads(options, "Where the case's recorded tensors are", conditions.workloads);
-    options.folder("--save", "Save inputs, expected and actual values as .npy", save);
+    options.folder("--save", "Save the tensors as .npy, and a framework's reproduce.py", save);
   }
 };
 
@@ -46,6 +50,20 @@ std::string describe_replay(const Replay& replayed) {
   row("plugin printed", replayed.execution.output);
 
   return text;
+}
+
+/// An earlier reproducer goes in any event, since the files that it loads have been replaced.
+void save_reproducer(const RunContext& context, const Device& device, Mode mode,
+                     const PreparedCase& prepared, const Explanation& explanation,
+                     const std::filesystem::path& folder) {
+  const std::optional<std::string> script =
+      explanation.smallest ? reproducer(context, device, mode, *explanation.smallest,
+                                        explanation.smallest_replay, "smallest")
+                           : reproducer(context, device, mode, prepared, explanation.replay, "");
+  const std::filesystem::path file = folder / kReproducerName;
+  std::filesystem::remove(file);
+  if (script && !(std::ofstream(file) << *script << std::flush))
+    throw InputError("cannot write " + single_line(file.string()));
 }
 
 /// Empty if the device does not claim the case in this mode.
@@ -71,6 +89,7 @@ std::optional<Verdict> explain_on(const RunContext& context, Device& device,
         labelled("replay", replay_command(context, device, explanation.smallest->test.id, mode));
     if (!save.empty()) save_evidence(smallest, again.execution, save / "smallest");
   }
+  if (!save.empty()) save_reproducer(context, device, mode, prepared, explanation, save);
   if (replayed.failures > 0) text += labelled("diagnosis", explanation.diagnosis());
   fmt::print("{}", printable(text));
   return replayed.judgement.verdict;
@@ -82,7 +101,10 @@ ExitCode explain_case(const ExplainArguments& arguments, const Installation& ins
   for (const auto& file : arguments.conditions.workloads) read_workload(file, context.catalogue());
   const PreparedCase prepared =
       prepare(parse_case_id(context.catalogue(), arguments.case_id), arguments.conditions.seed);
-  if (!arguments.save.empty()) check_evidence_folder(*prepared.test.subject.spec, arguments.save);
+  if (!arguments.save.empty()) {
+    check_evidence_folder(*prepared.test.subject.spec, arguments.save);
+    check_replaceable(arguments.save / kReproducerName);
+  }
   Device& device = *context.devices().front();
   std::vector<Verdict> verdicts;
   for (const Mode mode : arguments.selection.modes()) {

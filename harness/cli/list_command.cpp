@@ -86,6 +86,11 @@ void list_ops(const Plan& plan, const Devices& devices, Listing& listing) {
     if (std::exchange(previous, &spec) == &spec) continue;
     std::vector<std::string_view> dtypes;
     for (const DType dtype : spec.dtypes) dtypes.push_back(name_of(dtype));
+    Json defaults = Json::object();
+    for (const AttributeSpec& attribute : spec.attributes) {
+      if (attribute.default_value)
+        defaults[attribute.name] = attribute_text(*attribute.default_value);
+    }
     listing.add({{"name", spec.name},
                  {"extends", spec.is_extension() ? Json(spec.base) : Json()},
                  {"family", spec.family},
@@ -93,6 +98,7 @@ void list_ops(const Plan& plan, const Devices& devices, Listing& listing) {
                  {"equals", spec.equals},
                  {"inputs", names_of(spec.inputs)},
                  {"attributes", names_of(spec.attributes)},
+                 {"defaults", defaults},
                  {"outputs", spec.outputs},
                  {"dtypes", dtypes},
                  {"differentiable", std::ranges::any_of(spec.inputs, &InputSpec::differentiable)}},

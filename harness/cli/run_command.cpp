@@ -1,6 +1,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/report_writer.hpp"
 #include "harness/cli/shared_options.hpp"
+#include "harness/cli/typed_values.hpp"
 #include "harness/device/interruption.hpp"
 #include "harness/modes/run/run.hpp"
 
@@ -18,7 +19,17 @@ struct RunArguments {
     declare_specs(options, conditions.specs);
     declare_devices(options, conditions);
     declare_selection(options, selection);
+    declare_time_limit(options, "--budget", "Run only the cases that fit in about this time",
+                       selection.budget_seconds);
     declare_judging(options, conditions);
+    options.one("--diagnose", "TIME", "The time for shrinking and diagnosis; 0 skips it (30s)",
+                [this](const std::string& text) {
+                  settings.diagnosis_seconds = parse_duration(text).value_or(-1);
+                  if (!(settings.diagnosis_seconds >= 0))
+                    throw InputError(
+                        "--diagnose: expected a number of seconds, or a time such as 5m, found \"" +
+                        text + "\"");
+                });
     gates.declare(options);
     declare_shard(options, settings.shard);
     options.flag("--resume", "Go on with an unfinished run in --out, or else start afresh",
@@ -37,6 +48,10 @@ ExitCode run_and_report(const RunArguments& arguments, const Installation& insta
   conditions.recorded_file = arguments.gates.recorded_file;
   conditions.workloads = arguments.selection.workloads;
   const RunContext context(installation, conditions);
+  if (arguments.selection.budget_seconds != 0 &&
+      !(conditions.workloads.empty() && arguments.selection.case_ids.empty()))
+    throw InputError(
+        "--budget cannot go with --workload or --case, whose calls must all be judged");
   const Plan plan(context.catalogue(), arguments.selection);
   ReportWriter writer(arguments.gates, arguments.out, false, context.catalogue());
   const Probing probing{context, plan, arguments.settings.jobs};

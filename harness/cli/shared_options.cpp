@@ -33,6 +33,13 @@ std::optional<size_t> parse_either(const std::string& what, const std::string& l
   return chosen.size() == 1 ? std::optional(*chosen.begin()) : std::nullopt;
 }
 
+}  // namespace
+
+size_t core_count() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
 void declare_time_limit(OptionSet& options, const char* name, const char* help, double& limit) {
   options.one(name, "TIME", help, [name, &limit](const std::string& text) {
     limit = parse_duration(text).value_or(0);
@@ -41,13 +48,6 @@ void declare_time_limit(OptionSet& options, const char* name, const char* help, 
           R"({}: expected a positive number of seconds, or a time such as 30s or 5m, found "{}")",
           name, text));
   });
-}
-
-}  // namespace
-
-size_t core_count() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 void declare_specs(OptionSet& options, Paths& specs) {

@@ -15,6 +15,7 @@ inline constexpr const char* kDefaultOut = "opconform-report";
 
 size_t core_count();
 
+void declare_time_limit(OptionSet& options, const char* name, const char* help, double& limit);
 void declare_specs(OptionSet& options, Paths& specs);
 /// --device, --python and --launcher. The secrets among `conditions` are noted after parsing.
 void declare_devices(OptionSet& options, Conditions& conditions);
@@ -27,8 +28,8 @@ void declare_mode(OptionSet& options, Selection& selection);
 void declare_tier(OptionSet& options, const char* help, Selection& selection);
 /// --op, --dtype and --direction.
 void declare_subjects(OptionSet& options, Selection& selection);
-/// The options of declare_subjects, and --mode, --case, --max-shapes and --tier.
 void declare_workloads(OptionSet& options, const char* help, Paths& workloads);
+/// The options of declare_subjects, and --workload, --mode, --case, --max-shapes and --tier.
 void declare_selection(OptionSet& options, Selection& selection);
 void declare_shard(OptionSet& options, std::optional<Shard>& shard);
 

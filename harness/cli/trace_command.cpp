@@ -1,13 +1,11 @@
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 
 #include "harness/cli/commands.hpp"
+#include "harness/cli/python_tool.hpp"
 #include "text/input_error.hpp"
 
 namespace opconform {
@@ -18,7 +16,7 @@ constexpr int kWorkloadWritten = 100;
 constexpr int kTraceRefused = 102;
 
 struct TraceArguments {
-  std::string python = "python3";
+  std::string python = interpreter("");
   std::string out;
   std::string name;
   std::string source;
@@ -39,33 +37,17 @@ struct TraceArguments {
   }
 };
 
-/// The script keeps the terminal, as it would have it without opconform. Returns a wait status.
-int run_in_foreground(std::vector<std::string> command) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  pid_t child = 0;
-  if (const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ))
-    throw InputError(fmt::format("--python: cannot run {}: {}", command[0], std::strerror(error)));
-  // Ctrl-C reaches the script too, and that decides what it means.
-  std::signal(SIGINT, SIG_IGN);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return status;
-}
-
 ExitCode trace(const TraceArguments& arguments, const Installation& installation) {
   if (arguments.out.empty())
     throw InputError("--out is required. It goes before a script, which gets all that follows it");
-  std::vector<std::string> command{arguments.python, installation.python_tracer(),
-                                   "--source=" + arguments.source, "--out=" + arguments.out,
+  std::vector<std::string> command{"--source=" + arguments.source, "--out=" + arguments.out,
                                    "--name=" + arguments.name};
   if (arguments.with_data) command.emplace_back("--with-data");
   for (const std::string& extent : arguments.extents) command.push_back("--dim=" + extent);
   command.emplace_back("--");
   std::ranges::copy(arguments.script_arguments, std::back_inserter(command));
-  const int status = run_in_foreground(std::move(command));
+  const int status =
+      run_python_tool(installation, arguments.python, "tracing.command", std::move(command));
   if (WIFEXITED(status) && WEXITSTATUS(status) == kWorkloadWritten) return kConforms;
   if (WIFEXITED(status) && WEXITSTATUS(status) == kTraceRefused) return kBadInput;
   throw InputError(fmt::format(

@@ -24,6 +24,11 @@ std::string Installation::command() const {
   return program;
 }
 
+std::string interpreter(const std::string& chosen) {
+  const char* own = std::getenv("OPCONFORM_PYTHON");
+  return !chosen.empty() ? chosen : own != nullptr && *own != '\0' ? own : "python3";
+}
+
 std::vector<std::string> search_path(const char* variable) {
   const char* value = std::getenv(variable);
   return split(value == nullptr ? "" : value, ':');

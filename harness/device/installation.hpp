@@ -20,9 +20,7 @@ struct Installation {
   [[nodiscard]] std::filesystem::path python_worker() const {
     return data / "python" / "worker.py";
   }
-  [[nodiscard]] std::filesystem::path python_tracer() const {
-    return data / "python" / "tracer.py";
-  }
+  [[nodiscard]] std::filesystem::path python_tool() const { return data / "python" / "tool.py"; }
   [[nodiscard]] std::filesystem::path workloads() const { return data / "workloads"; }
   /// The worker's loop, for Python to load.
   [[nodiscard]] std::filesystem::path worker_library() const {
@@ -31,6 +29,9 @@ struct Installation {
   /// What to type to run this program: its name if PATH leads to it, and else its path.
   [[nodiscard]] std::string command() const;
 };
+
+/// `chosen`, or if that is empty, the interpreter that OPCONFORM_PYTHON names, or else python3.
+std::string interpreter(const std::string& chosen);
 
 /// The folders in an environment variable such as PATH.
 std::vector<std::string> search_path(const char* variable);

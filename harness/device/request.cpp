@@ -32,11 +32,6 @@ wire::Attribute wire_attribute(const std::string& name, const AttributeValue& va
   return {name};
 }
 
-/// The layout in which a device gets a tensor.
-Layout as_sent(const Layout& layout, DType dtype, uint32_t accepted) {
-  return accepts(accepted, layout) && !is_packed(dtype) ? layout : Layout{};
-}
-
 std::optional<wire::Operand> wire_operand(const std::optional<StoredTensor>& tensor, Layout layout,
                                           uint32_t accepted) {
   if (!tensor) return std::nullopt;
@@ -122,6 +117,10 @@ size_t whole_bytes(const std::optional<StoredTensor>& tensor, const Expansion* e
 }
 
 }  // namespace
+
+Layout as_sent(const Layout& layout, DType dtype, uint32_t accepted) {
+  return accepts(accepted, layout) && !is_packed(dtype) ? layout : Layout{};
+}
 
 oc_dtype abi_dtype(DType dtype) { return OC_DTYPE(row_of(dtype).dlpack_code, bits_of(dtype)); }
 

@@ -19,4 +19,7 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
 /// case's results.
 size_t request_bytes(const PreparedCase& prepared);
 
+/// The layout in which a device gets a tensor.
+Layout as_sent(const Layout& layout, DType dtype, uint32_t accepted);
+
 }  // namespace opconform

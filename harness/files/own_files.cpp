@@ -76,6 +76,8 @@ bool is_own(const fs::path& file) {
   const fs::path extension = name.extension();
   const std::string start = start_of(file);
   if (extension == ".npy") return is_own_npy(start);
+  if (extension == ".py")
+    return start.empty() || start.starts_with(std::string("# ") + kReproducerOpening);
   if (extension == ".new") return is_begun_like(start, name.stem().string().substr(1));
   if (name == "cases.jsonl" || name.stem() == ".cases") return is_journal(start, name);
   if (!start.starts_with(opening_of(name))) return extension == ".json" && is_valid_report(file);

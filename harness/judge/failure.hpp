@@ -3,6 +3,7 @@
 #include "harness/judge/ceiling.hpp"
 #include "reports/error_map.hpp"
 #include "reports/footprint.hpp"
+#include "reports/triage.hpp"
 
 namespace opconform {
 
@@ -17,6 +18,8 @@ struct Failure {
   /// The first wrong element of the first wrong call, and how many that call has.
   std::optional<Place> first;
   int64_t elements = 0;
+  /// Set with the footprint, for a failure that is not known.
+  WorstCase worst;
 };
 
 /// The discrepancies of one kind in one call. There is at least one.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/judge/behaviour.hpp"
+#include "harness/judge/harm.hpp"
 #include "harness/judge/known_matcher.hpp"
 #include "harness/judge/relaxing.hpp"
 #include "reference/numbers/declared_accuracy.hpp"
@@ -177,6 +178,7 @@ class CaseJudge {
         failure.message += ", beyond the ceiling of " + entry->place();
       failure.map = map_of(group, decoded);
       failure.map.case_id = test_.id;
+      if (!is_known && detail_.footprints) failure.worst = worst_of(group, test_, decoded, meter);
       failure.first = group.front()->place;
       failure.elements = failure.first ? std::ssize(group) : 0;
     }
@@ -246,6 +248,7 @@ Judgement judge_all_copies(const PreparedCase& prepared, const Execution& execut
       worse.failures.push_back(std::move(failure));
     } else {
       same->footprint.add(failure.footprint);
+      if (failure.worst.is_worse_than(same->worst)) same->worst = failure.worst;
     }
   }
   return worse;

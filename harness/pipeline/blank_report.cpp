@@ -1,5 +1,7 @@
 #include "harness/pipeline/blank_report.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "harness/pipeline/requirements.hpp"
@@ -22,6 +24,8 @@ Patterns selection_of(const Plan& plan) {
   if (selection.direction) options["direction"] = {name_of(*selection.direction)};
   if (selection.mode) options["mode"] = {name_of(*selection.mode)};
   if (selection.max_shapes != 0) options["max-shapes"] = {std::to_string(selection.max_shapes)};
+  if (selection.budget_seconds != 0)
+    options["budget"] = {fmt::format("{:g}", selection.budget_seconds)};
   std::erase_if(options, [](const auto& option) { return option.second.empty(); });
   for (auto& [name, values] : options) {
     if (name != "case") std::ranges::sort(values);

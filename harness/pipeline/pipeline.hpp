@@ -29,6 +29,8 @@ class Target {
 
   Leniency leniency;
   Detail detail;
+  /// Whether the replay of a failure is worth a fresh worker.
+  bool replays_afresh = true;
 };
 
 using Targets = std::vector<const Target*>;

@@ -19,6 +19,8 @@ struct Selection {
   Tier tier = Tier::standard;
   /// How many different compilations a cell may need. 0 for no limit.
   size_t max_shapes = 0;
+  /// About how long the cases of a run may take. 0 for no limit.
+  double budget_seconds = 0;
 
   [[nodiscard]] std::vector<Mode> modes() const {
     return mode ? std::vector{*mode} : std::vector{Mode::eager, Mode::graph};
@@ -58,7 +60,7 @@ class Plan {
   [[nodiscard]] std::vector<Case> within_shape_limit(std::vector<Case> cases) const;
   /// Whether each selected cell runs all the cases of its tier.
   [[nodiscard]] bool takes_whole_cells() const {
-    return selection_.max_shapes == 0 && !names_cases();
+    return selection_.max_shapes == 0 && selection_.budget_seconds == 0 && !names_cases();
   }
 
  private:

@@ -36,10 +36,10 @@ std::string replay_command(const RunContext& context, const Device& device,
   add(conditions.timeouts.compile_seconds != Timeouts{}.compile_seconds,
       {"--compile-timeout", fmt::to_string(conditions.timeouts.compile_seconds)});
   add(!conditions.launcher.empty(), {"--launcher", conditions.launcher});
-  const bool is_path = conditions.python.find('/') != std::string::npos;
-  add(!conditions.python.empty(),
-      {"--python",
-       is_path ? std::filesystem::absolute(conditions.python).string() : conditions.python});
+  const std::string python = interpreter(conditions.python);
+  const bool is_path = python.find('/') != std::string::npos;
+  add(!conditions.python.empty() || (is_path && device.choice().plugin.extension() == ".py"),
+      {"--python", is_path ? std::filesystem::absolute(python).string() : python});
   std::ranges::transform(words, words.begin(), shell_word);
   return fmt::format("{}", fmt::join(words, " "));
 }

@@ -26,7 +26,7 @@ WorkerSettings worker_settings(const Installation& installation, const Condition
                      {"/bin/sh", "-c", conditions.launcher + R"( "$@")", "opconform"});
     return command;
   };
-  const std::string python = conditions.python.empty() ? "python3" : conditions.python;
+  const std::string python = interpreter(conditions.python);
   return {launched({installation.worker}),
           launched({python, "-u", installation.python_worker(), installation.worker_library()}),
           conditions.timeouts, conditions.reset_command};

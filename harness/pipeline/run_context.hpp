@@ -19,7 +19,7 @@ struct Conditions {
   std::vector<std::filesystem::path> workloads;
   Timeouts timeouts;
   std::string launcher;
-  /// The interpreter of Python devices. Empty for python3 on PATH.
+  /// The interpreter of Python devices. Empty for the default.
   std::string python;
   std::string reset_command;
 };

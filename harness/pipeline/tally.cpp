@@ -6,6 +6,7 @@
 #include "harness/device/request.hpp"
 #include "harness/judge/measured_figures.hpp"
 #include "harness/judge/sensitivity.hpp"
+#include "harness/pipeline/remedies.hpp"
 
 namespace opconform {
 namespace {
@@ -58,8 +59,7 @@ void Tally::add(const CaseRun& run) {
   if (is_verified && !test.invalid) note_shapes(test);
   if (verdict == Verdict::pass || verdict == Verdict::relaxed) note_if_largest(run);
   for (const KnownFailure* entry : judgement.known) ++known_cases_[entry];
-  if (verdict == Verdict::error || !judgement.failures.empty())
-    add_findings(test, run.execution, judgement);
+  if (verdict == Verdict::error || !judgement.failures.empty()) add_findings(run);
 }
 
 void Tally::note_call_of_model(const Case& test, Verdict verdict, bool is_verified) {
@@ -143,9 +143,11 @@ void Tally::note_shapes(const Case& test) {
   if (test.elements() >= kLargeElements) ++cell_.shapes["large"];
 }
 
-void Tally::add_findings(const Case& test, const Execution& execution, const Judgement& judgement) {
+void Tally::add_findings(const CaseRun& run) {
+  const Case& test = run.prepared.test;
+  const Judgement& judgement = run.judgement();
   Finding finding{CellKey(cell_), judgement.verdict, Kind::value, 1, test.id, judgement.reason};
-  finding.output = execution.output;
+  finding.output = run.execution.output;
   finding.origin_id = test.id;
   if (test.of_model) finding.modules = test.of_model->modules;
   finding.origin_elements = test.elements();
@@ -157,8 +159,18 @@ void Tally::add_findings(const Case& test, const Execution& execution, const Jud
     finding.kind = failure.kind;
     finding.message = failure.message;
     finding.map = failure.map;
+    finding.worst = failure.worst;
+    if (judgement.verdict != Verdict::known) finding.cleared_by = remedies_left(run, failure.kind);
     findings_.add(finding);
   }
+}
+
+const std::set<std::string>& Tally::remedies_left(const CaseRun& run, Kind kind) {
+  std::set<std::string>& left = remedies_.try_emplace(kind, possible_remedies()).first->second;
+  std::erase_if(left, [&](const std::string& remedy) {
+    return !is_cleared_by(remedy, run, kind, target_.leniency);
+  });
+  return left;
 }
 
 Results Tally::results() const {

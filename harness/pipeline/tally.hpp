@@ -32,7 +32,9 @@ class Tally {
   void note_call_of_model(const Case& test, Verdict verdict, bool is_verified);
   void note_if_largest(const CaseRun& run);
   void note_shapes(const Case& test);
-  void add_findings(const Case& test, const Execution& execution, const Judgement& judgement);
+  void add_findings(const CaseRun& run);
+  /// The declarations that would clear this failure, and each earlier one of its kind.
+  const std::set<std::string>& remedies_left(const CaseRun& run, Kind kind);
 
   const DeviceTarget& target_;
   Cell cell_;
@@ -41,6 +43,7 @@ class Tally {
   Accuracy accuracy_;
   std::set<const Claim*> claims_;
   Results findings_;
+  std::map<Kind, std::set<std::string>> remedies_;
   std::map<const KnownFailure*, int64_t> known_cases_;
 };
 

@@ -3,8 +3,13 @@
 const findingBadge = ({verdict, kind}) => badge(verdictStatus(verdict), spaced(kind));
 
 function findingFacts(finding) {
+  const {worst} = finding;
+  const saysMore = worst && (worst.error > 0 || finding.kind === "special_value") &&
+    !finding.message.startsWith(worst.message);
   return definitions([
     ["what went wrong", element("pre", {}, finding.message)],
+    ["harm", worst?.summary],
+    ["worst element", saysMore && element("pre", {}, `${worst.message}\nin ${worst.case}`)],
     ["module", lines((finding.modules ?? []).map(code))],
     ["diagnosis", finding.diagnosis],
     ["smallest case", code(finding.case)],
@@ -72,6 +77,14 @@ function missingCells(results) {
   ];
 }
 
+function sharedCauses({report}) {
+  return report.shared_causes.length > 0 && [
+    heading("Findings with one cause"),
+    panel(table(["device", "findings", "ops", "would be cleared by"], report.shared_causes, (shared) =>
+      [shared.device, `${grouped(shared.findings)} ${shared.cause}`, shared.ops.join(", "), code(shared.declaration)], 10)),
+  ];
+}
+
 function findingsSection(results) {
   const {findings, totals} = results.report;
   const fresh = findings.filter((finding) => finding.verdict !== "known");
@@ -82,6 +95,7 @@ function findingsSection(results) {
       ? note("No new failures.", accepted)
       : [note("Worst first. Cells of one op that go wrong in the same way are listed together.", accepted),
         findingList(fresh, results, {shownCount: 20, openCount: 1})],
+    sharedCauses(results),
     missingCells(results),
   ];
 }

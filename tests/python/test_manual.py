@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from command_line import BUILD, PROGRAM, SOURCE, command, execute, opconform
+from command_line import BUILD, PACKAGE, PROGRAM, SOURCE, command, execute, opconform
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -29,6 +29,8 @@ EXEMPT = {
     "frameworks.md: opconform run --device paddle:device=xpu": "needs Paddle and an XPU",
     "frameworks.md: opconform run --device torch:device=npu": "needs torch_npu and an NPU",
     "frameworks.md: opconform run --device torch:graph=on": "slow; test_torch.py has graph mode",
+    "jax.md: python3 -m venv": "needs the network",
+    "onnxruntime.md: opconform run": "slow; test_onnxruntime.py runs a part",
     "specs.md: op_specs/unary/atan.json: ": "sample output",
     "specs.md: mine/bias_gelu.json: ": "sample output",
     "workloads.md: resnet-50 on acme": "sample output",
@@ -174,8 +176,19 @@ def check_cmake(block):
     command("ctest", "--test-dir", "build", "--output-on-failure", "--no-tests=error", cwd=".")
 
 
+def check_script(block):
+    Path("sample.py").write_text(block.text)
+    environment = os.environ | {"PYTHONPATH": str(PACKAGE), "TMPDIR": os.getcwd()}
+    ended = execute(sys.executable, "-B", "sample.py", env=environment)
+    _, _, promised = block.text.partition("# AssertionError: ")
+    assert ended.returncode == bool(promised), ended.stdout
+    assert promised.strip() in ended.stdout
+
+
 def check_python(block):
-    """A sample that makes no device continues the page's first."""
+    """A sample that makes no device, and checks no function, continues the page's first."""
+    if "opconform.check(" in block.text:
+        return check_script(block)
     start = "" if "device = " in block.text else first_sample(block.page, "python")
     Path("sample.py").write_text(start + block.text)
     Path("my_kernels.py").write_text(MY_KERNELS)
@@ -231,7 +244,12 @@ def write_tutorial_file(block):
 
 def repeatable_part_of_run(output):
     """Counts change with the generators, and a run shrinks and diagnoses only while time lasts."""
-    output = re.sub(r"^  (smallest case|value|diagnosis|replay)  .*\n", "", output, flags=re.M)
+    output = re.sub(
+        r"^  (smallest case|value|harm|worst element| +in|diagnosis|replay) .*\n",
+        "",
+        output,
+        flags=re.M,
+    )
     output = re.sub(r"^ *\d+%  .*\n", "", output, flags=re.M)  # Progress, on a slow machine.
     return re.sub(r"\b\d[\d,.]* (?=cases|pass|fail|of|s$)", "N ", output, flags=re.M)
 

@@ -25,6 +25,11 @@ TEST(ReportJson, ReadsBackWhatItWrote) {
   EXPECT_EQ(to_json(read_report(stored(json))), json);
 }
 
+TEST(ReportJson, ReadsBackWorkloadsAndHarm) {
+  const std::string json = to_json(report_of_a_workload());
+  EXPECT_EQ(to_json(read_report(stored(json))), json);
+}
+
 TEST(SweepJson, ReadsBackWhatItWrote) {
   const std::string json = to_json(full_sweep_report());
   EXPECT_EQ(to_json(read_sweep_report(stored(json))), json);
@@ -51,7 +56,8 @@ TEST(ReportJson, GivesEachCellALine) {
           R"("shuts_out_ordinary_sizes":true},)"
           R"("known_shares":{"known.json /entries/1":{"cases":17,"ceiling":0.01,"exceeded":true}},)"
           R"("declared_accuracy":[{"function":"atan","unit":"ulp","declared":40.0,"measured":31.0}],)"
-          R"("largest":{"case":"big","elements":300,"multiply_adds":900,"error_caught":2.5e-07}})"
+          R"("largest":{"case":"big","elements":300,"multiply_adds":900,"error_caught":2.5e-07},)"
+          R"("calls":{}})"
           "\n  ]\n}\n"));
 }
 

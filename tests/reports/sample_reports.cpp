@@ -94,6 +94,21 @@ Report full_report() {
           .missing = {{"acme", "exp", "float32", "backward", ""}}};
 }
 
+Report report_of_a_workload() {
+  Report report = full_report();
+  const std::string id = "atan/float32/forward/x=3";
+  report.cells.front().calls[id] = {sample_counts(), 2};
+  const WorkloadCall call{"aten::atan", "atan", "float32", "forward", id, "", 2, 3, {"head"}, true};
+  report.workloads = {{"model", "d1ce", {call}, {{"acme", {}}}}};
+  for (const Kind kind : {Kind::value, Kind::special_value}) {
+    Finding finding{sample_key(), Verdict::fail, kind, 1};
+    finding.worst = {Harm::wrong_at_extremes, id, "got 0, want 1", 1};
+    finding.cleared_by = {"finite_math"};
+    report.findings.insert(report.findings.begin(), finding);
+  }
+  return report;
+}
+
 SweepReport full_sweep_report() {
   Sweep sweep{sample_key(), "approximate=tanh", "b1d0", true, sample_counts()};
   sweep.known_unverified = 2;

@@ -64,7 +64,8 @@ TEST(ReportSchema, DescribesJustTheFieldsThatAreWritten) {
   FieldPaths described;
   schema.add_fields(schema.root(), "", described);
   FieldPaths written;
-  add_written_fields(JsonNode::parse(to_json(full_report()), "report"), "", described, written);
+  add_written_fields(JsonNode::parse(to_json(report_of_a_workload()), "report"), "", described,
+                     written);
   EXPECT_THAT(written, testing::Contains("/cells/*/coverage/ordinary/offered"));
   EXPECT_THAT(written, testing::ContainerEq(described));
 }

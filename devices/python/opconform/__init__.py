@@ -1,8 +1,10 @@
-"""Write an opconform device in Python. docs/python.md is the manual."""
+"""Check a function (docs/check.md), or write a device in Python (docs/python.md)."""
 
 import importlib
 from types import ModuleType
 
+from opconform.checking.check import as_tests, check
+from opconform.checking.report import Report
 from opconform.device import Device
 from opconform.errors import InvalidOption, Unavailable, Unsupported
 from opconform.memory import TensorType
@@ -11,9 +13,12 @@ from opconform.settings import options, read_options
 __all__ = [
     "Device",
     "InvalidOption",
+    "Report",
     "TensorType",
     "Unavailable",
     "Unsupported",
+    "as_tests",
+    "check",
     "options",
     "read_options",
 ]

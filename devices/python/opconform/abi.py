@@ -1,9 +1,9 @@
 """The structs and constants of plugin.h that this package uses, read from that header on import."""
 
 from ctypes import Structure, sizeof
-from pathlib import Path
 
 from opconform.c_header import Header
+from opconform.installation import DATA
 
 # The header supplies the fields. With empty slots, setting one that it lacks is an error.
 
@@ -37,7 +37,7 @@ class Plugin(Structure):
 
 
 HEADER = Header(
-    (Path(__file__).parents[2] / "plugin.h").read_text(encoding="utf-8"),
+    (DATA / "plugin.h").read_text(encoding="utf-8"),
     {
         f"oc_{struct.__name__.lower()}": struct
         for struct in (Error, Tensor, Description, Claim, Attribute, Call, Plugin)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-_FILE = Path(__file__).parents[2] / "samples.json"
+from opconform.installation import DATA
+
+_FILE = DATA / "samples.json"
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,32 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+_SCRIPT_PRELUDE = """
+import torch
+
+def tensor(array, dtype, strides, offset):
+    dense = torch.from_numpy(array).to(getattr(torch, dtype))
+    if dense.numel() == 0 or (strides == dense.stride() and offset == 0):
+        return dense.to({device!r})
+    span = offset + 1 + sum((n - 1) * stride for n, stride in zip(dense.shape, strides))
+    memory = torch.zeros(span, dtype=dense.dtype)
+    memory[torch.arange(span).as_strided(dense.shape, strides, offset)] = dense
+    return memory.to({device!r}).as_strided(dense.shape, strides, offset)
+
+def values(x):
+    return (x.double() if x.is_floating_point() else x).numpy(force=True)
+
+def call(function, inputs, graph):
+    return (torch.compile(function, backend={backend!r}) if graph else function)(*inputs)
+
+def gradients(function, inputs, cotangents, wanted, graph):
+    inputs = [x.detach().requires_grad_() if w else x for x, w in zip(inputs, wanted)]
+    pairs = zip(call(function, inputs, graph), cotangents)
+    torch.autograd.backward(*zip(*[(y, g) for y, g in pairs if g is not None and y.requires_grad]))
+    return [x.grad if w else None for x, w in zip(inputs, wanted)]
+"""
+
+
 def _way_to_wait(device: torch.device) -> Callable[[], None]:
     """Not every backend has torch.accelerator's. With no way at all, a download still waits."""
     accelerator = torch.accelerator.current_accelerator()
@@ -145,6 +171,9 @@ class Device(FrameworkDevice):
         self.memory = TorchMemory(self.torch_device)
         if self.torch_device.type != "cpu" and not allow_fallback:
             self.watch = TorchWatch(self.torch_device)
+
+    def script_prelude(self) -> str:
+        return _SCRIPT_PRELUDE.format(device=str(self.torch_device), backend=self._backend)
 
     def gradients(
         self,

@@ -7,10 +7,10 @@ namespace opconform {
 
 /// Shrinks a failure's case, and gives it its diagnosis. Returns the hypotheses that held.
 std::vector<Hypothesis> diagnose(const RunContext& context, Device& device, Finding& finding,
-                                 Deadline deadline);
+                                 Deadline deadline, bool keeps_worker = false);
 
 /// Gives every finding its replay command, and diagnoses the failures, worst first, for as long as
-/// a time budget lasts.
-void diagnose(const RunContext& context, std::vector<Finding>& findings);
+/// `seconds` last.
+void diagnose(const RunContext& context, std::vector<Finding>& findings, double seconds);
 
 }  // namespace opconform

@@ -63,14 +63,6 @@ std::string describe_results(const DecodedCall& decoded, const Layout& layout) {
              : text;
 }
 
-/// "grad xs[1]" becomes "grad_xs_1.npy".
-std::string file_name(std::string name) {
-  std::erase(name, ']');
-  std::ranges::replace_if(
-      name, [](char c) { return c == ' ' || c == '['; }, '_');
-  return name + ".npy";
-}
-
 /// Whether save_evidence may use this name, for the case or for one that it shrinks to.
 bool names_evidence(const Spec& spec, const std::string& name) {
   const auto fits = [&](std::string_view prefix, const std::string& tensor) {
@@ -100,6 +92,13 @@ void check_folder(const Spec& spec, const std::filesystem::path& folder, int dep
 }
 
 }  // namespace
+
+std::string evidence_file(std::string name) {
+  std::erase(name, ']');
+  std::ranges::replace_if(
+      name, [](char c) { return c == ' ' || c == '['; }, '_');
+  return name + ".npy";
+}
 
 void check_evidence_folder(const Spec& spec, const std::filesystem::path& folder) {
   check_folder(spec, folder, 0);
@@ -132,9 +131,9 @@ void save_evidence(const PreparedCase& prepared_case, const Execution& execution
     const std::optional<Repetition>& repetition = prepared.repetition;
     const auto save = [&](const std::string& name, const Tensor& tensor,
                           const Expansion* expansion) {
-      if (expansion == nullptr) return write_npy(own / file_name(name), tensor);
-      write_npy(own / file_name(name), StoredTensor{{tensor.dtype, expansion->shape},
-                                                    expansion->apply(tensor, encode(tensor))});
+      if (expansion == nullptr) return write_npy(own / evidence_file(name), tensor);
+      write_npy(own / evidence_file(name), StoredTensor{{tensor.dtype, expansion->shape},
+                                                        expansion->apply(tensor, encode(tensor))});
     };
     for (size_t i = 0; i < prepared.call.inputs.size(); ++i) {
       if (prepared.call.has(i))
@@ -157,7 +156,7 @@ void save_evidence(const PreparedCase& prepared_case, const Execution& execution
              repetition ? &repetition->of_result(subject.direction, i) : nullptr);
       if (!decoded.has_result(i)) continue;
       const ReturnedTensor& actual = *outcome.results[i];
-      write_npy(own / file_name("actual " + name),
+      write_npy(own / evidence_file("actual " + name),
                 StoredTensor{{decoded.actual[i].dtype, decoded.whole_shape(i)},
                              repetition ? *actual.whole_data : actual.data});
     }

@@ -9,9 +9,10 @@ namespace opconform {
 struct Replay : JudgedExecution {
   int tries = 0;
   int failures = 0;
+  bool is_fresh = true;
 };
 
-/// Runs a case that the target takes a few times, starting in a fresh worker.
+/// Runs a case that the target takes a few times, as a rule starting in a fresh worker.
 Replay replay(const Target& target, const PreparedCase& prepared);
 
 /// What a replay says about a case that failed in a run: a plain bug, one that needs history, or

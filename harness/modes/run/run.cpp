@@ -53,7 +53,7 @@ Report run_suite(const RunContext& context, const Plan& plan, const RunSettings&
                  OutputFolder& folder) {
   Report report = run_cases(context, plan, settings, folder);
   const auto start = std::chrono::steady_clock::now();
-  diagnose(context, report.findings);
+  diagnose(context, report.findings, settings.diagnosis_seconds);
   report.run.seconds +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   for (size_t i = 0; i < report.devices.size(); ++i) {

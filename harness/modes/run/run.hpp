@@ -11,6 +11,7 @@ struct RunSettings {
   size_t jobs = 1;
   std::optional<Shard> shard;
   bool resume = false;
+  double diagnosis_seconds = 30;
 };
 
 /// Runs the plan on every available device, and diagnoses the findings. An interrupted run still

@@ -160,7 +160,11 @@ class ComputingCalls(TorchDispatchMode, ABC):
 
     @abstractmethod
     def visit(self, calls: list[AtenCall], run: Callable[[], Any]) -> Any:
-        """`calls` are one dispatched op, or none if it computes nothing. Returns `run()`."""
+        """`calls` are one dispatched op, and `run` makes it."""
+
+    def visit_idle(self, func: OpOverload, args: Sequence[Any], run: Callable[[], Any]) -> Any:
+        """For an op that computes nothing, such as a view."""
+        return self.visit([], run)
 
     def __torch_dispatch__(
         self, func: OpOverload, types: Any, args: Any = (), kwargs: Any = None
@@ -173,6 +177,7 @@ class ComputingCalls(TorchDispatchMode, ABC):
         if is_composite(func):
             with self:
                 return func._op_dk(DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
-        is_idle = computes_nothing(func) or _is_transfer(func, args, kwargs)
-        calls = [] if is_idle else plain_calls(func, args, kwargs)
-        return self.visit(calls, lambda: func(*args, **kwargs))
+        run = functools.partial(func, *args, **kwargs)
+        if computes_nothing(func) or _is_transfer(func, args, kwargs):
+            return self.visit_idle(func, args, run)
+        return self.visit(plain_calls(func, args, kwargs), run)

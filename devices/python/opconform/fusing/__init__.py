@@ -1,0 +1,1 @@
+"""Turns a PyTorch function into the spec of a fused op."""

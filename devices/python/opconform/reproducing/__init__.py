@@ -1,0 +1,1 @@
+"""Writes a script that shows a framework's failure without opconform."""

@@ -1,0 +1,32 @@
+#include "harness/pipeline/remedies.hpp"
+
+#include <algorithm>
+
+#include "harness/judge/harm.hpp"
+
+namespace opconform {
+
+std::set<std::string> possible_remedies() {
+  return {kNoEmptyTensors,    kNoScalars,    kNoValidation,    "unsigned_zero",
+          "flush_subnormals", "finite_math", "int64_as_int32", "nondeterministic"};
+}
+
+bool is_cleared_by(const std::string& declaration, const CaseRun& run, Kind kind,
+                   Leniency leniency) {
+  const Case& test = run.prepared.test;
+  if (declaration == kNoValidation) return test.invalid;
+  if (declaration == kNoEmptyTensors) return has_empty_input(test);
+  if (declaration == kNoScalars)
+    return has_input(test, [](const Shape& shape) { return shape.empty(); });
+  const std::optional<Relaxation> relaxation = relaxation_named(declaration);
+  if (!relaxation || leniency.strict || kind < Kind::value ||
+      (kind == Kind::nondeterministic) != (relaxation == Relaxation::nondeterministic))
+    return false;
+  leniency.assumed = leniency.assumed.with(*relaxation);
+  const Judgement again = judge(run.prepared, run.execution, leniency, {.footprints = false});
+  return again.verdict != Verdict::error &&
+         (!is_failure(again.verdict) ||
+          std::ranges::count(again.failures, kind, &Failure::kind) == 0);
+}
+
+}  // namespace opconform
