@@ -46,10 +46,10 @@ std::string WorstCase::harm_text() const {
       "only with an invalid call",
       "only with empty tensors",
       ""};
-  const std::string text(kTexts[static_cast<size_t>(harm)]);
+  std::string text(kTexts[static_cast<size_t>(harm)]);
   if (error == 0) return text;
-  return error < 1e-3 ? fmt::format("{}, off by {:.1e} of the result", text, error)
-                      : fmt::format("{}, off by {:.3g}%", text, 100 * error);
+  return error < 1e-3 ? fmt::format("{}, off by {:.1e} of its scale", text, error)
+                      : fmt::format("{}, off by {:.3g}% of its scale", text, 100 * error);
 }
 
 std::string SharedCause::cause() const {

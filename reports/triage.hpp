@@ -36,7 +36,7 @@ struct WorstCase {
   double error = 0;
 
   [[nodiscard]] bool is_worse_than(const WorstCase& other) const;
-  /// As in "a wrong result on ordinary input, off by 200%".
+  /// As in "a wrong result on ordinary input, off by 200% of its scale".
   [[nodiscard]] std::string harm_text() const;
 };
 

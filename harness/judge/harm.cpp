@@ -73,10 +73,10 @@ Harm harm_of(Kind kind) {
 
 }  // namespace
 
-bool has_input(const Case& test, bool (*matches)(const Shape&)) {
-  return std::ranges::any_of(test.calls, [&](const CallCase& call) {
-    return std::ranges::any_of(call.inputs,
-                               [&](const auto& input) { return input && matches(input->shape); });
+bool has_empty_input(const Case& test) {
+  return std::ranges::any_of(test.calls, [](const CallCase& call) {
+    return std::ranges::any_of(
+        call.inputs, [](const auto& input) { return input && element_count(input->shape) == 0; });
   });
 }
 

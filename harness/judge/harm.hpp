@@ -8,11 +8,6 @@ namespace opconform {
 WorstCase worst_of(const DiscrepancyGroup& group, const Case& test, const DecodedCall& decoded,
                    const ErrorMeter& meter);
 
-/// Whether an input of some call has a shape of which this is true.
-bool has_input(const Case& test, bool (*matches)(const Shape&));
-
-inline bool has_empty_input(const Case& test) {
-  return has_input(test, [](const Shape& shape) { return element_count(shape) == 0; });
-}
+bool has_empty_input(const Case& test);
 
 }  // namespace opconform

@@ -16,8 +16,12 @@ bool is_cleared_by(const std::string& declaration, const CaseRun& run, Kind kind
   const Case& test = run.prepared.test;
   if (declaration == kNoValidation) return test.invalid;
   if (declaration == kNoEmptyTensors) return has_empty_input(test);
-  if (declaration == kNoScalars)
-    return has_input(test, [](const Shape& shape) { return shape.empty(); });
+  // Other inputs, such as a scale, may be 0-D in every call.
+  if (declaration == kNoScalars) {
+    const auto& inputs = test.calls.front().inputs;
+    const size_t input = test.subject.spec->cell_input;
+    return input < inputs.size() && inputs[input] && inputs[input]->shape.empty();
+  }
   const std::optional<Relaxation> relaxation = relaxation_named(declaration);
   if (!relaxation || leniency.strict || kind < Kind::value ||
       (kind == Kind::nondeterministic) != (relaxation == Relaxation::nondeterministic))
