@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NoReturn
 
 _PACKAGE = Path(__file__).parent
-PREFIX = _PACKAGE / "prefix" if (_PACKAGE / "prefix").is_dir() else _PACKAGE.parents[3]
-DATA = PREFIX / "share" / "opconform"
+_IN_A_WHEEL = _PACKAGE / "prefix" / "share" / "opconform"
+DATA = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else _PACKAGE.parents[1]
+PREFIX = DATA.parent.parent
 PROGRAM = PREFIX / "bin" / "opconform"
 
 
