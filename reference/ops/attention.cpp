@@ -68,6 +68,7 @@ class Attention {
     Row p = as_weights(
         std::move(all.of_pairs), blocks_.keys,
         blocks_.keys >= kManyKeys && scores_.are_shuffled() && call_.random.has_input(kV));
+    let_float32_subnormals_vanish(p);
     const bool has_vanished = drop_vanishing(p);
     const bool is_random = call_.random.has_input(kV) && blocks_.keys >= kFewestRandomTerms;
     Blocks::Typical typical{scores_.are_shuffled() ? kTypicalOfShuffledTerms
@@ -140,6 +141,18 @@ class Attention {
       if (std::ranges::any_of(row, is_exact_nan) &&
           std::ranges::any_of(own, &Ball::is_unconstrained))
         std::ranges::fill(row, unconstrained(kNaN));
+    }
+  }
+
+  /// A float16 kernel may flush the float32 in which it computes. Only an infinite value shows
+  /// that.
+  void let_float32_subnormals_vanish(Row& weights) const {
+    if (current_arithmetic.precision.storage != DType::float16 ||
+        std::ranges::all_of(v_, &Ball::is_finite))
+      return;
+    const double smallest = format_of(DType::float32).smallest_normal;
+    for (Ball& p : weights) {
+      if (p.is_finite() && p.low() < smallest) p.radius = std::max(p.radius, p.value);
     }
   }
 

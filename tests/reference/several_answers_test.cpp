@@ -63,6 +63,21 @@ TEST(SeveralAnswers, AHalfAccumulatorOfAttentionMayOverflowBeforeItIsDivided) {
   EXPECT_FALSE(accepts_infinity(40000, {}));
 }
 
+TEST(SeveralAnswers, AFloat16AttentionMayFlushAWeightThatIsSubnormalInFloat32) {
+  const auto accepts_nan = [](double score) {
+    const auto half = [](const std::vector<double>& values) {
+      return tensor(values, {1, 1, std::ssize(values), 1}, DType::float16);
+    };
+    const Call arguments = call({half({1}), half({0, score}), half({1, kInfinity})},
+                                {{"causal", false}, {"scale", 1.0}});
+    Precision in_halves = precision();
+    in_halves.storage = DType::float16;
+    return accepts(evaluate(*find_op("attention"), arguments, in_halves), {{kNaN}});
+  };
+  EXPECT_TRUE(accepts_nan(-95));
+  EXPECT_FALSE(accepts_nan(-5));
+}
+
 TEST(SeveralAnswers, TiedMaximaMaySplitTheCotangentButMustAddUp) {
   const Answer answer = gradient(
       "max", call({tensor({2, 1, 2})}, {{"axes", Null{}}, {"keepdims", false}}), tensor({3}, {}));
