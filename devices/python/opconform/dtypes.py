@@ -51,10 +51,14 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
         ) from None
 
 
-def framework_dtype(framework: ModuleType, name: str, lacking: Collection[str] = ()) -> Any:
-    """torch and Paddle name their dtypes as opconform does. They or a backend may lack one."""
+def decline_if_lacking(name: str, lacking: Collection[str]) -> None:
     if name in lacking or COMPONENTS.get(name) in lacking:
         raise Unsupported(f"the device has no {name}")
+
+
+def framework_dtype(framework: ModuleType, name: str, lacking: Collection[str] = ()) -> Any:
+    """torch and Paddle name their dtypes as opconform does. They or a backend may lack one."""
+    decline_if_lacking(name, lacking)
     # torch has an int4, but only as a name: no kernel reads one.
     if name in PACKED or not hasattr(framework, name):
         raise Unsupported(f"{framework.__name__} has no dtype {name}")

@@ -25,7 +25,7 @@ def flattened(operands: Iterable[Any]) -> list[Any]:
     return [one for item in operands for one in (item if isinstance(item, list) else [item])]
 
 
-def _grouped_like(operands: Iterable[Any], flat: Iterable[Any]) -> tuple[Any, ...]:
+def grouped_like(operands: Iterable[Any], flat: Iterable[Any]) -> tuple[Any, ...]:
     items: Iterator[Any] = iter(flat)
     return tuple(
         [next(items) for _ in operand] if isinstance(operand, list) else next(items)
@@ -40,7 +40,7 @@ def flat_function(
     pattern = [[None] * len(item) if isinstance(item, list) else None for item in inputs]
 
     def flat(*tensors: Any) -> Sequence[Any]:
-        outputs = function(*_grouped_like(pattern, tensors), **attributes)
+        outputs = function(*grouped_like(pattern, tensors), **attributes)
         return tuple(outputs) if isinstance(outputs, (tuple, list)) else (outputs,)
 
     return flat
@@ -150,7 +150,7 @@ class FrameworkDevice(Device, ABC):
             ) -> Any:
                 flat = flat_function(function, inputs, attributes)
                 gradients = self.gradients(flat, flattened(inputs), grads, flattened(wanted))
-                return _grouped_like(inputs, gradients)
+                return grouped_like(inputs, gradients)
 
             return function
 
@@ -188,7 +188,7 @@ class FrameworkDevice(Device, ABC):
                 flat = flat_function(function, inputs, attributes)
                 request = GradientRequest(grads, flattened(wanted))
                 executable = self.build(flat, flattened(inputs), request)
-                return lambda cotangents, tensors, _: _grouped_like(
+                return lambda cotangents, tensors, _: grouped_like(
                     inputs, executable(*flattened(tensors), *cotangents)
                 )
 

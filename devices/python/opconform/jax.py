@@ -22,6 +22,7 @@ from opconform.framework import (
     GradientRequest,
     flat_function,
     flattened,
+    grouped_like,
 )
 from opconform.memory import Bytes, Memory, NumpyMemory, TensorType, numpy_view
 from opconform.probing import Prober
@@ -218,10 +219,8 @@ class Device(FrameworkDevice):
                 flat = flat_function(function, inputs, attributes)
                 backward = functools.partial(_vector_jacobian_product, flat, flattened(wanted))
                 key = (function, repr((attributes, wanted)))
-                found = iter(self._compilations.run(key, backward, flattened(inputs), grads))
-                return [
-                    [next(found) for _ in x] if isinstance(x, list) else next(found) for x in inputs
-                ]
+                gradients = self._compilations.run(key, backward, flattened(inputs), grads)
+                return grouped_like(inputs, gradients)
 
             return function
 

@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 
 from opconform.device import DeviceKeywords
-from opconform.dtypes import COMPONENTS
+from opconform.dtypes import decline_if_lacking
 from opconform.errors import Unavailable, Unsupported
 from opconform.framework import FlatFunction, FrameworkDevice, GradientRequest
 from opconform.memory import NumpyMemory, TensorType
@@ -46,8 +46,7 @@ def gradients(function, inputs, cotangents, wanted, graph):
 
 class _Memory(NumpyMemory):
     def dtype(self, name: str) -> np.dtype[Any]:
-        if name in self.lacking or COMPONENTS.get(name) in self.lacking:
-            raise Unsupported(f"the device has no {name}")
+        decline_if_lacking(name, self.lacking)
         return super().dtype(name)
 
 
