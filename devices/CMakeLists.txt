@@ -10,6 +10,7 @@ endif()
 
 add_subdirectory(kernels)
 add_subdirectory(products)
+add_subdirectory(compiler)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
 add_subdirectory(cuda_sim)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reports/caveats.hpp"
+#include "reports/extensions.hpp"
 #include "reports/workload_answer.hpp"
 #include "text/wording.hpp"
 
@@ -85,10 +86,15 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
   if (failed_to_end(device)) reasons.push_back(device.reason);
   if (totals[Verdict::error] > 0)
     reasons.push_back("the harness itself failed on " + counted(totals[Verdict::error], "case"));
+  // An eager device does not claim graphs. It gets them because it claims their ops.
+  const auto is_claimed = [&](const Cell& cell) {
+    return cell.device == device.name && (cell.op != kGraphOp || cell.mode != "eager");
+  };
+  const bool claims_a_cell = std::ranges::any_of(report.cells, is_claimed);
   // Another shard may hold the cases that verify a cell.
   const auto is_unverified = [&](const Cell& cell) {
-    return !report.run.shards && cell.device == device.name && !cell.is_verified() &&
-           !cell.is_failing();
+    return !report.run.shards && (claims_a_cell ? is_claimed(cell) : cell.device == device.name) &&
+           !cell.is_verified() && !cell.is_failing();
   };
   add_counted_reason("nothing was verified in", "claimed cell", report.cells, is_unverified,
                      coverage_detail, reasons);

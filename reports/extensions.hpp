@@ -9,6 +9,9 @@ namespace opconform {
 /// An extension has the name of the op that it extends, a dot, and a name of its own.
 inline bool names_extension(std::string_view op) { return op.find('.') != std::string_view::npos; }
 
+/// The op of the cells that run graphs of several ops.
+inline constexpr std::string_view kGraphOp = "graph";
+
 /// Like an extension, any other dtype is required only by those who name it.
 inline bool names_common_dtype(std::string_view dtype) {
   constexpr std::array<std::string_view, 12> kCommon{

@@ -131,6 +131,7 @@ void list_fields(const Finding& finding, const auto& list) {
   list.object("worst", finding.worst.harm != Harm::unranked,
               [&](const auto& worst) { list_fields(finding.worst, worst.of(&Finding::worst)); });
   list.field("cleared_by", &Finding::cleared_by);
+  list.field("graph", &Finding::graph);
 }
 
 void list_fields(const KnownFailureReport& /*known*/, const auto& list) {

@@ -32,9 +32,12 @@ std::vector<std::string> devices_required(const Patterns& requirement, const Rep
 }
 
 /// Only a pattern with a dot requires an extension, so "conv*" asks no more of a device as
-/// convolutions gain some.
-bool requires_op(const Patterns& requirement, const std::string& op) {
+/// convolutions gain some. Graphs are required only by name.
+bool requires_op(const Patterns& requirement, const OpReport& required) {
+  const std::string& op = required.name;
   const auto patterns = requirement.find("op");
+  if (required.family == kGraphOp)
+    return patterns != requirement.end() && std::ranges::count(patterns->second, op) != 0;
   if (patterns == requirement.end()) return !names_extension(op);
   return std::ranges::any_of(patterns->second, [&](const std::string& pattern) {
     return matches_glob(pattern, op) && (names_extension(pattern) || !names_extension(op));
@@ -110,8 +113,7 @@ std::vector<CellKey> cells_required(const Patterns& requirement,
   std::vector<CellKey> cells;
   for (const OpReport& op : catalogue) {
     for (const std::string direction : {"forward", "backward"}) {
-      if (!requires_op(requirement, op.name) || !allows(requirement, "direction", direction))
-        continue;
+      if (!requires_op(requirement, op) || !allows(requirement, "direction", direction)) continue;
       for (const std::string& dtype : direction == "forward" ? op.dtypes : op.backward) {
         if (requires_dtype(requirement, op, dtype))
           cells.push_back({"", op.name, dtype, direction});

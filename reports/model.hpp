@@ -162,6 +162,8 @@ struct Finding : CellKey {
   WorstCase worst;
   /// Declarations of which any one would clear all these cases.
   std::set<std::string> cleared_by;
+  /// If the case is a graph: its inputs, steps and outputs, a line each.
+  std::vector<std::string> graph;
 
   /// An error in the harness itself has no Kind.
   [[nodiscard]] std::string kind_name() const {

@@ -82,9 +82,11 @@ std::string to_text(const Finding& finding, int64_t cases_in_cell) {
                   single_line(finding.device), finding.op, finding.dtype, finding.direction,
                   finding.mode, grouped(finding.cases), counted(cases_in_cell, "case")) +
       labelled("module", finding.modules.empty() ? "" : modules_text(finding.modules)) +
-      labelled("smallest case", finding.case_id) + labelled(finding.kind_name(), finding.message) +
-      worst_text(finding) + labelled("diagnosis", finding.diagnosis) +
-      labelled("plugin printed", finding.output) + labelled("replay", finding.replay));
+      labelled("smallest case", finding.case_id) +
+      labelled("graph", fmt::to_string(fmt::join(finding.graph, "\n"))) +
+      labelled(finding.kind_name(), finding.message) + worst_text(finding) +
+      labelled("diagnosis", finding.diagnosis) + labelled("plugin printed", finding.output) +
+      labelled("replay", finding.replay));
 }
 
 std::string to_text(const Report& report) {

@@ -21,7 +21,8 @@ constexpr std::array kCauses{
     Cause{"flush_subnormals", "lose subnormal numbers"},
     Cause{"int64_as_int32", "keep only 32 bits of an int64"},
     Cause{"finite_math", "go wrong only where an input is NaN or infinite"},
-    Cause{"nondeterministic", "give other bits when a call is repeated"}};
+    Cause{"nondeterministic", "give other bits when a call is repeated"},
+    Cause{"reassociate", "regroup sums and products"}};
 
 auto find_cause(std::string_view declaration) {
   return std::ranges::find(kCauses, declaration, &Cause::first);

@@ -10,14 +10,14 @@ if(NOT OneDNN_FOUND)
 endif()
 
 opconform_add_device(cpu
-  onednn_api.cpp plan.cpp plan_cache.cpp planner.cpp plugin.cpp portable.cpp runtime.cpp
+  fusion.cpp onednn_api.cpp plan.cpp plan_cache.cpp planner.cpp plugin.cpp portable.cpp runtime.cpp
   signature.cpp
   recipes/binary.cpp recipes/conversion.cpp recipes/convolution.cpp recipes/eltwise.cpp
   recipes/matmul.cpp recipes/movement.cpp recipes/normalization.cpp recipes/pooling.cpp
   recipes/recipes.cpp recipes/rows.cpp)
 opconform_expose_folder(cpu_device devices/cpu)
 opconform_compile_together(cpu_device)
-target_link_libraries(cpu_device PRIVATE opconform_host_kernels OneDNN::dnnl ${CMAKE_DL_LIBS})
+target_link_libraries(cpu_device PRIVATE opconform_compiler OneDNN::dnnl ${CMAKE_DL_LIBS})
 set_target_properties(cpu_device PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 # OpenMP's threads outlive the device, so their code must not be unloaded with it.
 target_link_options(cpu_device PRIVATE LINKER:-z,nodelete)

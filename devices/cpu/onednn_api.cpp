@@ -65,8 +65,8 @@ Primitive convolution_of(const dnnl::engine& engine, prop_kind kind, algorithm d
                          const Convolution& c) {
   const auto window =
       std::tie(c.sliding.strides, c.sliding.dilations, c.sliding.before, c.sliding.after);
-  auto hint = forward<Forward>(engine, forward_kind(kind), direct, c.source, c.weights, c.bias,
-                               c.result, window);
+  auto hint = fused<Forward>(engine, c.then, forward_kind(kind), direct, c.source, c.weights,
+                             c.bias, c.result, window);
   if (is_forward(kind)) return hint;
   if (kind == prop_kind::backward_data) {
     return backward<BackwardData>(engine, hint, direct, c.source, c.weights, c.result, window);

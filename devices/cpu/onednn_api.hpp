@@ -64,6 +64,7 @@ struct Convolution {
   Layout source, weights, bias, result;
   Sliding sliding;
   bool transposed = false;
+  dnnl::post_ops then;
 };
 
 struct Pooling {

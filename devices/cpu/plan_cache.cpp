@@ -34,8 +34,8 @@ std::string layouts_of(const std::vector<kernels::Operand>& results, const Call&
 }  // namespace
 
 std::shared_ptr<Plan> PlanCache::plan_for(const kernels::Op& op, const Recipe& recipe,
-                                          const Call& call) {
-  const std::string signature = signature_of(call);
+                                          const Call& call, const std::string& epilogue) {
+  const std::string signature = signature_of(call) + epilogue;
   if (const auto kept = entries_.find(signature); kept != entries_.end()) {
     const Entry& entry = kept->second;
     if (layouts_of(entry.results, call) == entry.result_layouts) return entry.plan;

@@ -16,8 +16,9 @@ namespace opconform::cpu {
 class PlanCache {
  public:
   // Validates the call and declares its results. Null if oneDNN cannot do it. An op must always
-  // come with the same recipe for one dtype and direction.
-  std::shared_ptr<Plan> plan_for(const kernels::Op& op, const Recipe& recipe, const Call& call);
+  // come with the same recipe for one dtype, direction and `epilogue`, which tells post-ops apart.
+  std::shared_ptr<Plan> plan_for(const kernels::Op& op, const Recipe& recipe, const Call& call,
+                                 const std::string& epilogue = "");
 
  private:
   struct Entry {

@@ -64,6 +64,8 @@ class Planner {
 
   const Call& call;
   const api::Primitives describe;
+  // In a graph: the steps that a forward matmul or convolution is to apply to its result.
+  PostOps epilogue;
 
   Value input(size_t index) const;
   Value output() const;

@@ -3,6 +3,8 @@
 #include <opconform/device.hpp>
 #include <utility>
 
+#include "devices/compiler/claim.hpp"
+#include "devices/cpu/fusion.hpp"
 #include "devices/cpu/plan_cache.hpp"
 #include "devices/cpu/portable.hpp"
 #include "devices/cpu/recipes/recipes.hpp"
@@ -16,6 +18,10 @@ namespace {
 void execute(const kernels::Op& op, Plan* plan, const Call& call) {
   if (plan == nullptr || !plan->suits(call)) return run_portable(op, call);
   plan->execute(call);
+}
+
+void run(PlanCache& plans, const kernels::Op& op, const Recipe& recipe, const Call& call) {
+  execute(op, recipe ? plans.plan_for(op, recipe, call).get() : nullptr, call);
 }
 
 // The portable op validates the call and infers its shapes for both implementations.
@@ -47,12 +53,19 @@ void set_up(Device& device) {
         return compile(*plans, *op, recipe, call);
       };
       claim.run = [plans, recipe, op = cell.op](const Call& call) {
-        if (!recipe) return run_portable(*op, call);
-        execute(*op, plans->plan_for(*op, recipe, call).get(), call);
+        run(*plans, *op, recipe, call);
       };
       device.add(std::move(claim));
     }
   }
+  const RunOp run_step = [plans, uses_onednn](const Call& call) {
+    const Recipe recipe =
+        uses_onednn ? recipe_for(call.op(), call.raw().direction, call.dtype()) : Recipe();
+    run(*plans, kernels::op_named(call.op()), recipe, call);
+  };
+  const Compiler of_graphs = graph_compiler(uses_onednn ? plans : nullptr, run_step);
+  device.add(compiler::graph_claim(kernels::kCommonDTypes, of_graphs)).features =
+      OC_DYNAMIC_EXTENTS;
 }
 
 }  // namespace

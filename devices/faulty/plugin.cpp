@@ -1,6 +1,8 @@
 // faulty: the portable ops, with one bug switched on or in one sound variant.
 #include <opconform/device.hpp>
 
+#include "devices/compiler/claim.hpp"
+#include "devices/faulty/compilers/compilers.hpp"
 #include "devices/faulty/mutations.hpp"
 #include "devices/faulty/named/named.hpp"
 #include "devices/faulty/sound/variants.hpp"
@@ -66,14 +68,22 @@ KernelChooser choose_kernels(Options& options) {
   });
 }
 
+void claim_graphs(Device& device, const NamedCompiler& chosen) {
+  Claim& claim = device.add(compiler::graph_claim(kernels::kCommonDTypes, chosen.compile));
+  claim.relaxations = chosen.relaxation;
+  claim.features = OC_DYNAMIC_EXTENTS;
+}
+
 void set_up(Device& device) {
+  device.version = OPCONFORM_VERSION;
+  device.layouts = OC_LAYOUT_ANY;
+  device.max_workers = kernels::kAnyNumberOfWorkers;
+  const std::string compiler = chosen_key(device.options, "compiler", named_compilers());
+  if (compiler != "none") return claim_graphs(device, named_compilers().at(compiler));
   const KernelChooser kernel_for = choose_kernels(device.options);
   const auto variant = sound_variants().find(device.options.text("variant").value_or("none"));
   const std::optional<std::string> only_op = device.options.text("op");
   if (only_op) kernels::op_named(*only_op);
-  device.version = OPCONFORM_VERSION;
-  device.layouts = OC_LAYOUT_ANY;
-  device.max_workers = kernels::kAnyNumberOfWorkers;
   for (const Cell& cell : kernels::cells(kernels::kKnownDTypes)) {
     const Kernel kernel =
         only_op.value_or(cell.op->name) == cell.op->name ? kernel_for(cell) : Kernel();

@@ -1,5 +1,5 @@
-add_library(opconform_ipu_model STATIC program.cpp tile_array.cpp tile_memory.cpp)
-target_link_libraries(opconform_ipu_model PUBLIC opconform_host_kernels)
+add_library(opconform_ipu_model STATIC graph_program.cpp program.cpp tile_array.cpp tile_memory.cpp)
+target_link_libraries(opconform_ipu_model PUBLIC opconform_compiler)
 opconform_expose_folder(opconform_ipu_model devices/ipu_sim)
 opconform_compile_together(opconform_ipu_model)
 

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "devices/compiler/claim.hpp"
+#include "devices/ipu_sim/graph_program.hpp"
 #include "devices/ipu_sim/program.hpp"
 #include "devices/kernels/claims.hpp"
 #include "devices/kernels/extensions.hpp"
@@ -25,12 +27,16 @@ bool supports(const kernels::Op& op) {
 }
 
 // `written` is the dtype of the cell's result.
-Claim claim_for(const Cell& cell, oc_dtype written, Target target) {
+Target target_in(const Cell& cell, oc_dtype written, Target target) {
   target.half_partials &= cell.dtype == OC_FLOAT16 && cell.op->has(kernels::kAccumulates);
   const bool rounds =
       !cell.moves_data() && (cell.direction == OC_BACKWARD || !cell.op->has(kernels::kExact));
   target.stochastic_rounding &= written == OC_FLOAT16 && rounds;
+  return target;
+}
 
+Claim claim_for(const Cell& cell, oc_dtype written, const Target& of_device) {
+  const Target target = target_in(cell, written, of_device);
   std::vector<std::string> relaxations;
   if (cell.dtype == OC_INT64 || written == OC_INT64) relaxations.emplace_back("int64_as_int32");
   if (target.half_partials && !cell.moves_data()) relaxations.emplace_back("narrow_accumulate");
@@ -45,6 +51,22 @@ Claim claim_for(const Cell& cell, oc_dtype written, Target target) {
     };
   };
   return claim;
+}
+
+// The relaxations of the graph's ops hold without being declared again.
+Claim claim_of_graphs(const Target& target) {
+  const auto target_of = [target](const compiler::Node& node, oc_dtype written) {
+    const uint32_t direction = node.is_backward() ? OC_BACKWARD : OC_FORWARD;
+    return target_in({&kernels::op_named(node.op), direction, node.dtype}, written, target);
+  };
+  const auto compile = [target, target_of](const Call& call) -> Kernel {
+    return [program = std::make_shared<const GraphProgram>(target, target_of, call)](
+               const Call& with_data) {
+      with_data.name_implementation(program->has_fused() ? "tiles:fused" : "tiles");
+      program->execute(with_data);
+    };
+  };
+  return compiler::graph_claim(kSupported, compile, supports);
 }
 
 void set_up(Device& device) {
@@ -68,6 +90,7 @@ void set_up(Device& device) {
       device.add(claim_for(cell, written, target)).attribute_values = std::string("to=") + to.name;
     }
   }
+  device.add(claim_of_graphs(target));
 }
 
 }  // namespace

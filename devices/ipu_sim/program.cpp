@@ -1,29 +1,15 @@
 #include "devices/ipu_sim/program.hpp"
 
-#include <algorithm>
-#include <cstring>
 #include <opconform/errors.hpp>
 #include <utility>
+
+#include "devices/ipu_sim/streams.hpp"
 
 namespace opconform::ipu {
 namespace {
 
 using kernels::Array;
 using kernels::Role;
-
-// Copies between dense arrays. int64 on the host is int32 on the tiles.
-void stream(const Array& target, const Array& source) {
-  if (source.size() == 0) return;
-  if (target.dtype == source.dtype) {
-    std::memcpy(target.data(), source.data(), source.bytes());
-  } else if (source.dtype == OC_INT64) {
-    std::copy_n(static_cast<const int64_t*>(source.data()), source.size(),
-                static_cast<int32_t*>(target.data()));
-  } else {
-    std::copy_n(static_cast<const int32_t*>(source.data()), source.size(),
-                static_cast<int64_t*>(target.data()));
-  }
-}
 
 }  // namespace
 
@@ -56,8 +42,7 @@ Array Program::place(const kernels::Operand& operand, const Tensor& /*tensor*/) 
   for (const Stream& known : streams_) {
     if (known.operand.is(operand.role, operand.index)) return known.variable;
   }
-  const oc_dtype dtype = operand.dtype == OC_INT64 ? oc_dtype{OC_INT32} : operand.dtype;
-  streams_.push_back({operand, memory_.allocate(dtype, operand.shape)});
+  streams_.push_back({operand, memory_.allocate(dtype_on_tiles(operand.dtype), operand.shape)});
   return streams_.back().variable;
 }
 

@@ -52,6 +52,12 @@ struct Subject {
   Direction direction = Direction::forward;
 
   bool operator==(const Subject&) const = default;
+
+  [[nodiscard]] bool is_graph() const { return spec->all_graphs != nullptr; }
+  /// Each graph has a spec of its own, but all of one dtype and direction share their cells.
+  [[nodiscard]] Subject of_cell() const {
+    return {is_graph() ? spec->all_graphs : spec, dtype, direction};
+  }
 };
 
 /// The subjects of an op, in the order in which runs and listings take them.
@@ -79,6 +85,8 @@ struct CallOfModel {
 /// What the verdict of a case says about the call of a model that it stands for.
 enum class Significance : uint8_t { verifies, can_refute, only_if_wrong };
 
+struct CheckedGraph;
+
 /// One test: a call, or a few calls that a device runs in order. Its id and a seed rebuild it.
 struct Case {
   Subject subject;
@@ -94,6 +102,8 @@ struct Case {
   /// Null unless the case comes from a workload.
   std::shared_ptr<const CallOfModel> of_model;
   Significance significance = Significance::verifies;
+  /// Set for a graph. It owns the subject's spec, and the calls follow from it.
+  std::shared_ptr<const CheckedGraph> graph;
 
   /// The number of elements in all inputs of all calls. An op without inputs counts its first
   /// output.

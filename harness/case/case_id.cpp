@@ -14,12 +14,6 @@ std::string literal_text(Literal value) {
   return is_large_integer ? std::to_string(static_cast<int64_t>(value)) : fmt::format("{}", real);
 }
 
-/// Each of a tensor's traits that is not the default, after a colon.
-std::string traits_text(const Values& values, const Layout& layout) {
-  return (values == Values{} ? "" : ":" + values_text(values)) +
-         (layout == Layout{} ? "" : ":" + layout_text(layout));
-}
-
 std::string call_text(const Subject& subject, const CallCase& call) {
   const Spec& spec = *subject.spec;
   std::string text;
@@ -64,7 +58,13 @@ std::string values_text(const Values& values) {
   return draw.empty() ? text : text + ":" + draw;
 }
 
+std::string traits_text(const Values& values, const Layout& layout) {
+  return (values == Values{} ? "" : ":" + values_text(values)) +
+         (layout == Layout{} ? "" : ":" + layout_text(layout));
+}
+
 std::string case_id(const Case& test) {
+  if (test.graph) return test.id;
   const Subject& subject = test.subject;
   std::string id = fmt::format("{}/{}/{}", subject.spec->name, name_of(subject.dtype),
                                name_of(subject.direction));

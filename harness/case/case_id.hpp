@@ -13,4 +13,7 @@ std::string shape_text(const Shape& shape);
 /// As in "range=0,1" or "wide:draw2".
 std::string values_text(const Values& values);
 
+/// Each of a tensor's traits that is not the default, after a colon.
+std::string traits_text(const Values& values, const Layout& layout);
+
 }  // namespace opconform

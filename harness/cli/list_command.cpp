@@ -83,6 +83,10 @@ void list_ops(const Plan& plan, const Devices& devices, Listing& listing) {
   for (const Subject& subject : plan.subjects()) {
     const Spec& spec = *subject.spec;
     if (!devices.empty() && claims_covering(plan, devices, subject).empty()) continue;
+    const auto compiles = [&](const auto& device) {
+      return !device->claims_covering(subject, Mode::graph).empty();
+    };
+    if (subject.is_graph() && std::ranges::none_of(devices, compiles)) continue;
     if (std::exchange(previous, &spec) == &spec) continue;
     std::vector<std::string_view> dtypes;
     for (const DType dtype : spec.dtypes) dtypes.push_back(name_of(dtype));
@@ -124,6 +128,10 @@ void list_devices(const ListArguments& arguments, const Installation& installati
     const int64_t extensions = std::ranges::count_if(
         ops, [&](const std::string& op) { return catalogue.at(op).is_extension(); });
     std::string line = counted(std::ssize(ops) - extensions, "op");
+    const bool compiles_graphs =
+        std::ranges::any_of(device.description().claims,
+                            [](const wire::Claim& claim) { return !claim.graph_ops.empty(); });
+    if (compiles_graphs) line += ", whole graphs";
     if (extensions > 0) line += ", " + counted(extensions, "extension");
     line += fmt::format(", {}", fmt::join(modes, " and "));
     if (!report.libraries.empty()) line += "; " + report.libraries;

@@ -159,6 +159,8 @@ void declare_selection(OptionSet& options, Selection& selection) {
                   throw InputError(fmt::format(
                       R"(--max-shapes: expected a positive whole number, found "{}")", text));
               });
+  options.count("--graphs", "How many graphs each of their cells gets (by tier)", selection.graphs,
+                1, 100'000);
   declare_tier(options, "How many cases (standard)", selection);
 }
 

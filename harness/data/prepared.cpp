@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/data/case_limits.hpp"
+#include "harness/data/graph_data.hpp"
 #include "harness/data/inputs.hpp"
 #include "harness/data/poison.hpp"
 #include "reference/admission.hpp"
@@ -75,7 +76,8 @@ void prepare_backward(const Subject& subject, const CallCase& description, uint6
   prepared.poison.resize(description.inputs.size());
   for (size_t input = 0; input < description.inputs.size(); ++input) {
     if (!description.inputs[input] || !description.inputs[input]->wanted) continue;
-    check_against_numeric_gradient(subject, input, prepared);
+    // The gradient of each of a graph's ops is checked in that op's own cases.
+    if (!subject.is_graph()) check_against_numeric_gradient(subject, input, prepared);
     prepared.poison[input] = poisoned(prepared.answer.results[input]);
   }
 }
@@ -87,7 +89,9 @@ void prepare_forward(const Subject& subject, PreparedCall& prepared) {
 }
 
 PreparedCall prepare_call(const Case& test, const CallCase& description, uint64_t seed) {
-  PreparedCall prepared{.call = make_call(test.subject, description, seed)};
+  PreparedCall prepared{.call = test.graph
+                                    ? make_graph_call(test, &description - test.calls.data(), seed)
+                                    : make_call(test.subject, description, seed)};
   for (const auto& input : prepared.call.inputs)
     prepared.stored_inputs.push_back(input ? std::optional(stored(*input)) : std::nullopt);
   if (test.invalid) return prepared;

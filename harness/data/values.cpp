@@ -429,6 +429,15 @@ Tensor make_values(const Values& values, const ValueSpace& space, RandomKey key)
       ->fill(space.type, Filler(values, space, key));
 }
 
+Values spelt_out(const Tensor& tensor) {
+  if (tensor.count() == 0) return {};
+  Values values{std::string(kLiteralData)};
+  for (const Ball& x : tensor.reals) values.arguments.push_back(x.value);
+  for (const Integer& x : tensor.integers)
+    values.arguments.push_back(integer_value(x.value, tensor.dtype));
+  return values;
+}
+
 Tensor make_indices(const Values& values, const TensorType& type, const Shape& extents,
                     bool negative, RandomKey key) {
   if (!values.arguments.empty()) return make_values(values, {type}, key);

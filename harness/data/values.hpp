@@ -31,6 +31,9 @@ bool is_symmetric(const Values& values, const ValueSpace& space);
 /// Element i depends only on the arguments and i, so any slice could be made on its own.
 Tensor make_values(const Values& values, const ValueSpace& space, RandomKey key);
 
+/// The pattern that gives just this tensor.
+Values spelt_out(const Tensor& tensor);
+
 /// Element i is a position within extents[i % extents.size()], perhaps counted from the end.
 Tensor make_indices(const Values& values, const TensorType& type, const Shape& extents,
                     bool negative, RandomKey key);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/device/graph_claim.hpp"
 #include "harness/spec/dtype_names.hpp"
 #include "harness/spec/names.hpp"
 #include "reference/numbers/declared_accuracy.hpp"
@@ -109,9 +110,23 @@ Claim::Claim(const Spec& spec, const wire::Claim& given, uint32_t index, Relaxat
   }
 }
 
+Claim::Claim(const Spec& all_graphs, wire::Claim given, uint32_t index, Relaxations of_device,
+             std::shared_ptr<const GraphClaim> graphs)
+    : Claim(all_graphs,
+            {.op = std::move(given.op),
+             .dtypes = std::move(given.dtypes),
+             .directions = given.directions,
+             .modes = given.modes,
+             .relaxations = std::move(given.relaxations),
+             .features = given.features,
+             .figures = std::move(given.figures)},
+            index, of_device) {
+  graphs_ = std::move(graphs);
+}
+
 bool Claim::covers(const Subject& subject, Mode mode) const {
-  const uint32_t direction = subject.direction == Direction::forward ? OC_FORWARD : OC_BACKWARD;
-  return subject.spec == spec_ && (given_.directions & direction) != 0 &&
+  return subject.of_cell().spec == spec_ &&
+         (given_.directions & abi_direction(subject.direction)) != 0 &&
          (given_.modes & abi_mode(mode)) != 0 && std::ranges::count(dtypes_, subject.dtype) != 0;
 }
 
@@ -148,6 +163,7 @@ bool Claim::allows(const std::string& attribute, const AttributeValue& value) co
 }
 
 bool Claim::selects(const Case& test) const {
+  if (graphs_) return graphs_->selects(test);
   if (test.invalid && !has_feature(OC_VALIDATES)) return false;
   for (const CallCase& call : test.calls) {
     if (result_dtypes_.empty()

@@ -8,12 +8,21 @@ namespace opconform {
 
 constexpr uint32_t abi_mode(Mode mode) { return mode == Mode::eager ? OC_EAGER : OC_GRAPH; }
 
+constexpr uint32_t abi_direction(Direction direction) {
+  return direction == Direction::forward ? OC_FORWARD : OC_BACKWARD;
+}
+
+class GraphClaim;
+
 /// A claim is a plugin's statement that it runs an op in some dtypes, directions and modes. This
 /// one has been checked against the op's spec.
 class Claim {
  public:
   /// Throws InputError for a name that the spec or the harness does not know.
   Claim(const Spec& spec, const wire::Claim& given, uint32_t index, Relaxations of_device);
+  /// A claim of graphs, whose limits are those of `graphs`.
+  Claim(const Spec& all_graphs, wire::Claim given, uint32_t index, Relaxations of_device,
+        std::shared_ptr<const GraphClaim> graphs);
 
   [[nodiscard]] bool covers(const Subject& subject, Mode mode) const;
   /// Whether a case of a cell that the claim covers is within the claim's limits.
@@ -26,6 +35,8 @@ class Claim {
   /// The claim's relaxations and the device's together, with the accuracy figures that either
   /// declares.
   [[nodiscard]] Relaxations relaxations() const { return relaxations_; }
+  /// Null unless this is a claim of graphs.
+  [[nodiscard]] const GraphClaim* graphs() const { return graphs_.get(); }
 
   [[nodiscard]] const wire::Claim& given() const { return given_; }
   /// The dtypes that the claim allows, by input name. An input that is missing or has an empty list
@@ -53,6 +64,7 @@ class Claim {
   std::vector<DType> result_dtypes_;
   std::map<std::string, std::vector<std::string>> attribute_values_;
   Relaxations relaxations_;
+  std::shared_ptr<const GraphClaim> graphs_;
 };
 
 /// Reads a list of relaxation names. Throws InputError.

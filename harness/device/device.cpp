@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "harness/device/graph_claim.hpp"
 #include "harness/device/interruption.hpp"
+#include "reports/extensions.hpp"
 #include "text/plain_text.hpp"
 
 namespace opconform {
@@ -38,6 +40,7 @@ Device::Device(DeviceChoice choice, const Catalogue& catalogue, const WorkerSett
 
 void Device::read_claims(const Catalogue& catalogue) {
   std::string where = "its description";
+  const Spec* graphs = catalogue.graphs();
   try {
     const Relaxations relaxations =
         with_figures(parse_relaxations(description_.relaxations), description_.figures);
@@ -46,10 +49,19 @@ void Device::read_claims(const Catalogue& catalogue) {
       where = "its claim for " + given.op;
       if (const Spec* spec = catalogue.find(given.op)) {
         claims_[spec].emplace_back(*spec, given, index, relaxations);
+      } else if (given.op == kGraphOp) {
+        const auto compiled = std::make_shared<GraphClaim>(*this, catalogue, given, unknown_ops_);
+        wire::Claim in_graph_mode = given;
+        in_graph_mode.modes = OC_GRAPH;
+        claims_[graphs].emplace_back(*graphs, in_graph_mode, index, relaxations, compiled);
       } else {
         unknown_ops_.insert(given.op);
       }
     }
+    if (graphs == nullptr) return;
+    for (const wire::Claim& implied : eager_graph_claims(*this, catalogue))
+      claims_[graphs].emplace_back(*graphs, implied, 0, Relaxations{},
+                                   std::make_shared<GraphClaim>(*this));
   } catch (const InputError& error) {
     claims_.clear();
     description_.status = OC_ERROR;
@@ -59,7 +71,7 @@ void Device::read_claims(const Catalogue& catalogue) {
 
 std::vector<const Claim*> Device::claims_covering(const Subject& subject, Mode mode) const {
   std::vector<const Claim*> covering;
-  const auto of_op = claims_.find(subject.spec);
+  const auto of_op = claims_.find(subject.of_cell().spec);
   if (of_op == claims_.end()) return covering;
   for (const Claim& claim : of_op->second) {
     if (claim.covers(subject, mode)) covering.push_back(&claim);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "harness/device/graph_claim.hpp"
 #include "harness/device/orphans.hpp"
 #include "harness/device/reply.hpp"
 #include "harness/device/request.hpp"
@@ -18,7 +19,9 @@ constexpr int kDeathsBeforeSkipping = 3;
 constexpr double kPatienceWithHugeCalls = 10;
 
 Promises promises_of(const Job& job) {
-  return {job.claim->relaxations(),
+  const Relaxations own = job.claim->relaxations();
+  const GraphClaim* graphs = job.claim->graphs();
+  return {graphs == nullptr ? own : graphs->with_those_of_steps(own, job.prepared->test),
           job.mode == Mode::graph && !job.claim->has_feature(OC_HOST_SHAPES)};
 }
 

@@ -39,7 +39,7 @@ wire::Reply received_reply(std::span<const uint8_t> frame) {
     require(!result || result->type.shape.size() <= OC_MAX_RANK);
   for (const auto& type : reply.compiled) require(!type || type->shape.size() <= OC_MAX_RANK);
   for (const wire::Damage& damage : reply.damage) {
-    require(damage.role <= wire::Role::scratch && damage.index < wire::kMostResults &&
+    require(damage.role <= wire::Role::intermediate && damage.index < wire::kMostResults &&
             damage.byte > -kFarthestByte && damage.tensor_bytes >= 0);
   }
   tidy(reply.message);

@@ -19,6 +19,8 @@ std::string tensor_name(const Subject& subject, const wire::Damage& damage) {
       return "the cotangent of " + result_name(forward, damage.index);
     case wire::Role::result:
       return result_name(subject, damage.index);
+    case wire::Role::intermediate:
+      return fmt::format("the result of call {} in the graph", damage.index + 1);
     default:
       return "scratch memory";
   }

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "harness/case/graph_case.hpp"
+#include "harness/device/graph_claim.hpp"
+
 namespace opconform {
 namespace {
 
@@ -30,6 +33,45 @@ wire::Attribute wire_attribute(const std::string& name, const AttributeValue& va
   if (const auto* dtype = std::get_if<DType>(&value))
     return {name, OC_ATTRIBUTE_DTYPE, abi_dtype(*dtype), 0, std::string(name_of(*dtype))};
   return {name};
+}
+
+std::vector<wire::Attribute> wire_attributes(const Attributes& attributes) {
+  std::vector<wire::Attribute> all;
+  all.reserve(attributes.entries().size());
+  for (const auto& [name, value] : attributes.entries()) all.push_back(wire_attribute(name, value));
+  return all;
+}
+
+uint32_t variadic_count(const Spec& spec, size_t inputs) {
+  return std::ranges::any_of(spec.inputs, &InputSpec::variadic) ? inputs + 1 - spec.inputs.size()
+                                                                : 0;
+}
+
+wire::Graph wire_graph(const CheckedGraph& graph, size_t run, const Claim& claim, Mode mode) {
+  const GraphCalls& calls = graph.in_run(run);
+  const bool is_eager = mode == Mode::eager;
+  wire::Graph sent{
+      .outputs = calls.outputs, .cotangents = calls.cotangents, .results = calls.results};
+  for (ValueIndex id = 0; id < std::ssize(calls.values); ++id) {
+    const GraphValue& value = calls.values[id];
+    if (!is_eager && value.name.empty()) break;
+    sent.values.push_back({value.name,
+                           {abi_dtype(value.dtype), value.shape},
+                           claim.has_feature(OC_DYNAMIC_EXTENTS) ? graph.dynamic_axes(id) : 0,
+                           id < std::ssize(graph.inputs) && graph.inputs[id].is_constant,
+                           value.is_zero});
+  }
+  for (const StepCall& call :
+       std::span(calls.calls).first(is_eager ? calls.calls.size() : graph.steps.size())) {
+    const Subject& subject = call.test.subject;
+    sent.steps.push_back({subject.spec->name, abi_direction(subject.direction),
+                          abi_dtype(subject.dtype),
+                          is_eager ? claim.graphs()->claim_alone(call.test)->index() : 0,
+                          wire_attributes(call.test.calls.front().attributes), call.inputs,
+                          variadic_count(*subject.spec, call.inputs.size()), call.outputs,
+                          call.cotangents, call.results});
+  }
+  return sent;
 }
 
 std::optional<wire::Operand> wire_operand(const std::optional<StoredTensor>& tensor, Layout layout,
@@ -137,25 +179,22 @@ void append_requests(const PreparedCase& prepared, const Claim& claim, Mode mode
   for (size_t i = 0; i < prepared.calls.size(); ++i) {
     const CallCase& description = prepared.test.calls[i];
     const PreparedCall& call = prepared.calls[i];
-    wire::Request request{.op = subject.spec->name,
-                          .direction = subject.direction == Direction::forward
-                                           ? uint32_t{OC_FORWARD}
-                                           : uint32_t{OC_BACKWARD},
-                          .mode = abi_mode(mode),
-                          .dtype = abi_dtype(subject.dtype),
-                          .claim = claim.index(),
-                          .has_sequel = &call != &prepared.calls.back()};
-    request.attributes.reserve(description.attributes.entries().size());
+    wire::Request request{
+        .op = subject.spec->name,
+        .direction = abi_direction(subject.direction),
+        .mode = abi_mode(mode),
+        .dtype = abi_dtype(subject.dtype),
+        .claim = claim.index(),
+        .attributes = wire_attributes(call.call.attributes),
+        .variadic_count = variadic_count(*subject.spec, description.inputs.size()),
+        .has_sequel = &call != &prepared.calls.back()};
+    if (prepared.test.graph) request.graph = wire_graph(*prepared.test.graph, i, claim, mode);
     request.inputs.reserve(description.inputs.size());
-    for (const auto& [name, value] : call.call.attributes.entries())
-      request.attributes.push_back(wire_attribute(name, value));
     for (size_t input = 0; input < description.inputs.size(); ++input) {
       request.inputs.push_back(wire_operand(
           call.stored_inputs[input],
           description.inputs[input] ? description.inputs[input]->layout : Layout{}, layouts));
     }
-    if (std::ranges::any_of(subject.spec->inputs, &InputSpec::variadic))
-      request.variadic_count = request.inputs.size() + 1 - subject.spec->inputs.size();
     for (const auto& output : call.stored_outputs)
       request.outputs.push_back(wire_operand(output, {}, layouts));
     for (const auto& cotangent : call.stored_cotangents)

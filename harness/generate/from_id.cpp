@@ -4,10 +4,10 @@
 
 #include "harness/case/case_id.hpp"
 #include "harness/case/dependent_inputs.hpp"
+#include "harness/generate/graph_from_id.hpp"
 #include "harness/generate/stacks.hpp"
 #include "harness/generate/traits.hpp"
 #include "harness/spec/dtype_names.hpp"
-#include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/output_limits.hpp"
 #include "text/strings.hpp"
@@ -15,31 +15,10 @@
 namespace opconform {
 namespace {
 
-Shape parse_shape(const std::string& text) {
-  Shape shape;
-  if (text == "scalar") return shape;
-  for (const std::string& piece : split(text, 'x'))
-    shape.push_back(parse_number<int64_t>(piece).value_or(-1));
-  if (shape_text(shape) != text)
-    throw InputError(fmt::format(R"("{}" is not a shape such as 3x4 or scalar)", text));
-  check_shape_limits(shape, kMaxElementsOfLarge);
-  return shape;
-}
-
 Operand parse_operand(const Subject& subject, size_t input, const std::string& text) {
   const auto [shape, traits] = split_once(text, ':');
   Operand operand = plain_operand(subject, input, parse_shape(shape));
-  for (const std::string& trait : split(traits, ':')) {
-    if (const auto dtype = dtype_named(trait)) {
-      operand.dtype = *dtype;
-    } else if (trait == "unwanted") {
-      operand.wanted = false;
-    } else {
-      parse_trait(trait, operand.values, operand.layout);
-    }
-  }
-  operand.wanted &= has_gradient(operand.dtype);
-  if (operand.values.pattern == "data") literal_tensor(operand, operand.values.arguments);
+  parse_operand_traits(split(traits, ':'), operand);
   return operand;
 }
 
@@ -154,6 +133,9 @@ Case parse_segments(const Spec& spec, const std::vector<std::string>& segments) 
 Case parse_case_id(const Catalogue& catalogue, const std::string& id) {
   try {
     const std::vector<std::string> segments = segments_of(id);
+    if (const Spec* graphs = catalogue.graphs(); graphs != nullptr && segments[0] == graphs->name)
+      return parse_graph(catalogue, parse_subject(*graphs, segments),
+                         std::span(segments).subspan(3));
     return parse_segments(catalogue.at(segments[0]), segments);
   } catch (const std::runtime_error& error) {
     throw InputError(fmt::format("case {}: {}", id, error.what()));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/case/graph_case.hpp"
 #include "harness/spec/names.hpp"
 #include "reports/gates.hpp"
 #include "text/glob.hpp"
@@ -80,6 +81,20 @@ void read_attributes(const JsonNode& node, const std::vector<const Spec*>& ops,
   }
 }
 
+/// Each op of a graph, and each pair such as "matmul>add" in which the second reads the first.
+std::set<std::string> step_words(const Graph& graph) {
+  std::set<std::string> words;
+  std::map<std::string, std::string> producers;
+  for (const GraphStep& step : graph.steps) {
+    words.insert(step.spec->name);
+    for (const std::string& input : step.inputs) {
+      if (producers.contains(input)) words.insert(producers[input] + ">" + step.spec->name);
+    }
+    for (const std::string& output : step.outputs) producers[output] = step.spec->name;
+  }
+  return words;
+}
+
 }  // namespace
 
 CallTraits::CallTraits(const Case& test, const CallCase& call) {
@@ -92,6 +107,7 @@ CallTraits::CallTraits(const Case& test, const CallCase& call) {
     const Operand& input = *call.inputs[i];
     layouts.insert(kLayoutNames[input.layout.kind]);
     patterns.insert(input.values.pattern);
+    if (test.graph) continue;
     if (i == spec.cell_input) words["rank"] = {std::to_string(input.shape.size())};
     // The first tensor of a variadic input stands for it.
     if (i >= spec.inputs.size()) continue;
@@ -100,6 +116,7 @@ CallTraits::CallTraits(const Case& test, const CallCase& call) {
     for (int64_t rank = std::ssize(input.shape), axis = -rank; axis < rank; ++axis)
       sizes[fmt::format("{}[{}]", name, axis)] = input.shape[(axis + rank) % rank];
   }
+  if (test.graph) words["steps"] = step_words(*test.graph);
   drop_default(kLayoutNames[Layout::dense], layouts);
   drop_default(Values().pattern, patterns);
   words["shape_class"] = {kShapeClassNames[static_cast<size_t>(test.shape_class())]};
@@ -135,6 +152,10 @@ CallFilter read_call_filter(const JsonNode& entry, const std::vector<const Spec*
   if (const auto classes = entry.find("shape_class"))
     filter.words["shape_class"] = read_choices(*classes, "shape class", kShapeClassNames);
   if (const auto patterns = entry.find("values")) filter.words["values"] = read_globs(*patterns);
+  if (const auto steps = entry.find("steps")) {
+    if (!ops.empty()) steps->fail(R"(only an entry whose op is "graph" has steps)");
+    filter.words["steps"] = read_globs(*steps);
+  }
   if (const auto attributes = entry.find("attributes")) read_attributes(*attributes, ops, filter);
   if (const auto sizes = entry.find("sizes")) read_sizes(*sizes, ops, filter);
   return filter;

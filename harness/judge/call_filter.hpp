@@ -7,7 +7,7 @@ namespace opconform {
 
 /// The properties of a call that a known failure can filter on.
 struct CallTraits {
-  /// The call's words under the keys "rank", "layout", "shape_class", "values" and
+  /// The call's words under the keys "rank", "layout", "shape_class", "values", "steps" and
   /// "attributes/NAME".
   std::map<std::string, std::set<std::string>> words;
   /// The element count of each input under its name, and its extents under keys such as "x[0]" and
@@ -40,8 +40,8 @@ struct CallFilter {
   [[nodiscard]] bool allows(const CallTraits& traits) const;
 };
 
-inline const std::vector<std::string> kCallFilterKeys{"rank",   "layout",     "shape_class",
-                                                      "values", "attributes", "sizes"};
+inline const std::vector<std::string> kCallFilterKeys{
+    "rank", "layout", "shape_class", "values", "attributes", "sizes", "steps"};
 
 /// Reads the kCallFilterKeys of a known-failures entry about these ops. Throws InputError.
 CallFilter read_call_filter(const JsonNode& entry, const std::vector<const Spec*>& ops);

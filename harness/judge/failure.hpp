@@ -15,7 +15,8 @@ struct Failure {
   ErrorMap map;
   /// Describes the discrepancies that no known or recorded entry matches, for drafting an entry.
   Footprint footprint;
-  /// The first wrong element of the first wrong call, and how many that call has.
+  /// The first wrong call, its first wrong element, and how many that call has.
+  size_t call = 0;
   std::optional<Place> first;
   int64_t elements = 0;
   /// Set with the footprint, for a failure that is not known.

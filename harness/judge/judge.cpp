@@ -17,7 +17,8 @@ void append(Discrepancies& found, Discrepancies more) {
 
 Discrepancies faults_of_compilation(const PreparedCase& prepared, const Execution& execution,
                                     size_t call) {
-  if (!execution.promises.compilation_reports_types) return {};
+  // A graph is compiled once for all its runs.
+  if (!execution.promises.compilation_reports_types || (prepared.test.graph && call > 0)) return {};
   return compiled_types(prepared.test.subject, prepared.calls[call], execution.calls[call]);
 }
 
@@ -155,12 +156,14 @@ class CaseJudge {
     std::map<std::pair<bool, Kind>, DiscrepancyGroup> groups;
     std::map<Kind, DiscrepancyGroup> to_draft;
     for (const Discrepancy& discrepancy : found) {
-      const KnownFailure* entry = known.cover(discrepancy);
+      const KnownFailure* own = known.cover(discrepancy);
+      const KnownFailure* entry = own != nullptr ? own : known_step_for(discrepancy, meter);
       const bool is_recorded = note_if_recorded(recorded, discrepancy, meter);
       groups[{entry != nullptr, discrepancy.kind}].push_back(&discrepancy);
       if (entry != nullptr) {
         judgement_.known.insert(entry);
-        judgement_.has_verified_values &= known.leaves_values_verified(*entry, discrepancy);
+        judgement_.has_verified_values &=
+            own != nullptr && known.leaves_values_verified(*own, discrepancy);
       } else if (!is_recorded && detail_.footprints) {
         to_draft[discrepancy.kind].push_back(&discrepancy);
       }
@@ -179,11 +182,22 @@ class CaseJudge {
       failure.map = map_of(group, decoded);
       failure.map.case_id = test_.id;
       if (!is_known && detail_.footprints) failure.worst = worst_of(group, test_, decoded, meter);
+      failure.call = call;
       failure.first = group.front()->place;
       failure.elements = failure.first ? std::ssize(group) : 0;
     }
     for (const auto& [kind, group] : to_draft)
       failures_.at(kind).footprint.add(footprint_of(group, call, decoded, meter));
+  }
+
+  [[nodiscard]] const KnownFailure* known_step_for(const Discrepancy& discrepancy,
+                                                   const ErrorMeter& meter) const {
+    const auto [entry, share] = execution_.known_step;
+    if (entry == nullptr || share == kInfinity) return entry;
+    const bool is_slight =
+        discrepancy.kind == Kind::value && ErrorMeter::can_measure(discrepancy) &&
+        meter.error_at(*discrepancy.place) <= share * meter.units_at(*discrepancy.place).scale;
+    return is_slight ? entry : nullptr;
   }
 
   bool note_if_recorded(KnownMatcher& recorded, const Discrepancy& discrepancy,

@@ -111,7 +111,11 @@ bool KnownFailure::allows(const std::string& key, const std::vector<std::string>
          !patterns_.contains(key);
 }
 
-bool KnownFailure::concerns_op(const Spec& spec) const { return allows("op", {spec.name}); }
+bool KnownFailure::concerns_op(const Spec& spec) const {
+  // An entry for all ops was not written with graphs in mind.
+  if (spec.all_graphs != nullptr) return std::ranges::count(patterns_.at("op"), spec.name) != 0;
+  return allows("op", {spec.name});
+}
 
 bool KnownFailure::concerns_cell(const DeviceIdentity& device, const Subject& subject,
                                  Mode mode) const {

@@ -83,6 +83,15 @@ struct Promises {
   bool compilation_reports_types = false;
 };
 
+class KnownFailure;
+
+/// A known failure that one of a graph's ops shows alone, on the data that it meets in the graph.
+struct KnownStep {
+  const KnownFailure* entry = nullptr;
+  /// The error that it excuses in the graph, as a share of a result's largest element.
+  double share_excused = 0;
+};
+
 /// What a device did with one case, before it is judged.
 struct Execution {
   Promises promises;
@@ -93,6 +102,7 @@ struct Execution {
   std::string output;
   /// Why the case was skipped. Empty if it ran.
   std::string skipped;
+  KnownStep known_step;
 };
 
 }  // namespace opconform

@@ -15,7 +15,7 @@ std::string read_pattern(const std::string& key, const JsonNode& node, const Cat
   std::string pattern = node.text();
   if (key == "device") return masked_pattern(pattern);
   std::vector<std::string> names;
-  if (key == "op") names = names_of(catalogue.specs());
+  if (key == "op") names = catalogue.testable_names();
   if (key == "direction") names = {"forward", "backward"};
   if (key == "mode") names = {"eager", "graph"};
   if (key == "dtype") names = dtype_names();

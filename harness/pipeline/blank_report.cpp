@@ -24,6 +24,7 @@ Patterns selection_of(const Plan& plan) {
   if (selection.direction) options["direction"] = {name_of(*selection.direction)};
   if (selection.mode) options["mode"] = {name_of(*selection.mode)};
   if (selection.max_shapes != 0) options["max-shapes"] = {std::to_string(selection.max_shapes)};
+  if (selection.graphs != 0) options["graphs"] = {std::to_string(selection.graphs)};
   if (selection.budget_seconds != 0)
     options["budget"] = {fmt::format("{:g}", selection.budget_seconds)};
   std::erase_if(options, [](const auto& option) { return option.second.empty(); });
@@ -63,9 +64,9 @@ DeviceReport report_of(const Device& device, const RunContext& context, const Pl
     report.unknown_claims.push_back("a claim was not tested (an op of your own needs --specs): " +
                                     unknown_name("op", op, names_of(catalogue.specs())));
   }
-  for (const Spec& spec : catalogue.specs()) {
-    for (const auto& [subject, mode] : device.claimed_cells(spec)) {
-      report.claims[spec.name][name_of(subject.direction)][name_of(mode)].emplace_back(
+  for (const Spec* spec : catalogue.testable()) {
+    for (const auto& [subject, mode] : device.claimed_cells(*spec)) {
+      report.claims[spec->name][name_of(subject.direction)][name_of(mode)].emplace_back(
           name_of(subject.dtype));
       for (const Claim* claim : device.claims_covering(subject, mode)) {
         for (const DeclaredFigure& figure : claim->relaxations().figures())
@@ -100,10 +101,10 @@ bool covers_whole(const RunContext& context, const Plan& plan, const KnownFailur
   if (selection.tier == Tier::smoke || !plan.takes_whole_cells()) return false;
   bool any = false;
 
-  for (const Spec& spec : context.catalogue().specs()) {
-    if (!entry.concerns_op(spec)) continue;
+  for (const Spec* spec : context.catalogue().testable()) {
+    if (!entry.concerns_op(*spec)) continue;
     for (const auto& device : context.devices()) {
-      for (const auto& [subject, mode] : device->claimed_cells(spec)) {
+      for (const auto& [subject, mode] : device->claimed_cells(*spec)) {
         if (!entry.concerns_cell(identity_of(*device), subject, mode)) continue;
         if (selection.mode.value_or(mode) != mode ||
             std::ranges::count(plan.subjects(), subject) == 0)

@@ -1,5 +1,7 @@
 #include "harness/pipeline/device_target.hpp"
 
+#include "harness/pipeline/known_steps.hpp"
+
 namespace opconform {
 namespace {
 
@@ -36,7 +38,7 @@ CellKey cell_key(const Device& device, const Subject& subject, Mode mode) {
 
 DeviceTarget::DeviceTarget(Device& device, const Subject& subject, Mode mode, Leniency given)
     : device(&device),
-      subject(subject),
+      subject(subject.of_cell()),
       mode(mode),
       key(cell_key(device, subject, mode)),
       claims(device.claims_covering(subject, mode)) {
@@ -44,7 +46,7 @@ DeviceTarget::DeviceTarget(Device& device, const Subject& subject, Mode mode, Le
 }
 
 const Claim* DeviceTarget::claim_of(const Case& test) const {
-  if (test.subject == subject) return claim_for(claims, test);
+  if (test.subject.of_cell() == subject) return claim_for(claims, test);
   return claim_for(device->claims_covering(test.subject, mode), test);
 }
 
@@ -64,6 +66,9 @@ std::vector<Execution> DeviceTarget::execute(const std::vector<const PreparedCas
   std::vector<Execution> executions = opconform::execute(
       *device, jobs, canaries != nullptr ? canaries->of(*device, jobs) : nullptr);
   add_forward_results(*this, cases, executions);
+  for (size_t i = 0; i < cases.size() && leniency_of; ++i) {
+    if (cases[i]->test.graph) note_known_steps(*this, *cases[i], executions[i]);
+  }
   return executions;
 }
 

@@ -32,6 +32,8 @@ class DeviceTarget : public Target {
   std::vector<const Claim*> claims;
   /// If set, a restarted worker must first pass a case that the device has passed before.
   Canaries* canaries = nullptr;
+  /// For graphs, if the device has known failures: the leniency of its other cells.
+  std::function<Leniency(const Subject&, Mode)> leniency_of;
   /// If not empty, every case is skipped for this reason.
   std::string skip_reason;
 

@@ -1,5 +1,6 @@
 #include "harness/pipeline/plan.hpp"
 
+#include "harness/device/graph_claim.hpp"
 #include "harness/generate/from_id.hpp"
 #include "harness/spec/framework_names.hpp"
 #include "harness/spec/names.hpp"
@@ -9,7 +10,8 @@
 
 namespace opconform {
 
-Plan::Plan(const Catalogue& catalogue, Selection selection) : selection_(std::move(selection)) {
+Plan::Plan(const Catalogue& catalogue, Selection selection)
+    : catalogue_(catalogue), selection_(std::move(selection)) {
   resolve_ops(catalogue);
   add_workloads(catalogue);
   for (const std::string& id : selection_.case_ids) {
@@ -19,15 +21,17 @@ Plan::Plan(const Catalogue& catalogue, Selection selection) : selection_(std::mo
   }
 
   const auto is_selected = [&](const Subject& subject) {
-    return selects(subject) &&
-           (!names_cases() || std::ranges::count(named_cases_, subject, &Case::subject) != 0);
+    const auto is_of_it = [&](const Case& test) { return test.subject.of_cell() == subject; };
+    const auto has_dtype = [&](const Case& call) { return call.subject.dtype == subject.dtype; };
+    return selects(subject) && (!names_cases() || std::ranges::any_of(named_cases_, is_of_it)) &&
+           (calls_for_graphs_.empty() || std::ranges::any_of(calls_for_graphs_, has_dtype));
   };
-  for (const Spec& spec : catalogue.specs())
-    std::ranges::copy_if(subjects_of(spec), std::back_inserter(subjects_), is_selected);
+  for (const Spec* spec : catalogue.testable())
+    std::ranges::copy_if(subjects_of(*spec), std::back_inserter(subjects_), is_selected);
 }
 
 void Plan::resolve_ops(const Catalogue& catalogue) {
-  const std::vector<std::string> names = names_of(catalogue.specs());
+  const std::vector<std::string> names = catalogue.testable_names();
   for (const std::string& pattern : std::exchange(selection_.ops, {})) {
     const auto fits = [&](const std::string& name) { return matches_glob(pattern, name); };
     const std::vector<std::string> ops =
@@ -53,6 +57,17 @@ void Plan::add_workloads(const Catalogue& catalogue) {
         std::ranges::count(workloads_, workload.digest, &Workload::digest) == 0)
       workloads_.push_back(std::move(workload));
   }
+  if (!workloads_.empty() && catalogue.graphs() != nullptr &&
+      selection_.ops == std::vector{catalogue.graphs()->name}) {
+    for (const Workload& workload : std::exchange(workloads_, {})) {
+      for (const TracedCall& call : workload.calls) {
+        if (call.exact && can_start_graph(*call.exact)) calls_for_graphs_.push_back(*call.exact);
+      }
+    }
+    if (calls_for_graphs_.empty())
+      throw InputError("no call of the workload is small enough to be part of a graph");
+    return;
+  }
   named_cases_ = cases_of_workloads(workloads_, selection_.tier);
   if (selection_.ops.empty() && selection_.dtypes.empty() && !selection_.direction) return;
   for (Workload& workload : workloads_) {
@@ -73,20 +88,52 @@ std::set<std::string> Plan::unknown_ops_of(const Device& device) const {
 
 bool Plan::may_run_under(const Subject& subject, const std::vector<const Claim*>& claims) const {
   return !names_cases() || std::ranges::any_of(named_cases_, [&](const Case& test) {
-    return test.subject == subject && claim_for(claims, test) != nullptr;
+    return test.subject.of_cell() == subject && claim_for(claims, test) != nullptr;
   });
 }
 
 std::vector<Case> Plan::cases_of(const Subject& subject) const {
-  if (!names_cases()) return generate_cases(subject, selection_.tier);
+  if (!names_cases())
+    return subject.is_graph() ? graphs_of(subject, {}, SIZE_MAX)
+                              : generate_cases(subject, selection_.tier);
   std::vector<Case> cases;
   std::ranges::copy_if(named_cases_, std::back_inserter(cases),
-                       [&](const Case& test) { return test.subject == subject; });
+                       [&](const Case& test) { return test.subject.of_cell() == subject; });
   return cases;
 }
 
+std::vector<Case> Plan::graphs_of(const Subject& subject, const Vocabulary& vocabulary,
+                                  size_t most) const {
+  if (selection_.max_shapes != 0) most = std::min(most, selection_.max_shapes);
+  const size_t count =
+      selection_.graphs != 0 ? selection_.graphs : graphs_in_tier(subject, selection_.tier);
+  return generate_graphs(catalogue_, subject, vocabulary, std::min(count, most), calls_for_graphs_);
+}
+
+std::vector<Case> Plan::graphs_for(const Subject& subject, const std::vector<const Claim*>& claims,
+                                   size_t most) const {
+  const auto any_claim = [&](auto holds) {
+    return std::ranges::any_of(claims, [&](const Claim* claim) { return holds(*claim->graphs()); });
+  };
+  return graphs_of(
+      subject,
+      {.has_op =
+           [&](const Spec& spec) {
+             return any_claim(
+                 [&](const GraphClaim& one) { return one.has_op(spec, subject.dtype); });
+           },
+       .allows =
+           [&](const Case& step) {
+             return any_claim([&](const GraphClaim& one) { return one.allows(step); });
+           },
+       .takes = [&](const Case& graph) { return claim_for(claims, graph) != nullptr; },
+       .has_dynamic_extents = std::ranges::any_of(
+           claims, [](const Claim* claim) { return claim->has_feature(OC_DYNAMIC_EXTENTS); })},
+      most);
+}
+
 std::vector<Case> Plan::within_shape_limit(std::vector<Case> cases) const {
-  if (!limits_shapes()) return cases;
+  if (!limits_shapes() || (!cases.empty() && cases.front().graph)) return cases;
   return with_few_shapes(std::move(cases), selection_.max_shapes);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/device/device.hpp"
+#include "harness/generate/graphs/graphs.hpp"
 #include "harness/generate/suite.hpp"
 #include "harness/workload/workload.hpp"
 
@@ -19,6 +20,8 @@ struct Selection {
   Tier tier = Tier::standard;
   /// How many different compilations a cell may need. 0 for no limit.
   size_t max_shapes = 0;
+  /// How many graphs each of their cells gets. 0 for as many as the tier has.
+  size_t graphs = 0;
   /// About how long the cases of a run may take. 0 for no limit.
   double budget_seconds = 0;
 
@@ -47,30 +50,41 @@ class Plan {
   [[nodiscard]] const std::vector<Workload>& workloads() const { return workloads_; }
   /// Whether the cases are given, by id or by workload, and not generated.
   [[nodiscard]] bool names_cases() const {
-    return !selection_.case_ids.empty() || !selection_.workloads.empty();
+    return !selection_.case_ids.empty() ||
+           (!selection_.workloads.empty() && calls_for_graphs_.empty());
   }
   /// The ops that a device claims and no spec describes, unless the selection names other ops.
   [[nodiscard]] std::set<std::string> unknown_ops_of(const Device& device) const;
   /// False if the selection names cases, and these claims take none of the subject's.
   [[nodiscard]] bool may_run_under(const Subject& subject,
                                    const std::vector<const Claim*>& claims) const;
-  /// The subject's selected cases, before --max-shapes applies.
+  /// The subject's selected cases, before --max-shapes applies. Graphs may have any op.
   [[nodiscard]] std::vector<Case> cases_of(const Subject& subject) const;
+  /// The selected graphs of a cell with these claims, but no more than `most`.
+  [[nodiscard]] std::vector<Case> graphs_for(const Subject& subject,
+                                             const std::vector<const Claim*>& claims,
+                                             size_t most = SIZE_MAX) const;
   [[nodiscard]] bool limits_shapes() const { return selection_.max_shapes != 0 && !names_cases(); }
   [[nodiscard]] std::vector<Case> within_shape_limit(std::vector<Case> cases) const;
   /// Whether each selected cell runs all the cases of its tier.
   [[nodiscard]] bool takes_whole_cells() const {
-    return selection_.max_shapes == 0 && selection_.budget_seconds == 0 && !names_cases();
+    return selection_.max_shapes == 0 && selection_.graphs == 0 && selection_.budget_seconds == 0 &&
+           !names_cases();
   }
 
  private:
   void resolve_ops(const Catalogue& catalogue);
   [[nodiscard]] bool selects(const Subject& subject) const;
   void add_workloads(const Catalogue& catalogue);
+  [[nodiscard]] std::vector<Case> graphs_of(const Subject& subject, const Vocabulary& vocabulary,
+                                            size_t most) const;
 
+  const Catalogue& catalogue_;
   Selection selection_;
   std::vector<Workload> workloads_;
   std::vector<Case> named_cases_;
+  /// With `--op graph`: the calls of the workloads, from which graphs grow.
+  std::vector<Case> calls_for_graphs_;
   std::vector<Subject> subjects_;
 };
 

@@ -9,7 +9,8 @@ namespace opconform {
 
 std::vector<OpReport> catalogue_report(const Catalogue& catalogue) {
   std::vector<OpReport> ops;
-  for (const Spec& spec : catalogue.specs()) {
+  for (const Spec* testable : catalogue.testable()) {
+    const Spec& spec = *testable;
     OpReport& op = ops.emplace_back(OpReport{spec.name, spec.family});
     for (const DType dtype : spec.dtypes) {
       op.dtypes.emplace_back(name_of(dtype));

@@ -56,7 +56,7 @@ RunContext::RunContext(Installation installation, Conditions conditions)
   }
 }
 
-DeviceTarget RunContext::target(Device& device, const Subject& subject, Mode mode) const {
+Leniency RunContext::leniency(const Device& device, const Subject& subject, Mode mode) const {
   const DeviceIdentity identity = identity_of(device);
   Leniency leniency{conditions_.strict};
   for (const KnownFailure& entry : known_failures_) {
@@ -65,7 +65,17 @@ DeviceTarget RunContext::target(Device& device, const Subject& subject, Mode mod
   for (const KnownFailure& entry : recorded_) {
     if (entry.concerns_cell(identity, subject, mode)) leniency.recorded.push_back(&entry);
   }
-  return {device, subject, mode, std::move(leniency)};
+  return leniency;
+}
+
+DeviceTarget RunContext::target(Device& device, const Subject& subject, Mode mode) const {
+  DeviceTarget target(device, subject, mode, leniency(device, subject, mode));
+  const auto may_concern_device = [&](const KnownFailure& entry) {
+    return entry.report().device.empty() || entry.report().device == device.name();
+  };
+  if (subject.is_graph() && std::ranges::any_of(known_failures_, may_concern_device))
+    target.leniency_of = std::bind_front(&RunContext::leniency, this, std::cref(device));
+  return target;
 }
 
 }  // namespace opconform

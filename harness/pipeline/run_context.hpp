@@ -40,6 +40,8 @@ class RunContext {
   [[nodiscard]] DeviceTarget target(Device& device, const Subject& subject, Mode mode) const;
 
  private:
+  [[nodiscard]] Leniency leniency(const Device& device, const Subject& subject, Mode mode) const;
+
   Installation installation_;
   Conditions conditions_;
   Catalogue catalogue_;

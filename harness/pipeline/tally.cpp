@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/case/graph_text.hpp"
 #include "harness/device/claim_limits.hpp"
 #include "harness/device/request.hpp"
 #include "harness/judge/measured_figures.hpp"
@@ -151,7 +152,11 @@ void Tally::add_findings(const CaseRun& run) {
   finding.origin_id = test.id;
   if (test.of_model) finding.modules = test.of_model->modules;
   finding.origin_elements = test.elements();
-  if (test.calls.size() > 1 && test.calls[1] != test.calls[0]) finding.sequence_id = test.id;
+  if (test.graph) {
+    finding.graph = graph_lines(*test.graph);
+  } else if (test.calls.size() > 1 && test.calls[1] != test.calls[0]) {
+    finding.sequence_id = test.id;
+  }
   if (judgement.verdict == Verdict::error) findings_.add(finding);
   if (judgement.verdict == Verdict::known) finding.diagnosis = known_reasons(judgement);
   for (const Failure& failure : judgement.failures) {
@@ -185,7 +190,8 @@ Results Tally::results() const {
   cell.coverage.shuts_out_ordinary_sizes =
       !allows_ordinary_sizes_ && cell.coverage.outside_limits + cell.coverage.fitted > 0;
   for (const auto& [entry, cases] : known_cases_) {
-    if (const auto ceiling = entry->max_share(); ceiling && whole_cell_)
+    const bool is_of_cell = std::ranges::count(target_.leniency.known, entry) != 0;
+    if (const auto ceiling = entry->max_share(); ceiling && whole_cell_ && is_of_cell)
       cell.known_shares[entry->place()] = {cases, *ceiling};
   }
   Results results = findings_;

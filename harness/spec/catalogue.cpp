@@ -6,6 +6,7 @@
 #include "harness/spec/literal_reader.hpp"
 #include "harness/spec/names.hpp"
 #include "harness/spec/step_reader.hpp"
+#include "reports/extensions.hpp"
 #include "text/digest.hpp"
 #include "text/plain_text.hpp"
 
@@ -85,6 +86,23 @@ void link_steps(Entry& entry, std::map<std::string, Entry>& entries,
     return entries.at(name).spec;
   };
   read_steps(entry.source, linked, entry.spec);
+}
+
+std::unique_ptr<Spec> spec_of_all_graphs(const Spec& add, const UlpFigures& figures) {
+  static const Op op{.name = std::string(kGraphOp)};
+  auto spec = std::make_unique<Spec>(Spec{
+      .name = op.name,
+      .family = op.name,
+      .summary = "Several ops that feed one another.",
+      .is_builtin = true,
+      .op = &op,
+      .sum_of_gradients = &add,
+      .inputs = {{.name = "inputs", .differentiable = true, .variadic = true}},
+      .outputs = {"outputs"},
+      .dtypes = {DType::int32, DType::float16, DType::bfloat16, DType::float32, DType::float64},
+      .figures = figures});
+  spec->all_graphs = spec.get();
+  return spec;
 }
 
 }  // namespace
@@ -175,6 +193,21 @@ Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra
     digest_ = opconform::digest(digest_ + entry.source.canonical());
   }
   problems.throw_if_any();
+  if (find(kGraphOp) == nullptr) graphs_ = spec_of_all_graphs(at("add"), figures);
+}
+
+std::vector<const Spec*> Catalogue::testable() const {
+  std::vector<const Spec*> all;
+  all.reserve(specs_.size() + 1);
+  for (const Spec& spec : specs_) all.push_back(&spec);
+  if (graphs_) all.push_back(graphs_.get());
+  return all;
+}
+
+std::vector<std::string> Catalogue::testable_names() const {
+  std::vector<std::string> names = names_of(specs_);
+  if (graphs_) names.push_back(graphs_->name);
+  return names;
 }
 
 const Spec* Catalogue::find(std::string_view name) const {

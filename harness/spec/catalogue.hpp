@@ -13,6 +13,12 @@ class Catalogue {
 
   /// Sorted by name.
   [[nodiscard]] const std::vector<Spec>& specs() const { return specs_; }
+  /// Stands for all graphs in cells, claims and selections, and is not among specs(). Null if a
+  /// user's op has its name.
+  [[nodiscard]] const Spec* graphs() const { return graphs_.get(); }
+  /// All that a cell can be of: specs(), and then graphs().
+  [[nodiscard]] std::vector<const Spec*> testable() const;
+  [[nodiscard]] std::vector<std::string> testable_names() const;
   [[nodiscard]] const Spec* find(std::string_view name) const;
   /// Throws InputError with a suggestion.
   [[nodiscard]] const Spec& at(std::string_view name) const;
@@ -23,6 +29,7 @@ class Catalogue {
 
  private:
   std::vector<Spec> specs_;
+  std::unique_ptr<Spec> graphs_;
   std::vector<std::string> replaced_;
   std::string digest_;
 };

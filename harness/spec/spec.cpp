@@ -3,8 +3,14 @@
 #include <fmt/format.h>
 
 #include "harness/spec/names.hpp"
+#include "reference/composition/composition.hpp"
 
 namespace opconform {
+
+bool InputSpec::takes_any_value() const {
+  return role != Role::index && avoid.empty() && lowest == -kInfinity && highest == kInfinity &&
+         ggml_format.empty() && !paged_by;
+}
 
 std::vector<DType> InputSpec::dtypes_in(DType cell) const {
   std::vector<DType> all = dtypes.empty() ? std::vector{cell} : dtypes;
@@ -55,6 +61,16 @@ bool Spec::has_cell(DType dtype, Direction direction) const {
   if (std::ranges::count(dtypes, dtype) == 0) return false;
   return direction == Direction::forward ||
          (has_gradient(dtype) && std::ranges::any_of(inputs, &InputSpec::differentiable));
+}
+
+Step as_step(const Spec& spec) {
+  const auto has_undefined_values = [](const InputSpec& input) { return !input.avoid.empty(); };
+  Step step{.op = *spec.op,
+            .whole_range = spec.whole_range,
+            .partial = std::ranges::any_of(spec.inputs, has_undefined_values),
+            .composed = spec.composed != nullptr};
+  step.op.name = spec.name;
+  return step;
 }
 
 }  // namespace opconform

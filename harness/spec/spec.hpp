@@ -60,6 +60,7 @@ struct InputSpec {
   /// For bytes that hold ggml's blocks: the attribute that names their format.
   std::string ggml_format;
 
+  [[nodiscard]] bool takes_any_value() const;
   /// The dtypes that it may have in a cell, unless a claim names its own.
   [[nodiscard]] std::vector<DType> dtypes_in(DType cell) const;
 };
@@ -149,6 +150,10 @@ struct Spec {
   /// For a fused op: its steps, and the op that they make.
   std::vector<StepSpec> steps;
   std::shared_ptr<Op> composed;
+  /// Set in the spec of a graph, and in the one that stands for all graphs, to the latter.
+  const Spec* all_graphs = nullptr;
+  /// In that one: the op that adds up the gradients of a value with several readers.
+  const Spec* sum_of_gradients = nullptr;
 
   std::vector<InputSpec> inputs;
   std::vector<std::string> outputs;
@@ -210,5 +215,10 @@ struct Spec {
     return {component_type(dtype), &figures, whole_range, relaxations};
   }
 };
+
+struct Step;
+
+/// The op as a step of a composition, without its operands.
+Step as_step(const Spec& spec);
 
 }  // namespace opconform

@@ -17,9 +17,7 @@ std::vector<JsonNode> results_of(const JsonNode& step) {
 }
 
 /// A definition may take any dtype, but only those of its spec are known to have a meaning.
-Op with_dtypes_checked(const Spec& used) {
-  Op op = *used.op;
-  op.name = used.name;
+void check_dtypes(const Spec& used, Op& op) {
   const Spec cells{.inputs = used.inputs, .cell_input = used.cell_input, .dtypes = used.dtypes};
   op.infer = [infer = op.infer, cells](const Call& call) {
     const DType cell = cells.cell_of(call);
@@ -27,7 +25,6 @@ Op with_dtypes_checked(const Spec& used) {
       throw InvalidCall(fmt::format("it does not take {}", name_of(cell)));
     return infer(call);
   };
-  return op;
 }
 
 class StepReader {
@@ -112,13 +109,9 @@ class StepReader {
   void read_step(const JsonNode& node, const Spec& used) {
     if (used.op->is_random)
       node.at("op").fail(used.name + " is random, so it has no one result for a step to pass on");
-    const auto has_undefined_values = [](const InputSpec& input) { return !input.avoid.empty(); };
-    Step step{.op = with_dtypes_checked(used),
-              .inputs = read_inputs(node, used),
-
-              .whole_range = used.whole_range,
-              .partial = std::ranges::any_of(used.inputs, has_undefined_values),
-              .composed = used.composed != nullptr};
+    Step step = as_step(used);
+    check_dtypes(used, step.op);
+    step.inputs = read_inputs(node, used);
     StepSpec described{used.name, names(step.inputs), read_step_attributes(node, used, spec_)};
     const size_t results = results_of(node).size();
     if (results != used.outputs.size() && !used.variadic_output) {

@@ -5,7 +5,7 @@ opconform_expose_folder(opconform_protocol harness/worker)
 
 set(loop_sources
   buffer.cpp channel.cpp device_memory.cpp executor.cpp extreme_bits.cpp host_call.cpp
-  leak_watch.cpp packing.cpp plugin.cpp serve.cpp stack.cpp)
+  host_graph.cpp leak_watch.cpp op_by_op.cpp packing.cpp plugin.cpp serve.cpp stack.cpp)
 add_library(opconform_worker_loop STATIC ${loop_sources})
 target_link_libraries(opconform_worker_loop PUBLIC opconform_protocol Threads::Threads ${CMAKE_DL_LIBS})
 opconform_compile_together(opconform_worker_loop)

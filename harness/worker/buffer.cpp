@@ -9,9 +9,7 @@ namespace {
 
 constexpr int64_t kLeastGuardBytes = 256;
 
-bool is_writable(wire::Role role) {
-  return role == wire::Role::result || role == wire::Role::scratch;
-}
+bool is_writable(wire::Role role) { return role >= wire::Role::result; }
 
 /// A strided view is copied by the element, for which a call of memcpy costs too much.
 void copy_run(uint8_t* to, const uint8_t* from, int64_t bytes) {
@@ -50,7 +48,7 @@ int64_t guard_bytes(const Plugin& plugin) {
 // Around inputs, NaN or a large integer, so that reading too far spoils the result. Around results,
 // something else, so that copying an input's guard shows too.
 uint8_t poison_byte(wire::Role role, oc_dtype dtype) {
-  if (role == wire::Role::result) return 0xa5;
+  if (role == wire::Role::result || role == wire::Role::intermediate) return 0xa5;
   const uint32_t code = OC_DTYPE_CODE(dtype);
   const bool is_integer =
       code == OC_DTYPE_CODE(OC_INT8) || code == OC_DTYPE_CODE(OC_UINT8) || dtype == OC_BOOL;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/worker/op_by_op.hpp"
+
 namespace opconform::worker {
 namespace {
 
@@ -10,31 +12,38 @@ namespace {
 constexpr size_t kKeptCompilations = 4;
 constexpr size_t kUsualKeyBytes = 512;
 
+/// Writes a graph without its dynamic extents, and returns whether it has any.
+bool write_graph(const wire::Request& request, wire::Writer& write) {
+  bool is_dynamic = false;
+  write(request.graph->steps, request.graph->outputs);
+  for (size_t i = 0; i < request.graph->values.size(); ++i) {
+    wire::Value value = request.graph->values[i];
+    for (size_t axis = 0; axis < value.type.shape.size(); ++axis) {
+      if ((value.dynamic_axes >> axis & 1) != 0) value.type.shape[axis] = OC_DYNAMIC;
+    }
+    is_dynamic |= value.dynamic_axes != 0;
+    write(value);
+    if (value.is_constant) write(request.inputs[i]->data);
+  }
+  return is_dynamic;
+}
+
 wire::Bytes compilation_key(const wire::Request& request) {
   wire::Bytes key;
   key.reserve(kUsualKeyBytes);
   wire::Writer write(key);
   write(request.op, request.direction, request.claim, request.attributes);
+  const bool is_dynamic = request.graph && write_graph(request, write);
   for (const wire::Operands* operands :
        {&request.inputs, &request.outputs, &request.cotangents, &request.results}) {
     write(operands->size());
     for (const auto& operand : *operands) {
       write(operand.has_value());
-      if (operand) write(operand->type, operand->strides, operand->offset, operand->in_place_of);
+      if (operand && !is_dynamic)
+        write(operand->type, operand->strides, operand->offset, operand->in_place_of);
     }
   }
   return key;
-}
-
-wire::Request forward_of(const wire::Request& backward) {
-  wire::Request forward = backward;
-  forward.direction = OC_FORWARD;
-  forward.results.clear();
-  for (const auto& output : backward.outputs)
-    forward.results.emplace_back(dense_operand(output->type));
-  forward.outputs.clear();
-  forward.cotangents.clear();
-  return forward;
 }
 
 void note_failure(const PluginError& error, wire::Reply& reply) {
@@ -87,15 +96,25 @@ void Executor::invoke(const wire::Request& request, const HostCall& call, wire::
     reply.compiled = compilation.results;
     checked(api.execute, plugin_.device(), compilation.executable, call.get());
   });
-  // Even a call that failed may have queued work on buffers that are about to be freed.
-  if (api.synchronize != nullptr)
-    attempt(reply, [&] { checked(api.synchronize, plugin_.device()); });
-  if (reply.status != OC_FATAL) call.collect(reply);
+  if (wait(reply)) call.collect(reply);
+}
+
+// Even a call that failed may have queued work on buffers that are about to be freed.
+bool Executor::wait(wire::Reply& reply) const {
+  if (plugin_.api().synchronize != nullptr)
+    attempt(reply, [&] { checked(plugin_.api().synchronize, plugin_.device()); });
+  return reply.status != OC_FATAL;
 }
 
 wire::Reply Executor::run(const wire::Request& request) {
   wire::Reply reply;
   attempt(reply, [&] {
+    if (request.graph && request.mode == OC_EAGER) {
+      OpByOp graph(plugin_, request);
+      attempt(reply, [&] { graph.run(); });
+      if (wait(reply)) graph.collect(reply);
+      return;
+    }
     const uint32_t features = plugin_.description().claims.at(request.claim).features;
     if (request.direction == OC_FORWARD || (features & OC_NEEDS_FORWARD) == 0) {
       return invoke(request, HostCall(plugin_, request, HostCall::Phase::run), reply);

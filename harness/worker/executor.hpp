@@ -30,6 +30,8 @@ class Executor {
 
   const Compilation& compiled(const wire::Request& request);
   void invoke(const wire::Request& request, const HostCall& call, wire::Reply& reply);
+  /// Waits for queued work. False if the device can no longer be used.
+  bool wait(wire::Reply& reply) const;
 
   const Plugin& plugin_;
   Announce announce_;

@@ -23,18 +23,17 @@ bool is_plausible(const wire::Type& type, HostCall::Phase phase) {
 
 }  // namespace
 
-HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase phase, void** saved)
-    : plugin_(plugin), request_(request), phase_(phase) {
+HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase phase, void** saved,
+                   Placed placed)
+    : plugin_(plugin),
+      request_(request),
+      phase_(phase),
+      placed_(std::move(placed)),
+      attributes_(request.attributes) {
   inputs_ = stage_all(request.inputs, wire::Role::input);
   outputs_ = stage_all(request.outputs, wire::Role::output);
   cotangents_ = stage_all(request.cotangents, wire::Role::cotangent);
   stage_results();
-  attributes_.reserve(request.attributes.size());
-  for (const wire::Attribute& a : request.attributes) {
-    attributes_.push_back({OC_ATTRIBUTE_SIZE, a.name.c_str(), a.kind, a.integer, a.real,
-                           a.text.c_str(), a.integers.data(), a.integers.size()});
-    attribute_pointers_.push_back(&attributes_.back());
-  }
   wanted_.reserve(request.results.size());
   for (const auto& result : request.results) wanted_.push_back(result ? 1 : 0);
 
@@ -46,8 +45,8 @@ HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase pha
       .claim = plugin.claim(request.claim),
       .input_count = inputs_.size(),
       .inputs = inputs_.data(),
-      .attribute_count = attribute_pointers_.size(),
-      .attributes = attribute_pointers_.data(),
+      .attribute_count = attributes_.size(),
+      .attributes = attributes_.data(),
       .output_count = outputs_.size(),
       .outputs = outputs_.data(),
       .cotangents = cotangents_.data(),
@@ -70,10 +69,12 @@ HostCall::HostCall(const Plugin& plugin, const wire::Request& request, Phase pha
                 name == nullptr ? "" : std::string(name, strnlen(name, wire::kLongestText));
           },
       .host = this,
-      .variadic_count = request.variadic_count};
+      .variadic_count = request.variadic_count,
+      .graph = request.graph ? graph_.emplace(request).get() : nullptr};
 }
 
 const oc_tensor* HostCall::stage(const wire::Operand& operand, wire::Role role, size_t index) {
+  if (const auto placed = placed_.find(&operand); placed != placed_.end()) return placed->second;
   if (phase_ == Phase::compile) return &signatures_.emplace_back(signature_of(plugin_, operand));
   if (operand.copies > 1) return stacks_.emplace_back(plugin_, operand, role, index).tensor();
   Buffer& buffer = buffers_.emplace_back(plugin_, operand, role, index);
@@ -159,6 +160,17 @@ void HostCall::collect(wire::Reply& reply) const {
   std::ranges::for_each(buffers_, inspect);
   std::ranges::for_each(stacks_, inspect);
   reply.results = std::move(results);
+}
+
+wire::Request forward_of(const wire::Request& backward) {
+  wire::Request forward = backward;
+  forward.direction = OC_FORWARD;
+  forward.results.clear();
+  for (const auto& output : backward.outputs)
+    forward.results.emplace_back(dense_operand(output->type));
+  forward.outputs.clear();
+  forward.cotangents.clear();
+  return forward;
 }
 
 }  // namespace opconform::worker

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <list>
+#include <map>
 
 #include "harness/worker/buffer.hpp"
+#include "harness/worker/host_graph.hpp"
 #include "harness/worker/stack.hpp"
 
 namespace opconform::worker {
@@ -12,9 +14,13 @@ class HostCall {
  public:
   enum class Phase { compile, run };
 
-  /// Borrows `plugin` and `request`. To run, it places every operand in device memory. Throws
+  /// The operands of a request that are in device memory already.
+  using Placed = std::map<const wire::Operand*, const oc_tensor*>;
+
+  /// Borrows `plugin` and `request`. To run, it places every other operand in device memory. Throws
   /// PluginError.
-  HostCall(const Plugin& plugin, const wire::Request& request, Phase phase, void** saved = nullptr);
+  HostCall(const Plugin& plugin, const wire::Request& request, Phase phase, void** saved = nullptr,
+           Placed placed = {});
   HostCall(const HostCall&) = delete;
   HostCall& operator=(const HostCall&) = delete;
 
@@ -40,6 +46,7 @@ class HostCall {
   const Plugin& plugin_;
   const wire::Request& request_;
   Phase phase_;
+  Placed placed_;
 
   std::list<Buffer> buffers_;
   std::list<Stack> stacks_;
@@ -52,10 +59,13 @@ class HostCall {
   std::vector<const oc_tensor*> handed_over_;
   std::vector<std::optional<wire::Type>> reported_;
   std::vector<uint8_t> wanted_;
-  std::vector<oc_attribute> attributes_;
-  std::vector<const oc_attribute*> attribute_pointers_;
+  HostAttributes attributes_;
+  std::optional<HostGraph> graph_;
   std::string implementation_;
   oc_call call_{};
 };
+
+/// The call that precedes a backward one under OC_NEEDS_FORWARD.
+wire::Request forward_of(const wire::Request& backward);
 
 }  // namespace opconform::worker

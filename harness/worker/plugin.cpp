@@ -114,7 +114,8 @@ void Plugin::describe() {
          claim.modes != 0 ? claim.modes : modes, text(claim.operand_dtypes),
          text(claim.attribute_values), text(claim.relaxations), claim.features | own.features,
          claim.min_rank, claim.max_rank, claim.min_extent, claim.max_extent,
-         claim.last_extent_multiple, wire::Figures{text(claim.ulp), text(claim.absolute_error)}});
+         claim.last_extent_multiple, wire::Figures{text(claim.ulp), text(claim.absolute_error)},
+         text(claim.graph_ops)});
   }
 }
 

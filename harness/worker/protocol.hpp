@@ -62,10 +62,11 @@ struct Claim {
   int64_t max_extent = 0;
   int64_t last_extent_multiple = 0;
   Figures figures;
+  std::string graph_ops;
 
   void fields(auto& archive) {
     archive(op, dtypes, directions, modes, operand_dtypes, attribute_values, relaxations, features,
-            min_rank, max_rank, min_extent, max_extent, last_extent_multiple, figures);
+            min_rank, max_rank, min_extent, max_extent, last_extent_multiple, figures, graph_ops);
   }
 };
 
@@ -130,6 +131,51 @@ struct Attribute {
   void fields(auto& archive) { archive(name, kind, integer, real, text, integers); }
 };
 
+/// An index into a graph's values, or OC_ABSENT.
+using ValueIds = std::vector<int32_t>;
+
+struct Value {
+  std::string name;
+  Type type;
+  uint32_t dynamic_axes = 0;
+  bool is_constant = false;
+  /// The cotangent of a result that nothing reads.
+  bool is_zero = false;
+
+  void fields(auto& archive) { archive(name, type, dynamic_axes, is_constant, is_zero); }
+};
+
+/// A call within a graph. Its fields mean what a Request's do.
+struct Step {
+  std::string op;
+  uint32_t direction = OC_FORWARD;
+  oc_dtype dtype = 0;
+  uint32_t claim = 0;
+  std::vector<Attribute> attributes;
+  ValueIds inputs;
+  uint32_t variadic_count = 0;
+  ValueIds outputs;
+  ValueIds cotangents;
+  ValueIds results;
+
+  void fields(auto& archive) {
+    archive(op, direction, dtype, claim, attributes, inputs, variadic_count, outputs, cotangents,
+            results);
+  }
+};
+
+/// A compiler gets the forward steps and the outputs. An eager device gets every call that it is to
+/// make, and the values that the request's cotangents and results are.
+struct Graph {
+  std::vector<Value> values;
+  std::vector<Step> steps;
+  ValueIds outputs;
+  ValueIds cotangents;
+  ValueIds results;
+
+  void fields(auto& archive) { archive(values, steps, outputs, cotangents, results); }
+};
+
 struct Request {
   std::string op;
   uint32_t direction = OC_FORWARD;
@@ -145,10 +191,11 @@ struct Request {
   Operands results;
   /// The next request belongs to the same case, and must meet the same device.
   bool has_sequel = false;
+  std::optional<Graph> graph;
 
   void fields(auto& archive) {
     archive(op, direction, mode, dtype, claim, attributes, inputs, variadic_count, outputs,
-            cotangents, results, has_sequel);
+            cotangents, results, has_sequel, graph);
   }
 };
 
@@ -161,7 +208,7 @@ struct Returned {
   void fields(auto& archive) { archive(type, data); }
 };
 
-enum class Role : uint8_t { input, output, cotangent, result, scratch };
+enum class Role : uint8_t { input, output, cotangent, result, scratch, intermediate };
 
 /// Bytes that changed although they should not have.
 struct Damage {

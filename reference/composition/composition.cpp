@@ -37,7 +37,11 @@ std::string describe_call(const Op& op, const Call& call) {
 OutputTypes output_types(const Composition& composition, const Call& call) {
   const OutputTypes results = composition.result_types(call);
   OutputTypes outputs;
-  for (const ValueId id : composition.outputs) outputs.push_back(results[id]);
+  for (const ValueId id : composition.outputs) {
+    outputs.push_back(id < composition.first_input
+                          ? results[id]
+                          : TensorType(call.input(id - composition.first_input)));
+  }
   return outputs;
 }
 

@@ -30,7 +30,10 @@ struct Composition {
   ValueId first_input = 0;
   /// Stands for itself and all inputs that follow it.
   ValueId variadic_input = kNoValue;
+  /// An input may be among them.
   std::vector<ValueId> outputs;
+  /// A compiler sees the steps, so the bounds allow for what composition/folding.hpp describes.
+  bool may_be_folded = false;
 
   /// What a step reads in a call of the composed op, with kNoValue for each absent input.
   [[nodiscard]] std::vector<ValueId> operands(const Step& step, const Call& call) const;

@@ -84,6 +84,8 @@ IndependentParts merged_parts(const Composition& composition, const Call& call, 
   IndependentParts parts{.count = x.count() + 1};
   for (const int64_t member : own) parts.of_input.push_back(partition.root(member));
   for (const ValueId id : composition.outputs) {
+    if (id >= composition.first_input)
+      parts_of[id].resize(call.input(id - composition.first_input).count(), kNoPart);
     for (const int64_t member : parts_of[id])
       parts.of_output.push_back(member == kNoPart ? x.count() : partition.root(member));
   }

@@ -1,5 +1,6 @@
 #include "reference/composition/trace.hpp"
 
+#include "reference/composition/folding.hpp"
 #include "reference/numbers/accumulators.hpp"
 
 namespace opconform {
@@ -40,6 +41,8 @@ Trace::Trace(const Composition& composition, const Call& call)
       values_(composition.first_input),
       outputs_(composition.outputs.size()) {
   for (const auto& input : call.inputs) values_.emplace_back(Result{input.value_or(Tensor{})});
+  for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i] = values_[composition.outputs[i]];
+  Folding folding(composition, call, values_);
   for (const Step& step : composition.steps) {
     InexactCall step_call = call_of(step);
     step_call.random = random_operands_of(step);
@@ -47,7 +50,10 @@ Trace::Trace(const Composition& composition, const Call& call)
         step.op.signed_zeros && std::ranges::all_of(step_call.values, [](const Value* value) {
           return value == nullptr || value->signed_zeros;
         });
-    std::vector<Value> results = evaluate_step(step, step_call, precision_of(step, step_call));
+    const Precision precision = precision_of(step, step_call);
+    std::vector<Value> results = evaluate_step(step, step_call, precision);
+    if (composition.may_be_folded || precision.relaxations.has(Relaxation::reassociate))
+      folding.widen(step, precision, results.front());
     for (size_t i = 0; i < results.size(); ++i) {
       const auto output = std::ranges::find(composition.outputs, step.results[i]);
       if (output != composition.outputs.end())

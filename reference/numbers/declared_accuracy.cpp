@@ -19,6 +19,12 @@ size_t slot_of(const std::string& function) {
   return found - functions.begin();
 }
 
+bool is_tighter(const DeclaredFigure& declared, const UlpFigures& of_spec) {
+  const size_t slot = slot_of(declared.function);
+  return declared.kind == FigureKind::ulp && of_spec.has(slot) &&
+         declared.figure < of_spec.at(slot);
+}
+
 }  // namespace
 
 const std::vector<std::string>& declarable_functions() {
@@ -55,10 +61,16 @@ const DeclaredAccuracy* DeclaredAccuracy::of(std::vector<DeclaredFigure> list) {
 
 bool declares_tighter(Relaxations relaxations, const UlpFigures& of_spec) {
   return std::ranges::any_of(relaxations.figures(), [&](const DeclaredFigure& declared) {
-    const size_t slot = slot_of(declared.function);
-    return declared.kind == FigureKind::ulp && of_spec.has(slot) &&
-           declared.figure < of_spec.at(slot);
+    return is_tighter(declared, of_spec);
   });
+}
+
+Relaxations without_tighter(Relaxations relaxations, const UlpFigures& of_spec) {
+  for (const DeclaredFigure& declared : relaxations.figures()) {
+    if (is_tighter(declared, of_spec))
+      relaxations = relaxations.without_figure(declared.function, declared.kind);
+  }
+  return relaxations;
 }
 
 Ball as_declared(Activation activation, Ball x, Ball y) {

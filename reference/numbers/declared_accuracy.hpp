@@ -36,6 +36,9 @@ const std::vector<std::string>& declarable_functions();
 /// still be wrong.
 bool declares_tighter(Relaxations relaxations, const UlpFigures& of_spec);
 
+/// Drops those figures.
+Relaxations without_tighter(Relaxations relaxations, const UlpFigures& of_spec);
+
 /// The largest error that a declared figure can allow, absolutely or as a share of the result. A
 /// function that is off by more is wrong.
 inline constexpr double kLargestDeclaredError = 0x1p-4;

@@ -28,16 +28,18 @@ enum class Relaxation : uint8_t {
   fast_convolution,
   float8_accumulate,
   quantized_activations,
+  reassociate,
   /// Stands for the figures that a device declares. It cannot be named in a list.
   declared_accuracy
 };
 
 /// The relaxations that a list can name, in the order of the enum.
-inline constexpr std::array<std::string_view, 16> kRelaxationNames{
+inline constexpr std::array<std::string_view, 17> kRelaxationNames{
     "flush_subnormals",     "finite_math",       "unsigned_zero",       "approximate_math",
     "narrow_intermediates", "narrow_accumulate", "matmul_tf32",         "matmul_bf16",
     "matmul_int16",         "int64_as_int32",    "stochastic_rounding", "nondeterministic",
-    "narrow_probabilities", "fast_convolution",  "float8_accumulate",   "quantized_activations"};
+    "narrow_probabilities", "fast_convolution",  "float8_accumulate",   "quantized_activations",
+    "reassociate"};
 
 std::optional<Relaxation> relaxation_named(std::string_view name);
 

@@ -104,6 +104,7 @@ Report report_of_a_workload() {
     Finding finding{sample_key(), Verdict::fail, kind, 1};
     finding.worst = {Harm::wrong_at_extremes, id, "got 0, want 1", 1};
     finding.cleared_by = {"finite_math"};
+    finding.graph = {"x1: float32 [2]", "t1: float32 [2] = atan(x1)", "return t1"};
     report.findings.insert(report.findings.begin(), finding);
   }
   return report;

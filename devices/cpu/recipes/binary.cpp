@@ -21,7 +21,10 @@ OpRecipes binary(std::string_view op, algorithm chosen, kernels::DTypes dtypes) 
     planner.add(planner.describe.binary(chosen, x.layout, y.layout, z.layout),
                 {{DNNL_ARG_SRC_0, x}, {DNNL_ARG_SRC_1, y}, {DNNL_ARG_DST, z}});
   };
-  return {op, dtypes, forward, {}};
+  // A comparison gives another dtype than it is given.
+  const bool keeps_dtype =
+      op.find("equal") == std::string_view::npos && op != "less" && op != "greater";
+  return {op, dtypes, forward, {}, {}, keeps_dtype ? std::optional(chosen) : std::nullopt};
 }
 
 // The guide wants the condition in int8, with the shape and layout of x, and never broadcast.

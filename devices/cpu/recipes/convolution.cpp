@@ -58,6 +58,7 @@ class Convolver {
   }
 
   void forward() {
+    operands_.then = planner_.epilogue.chain;
     const auto primitive = planner_.describe.convolution(prop_kind::forward_training, operands_);
     Arguments arguments{{DNNL_ARG_SRC, planner_.read(planner_.input(0), primitive.src_desc(0))},
                         {DNNL_ARG_WEIGHTS, read_weights(primitive)},
@@ -65,7 +66,7 @@ class Convolver {
     if (call_.has_input(2)) {
       arguments.emplace_back(DNNL_ARG_BIAS, planner_.read(planner_.input(2), operands_.bias));
     }
-    planner_.add(primitive, arguments);
+    planner_.add(primitive, planner_.epilogue.with(arguments));
   }
 
   void backward_data() {

@@ -39,7 +39,7 @@ Recipe backward_of(const ChooseEltwise& choose) {
 
 OpRecipes eltwise(std::string_view op, const ChooseEltwise& choose,
                   kernels::DTypes dtypes = kOneDnnFloats) {
-  return {op, dtypes, forward_of(choose), backward_of(choose)};
+  return {op, dtypes, forward_of(choose), backward_of(choose), choose};
 }
 
 ChooseEltwise always(api::Eltwise function) {

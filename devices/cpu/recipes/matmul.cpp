@@ -51,7 +51,7 @@ void matmul(Planner& planner) {
   const Value z = planner.result();
   if (kOneDnnBytes.contains(z.array.dtype)) throw NoPrimitive();
   multiply(planner, z.with(shapes.product(z.array)), x.with(shapes.left(x.array)),
-           y.with(shapes.right(y.array)));
+           y.with(shapes.right(y.array)), planner.epilogue);
 }
 
 void matmul_backward(Planner& planner) {

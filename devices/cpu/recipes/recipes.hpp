@@ -31,6 +31,9 @@ struct OpRecipes {
   kernels::DTypes dtypes;  // Those for which the primitive computes this op.
   Recipe forward;
   Recipe backward;  // Empty if oneDNN has none.
+  // If the op can be a post-op, one of these says how.
+  std::function<api::Eltwise(const Call&)> eltwise = {};
+  std::optional<dnnl::algorithm> binary = {};
 };
 
 // Define a static object of this type to register recipes.
@@ -38,6 +41,8 @@ struct Recipes {
   Recipes(std::initializer_list<OpRecipes> ops);
 };
 
+// Null if there are none.
+const OpRecipes* recipes_of(std::string_view op, oc_dtype dtype);
 // Empty if there is none.
 Recipe recipe_for(std::string_view op, uint32_t direction, oc_dtype dtype);
 

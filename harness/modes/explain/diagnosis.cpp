@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/case/graph_text.hpp"
 #include "harness/device/interruption.hpp"
 #include "harness/generate/from_id.hpp"
 #include "harness/pipeline/replay_command.hpp"
@@ -21,11 +22,12 @@ Mode mode_of(const Finding& finding) {
   return finding.mode == name_of(Mode::eager) ? Mode::eager : Mode::graph;
 }
 
-void take_case(Finding& finding, const std::string& id, const Replay& replay) {
+void take_case(Finding& finding, const Case& test, const Replay& replay) {
   const auto& failures = replay.judgement.failures;
   const auto failure = std::ranges::find(failures, finding.kind, &Failure::kind);
   if (!is_failure(replay.judgement.verdict) || failure == failures.end()) return;
-  finding.case_id = id;
+  finding.case_id = test.id;
+  if (test.graph) finding.graph = graph_lines(*test.graph);
   finding.message = failure->message;
   finding.output = replay.execution.output;
 }
@@ -64,10 +66,10 @@ std::vector<Hypothesis> diagnose(const RunContext& context, Device& device, Find
     target.replays_afresh = !keeps_worker;
     explanation = explain(context.catalogue(), context.conditions().seed, target, prepared,
                           finding.kind, deadline);
-    if (id != finding.case_id) take_case(finding, id, explanation.replay);
+    if (id != finding.case_id) take_case(finding, prepared.test, explanation.replay);
   }
   if (explanation.smallest)
-    take_case(finding, explanation.smallest->test.id, explanation.smallest_replay);
+    take_case(finding, explanation.smallest->test, explanation.smallest_replay);
   finding.diagnosis = explanation.diagnosis();
   for (const Hypothesis& hypothesis : explanation.hypotheses) {
     if (relaxation_named(hypothesis.name)) finding.cleared_by.insert(hypothesis.name);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/case/graph_text.hpp"
 #include "harness/files/npy.hpp"
 #include "harness/files/own_files.hpp"
 #include "reference/complex_tensor.hpp"
@@ -68,6 +69,8 @@ bool names_evidence(const Spec& spec, const std::string& name) {
   const auto fits = [&](std::string_view prefix, const std::string& tensor) {
     return matches_glob(fmt::format("{}{}?(_+([0-9])).npy", prefix, glob_for(tensor)), name);
   };
+  // Any value of a graph may become an input or an output as it shrinks.
+  if (spec.all_graphs != nullptr) return name.ends_with(".npy");
   return std::ranges::any_of(spec.inputs,
                              [&](const InputSpec& input) {
                                return fits("?(expected_grad_|actual_grad_)", input.name);
@@ -107,6 +110,8 @@ void check_evidence_folder(const Spec& spec, const std::filesystem::path& folder
 std::string describe_evidence(const PreparedCase& prepared_case, const Execution& execution) {
   const Case& test = prepared_case.test;
   std::string text;
+  if (test.graph)
+    text = labelled("graph", fmt::to_string(fmt::join(graph_lines(*test.graph), "\n")));
   for (size_t call = 0; call < prepared_case.calls.size(); ++call) {
     const PreparedCall& prepared = prepared_case.calls[call];
     if (test.calls.size() > 1) text += fmt::format(" call {}\n", call + 1);

@@ -4,8 +4,29 @@
 
 #include "harness/case/case_id.hpp"
 #include "harness/generate/from_id.hpp"
+#include "harness/modes/explain/graph_shrinking.hpp"
 
 namespace opconform {
+namespace {
+
+/// Shrinking leaves this share of the time for the hypotheses, since a compiler may need it all.
+constexpr int kPartsOfTimeForGraph = 4;
+
+void explain_graph(const Case& failing, const Target& target, Prober& prober, Deadline deadline,
+                   Explanation& explanation) {
+  Prober hurried =
+      prober.until(deadline - (deadline - std::chrono::steady_clock::now()) / kPartsOfTimeForGraph);
+  const Case smallest = shrink_graph(failing, hurried);
+  if (smallest.id != failing.id) {
+    PreparedCase prepared = prepare(smallest, prober.seed());
+    explanation.smallest_replay = replay(target, prepared);
+    if (!has_failure(explanation.smallest_replay.judgement, prober.kind())) return;
+    explanation.smallest = std::move(prepared);
+  }
+  explanation.hypotheses = test_graph_hypotheses(failing, smallest, prober);
+}
+
+}  // namespace
 
 std::string Explanation::diagnosis() const {
   std::vector<std::string> parts;
@@ -28,6 +49,10 @@ Explanation explain(const Catalogue& catalogue, uint64_t seed, const Target& tar
   const bool is_intermittent =
       explanation.replay.failures < explanation.replay.tries || kind == Kind::nondeterministic;
   Prober prober(catalogue, seed, target, failing, *kind, is_intermittent ? 4 : 1, deadline);
+  if (failing.graph) {
+    explain_graph(failing, target, prober, deadline, explanation);
+    return explanation;
+  }
   const Shrunk shrunk = shrink(failing, prober);
   if (shrunk.smallest.calls != failing.calls) {
     // Rebuild it from its id, as a user's replay will.

@@ -28,7 +28,8 @@ Prober::Prober(const Catalogue& catalogue, uint64_t seed, const Target& target, 
       tries_(tries),
       deadline_(deadline),
 
-      needs_fresh_workers_(failing.calls.size() > 1 && kind != Kind::nondeterministic) {}
+      needs_fresh_workers_(failing.calls.size() > 1 && !failing.graph &&
+                           kind != Kind::nondeterministic) {}
 
 bool is_valid(const Case& test) {
   return std::ranges::all_of(

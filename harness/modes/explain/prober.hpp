@@ -27,6 +27,12 @@ class Prober {
   [[nodiscard]] const Catalogue& catalogue() const { return catalogue_; }
   [[nodiscard]] uint64_t seed() const { return seed_; }
 
+  [[nodiscard]] Prober until(Deadline earlier) const {
+    Prober copy = *this;
+    copy.deadline_ = earlier;
+    return copy;
+  }
+
   /// Empty if the case is not valid, or the device does not claim it.
   std::optional<Probe> run(Case test);
 

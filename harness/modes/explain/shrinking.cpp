@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/data/inputs.hpp"
+#include "harness/data/values.hpp"
 #include "harness/modes/explain/linked_extent.hpp"
 #include "text/strings.hpp"
 
@@ -204,10 +205,7 @@ class Shrinker {
     for (size_t i = 0; i < call.inputs.size(); ++i) {
       if (!call.inputs[i] || data.input(i).count() == 0) continue;
       if ((spec_.input_at(i).index.kind != IndexKind::positions) != structured_indices) continue;
-      Values& values = call.inputs[i]->values = {"data"};
-      for (const Ball& x : data.input(i).reals) values.arguments.push_back(x.value);
-      for (const Integer& x : data.input(i).integers)
-        values.arguments.push_back(integer_value(x.value, data.input(i).dtype));
+      call.inputs[i]->values = spelt_out(data.input(i));
     }
   }
 

@@ -69,8 +69,9 @@ class Measurement {
     std::ranges::copy_if(plan.subjects(), std::back_inserter(modelled_),
                          [](const Subject& subject) { return !model_family(subject).empty(); });
     // Generic faults lie in the lengths and layouts that an extension leaves to its base.
-    std::ranges::copy_if(plan.subjects(), std::back_inserter(mutable_),
-                         [](const Subject& subject) { return !subject.spec->is_extension(); });
+    std::ranges::copy_if(plan.subjects(), std::back_inserter(mutable_), [](const Subject& subject) {
+      return !subject.spec->is_extension() && !subject.is_graph();
+    });
   }
 
   PowerReport run(size_t jobs) {

@@ -1,6 +1,7 @@
 #include "harness/modes/run/work.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "harness/device/case_fitting.hpp"
@@ -27,6 +28,24 @@ void add_batches(std::vector<Case> cases, const Batch& blank, std::vector<Batch>
     batches.emplace_back(blank).cases = std::move(chunk);
 }
 
+/// Each cell has graphs of its own ops. One that several have is prepared once for them all.
+std::vector<Batch> batches_of_graphs(const Work& work, const Plan& plan) {
+  std::vector<Case> graphs;
+  std::unordered_map<std::string, std::set<const ClaimedCell*>> cells_of;
+  for (const ClaimedCell& cell : work.cells) {
+    for (Case& graph : plan.graphs_for(work.subject, cell.claims)) {
+      std::set<const ClaimedCell*>& cells = cells_of[graph.id];
+      if (cells.empty()) graphs.push_back(std::move(graph));
+      cells.insert(&cell);
+    }
+  }
+  std::map<std::set<const ClaimedCell*>, std::vector<Case>> shared;
+  for (Case& graph : graphs) shared[cells_of[graph.id]].push_back(std::move(graph));
+  std::vector<Batch> batches;
+  for (auto& [cells, cases] : shared) add_batches(std::move(cases), {.only_for = cells}, batches);
+  return batches;
+}
+
 }  // namespace
 
 bool ClaimedCell::leaves_out(const Case& test) const {
@@ -44,6 +63,7 @@ bool Work::is_claimed(const Case& test) const {
 }
 
 std::vector<Batch> Work::batches(const Plan& plan) const {
+  if (subject.is_graph() && !plan.names_cases()) return batches_of_graphs(*this, plan);
   std::vector<Case> cases = plan.cases_of(subject);
   std::vector<Batch> own;
   std::set<std::vector<const Claim*>> served;
@@ -81,6 +101,10 @@ std::vector<Work> work_of(const Devices& devices, const Plan& plan) {
         ClaimedCell cell(*device, subject, mode);
         if (cell.claims.empty() || device->is_lost() || !plan.may_run_under(subject, cell.claims))
           continue;
+        // The device has not asked for graphs, and its ops may not fit together.
+        if (subject.is_graph() && mode == Mode::eager && !plan.names_cases() &&
+            plan.graphs_for(subject, cell.claims, 1).empty())
+          continue;
         for (const Claim* claim : cell.claims) {
           if (!limits_text(*claim, subject).empty())
             cell.unlimited.push_back(without_limits(*claim, *subject.spec));
@@ -97,7 +121,7 @@ std::vector<Work> work_of(const RunContext& context, const Plan& plan) {
   std::vector<Work> all = work_of(context.devices(), plan);
   for (Work& work : all) {
     for (ClaimedCell& cell : work.cells)
-      cell.leniency = context.target(*cell.device, work.subject, cell.mode).leniency;
+      static_cast<DeviceTarget&>(cell) = context.target(*cell.device, work.subject, cell.mode);
   }
   return all;
 }

@@ -24,8 +24,11 @@ struct Batch {
   std::vector<const Claim*> fitted_to;
   /// The batch is only for cells without limits. The others get batches of their own.
   bool is_for_unlimited = false;
+  /// If not empty, the batch is for just these cells.
+  std::set<const ClaimedCell*> only_for;
 
   [[nodiscard]] bool is_for(const ClaimedCell& cell) const {
+    if (!only_for.empty()) return only_for.contains(&cell);
     if (is_for_unlimited) return cell.unlimited.empty();
     return fitted_to.empty() || fitted_to == cell.claims;
   }

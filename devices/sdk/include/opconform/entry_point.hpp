@@ -65,6 +65,7 @@ inline oc_claim to_abi(Claim& claim) {
   abi.user = &claim;
   abi.ulp = or_null(claim.ulp);
   abi.absolute_error = or_null(claim.absolute_error);
+  abi.graph_ops = or_null(claim.graph_ops);
   return abi;
 }
 

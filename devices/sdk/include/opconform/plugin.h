@@ -134,7 +134,9 @@ enum {
   OC_NEEDS_FORWARD = 4,
   /* The device computes into memory of its own and copies that to the result, so the guards
    * around results prove nothing. Reports say so. */
-  OC_OWN_OUTPUTS = 8
+  OC_OWN_OUTPUTS = 8,
+  /* For a claim of graphs: one executable serves every size of the graph's dynamic axes. */
+  OC_DYNAMIC_EXTENTS = 16
 };
 
 typedef struct oc_description {
@@ -181,8 +183,12 @@ typedef struct oc_claim {
   /* As in oc_description. Each figure replaces the device's for the same function. */
   const char* ulp;
   const char* absolute_error;
+  /* Required if op is "graph", which claims to compile graphs of several ops: a list of those ops.
+   * An item such as "erf=float32,float64" has only some of the claim's dtypes. The limits and
+   * attribute_values above hold for every step. */
+  const char* graph_ops;
 } oc_claim;
-#define OC_CLAIM_SIZE OC_END_OF(oc_claim, absolute_error)
+#define OC_CLAIM_SIZE OC_END_OF(oc_claim, graph_ops)
 
 /* ---- One call of an op ----------------------------------------------------------------------- */
 
@@ -207,6 +213,52 @@ typedef struct oc_attribute {
   size_t count;
 } oc_attribute;
 #define OC_ATTRIBUTE_SIZE OC_END_OF(oc_attribute, count)
+
+/* A tensor of a graph. */
+typedef struct oc_value {
+  size_t struct_size;
+  const char* name;
+  oc_dtype dtype;
+  int32_t rank;
+  const int64_t* shape;
+  /* With OC_DYNAMIC_EXTENTS: bit i is set if extent i may differ from one execute to the next. */
+  uint32_t dynamic_axes;
+  /* For an input that holds the same in every execute: its elements, dense and in host memory. */
+  const void* constant;
+} oc_value;
+#define OC_VALUE_SIZE OC_END_OF(oc_value, constant)
+
+/* In place of an optional input that a step is not given. */
+#define OC_ABSENT (-1)
+
+/* One op of a graph. Its fields mean what oc_call's do, but a tensor is an index into the graph's
+ * values. */
+typedef struct oc_step {
+  size_t struct_size;
+  const char* op;
+  oc_dtype dtype;
+  size_t input_count;
+  const int32_t* inputs;
+  size_t variadic_count;
+  size_t attribute_count;
+  const oc_attribute* const* attributes;
+  size_t output_count;
+  const int32_t* outputs;
+} oc_step;
+#define OC_STEP_SIZE OC_END_OF(oc_step, outputs)
+
+/* The first values are the call's inputs. The steps are in an order in which they can run. An
+ * output may be an input, and may be read by later steps. */
+typedef struct oc_graph {
+  size_t struct_size;
+  size_t value_count;
+  const oc_value* const* values;
+  size_t step_count;
+  const oc_step* const* steps;
+  size_t output_count;
+  const int32_t* outputs;
+} oc_graph;
+#define OC_GRAPH_SIZE OC_END_OF(oc_graph, outputs)
 
 /* The "results" of a forward call are the op's outputs. Those of a backward call are the wanted
  * gradients, each at the index of its input, with that input's shape and dtype. */
@@ -258,8 +310,11 @@ struct oc_call {
 
   /* How many of the last inputs make up the op's variadic input. 0 if it has none. */
   size_t variadic_count;
+
+  /* NULL unless the claim is one of graphs. The call's inputs and outputs are then the graph's. */
+  const oc_graph* graph;
 };
-#define OC_CALL_SIZE OC_END_OF(oc_call, variadic_count)
+#define OC_CALL_SIZE OC_END_OF(oc_call, graph)
 
 /* ---- The plugin ------------------------------------------------------------------------------ */
 
@@ -292,8 +347,8 @@ typedef struct oc_plugin {
 
   /* Graph mode: all three or none. compile sees no data, and reports each result through
    * call->result. execute asks for its results again. It is called any number of times, with new
-   * data in tensors of the same shapes, strides and offsets. release follows each compile that
-   * succeeded. */
+   * data in tensors of the same shapes, strides and offsets, except along a graph's dynamic axes.
+   * release follows each compile that succeeded. */
   oc_status (*compile)(void* device, const oc_call* call, void** executable, oc_error* error);
   oc_status (*execute)(void* device, void* executable, const oc_call* call, oc_error* error);
   void (*release)(void* device, void* executable);
@@ -308,7 +363,8 @@ typedef struct oc_plugin {
   oc_status (*download)(void* device, void* memory, uint64_t offset, void* target, uint64_t bytes,
                         oc_error* error);
 
-  /* Waits for queued work and reports its errors. Called after each run and execute. */
+  /* Waits for queued work and reports its errors. Called after each run and execute, but when an
+   * eager device runs the ops of a graph, only after the last of them. */
   oc_status (*synchronize)(void* device, oc_error* error);
 
   /* For a device with a blocked layout of its own: these two and free, in place of allocate, upload

@@ -40,6 +40,7 @@ struct Claim {
   int64_t last_extent_multiple = 0;
   std::string ulp = {};
   std::string absolute_error = {};
+  std::string graph_ops = {};
 };
 
 // Owns its claims, and so whatever their kernels capture, until the host destroys the device. The
@@ -79,6 +80,14 @@ class Device {
   }
   Claim& compile_backward(std::string op, std::string dtypes, Compiler compile) {
     return add({std::move(op), std::move(dtypes), OC_BACKWARD, {}, std::move(compile), {}, {}, {}});
+  }
+
+  // Claims whole graphs of these ops: see graph.hpp. Add OC_BACKWARD to the claim's directions to
+  // get their gradients too.
+  Claim& compile_graph(std::string ops, std::string dtypes, Compiler compile) {
+    Claim& claim = compile_forward("graph", std::move(dtypes), std::move(compile));
+    claim.graph_ops = std::move(ops);
+    return claim;
   }
 
   std::deque<Claim>& claims() { return claims_; }

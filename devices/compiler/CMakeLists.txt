@@ -1,0 +1,4 @@
+add_library(opconform_compiler STATIC claim.cpp dataflow.cpp interpreter.cpp)
+target_link_libraries(opconform_compiler PUBLIC opconform_host_kernels)
+opconform_expose_folder(opconform_compiler devices/compiler)
+opconform_compile_together(opconform_compiler)
