@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "harness/case/graph_case.hpp"
 #include "harness/cli/python_tool.hpp"
 #include "harness/device/request.hpp"
 #include "harness/files/descriptor.hpp"
@@ -58,6 +59,36 @@ Json attribute_json(const AttributeValue& value) {
       value);
 }
 
+Json attributes_json(const Attributes& attributes) {
+  Json json = Json::object();
+  for (const auto& [name, value] : attributes.entries()) json[name] = attribute_json(value);
+  return json;
+}
+
+size_t variadic_count(const Spec& spec, size_t inputs) {
+  return !spec.inputs.empty() && spec.inputs.back().variadic ? inputs + 1 - spec.inputs.size() : 0;
+}
+
+Json graph_json(const Graph& graph) {
+  Json json{{"inputs", Json::array()}, {"steps", Json::array()}, {"outputs", graph.outputs}};
+  for (const GraphInput& input : graph.inputs) {
+    Json axes = Json::array();
+    for (size_t axis = 0; axis < input.shape.size(); ++axis) {
+      if ((input.dynamic_axes >> axis & 1U) != 0) axes.push_back(axis);
+    }
+    json["inputs"].push_back(
+        {{"name", input.name}, {"is_constant", input.is_constant}, {"dynamic_axes", axes}});
+  }
+  for (const GraphStep& step : graph.steps) {
+    json["steps"].push_back({{"op", step.spec->name},
+                             {"inputs", step.inputs},
+                             {"variadic", variadic_count(*step.spec, step.inputs.size())},
+                             {"attributes", attributes_json(step.attributes)},
+                             {"outputs", step.outputs}});
+  }
+  return json;
+}
+
 Json element_json(const DecodedCall& decoded, Place place) {
   const Tensor& actual = decoded.actual[place.result];
   const Result& want = decoded.prepared.answer.results[place.result];
@@ -89,10 +120,14 @@ Json element_json(const DecodedCall& decoded, Place place) {
   return json;
 }
 
-void add_tensors(Json& json, const Device& device, const Case& test, const PreparedCall& prepared,
-                 const std::filesystem::path& evidence) {
+void add_tensors(Json& json, const Device& device, const PreparedCase& whole, size_t index,
+                 const std::filesystem::path& folder) {
+  const Case& test = whole.test;
   const Spec& spec = *test.subject.spec;
-  const CallCase& call = test.calls.front();
+  const CallCase& call = test.calls[index];
+  const PreparedCall& prepared = whole.calls[index];
+  const std::filesystem::path evidence =
+      whole.calls.size() == 1 ? folder : folder / fmt::format("call_{}", index + 1);
   const uint32_t accepted = device.description().layouts;
   json["inputs"] = json["cotangents"] = json["wanted"] = json["results"] = Json::array();
   for (size_t i = 0; i < call.inputs.size(); ++i) {
@@ -125,9 +160,8 @@ Json description(const Device& device, Mode mode, const PreparedCase& prepared,
                  const JudgedExecution& run, const std::filesystem::path& evidence) {
   const Case& test = prepared.test;
   const Spec& spec = *test.subject.spec;
-  const PreparedCall& call = prepared.calls.front();
   const Failure& failure = run.judgement.failures.front();
-  const bool is_variadic = !spec.inputs.empty() && spec.inputs.back().variadic;
+  const PreparedCall& call = prepared.calls.at(failure.call);
   const std::string message = redacted(failure.message);
   Json json{{"plugin", device.choice().plugin.string()},
             {"options", Json::object()},
@@ -136,16 +170,17 @@ Json description(const Device& device, Mode mode, const PreparedCase& prepared,
             {"message", message},
             {"header", {kReproducerOpening + test.id, message}},
             {"graph", mode == Mode::graph},
-            {"variadic", is_variadic ? call.call.inputs.size() + 1 - spec.inputs.size() : 0},
-            {"attributes", Json::object()}};
+            {"variadic", variadic_count(spec, call.call.inputs.size())},
+            {"attributes", attributes_json(call.call.attributes)}};
   for (const wire::Option& option : device.choice().options)
     json["options"][option.key] = option.value;
-  for (const auto& [name, value] : call.call.attributes.entries())
-    json["attributes"][name] = attribute_json(value);
-  add_tensors(json, device, test, call, evidence);
+  add_tensors(json, device, prepared, failure.call, evidence);
+  if (test.graph) json["whole_graph"] = graph_json(*test.graph);
+  if (test.graph && failure.call > 0)
+    add_tensors(json["whole_graph"]["first_run"], device, prepared, 0, evidence);
   if (failure.first)
-    json["element"] =
-        element_json(DecodedCall(test.subject, call, run.execution.calls.front()), *failure.first);
+    json["element"] = element_json(
+        DecodedCall(test.subject, call, run.execution.calls[failure.call]), *failure.first);
   return json;
 }
 
@@ -155,7 +190,8 @@ std::optional<std::string> reproducer(const RunContext& context, const Device& d
                                       const PreparedCase& prepared, const JudgedExecution& run,
                                       const std::filesystem::path& evidence) {
   if (device.choice().plugin.extension() != ".py" || run.judgement.failures.empty() ||
-      prepared.calls.size() != 1 || prepared.test.calls.front().copies > 1)
+      (prepared.calls.size() != 1 && !prepared.test.graph) ||
+      prepared.test.calls.front().copies > 1)
     return std::nullopt;
   // The description holds the device's options, which may be secret, so it goes to no disk.
   const Descriptor memory(memfd_create("reproducer", 0));

@@ -55,7 +55,7 @@ NARROW_SUMS = "cumsum avg_pool2d avg_pool3d put_along_axis index_put scatter_nd_
 NARROW_GRADIENT_SUMS = f"""
     {CONVOLUTIONS} gather gather_nd take_along_axis embedding repeat_interleave broadcast_to tile
     pad max_pool2d max_pool3d prelu softmax log_softmax layer_norm group_norm batch_norm
-    grid_sample"""
+    grid_sample add sub mul div maximum minimum where"""
 
 CPU_KERNELS = [
     RelaxedCells("narrow_intermediates", BOTH, HALVES, COMPOSED),
@@ -142,3 +142,4 @@ prober = opconform.jax.TracingProber(
 prober.offer(FUNCTIONS)
 if prober.probe:
     device.claims = [claim for claim in device.claims if not never_works(claim)]
+prober.offer_graphs()

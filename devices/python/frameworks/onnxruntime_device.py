@@ -24,6 +24,7 @@ if importlib.util.find_spec("onnx") is None:
 import opconform.onnxruntime
 from opconform import onnxruntime_ops
 from opconform.dtypes import ALL
+from opconform.onnxruntime_ops.model import WholeModelError
 
 # The translations use attributes and inputs that came with this opset or earlier.
 OLDEST_OPSET = 21
@@ -83,6 +84,8 @@ def limits(op: str, dtype: str, direction: str) -> ClaimKeywords:
 
 
 def lacks_kernel(error: Exception) -> bool:
+    if isinstance(error, WholeModelError):
+        return False
     return isinstance(error, NotImplementedError) or NO_KERNEL.search(str(error)) is not None
 
 
@@ -119,6 +122,8 @@ prober = Prober(
     [*(CPU_KERNELS if on_cpu else []), *declared],
     graph=False,
     probe=is_on(options, "probe"),
+    eager_only=onnxruntime_ops.ALONE_ONLY,
     gradients=False,
 )
 prober.offer(functions)
+prober.offer_graphs(dynamic=True)

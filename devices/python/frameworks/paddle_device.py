@@ -95,8 +95,9 @@ def limits(op: str, dtype: str, direction: str) -> ClaimKeywords:
 
 
 def lacks_kernel(error: Exception) -> bool:
-    # The second message is what paddle.grad says about an op that has no gradient.
-    return re.search(r"kernel.* is not registered|Null autograd_meta", str(error)) is not None
+    # The second is what paddle.grad says of an op with no gradient, the third a static program.
+    messages = r"kernel.* is not registered|Null autograd_meta|kernel output args \(0\) defs"
+    return re.search(messages, str(error)) is not None
 
 
 options = opconform.read_options(
@@ -142,3 +143,5 @@ prober = Prober(
     probe_graphs=not on_cpu,
 )
 prober.offer(paddle_ops.FUNCTIONS)
+if prober.graph:
+    prober.offer_graphs()

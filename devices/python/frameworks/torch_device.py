@@ -190,10 +190,13 @@ prober = Prober(
     probe=is_on(options, "probe"),
     # Dynamo cannot trace quantised tensors, and the shape of masked_select's cotangent depends on
     # the data, which a compile call does not have. An optimiser reads its step count on the host.
-    # Nor can Dynamo trace the seeding of a generator.
+    # Nor can Dynamo trace the seeding of a generator, or the offset by which rows are aligned.
     eager_only=(
         *("quantize", "dequantize", "masked_select", "repeat_interleave", "adamw_step", "sgd_step"),
+        "grouped_matmul",
         *torch_ops.draws.random_ops(device.torch_device),
     ),
 )
 prober.offer(functions)
+if prober.graph:
+    prober.offer_graphs(dynamic=True)

@@ -7,13 +7,16 @@ from opconform.checking.check import as_tests, check
 from opconform.checking.report import Report
 from opconform.device import Device
 from opconform.errors import InvalidOption, Unavailable, Unsupported
+from opconform.graph import Graph, Step
 from opconform.memory import TensorType
 from opconform.settings import options, read_options
 
 __all__ = [
     "Device",
+    "Graph",
     "InvalidOption",
     "Report",
+    "Step",
     "TensorType",
     "Unavailable",
     "Unsupported",

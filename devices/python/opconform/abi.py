@@ -28,6 +28,14 @@ class Attribute(Structure):
     __slots__ = ()
 
 
+class Value(Structure):
+    __slots__ = ()
+
+
+class Step(Structure):
+    __slots__ = ()
+
+
 class Call(Structure):
     __slots__ = ()
 
@@ -40,7 +48,7 @@ HEADER = Header(
     (DATA / "plugin.h").read_text(encoding="utf-8"),
     {
         f"oc_{struct.__name__.lower()}": struct
-        for struct in (Error, Tensor, Description, Claim, Attribute, Call, Plugin)
+        for struct in (Error, Tensor, Description, Claim, Attribute, Value, Step, Call, Plugin)
     },
 )
 
@@ -76,6 +84,9 @@ GRAPH = _constant("GRAPH")
 VALIDATES = _constant("VALIDATES")
 HOST_SHAPES = _constant("HOST_SHAPES")
 OWN_OUTPUTS = _constant("OWN_OUTPUTS")
+DYNAMIC_EXTENTS = _constant("DYNAMIC_EXTENTS")
+
+ABSENT = _constant("ABSENT")
 
 ATTRIBUTE_NULL = _constant("ATTRIBUTE_NULL")
 ATTRIBUTE_BOOL = _constant("ATTRIBUTE_BOOL")

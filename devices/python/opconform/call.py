@@ -26,6 +26,11 @@ def _attribute_value(attribute: abi.Attribute) -> Any:
     return None if kind == abi.ATTRIBUTE_NULL else attribute.text.decode()
 
 
+def read_attributes(owner: abi.Call | abi.Step) -> dict[str, Any]:
+    attributes = (pointer[0] for pointer in owner.attributes[: owner.attribute_count])
+    return {attribute.name.decode(): _attribute_value(attribute) for attribute in attributes}
+
+
 def _type_text(value: object) -> str:
     return "None" if value is None else f"a {type(value).__name__}"
 
@@ -45,9 +50,7 @@ class Call:
         self._invoke(self._claim.function, self._keywords())
 
     def compile(self) -> Function:
-        executable: Function = self._claim.function(
-            *self._arguments(self._type_of), **self._keywords()
-        )
+        executable: Function = self._call_compiler()
         if not callable(executable):
             raise ContractError(
                 f"the compile function of {self._claim.op} returned {_type_text(executable)}, "
@@ -57,6 +60,9 @@ class Call:
 
     def execute(self, executable: Function) -> None:
         self._invoke(executable, {})
+
+    def _call_compiler(self) -> Any:
+        return self._claim.function(*self._arguments(self._type_of), **self._keywords())
 
     def _invoke(self, function: Function, keywords: dict[str, Any]) -> None:
         arguments = self._arguments(self._view_of)
@@ -102,10 +108,7 @@ class Call:
         return [bool(flag) for flag in self._raw.wanted[: self._raw.input_count]]
 
     def _keywords(self) -> dict[str, Any]:
-        attributes = (pointer[0] for pointer in self._raw.attributes[: self._raw.attribute_count])
-        keywords = {
-            attribute.name.decode(): _attribute_value(attribute) for attribute in attributes
-        }
+        keywords = read_attributes(self._raw)
         if self._is_backward and self._claim.keywords.get("wanted"):
             keywords["wanted"] = self._per_input(self._wanted())
         return keywords

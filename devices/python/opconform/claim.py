@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 from opconform import abi
@@ -12,6 +12,9 @@ from opconform.errors import ContractError
 
 Function = Callable[..., Any]
 Scalar = bool | int | float | str | None
+
+GRAPH_OP = "graph"
+"""In place of an op, for a claim of whole graphs."""
 
 _LIMITS = ("min_rank", "max_rank", "min_extent", "max_extent", "last_extent_multiple")
 
@@ -85,6 +88,9 @@ class Claim:
     mode: int
     function: Function
     keywords: ClaimKeywords
+    graph_ops: dict[str, list[str]] = field(default_factory=dict)
+    """For a claim of graphs: the ops of their steps, each with its dtypes."""
+    dynamic: bool = False
 
     def __post_init__(self) -> None:
         for name in self.keywords:
@@ -105,6 +111,8 @@ class Claim:
             features |= abi.HOST_SHAPES
         if self.keywords.get("validates"):
             features |= abi.VALIDATES
+        if self.dynamic:
+            features |= abi.DYNAMIC_EXTENTS
         relaxations = name_list(self.keywords.get("relaxations", ()), "relaxations")
         return abi.Claim(
             struct_size=abi.CLAIM_SIZE,
@@ -119,5 +127,6 @@ class Claim:
             user=index,
             ulp=figures_text(self.keywords.get("ulp"), "ulp"),
             absolute_error=figures_text(self.keywords.get("absolute_error"), "absolute_error"),
+            graph_ops=_choices_text(self.graph_ops),
             **{limit: self.keywords.get(limit, 0) for limit in _LIMITS},
         )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, TypeVar
 import numpy as np
 
 from opconform import abi
-from opconform.claim import Claim, ClaimKeywords, Function, figures_text, name_list
+from opconform.claim import GRAPH_OP, Claim, ClaimKeywords, Function, figures_text, name_list
 from opconform.dtypes import ALL
 from opconform.errors import ContractError
 from opconform.memory import Memory, NumpyMemory
@@ -19,6 +19,31 @@ if TYPE_CHECKING:
 Registered = TypeVar("Registered", bound=Function)
 
 _DIRECTIONS = {"forward": abi.FORWARD, "backward": abi.BACKWARD}
+
+GraphOps = Iterable[str] | Mapping[str, Iterable[str]]
+"""Names of ops, or each op with the dtypes that it has."""
+
+
+def _direction(name: str) -> int:
+    if name not in _DIRECTIONS:
+        raise ContractError(f'direction must be "forward" or "backward", not {name!r}')
+    return _DIRECTIONS[name]
+
+
+def _dtypes_by_op(ops: GraphOps, dtypes: list[str]) -> dict[str, list[str]]:
+    if isinstance(ops, Mapping):
+        by_op = {op: name_list(ops[op], "dtypes") for op in name_list(ops, "ops")}
+    else:
+        by_op = dict.fromkeys(() if callable(ops) else name_list(ops, "ops"), dtypes)
+    if not by_op or not all(by_op.values()):
+        raise ContractError(
+            "a compiler of graphs names its ops and their dtypes: "
+            '@device.compile_graph(ops=["add", "relu"], dtypes=["float32"])'
+        )
+    for op, own in by_op.items():
+        if dtypes and (others := [name for name in own if name not in dtypes]):
+            raise ContractError(f"compile_graph: {op} has {others[0]}, which is not among dtypes")
+    return by_op
 
 
 class Decorator(Protocol):
@@ -104,13 +129,42 @@ class Device:
         The function is called like an eager one, with a `TensorType` for each array. It returns
         the function to execute, which gets the arrays and no attributes.
         """
-        if direction not in _DIRECTIONS:
-            raise ContractError(f'direction must be "forward" or "backward", not {direction!r}')
-        return self._decorator(op, dtypes, _DIRECTIONS[direction], abi.GRAPH, keywords)
+        return self._decorator(op, dtypes, _direction(direction), abi.GRAPH, keywords)
+
+    def compile_graph(
+        self,
+        ops: GraphOps = (),
+        dtypes: Iterable[str] = (),
+        *,
+        direction: Literal["forward", "backward"] = "forward",
+        dynamic: bool = False,
+        **keywords: Unpack[ClaimKeywords],
+    ) -> Decorator:
+        """Registers `function(graph)`, which compiles a `Graph` of several of these ops.
+
+        It returns the function to execute, which takes an array per input and returns one per
+        output, or is called like a backward function. With `dynamic`, that serves every size of
+        the graph's dynamic axes.
+        """
+        names = name_list(dtypes, "dtypes")
+        by_op = _dtypes_by_op(ops, names)
+        names = names or list(dict.fromkeys(name for own in by_op.values() for name in own))
+        return self._decorator(
+            GRAPH_OP, names, _direction(direction), abi.GRAPH, keywords, by_op, dynamic
+        )
 
     def _decorator(
-        self, op: str, dtypes: Iterable[str], direction: int, mode: int, keywords: ClaimKeywords
+        self,
+        op: str,
+        dtypes: Iterable[str],
+        direction: int,
+        mode: int,
+        keywords: ClaimKeywords,
+        graph_ops: dict[str, list[str]] | None = None,
+        dynamic: bool = False,
     ) -> Decorator:
+        if op == GRAPH_OP and not graph_ops:
+            raise ContractError("graphs are claimed with @device.compile_graph")
         names = name_list(dtypes, "dtypes")
         if not isinstance(op, str) or not names:
             raise ContractError(
@@ -123,7 +177,9 @@ class Device:
             self.memory.dtype(name)
 
         def register(function: Registered) -> Registered:
-            self.claims.append(Claim(op, names, direction, mode, function, keywords))
+            self.claims.append(
+                Claim(op, names, direction, mode, function, keywords, graph_ops or {}, dynamic)
+            )
             return function
 
         return register

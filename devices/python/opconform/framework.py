@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from opconform.claim import ClaimKeywords, Function
-from opconform.device import Decorator, Device, Registered
+from opconform.device import Decorator, Device, GraphOps, Registered
 from opconform.fallback import Watch
+from opconform.graph import Graph
 from opconform.memory import TensorType
 
 if TYPE_CHECKING:
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 FlatFunction = Callable[..., Sequence[Any]]
 """A function from tensors, by position, to a sequence of tensors."""
+
+DynamicAxes = Sequence[Sequence[int]]
+"""For each input, the axes whose extents differ between calls. Empty if no input has any."""
 
 
 def flattened(operands: Iterable[Any]) -> list[Any]:
@@ -71,6 +75,12 @@ class FrameworkDevice(Device, ABC):
     functions: Mapping[str, Function] = {}
     """Each op's forward function, unwrapped. A stand-alone reproducer quotes its source."""
 
+    embeds_constants = False
+    """A graph's constants are part of the function that is compiled, and not its arguments."""
+
+    script_compiler: Function | None = None
+    """Runs a graph in a reproducer, in place of `call`. It takes `(function, inputs, dynamic)`."""
+
     def script_prelude(self) -> str:
         """For a reproducer: Python that needs only NumPy, as `np`, and the framework. It defines
 
@@ -78,6 +88,8 @@ class FrameworkDevice(Device, ABC):
         - `values(tensor)`, which gives a NumPy array, with narrow floats widened,
         - `call(function, inputs, graph)`, which runs a function as the device does, and
         - `gradients(function, inputs, cotangents, wanted, graph)`, with None where none is wanted.
+
+        If the device claims dynamic extents, the last two also take `dynamic`, a `DynamicAxes`.
 
         Empty if the device has no stand-alone reproducers.
         """
@@ -99,6 +111,7 @@ class FrameworkDevice(Device, ABC):
         function: FlatFunction,
         inputs: Sequence[TensorType | None],
         backward: GradientRequest | None,
+        dynamic: DynamicAxes = (),
     ) -> FlatFunction:
         """Compiles the function. The result must look out for fallbacks itself.
 
@@ -123,15 +136,29 @@ class FrameworkDevice(Device, ABC):
         direction: Literal["forward", "backward"] = "forward",
         **keywords: Unpack[ClaimKeywords],
     ) -> Decorator:
-        def with_watched_result(compiler: Function) -> Function:
-            def compile_watched(*arguments: Any, **attributes: Any) -> Any:
-                executable = compiler(*arguments, **attributes)
-                return self._watched(executable) if callable(executable) else executable
-
-            return compile_watched
-
         register = super().compile(op, dtypes, direction=direction, **keywords)
-        return _registering(register, with_watched_result)
+        return _registering(register, self._with_watched_result)
+
+    def compile_graph(
+        self,
+        ops: GraphOps = (),
+        dtypes: Iterable[str] = (),
+        *,
+        direction: Literal["forward", "backward"] = "forward",
+        dynamic: bool = False,
+        **keywords: Unpack[ClaimKeywords],
+    ) -> Decorator:
+        register = super().compile_graph(
+            ops, dtypes, direction=direction, dynamic=dynamic, **keywords
+        )
+        return _registering(register, self._with_watched_result)
+
+    def _with_watched_result(self, compiler: Function) -> Function:
+        def compile_watched(*arguments: Any, **attributes: Any) -> Any:
+            executable = compiler(*arguments, **attributes)
+            return self._watched(executable) if callable(executable) else executable
+
+        return compile_watched
 
     def _watched(self, function: Function) -> Function:
         return functools.partial(self.watch.run, function)
@@ -195,3 +222,41 @@ class FrameworkDevice(Device, ABC):
             return function
 
         return register
+
+    def claim_graphs(
+        self,
+        ops: GraphOps,
+        dtypes: Iterable[str] = (),
+        *,
+        direction: Literal["forward", "backward"] = "forward",
+        dynamic: bool = False,
+        **keywords: Unpack[ClaimKeywords],
+    ) -> None:
+        """Registers the framework's compiler for graphs of these ops, which `functions` has."""
+        super().compile_graph(ops, dtypes, direction=direction, dynamic=dynamic, **keywords)(
+            self._build_graph
+        )
+
+    def _build_graph(self, graph: Graph) -> Function:
+        embedded = graph.constants if self.embeds_constants else {}
+        names = [name for name in graph.inputs if name not in embedded]
+        functions = {step.op: self.functions[step.op] for step in graph.steps}
+
+        def passed(per_input: Sequence[Any]) -> list[Any]:
+            return [x for name, x in zip(graph.inputs, per_input, strict=True) if name in names]
+
+        def per_input(given: Sequence[Any], others: Mapping[str, Any]) -> list[Any]:
+            remaining = iter(given)
+            return [next(remaining) if name in names else others.get(name) for name in graph.inputs]
+
+        def function(*tensors: Any) -> Sequence[Any]:
+            return graph.run(functions, *per_input(tensors, embedded))
+
+        types = [graph.types[name] for name in names]
+        dynamic = [graph.dynamic_axes.get(name, ()) for name in names] if graph.dynamic_axes else []
+        if not any(graph.wanted):
+            forward = self.build(function, types, None, dynamic)
+            return lambda *tensors: tuple(forward(*passed(tensors)))
+        request = GradientRequest(graph.cotangents, passed(graph.wanted))
+        backward = self.build(function, types, request, dynamic)
+        return lambda grads, tensors, _: per_input(backward(*passed(tensors), *grads), {})

@@ -17,6 +17,7 @@ from opconform.device import Decorator, DeviceKeywords, Registered
 from opconform.dtypes import framework_dtype
 from opconform.errors import Unavailable
 from opconform.framework import (
+    DynamicAxes,
     FlatFunction,
     FrameworkDevice,
     GradientRequest,
@@ -174,6 +175,8 @@ def _open(platform: str) -> None:
 class Device(FrameworkDevice):
     """`device` is a JAX platform. Every call goes through jax.jit, with its attributes static."""
 
+    embeds_constants = True
+
     def __init__(self, name: str, *, device: str = "cpu", **keywords: Unpack[DeviceKeywords]):
         _open(device)
         self.platform = device
@@ -241,6 +244,7 @@ class Device(FrameworkDevice):
         function: FlatFunction,
         inputs: Sequence[TensorType | None],
         backward: GradientRequest | None,
+        dynamic: DynamicAxes = (),
     ) -> FlatFunction:
         def traced(*arrays: Any) -> Sequence[Any]:
             if backward is None:

@@ -11,9 +11,9 @@ import onnxruntime
 from opconform.device import DeviceKeywords
 from opconform.dtypes import decline_if_lacking
 from opconform.errors import Unavailable, Unsupported
-from opconform.framework import FlatFunction, FrameworkDevice, GradientRequest
+from opconform.framework import DynamicAxes, FlatFunction, FrameworkDevice, GradientRequest
 from opconform.memory import NumpyMemory, TensorType
-from opconform.onnxruntime_ops import node
+from opconform.onnxruntime_ops import model, node
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -68,6 +68,9 @@ def _full_name(provider: str) -> str:
 class Device(FrameworkDevice):
     """The provider and opset hold for the whole process, since op functions know no device."""
 
+    embeds_constants = True
+    script_compiler = staticmethod(model.run_as_one_model)
+
     def __init__(
         self, name: str, *, provider: str, opset: int, **keywords: Unpack[DeviceKeywords]
     ) -> None:
@@ -96,5 +99,17 @@ class Device(FrameworkDevice):
         function: FlatFunction,
         inputs: Sequence[TensorType | None],
         backward: GradientRequest | None,
+        dynamic: DynamicAxes = (),
     ) -> FlatFunction:
-        raise Unsupported("ONNX Runtime has one mode, which counts as eager")
+        if backward is not None:
+            raise Unsupported("ONNX Runtime has no gradients")
+        models: dict[object, bytes] = {}
+
+        def executable(*arrays: Any) -> Sequence[Any]:
+            # Sizes share a session, unless an op's translation writes an extent into the model.
+            shapes = tuple(array.shape for array in arrays)
+            if shapes not in models:
+                models[shapes] = model.recorded_model(function, arrays, dynamic)
+            return model.run_model(models[shapes], arrays)
+
+        return executable

@@ -11,7 +11,7 @@ import paddle
 from opconform.device import DeviceKeywords
 from opconform.errors import ContractError, Unavailable, Unsupported
 from opconform.fallback import Watch
-from opconform.framework import FlatFunction, FrameworkDevice, GradientRequest
+from opconform.framework import DynamicAxes, FlatFunction, FrameworkDevice, GradientRequest
 from opconform.memory import TensorType
 from opconform.paddle_fallback import LoweringWatch, PaddleWatch, flag
 from opconform.paddle_memory import STRIDE_KERNELS, PaddleMemory, StagedPaddleMemory
@@ -100,6 +100,7 @@ class Device(FrameworkDevice):
         function: FlatFunction,
         inputs: Sequence[TensorType | None],
         backward: GradientRequest | None,
+        dynamic: DynamicAxes = (),
     ) -> FlatFunction:
         operands = [*inputs, *(backward.cotangents if backward else ())]
         names = [f"operand_{index}" for index in range(len(operands))]

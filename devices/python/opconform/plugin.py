@@ -12,22 +12,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from opconform import abi
 from opconform.call import Call
 from opconform.claim import Function
 from opconform.device import Device
 from opconform.errors import Unsupported, status_and_text
+from opconform.graph_call import GraphCall
 from opconform.loader import load_device
-from opconform.memory import Bytes
+from opconform.memory import host_bytes
 from opconform.settings import options
 
 _NAME_BYTES = 256
-
-
-def _host_bytes(address: int, size: int) -> Bytes:
-    return np.frombuffer(memoryview((ctypes.c_uint8 * size).from_address(address)), np.uint8)
 
 
 def _reopen_streams() -> None:
@@ -121,10 +116,10 @@ class Plugin:
         del self._buffers[memory]
 
     def upload(self, _: int, memory: int, offset: int, source: int, size: int) -> None:
-        self._device.memory.upload(self._buffers[memory], offset, _host_bytes(source, size))
+        self._device.memory.upload(self._buffers[memory], offset, host_bytes(source, size))
 
     def download(self, _: int, memory: int, offset: int, target: int, size: int) -> None:
-        self._device.memory.download(self._buffers[memory], offset, _host_bytes(target, size))
+        self._device.memory.download(self._buffers[memory], offset, host_bytes(target, size))
 
     def synchronize(self, _: int) -> None:
         self._device.memory.synchronize()
@@ -133,4 +128,5 @@ class Plugin:
         _reopen_streams()
         # ctypes reads the index 0, a null pointer, as None.
         claim = self._device.claims[raw.claim[0].user or 0]
-        return Call(raw, claim, self._device.memory, self._buffers)
+        kind = GraphCall if claim.graph_ops else Call
+        return kind(raw, claim, self._device.memory, self._buffers)

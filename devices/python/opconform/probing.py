@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from opconform import dtypes
+from opconform import abi, dtypes
 from opconform.claim import ClaimKeywords, Function
 from opconform.errors import Unavailable, Unsupported
 from opconform.fallback import FellBack
 from opconform.framework import FrameworkDevice, GradientRequest, flat_function, flattened
-from opconform.memory import TensorType
+from opconform.memory import TensorType, dense_strides
 from opconform.relaxed import RelaxedCells
 from opconform.samples import Operand, Sample, read_samples
 
@@ -48,6 +47,34 @@ class Prober:
                     self._offer(op, functions[op], sample)
         if not self.device.claims:
             raise Unavailable("no op runs on the device; probe=off shows what each one lacks")
+
+    def offer_graphs(self, *, dynamic: bool = False, relaxations: Collection[str] = ()) -> None:
+        """Claims graphs of the ops that are claimed alone, whose limits and relaxations hold."""
+        # A framework that is asked for graph mode may claim fewer ops there.
+        mode = abi.GRAPH if self.graph else abi.EAGER
+        claimed = {
+            (claim.op, dtype, claim.direction)
+            for claim in self.device.claims
+            for dtype in claim.dtypes
+            if claim.mode == mode and claim.op not in self.eager_only
+        }
+        forward: dict[str, list[str]] = {}
+        backward: dict[str, list[str]] = {}
+        for op, samples in read_samples().items():
+            for sample in samples:
+                if (op, sample.dtype, abi.FORWARD) in claimed:
+                    forward.setdefault(op, []).append(sample.dtype)
+                    if not sample.has_backward or (op, sample.dtype, abi.BACKWARD) in claimed:
+                        backward.setdefault(op, []).append(sample.dtype)
+        first = len(self.device.claims)
+        if forward:
+            self.device.claim_graphs(forward, dynamic=dynamic, relaxations=relaxations)
+        if any(direction == abi.BACKWARD for _, _, direction in claimed):
+            self.device.claim_graphs(
+                backward, direction="backward", dynamic=dynamic, relaxations=relaxations
+            )
+        for claim in self.device.claims[first:]:
+            claim.function = self._unsupported_without_kernel(claim.function)
 
     def _has_dtype(self, name: str) -> bool:
         try:
@@ -121,8 +148,8 @@ class Prober:
         if tensor is None:
             return None
         memory, shape = self.device.memory, tuple(tensor.shape)
-        strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-        return TensorType(memory.dtype(memory.dtype_name(tensor) or ""), shape, strides, 0)
+        dtype = memory.dtype(memory.dtype_name(tensor) or "")
+        return TensorType(dtype, shape, dense_strides(shape), 0)
 
     def _call(self, function: Function, sample: Sample, backward: bool, graph: bool) -> None:
         operands = flattened(sample.inputs)

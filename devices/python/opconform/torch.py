@@ -14,7 +14,7 @@ import torch
 from opconform.device import DeviceKeywords
 from opconform.dtypes import ALL, framework_dtype
 from opconform.errors import InvalidOption, Unavailable
-from opconform.framework import FlatFunction, FrameworkDevice, GradientRequest
+from opconform.framework import DynamicAxes, FlatFunction, FrameworkDevice, GradientRequest
 from opconform.memory import Bytes, Memory, TensorType
 from opconform.torch_fallback import TorchWatch
 from opconform.workload import Workload
@@ -38,12 +38,14 @@ def tensor(array, dtype, strides, offset):
 def values(x):
     return (x.double() if x.is_floating_point() else x).numpy(force=True)
 
-def call(function, inputs, graph):
+def call(function, inputs, graph, dynamic=()):
+    for x, axes in zip(inputs, dynamic):
+        torch._dynamo.maybe_mark_dynamic(x, axes)
     return (torch.compile(function, backend={backend!r}) if graph else function)(*inputs)
 
-def gradients(function, inputs, cotangents, wanted, graph):
+def gradients(function, inputs, cotangents, wanted, graph, dynamic=()):
     inputs = [x.detach().requires_grad_() if w else x for x, w in zip(inputs, wanted)]
-    pairs = zip(call(function, inputs, graph), cotangents)
+    pairs = zip(call(function, inputs, graph, dynamic), cotangents)
     torch.autograd.backward(*zip(*[(y, g) for y, g in pairs if g is not None and y.requires_grad]))
     return [x.grad if w else None for x, w in zip(inputs, wanted)]
 """
@@ -208,6 +210,7 @@ class Device(FrameworkDevice):
         function: FlatFunction,
         inputs: Sequence[TensorType | None],
         backward: GradientRequest | None,
+        dynamic: DynamicAxes = (),
     ) -> FlatFunction:
         def traced(*tensors: Any) -> Sequence[Any]:
             return function(*tensors)
@@ -216,11 +219,17 @@ class Device(FrameworkDevice):
         traced.__code__ = traced.__code__.replace()
         compiled = torch.compile(traced, backend=self._backend, fullgraph=True, dynamic=False)
 
+        def marked(*tensors: Any) -> Sequence[Any]:
+            # Unlike mark_dynamic, this lets torch specialise an extent, as it does for 0 and 1.
+            for tensor, axes in zip(tensors, dynamic, strict=False):
+                torch._dynamo.maybe_mark_dynamic(tensor, list(axes))
+            return compiled(*tensors)
+
         def executable(*tensors: Any) -> Sequence[Any]:
             if backward is None:
-                return compiled(*tensors)
+                return marked(*tensors)
             count = len(inputs)
-            return self.gradients(compiled, tensors[:count], tensors[count:], backward.wanted)
+            return self.gradients(marked, tensors[:count], tensors[count:], backward.wanted)
 
         # torch compiles in the first call. It is made here, so that the compile time limit applies.
         operands = [*inputs, *(backward.cotangents if backward else ())]

@@ -10,7 +10,7 @@ import numpy as np
 from opconform.axes import Ints
 from opconform.claim import Function
 from opconform.errors import Unsupported
-from opconform.onnxruntime_ops.node import Array, at_least, constant, element_type, run
+from opconform.onnxruntime_ops.node import Array, at_least, constant, element_type, reshaped, run
 
 _SAME_NAME = """
     Abs Acos Acosh Add Asin Asinh Atan Atanh Ceil Cos Cosh Div Equal Erf Exp Floor Greater HardSwish
@@ -44,7 +44,7 @@ def remainder(x: Array, y: Array) -> Any:
 def prelu(x: Array, weight: Array) -> Any:
     """ONNX's slopes broadcast from the last axis."""
     shape = [weight.size] + [1] * (x.ndim - 2) if x.ndim else []
-    return run("PRelu", x, weight.reshape(shape))
+    return run("PRelu", x, reshaped(weight, shape))
 
 
 def clip(x: Array, min: float | None, max: float | None) -> Any:

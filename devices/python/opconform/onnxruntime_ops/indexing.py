@@ -8,7 +8,11 @@ from typing import Any
 import numpy as np
 
 from opconform.claim import Function
-from opconform.onnxruntime_ops.node import Array, run
+from opconform.onnxruntime_ops.node import Array, expanded, run
+
+
+def gather(x: Array, indices: Array, axis: int) -> Any:
+    return run("Gather", x if x.ndim else expanded(x, [0]), indices, axis=axis)
 
 
 def take_along_axis(x: Array, indices: Array, axis: int) -> Any:
@@ -37,7 +41,7 @@ def masked_select(x: Array, mask: Array) -> Any:
 
 
 OPS: dict[str, Function] = {
-    "gather": lambda x, indices, axis: run("Gather", np.atleast_1d(x), indices, axis=axis),
+    "gather": gather,
     "embedding": lambda weight, indices, padding_index: run("Gather", weight, indices),
     "gather_nd": lambda x, indices: run("GatherND", x, indices.astype(np.int64)),
     "take_along_axis": take_along_axis,

@@ -10,15 +10,15 @@ import numpy as np
 
 from opconform.claim import Function
 from opconform.errors import Unsupported
-from opconform.onnxruntime_ops.node import Array, at_least, element_type, run
+from opconform.onnxruntime_ops.node import Array, at_least, element_type, matrices_transposed, run
 
 
 def matmul(x: Array, y: Array, transpose_x: bool, transpose_y: bool) -> Any:
     """Only Gemm transposes, and it takes only matrices."""
     if (transpose_x or transpose_y) and x.ndim == y.ndim == 2 and x.dtype.kind == "f":
         return run("Gemm", x, y, transA=transpose_x, transB=transpose_y)
-    x = x.swapaxes(-1, -2) if transpose_x and x.ndim > 1 else x
-    y = y.swapaxes(-1, -2) if transpose_y and y.ndim > 1 else y
+    x = matrices_transposed(x) if transpose_x and x.ndim > 1 else x
+    y = matrices_transposed(y) if transpose_y and y.ndim > 1 else y
     return run("MatMul", x, y)
 
 
@@ -89,7 +89,9 @@ def batch_norm(
 ) -> Any:
     operands = x, *per_channel(x, weight, bias), mean, variance
     if training:
-        return run("BatchNormalization", *operands, epsilon=epsilon, training_mode=1, outputs=3)[0]
+        # In a larger model the runtime updates the given statistics in place. This keeps them.
+        settings: dict[str, Any] = {"epsilon": epsilon, "momentum": 1.0, "training_mode": 1}
+        return run("BatchNormalization", *operands, outputs=3, **settings)[0]
     return run("BatchNormalization", *operands, epsilon=epsilon)
 
 

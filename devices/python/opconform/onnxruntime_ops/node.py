@@ -21,6 +21,9 @@ Array = NDArray[Any]
 TARGET: dict[str, Any] = {"provider": "CPUExecutionProvider", "opset": 24}
 """Set by the device."""
 
+RECORDINGS: list[list[Any]] = []
+"""While a model of several nodes is made, this holds the list of those that have run."""
+
 
 def element_type(dtype: Any) -> int:
     return int(onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
@@ -40,12 +43,13 @@ def at_most(opset: int) -> int:
     return min(opset, int(TARGET["opset"]))
 
 
-def new_session(model: bytes, provider: str) -> Any:
+def new_session(model: bytes, provider: str, optimise: bool = False) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
-    # An optimiser could remove the node, or fold it on the CPU.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    # An optimiser could remove a lone node, or fold it on the CPU.
+    levels = onnxruntime.GraphOptimizationLevel
+    options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimise else levels.ORT_DISABLE_ALL
     # Each cached session would keep the memory of its largest call.
     options.enable_cpu_mem_arena = False
     if provider != "CPUExecutionProvider":
@@ -57,6 +61,13 @@ def new_session(model: bytes, provider: str) -> Any:
 @functools.lru_cache(maxsize=16)
 def cached_session(model: bytes, provider: str) -> Any:
     return new_session(model, provider)
+
+
+def serialized(graph: onnx.GraphProto, opset: int) -> bytes:
+    imports = [onnx.helper.make_opsetid("", opset)]
+    version = onnx.helper.find_min_ir_version_for(imports, ignore_unknown=True)
+    model = onnx.helper.make_model(graph, opset_imports=imports, ir_version=version)
+    return bytes(model.SerializeToString())
 
 
 def one_node_model(
@@ -76,10 +87,7 @@ def one_node_model(
     results = [f"output{i}" for i in range(outputs)]
     graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, results))
     graph.node.append(onnx.helper.make_node(operator, names, results, **attributes))
-    imports = [onnx.helper.make_opsetid("", opset)]
-    version = onnx.helper.find_min_ir_version_for(imports, ignore_unknown=True)
-    model = onnx.helper.make_model(graph, opset_imports=imports, ir_version=version)
-    return bytes(model.SerializeToString())
+    return serialized(graph, opset)
 
 
 def to_runtime(array: Array) -> Any:
@@ -113,7 +121,8 @@ def run(
     while operands and operands[-1] is None:
         operands.pop()
     arrays = {f"input{i}": one for i, one in enumerate(operands) if isinstance(one, np.ndarray)}
-    model = one_node_model(operator, operands, outputs, opset or TARGET["opset"], attributes)
+    opset = opset or TARGET["opset"]
+    model = one_node_model(operator, operands, outputs, opset, attributes)
     # A session's random generator goes on from one run to the next.
     session = (new_session if "seed" in attributes else cached_session)(model, TARGET["provider"])
     if any(array.dtype == np.float64 for array in arrays.values()):
@@ -122,4 +131,24 @@ def run(
                 raise Unsupported(f"ONNX would round {name} to float32")
     feed = {name: to_runtime(array) for name, array in arrays.items()}
     results = tuple(map(from_runtime, session.run_with_ort_values(None, feed)))
+    for nodes in RECORDINGS:
+        nodes.append((operator, operands, results, attributes, opset))
     return results[0] if outputs == 1 else results
+
+
+# NumPy rearranges an operand of a lone node. In a model of several, only a node can.
+
+
+def reshaped(x: Array, shape: list[int]) -> Any:
+    return run("Reshape", x, shape, allowzero=0 in shape) if RECORDINGS else x.reshape(shape)
+
+
+def expanded(x: Array, axes: list[int]) -> Any:
+    if not axes:
+        return x
+    return run("Unsqueeze", x, axes) if RECORDINGS else np.expand_dims(x, axes)
+
+
+def matrices_transposed(x: Array) -> Any:
+    perm = [*range(x.ndim - 2), x.ndim - 1, x.ndim - 2]
+    return run("Transpose", x, perm=perm) if RECORDINGS else x.transpose(perm)

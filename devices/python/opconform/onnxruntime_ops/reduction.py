@@ -10,7 +10,7 @@ import numpy as np
 from opconform.axes import Ints
 from opconform.claim import Function
 from opconform.errors import Unsupported
-from opconform.onnxruntime_ops.node import Array, at_least, run
+from opconform.onnxruntime_ops.node import Array, at_least, reshaped, run
 
 
 def reduce(operator: str, x: Array, axes: Ints | None, keepdims: bool) -> Any:
@@ -32,8 +32,8 @@ def vector_norm(x: Array, axes: Ints | None, keepdims: bool, ord: float) -> Any:
 
 def position(operator: str, x: Array, axis: int | None, keepdims: bool) -> Any:
     if axis is None or x.ndim == 0:
-        found = run(operator, x.reshape(-1), axis=0, keepdims=False)
-        return found.reshape([1] * x.ndim if keepdims else [])
+        found = run(operator, reshaped(x, [-1]), axis=0, keepdims=False)
+        return reshaped(found, [1] * x.ndim) if keepdims else found
     return run(operator, x, axis=axis, keepdims=keepdims)
 
 

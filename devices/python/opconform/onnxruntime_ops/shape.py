@@ -6,11 +6,10 @@ import math
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from opconform.axes import Ints, non_negative_axes
 from opconform.claim import Function
-from opconform.onnxruntime_ops.node import Array, constant, run
+from opconform.errors import Unsupported
+from opconform.onnxruntime_ops.node import Array, constant, expanded, run
 
 
 def reshape(x: Array, shape: Ints) -> Any:
@@ -48,11 +47,14 @@ def slice_(x: Array, starts: Ints, ends: Ints, axes: Ints, steps: Ints) -> Any:
 
 def tile(x: Array, repeats: Ints) -> Any:
     rank = max(x.ndim, len(repeats))
-    lifted = x.reshape((1,) * (rank - x.ndim) + x.shape)
+    lifted = expanded(x, list(range(rank - x.ndim)))
     return run("Tile", lifted, [1] * (rank - len(repeats)) + repeats)
 
 
 def pad(x: Array, before: Ints, after: Ints, mode: str, value: float) -> Any:
+    widths = zip(x.shape, before, after, strict=True)
+    if mode == "reflect" and any(0 < extent <= max(ends) for extent, *ends in widths):
+        raise Unsupported("ONNX Runtime reflects only once")
     filling = constant(value, x.dtype) if mode == "constant" else None
     return run("Pad", x, before + after, filling, mode=mode)
 
@@ -62,7 +64,7 @@ def split(x: Array, sizes: Ints, axis: int) -> Any:
 
 
 def stack(xs: list[Array], axis: int) -> Any:
-    return run("Concat", *(np.expand_dims(x, axis) for x in xs), axis=axis)
+    return run("Concat", *(expanded(x, [axis]) for x in xs), axis=axis)
 
 
 def transpose(x: Array, perm: Ints) -> Any:

@@ -64,9 +64,9 @@ def batch_norm(
 ) -> Tensor:
     if sum(given is not None and not given.stop_gradient for given in (weight, bias)) == 1:
         raise Unsupported("Paddle's batch_norm has gradients for weight and bias only together")
-    # In training Paddle updates the statistics that it is given.
+    # In training Paddle updates the statistics that it is given, and does not read them.
     if training:
-        mean, variance = mean.detach().clone(), variance.detach().clone()
+        mean, variance = paddle.zeros_like(mean), paddle.ones_like(variance)
     return functional.batch_norm(x, mean, variance, weight, bias, training, epsilon=epsilon)
 
 

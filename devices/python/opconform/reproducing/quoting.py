@@ -98,6 +98,14 @@ class Quoter:
             member if module == "builtins" else f"{self.expression(sys.modules[module])}.{member}"
         )
 
+    def outer_variable(self, value: Any, name: str) -> str:
+        """An empty list is there to be filled, so the functions that use it must share it."""
+        if not isinstance(value, list) or value:
+            return self.expression(value, name)
+        if f"{name} = []" not in self.definitions:
+            self.definitions.append(f"{name} = []")
+        return name
+
     def _defined(self, value: Any, name: str) -> str:
         if id(value) not in self._names:
             name = (value.__name__ if value.__name__.isidentifier() else name).lstrip("_")
@@ -146,12 +154,12 @@ class _Inliner(ast.NodeTransformer):
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if node.id not in self._outer:
             return node
-        return _parsed(self._quoter.expression(self._outer[node.id], node.id))
+        return _parsed(self._quoter.outer_variable(self._outer[node.id], node.id))
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         owner = self._outer.get(node.value.id) if isinstance(node.value, ast.Name) else None
         if isinstance(owner, ModuleType) and _is_ours(owner):
-            return _parsed(self._quoter.expression(getattr(owner, node.attr), node.attr))
+            return _parsed(self._quoter.outer_variable(getattr(owner, node.attr), node.attr))
         return self.generic_visit(node)
 
     def visit_arg(self, node: ast.arg) -> ast.arg:
