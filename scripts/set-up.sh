@@ -27,7 +27,7 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ cmake make ninja-build ccache libboost-math-dev libcli11-dev libdnnl-dev \
-    libfmt-dev libminizip-dev zlib1g-dev libtcmalloc-minimal4 libxxhash-dev \
+    libfmt-dev libminizip-dev libsleef-dev zlib1g-dev libtcmalloc-minimal4 libxxhash-dev \
     nlohmann-json3-dev "$@"
 }
 

@@ -11,7 +11,7 @@ endif()
 
 opconform_add_device(cpu
   fusion.cpp onednn_api.cpp plan.cpp plan_cache.cpp planner.cpp plugin.cpp portable.cpp runtime.cpp
-  signature.cpp
+  signature.cpp vector_math.cpp
   recipes/binary.cpp recipes/conversion.cpp recipes/convolution.cpp recipes/eltwise.cpp
   recipes/matmul.cpp recipes/movement.cpp recipes/normalization.cpp recipes/pooling.cpp
   recipes/recipes.cpp recipes/rows.cpp)

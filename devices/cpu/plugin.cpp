@@ -9,6 +9,7 @@
 #include "devices/cpu/portable.hpp"
 #include "devices/cpu/recipes/recipes.hpp"
 #include "devices/cpu/runtime.hpp"
+#include "devices/cpu/vector_math.hpp"
 #include "devices/kernels/claims.hpp"
 
 namespace opconform::cpu {
@@ -16,8 +17,8 @@ namespace {
 
 // Only a call with data shows whether it is in place.
 void execute(const kernels::Op& op, Plan* plan, const Call& call) {
-  if (plan == nullptr || !plan->suits(call)) return run_portable(op, call);
-  plan->execute(call);
+  if (plan != nullptr && plan->suits(call)) return plan->execute(call);
+  if (!run_vectorised(call)) run_portable(op, call);
 }
 
 void run(PlanCache& plans, const kernels::Op& op, const Recipe& recipe, const Call& call) {

@@ -4,6 +4,7 @@
 
 #include "reference/numbers/declared_accuracy.hpp"
 #include "reference/numbers/special_functions.hpp"
+#include "reference/numbers/vector_functions.hpp"
 #include "reference/numbers/vectorised.hpp"
 
 namespace opconform {
@@ -29,9 +30,10 @@ void extend_to(Ball& y, double point) {
 /// What the device's own version of a function may lose, in the current arithmetic.
 class Approximation {
  public:
-  explicit Approximation(size_t slot)
+  /// `own_ulps` is the error of the reference's function, if that is more than the C library's.
+  explicit Approximation(size_t slot, double own_ulps = 0)
       : format_(*current_arithmetic.step.format),
-        ulps_(ulp_figure(current_arithmetic.precision, slot) + current_arithmetic.reference_ulps),
+        ulps_(ulp_figure(current_arithmetic.precision, slot) + current_arithmetic.reference_ulps + own_ulps),
         floor_(std::max({current_arithmetic.step.underflow, current_arithmetic.function_floor,
                          absolute_figure(current_arithmetic.precision, slot)})),
         overflow_at_(current_arithmetic.step.overflow_at) {}
@@ -110,21 +112,34 @@ Ball Function::operator()(Ball x) const {
 void Function::operator()(std::span<const Ball> x, std::span<Ball> y) const {
   // Short enough to stay in the first cache between the two loops.
   constexpr size_t kStrip = 256;
+  constexpr double kUlpsOfFloatPerDouble = 0x1p-29;
+  const bool is_narrow = compute_type(current_arithmetic.precision.storage) == DType::float32;
+  const VectorFunction by_vectors = is_narrow ? vector_function(UlpFigures::functions()[slot_]) : nullptr;
+  const Approximation approximation(slot_, by_vectors != nullptr ? kVectorFunctionUlps * kUlpsOfFloatPerDouble : 0);
   for (size_t first = 0; first < x.size(); first += kStrip) {
-    const size_t end = std::min(first + kStrip, x.size());
+    const std::span<const Ball> strip = x.subspan(first, std::min(kStrip, x.size() - first));
+    const size_t padded = (strip.size() + kVectorFunctionStep - 1) / kVectorFunctionStep * kVectorFunctionStep;
     std::array<double, kStrip> values;
-    bool is_plain = irregularities_.cancelling_terms == nullptr;
-    for (size_t i = first; i < end && is_plain; ++i) {
-      values[i - first] = evaluate_(x[i].value);
-      is_plain = x[i].is_exact();
-    }
-    if (!is_plain) {
-      for (size_t i = first; i < end; ++i) y[i] = (*this)(x[i]);
+    std::fill(&values[strip.size() - 1], values.data() + padded, 0);
+    const uint64_t radii = vectorised([strip, &values] {
+      uint64_t any = 0;
+      for (size_t i = 0; i < strip.size(); ++i) {
+        values[i] = strip[i].value;
+        any |= std::bit_cast<uint64_t>(strip[i].radius);
+      }
+      return any;
+    });
+    if (radii != 0 || irregularities_.cancelling_terms != nullptr) {
+      std::ranges::transform(strip, &y[first], [this](Ball one) { return (*this)(one); });
       continue;
     }
-    vectorised([=, &values, approximation = Approximation(slot_)] {
-      for (size_t i = first; i < end; ++i)
-        y[i] = approximation.of_exact(values[i - first], x[i].value);
+    if (by_vectors != nullptr) {
+      by_vectors(std::span(values).first(padded));
+    } else {
+      std::ranges::transform(std::span(values).first(strip.size()), values.begin(), evaluate_);
+    }
+    vectorised([strip, &values, approximation, results = &y[first]] {
+      for (size_t i = 0; i < strip.size(); ++i) results[i] = approximation.of_exact(values[i], strip[i].value);
     });
   }
 }
