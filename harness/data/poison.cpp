@@ -8,16 +8,18 @@
 namespace opconform {
 namespace {
 
-/// The bits that are flipped to poison an integer. Not all are, since the complement is a common
-/// wrong answer: 0 for -1.
+/// The device sees the poison, so it must tell next to nothing about the answer. It is these bits
+/// everywhere, except where they would be right.
 constexpr uint64_t kPoisonBits = 0xa5a5a5a5a5a5a5a5;
 constexpr int kMostTries = 256;
 
 uint64_t integer_poison(const Result& result, const Admission& admission, int64_t position) {
-  uint64_t bits = result.integers[position].value ^ kPoisonBits;
-  for (int tries = 0; tries < kMostTries && !result.other_integers.empty(); ++tries) {
-    if (!admission.admits(position, Integer(wrap(static_cast<int64_t>(bits), result.dtype)))) break;
-    ++bits;
+  uint64_t bits = kPoisonBits;
+  for (int tries = 0; tries < kMostTries; ++tries, ++bits) {
+    const Integer candidate = wrap(static_cast<int64_t>(bits), result.dtype);
+    if (candidate.value != result.integers[position].value &&
+        (result.judged_by_check || result.free_integers.contains(position) || !admission.admits(position, candidate)))
+      break;
   }
   return bits;
 }
@@ -47,8 +49,9 @@ void write_poison(const Result& result, uint8_t* poison) {
     if (!result.other_integers.empty())
       return write_words<Word>(poison, result.integers.size(),
                                [&](size_t i) { return integer_poison(result, admission, i); });
-    return vectorised([poison, want = std::span(result.integers)] {
-      write_words<Word>(poison, want.size(), [=](size_t i) { return want[i].value ^ kPoisonBits; });
+    const int64_t usual = wrap(static_cast<int64_t>(kPoisonBits), result.dtype);
+    return vectorised([=, want = std::span(result.integers)] {
+      write_words<Word>(poison, want.size(), [=](size_t i) { return kPoisonBits + (want[i].value == usual ? 1 : 0); });
     });
   }
 

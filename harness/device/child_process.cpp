@@ -32,13 +32,14 @@ Descriptor make_pipe(Descriptor& ours, bool child_reads) {
 
 }  // namespace
 
-ChildProcess::ChildProcess(const std::vector<std::string>& command) {
+ChildProcess::ChildProcess(const std::vector<std::string>& command, int shared) {
   const std::array theirs{make_pipe(input, true), make_pipe(output, false),
                           make_pipe(errors, false)};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int stream = 0; stream < 3; ++stream)
     posix_spawn_file_actions_adddup2(&actions, theirs[stream].get(), stream);
+  if (shared >= 0) posix_spawn_file_actions_adddup2(&actions, shared, STDERR_FILENO + 1);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);

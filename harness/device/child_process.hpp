@@ -16,8 +16,9 @@ namespace opconform {
 /// is killed with this object.
 class ChildProcess {
  public:
-  /// Throws std::system_error.
-  explicit ChildProcess(const std::vector<std::string>& command);
+  /// The child inherits `shared`, if that is open, as the descriptor after its three streams. Throws
+  /// std::system_error.
+  explicit ChildProcess(const std::vector<std::string>& command, int shared = -1);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();

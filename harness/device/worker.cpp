@@ -20,6 +20,7 @@ using namespace std::chrono_literals;
 
 constexpr int kPollMilliseconds = 100;
 constexpr size_t kReadBytes = 1 << 16;
+constexpr ssize_t kBytesOfMuchOutput = 4096;
 /// Enough to empty a pipe, but not to follow a flood for ever.
 constexpr int kMostReads = 32;
 /// Each announcement of a stage renews the time limit. A call makes two for each compilation, and
@@ -55,8 +56,9 @@ void redact(Texts&... texts) {
 
 }  // namespace
 
-Worker::Worker(const std::vector<std::string>& command, const wire::Load& load, Timeouts timeouts)
-    : process_(command), timeouts_(timeouts) {
+Worker::Worker(const std::vector<std::string>& command, wire::Load load, Timeouts timeouts, bool is_local)
+    : shared_(is_local ? SharedMemory::make() : std::nullopt), process_(command, shared_ ? shared_->file.get() : -1), timeouts_(timeouts) {
+  if (shared_) load.shared_token = shared_->token;
   wire::Bytes frame;
   wire::append_frame(load, frame);
   const auto death = exchange(frame, timeouts_.compile_seconds, kLongestDescription,
@@ -73,6 +75,7 @@ Worker::Worker(const std::vector<std::string>& command, const wire::Load& load, 
   redact(loaded_.name, loaded_.message, loaded_.version, loaded_.libraries,
          loaded_.instruction_set);
   usable_ = loaded_.status == OC_OK;
+  if (!loaded_.shares_memory) shared_.reset();
 }
 
 Death Worker::with_last_output(Death death) {
@@ -112,14 +115,18 @@ void Worker::read_printed_output() {
     const ssize_t size = read(pipe.get(), block.data(), block.size());
     if (size == 0) pipe.close();
     if (size > 0) printed_.append({block.data(), static_cast<size_t>(size)});
+    // The marks between the calls of one batch are far fewer.
+    has_printed_ |= size >= kBytesOfMuchOutput;
     if (size < std::ssize(block)) break;
   }
 }
 
 bool Worker::pump(std::span<const uint8_t>& outgoing) {
+  // The mark after each call need not wake the harness, unless the pipe might fill up.
+  const bool watches_errors = has_printed_ || !shared_bytes_read_;
   std::array<pollfd, 3> waits{{{outgoing.empty() ? -1 : process_.input.get(), POLLOUT, 0},
                                {process_.output.get(), POLLIN, 0},
-                               {process_.errors.get(), POLLIN, 0}}};
+                               {watches_errors ? process_.errors.get() : -1, POLLIN, 0}}};
   poll(waits.data(), waits.size(), kPollMilliseconds);
   if (waits[0].revents != 0) {
     const ssize_t written = lend_to_pipe(process_.input.get(), outgoing);
@@ -132,8 +139,15 @@ bool Worker::pump(std::span<const uint8_t>& outgoing) {
   if (count == 0) process_.output.close();
   const bool any = count > 0;
   if (any) incoming_.add(count);
-  read_printed_output();
   return any;
+}
+
+std::optional<wire::BorrowedBytes> Worker::next_frame(wire::BorrowedBytes& shared, size_t longest) {
+  if (!shared.empty()) return wire::take_frame(shared);
+  std::optional<wire::BorrowedBytes> frame = incoming_.next(longest);
+  // It only woke the harness, which may have found the replies before it came.
+  while (shared_ && frame && frame->empty()) frame = incoming_.next(longest);
+  return frame;
 }
 
 std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double seconds,
@@ -144,7 +158,13 @@ std::optional<Death> Worker::exchange(std::span<const uint8_t> outgoing, double 
     for (;;) {
       if (!is_ending_ || is_out_of_grace(since)) throw_if_interrupted();
       const bool any = pump(outgoing);
-      while (const auto frame = incoming_.next(longest_frame)) {
+      wire::BorrowedBytes shared;
+      if (shared_bytes_read_) {
+        shared = shared_->replies.after(*shared_bytes_read_);
+        *shared_bytes_read_ += shared.size();
+      }
+      read_printed_output();
+      while (const auto frame = next_frame(shared, longest_frame)) {
         const std::optional<double> next = receive(*frame);
         if (!next) return std::nullopt;
         seconds = *next;
@@ -175,8 +195,12 @@ std::vector<Worker::Response> Worker::run(const wire::Bytes& frames, size_t coun
   usable_ = false;
   // A stacked result may come back as four copies.
   const size_t longest = 4 * staged_bytes + kReplyAllowance;
+  if (shared_ && shared_->requests.append(frames, 0)) {
+    shared_->replies.clear();
+    shared_bytes_read_ = 0;
+  }
   const auto death = exchange(
-      frames, seconds, longest, [&](std::span<const uint8_t> frame) -> std::optional<double> {
+      shared_bytes_read_ ? wire::BorrowedBytes(wire::kEmptyFrame) : frames, seconds, longest, [&](std::span<const uint8_t> frame) -> std::optional<double> {
         wire::Reply reply = received_reply(frame);
         if (reply.stage != wire::Reply::Stage::done && ++announcements > kMostAnnouncements)
           throw wire::Malformed();
@@ -189,6 +213,7 @@ std::vector<Worker::Response> Worker::run(const wire::Bytes& frames, size_t coun
         if (responses.size() == count || responses.back().reply.is_last) return std::nullopt;
         return seconds;
       });
+  shared_bytes_read_.reset();
   if (death) responses.push_back({{}, death, printed_.take()});
   usable_ = !death && !responses.back().reply.is_last;
   return responses;

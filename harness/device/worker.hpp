@@ -4,6 +4,7 @@
 
 #include "harness/device/child_process.hpp"
 #include "harness/device/printed_output.hpp"
+#include "harness/device/shared_memory.hpp"
 #include "harness/judge/outcome.hpp"
 #include "harness/worker/frame_buffer.hpp"
 #include "harness/worker/protocol.hpp"
@@ -26,8 +27,9 @@ class Worker {
     std::string output;
   };
 
-  /// Starts the process and has it load the plugin. See `loaded` for how that went.
-  Worker(const std::vector<std::string>& command, const wire::Load& load, Timeouts timeouts);
+  /// Starts the process and has it load the plugin. See `loaded` for how that went. A local
+  /// worker is offered shared memory.
+  Worker(const std::vector<std::string>& command, wire::Load load, Timeouts timeouts, bool is_local = false);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
@@ -55,8 +57,13 @@ class Worker {
   /// Waits briefly, then writes and reads what the pipes allow. False if no reply bytes came.
   bool pump(std::span<const uint8_t>& outgoing);
   void read_printed_output();
+  /// The next reply that has arrived. Those in shared memory are older than any on the stream.
+  std::optional<wire::BorrowedBytes> next_frame(wire::BorrowedBytes& shared, size_t longest);
   Death with_last_output(Death death);
 
+  std::optional<SharedMemory> shared_;
+  /// Set during a batch that went by shared memory: how many bytes of its replies have been read.
+  std::optional<size_t> shared_bytes_read_;
   ChildProcess process_;
   Timeouts timeouts_;
   wire::Loaded loaded_;
@@ -65,6 +72,7 @@ class Worker {
   uint64_t answered_ = 0;
   bool usable_ = false;
   bool is_ending_ = false;
+  bool has_printed_ = false;
 };
 
 }  // namespace opconform

@@ -37,7 +37,7 @@ Worker& WorkerPool::Lease::worker() {
   const WorkerSettings& settings = pool_.settings_;
   const bool is_python = pool_.load_.plugin.ends_with(".py");
   worker_ = std::make_unique<Worker>(is_python ? settings.python_command : settings.command,
-                                     pool_.load_, settings.timeouts);
+                                     pool_.load_, settings.timeouts, settings.are_local);
   return *worker_;
 }
 

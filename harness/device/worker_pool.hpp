@@ -17,6 +17,8 @@ struct WorkerSettings {
   Timeouts timeouts;
   /// A shell command that may revive a lost device.
   std::string reset_command;
+  /// No launcher is in front of the workers, so they can share memory with the harness.
+  bool are_local = false;
 };
 
 /// The long-lived workers of one device, shared by all jobs.

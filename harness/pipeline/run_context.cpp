@@ -29,7 +29,7 @@ WorkerSettings worker_settings(const Installation& installation, const Condition
   const std::string python = interpreter(conditions.python);
   return {launched({installation.worker}),
           launched({python, "-u", installation.python_worker(), installation.worker_library()}),
-          conditions.timeouts, conditions.reset_command};
+          conditions.timeouts, conditions.reset_command, conditions.launcher.empty()};
 }
 
 RunContext::RunContext(Installation installation, Conditions conditions)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -73,9 +74,32 @@ Channel::Channel()
   exit_when_unread(out_);
 }
 
+bool Channel::share_memory(const wire::Bytes& token) {
+  using wire::SharedFrames;
+  struct stat file {};
+  if (token.empty() || fstat(wire::kSharedDescriptor, &file) != 0 || file.st_size != SharedFrames::kBytesOfFile)
+    return false;
+  requests_ = SharedFrames::map(wire::kSharedDescriptor, SharedFrames::Direction::requests, PROT_READ);
+  if (!requests_ || !std::ranges::equal(requests_->after(0), token)) return false;
+  replies_ = SharedFrames::map(wire::kSharedDescriptor, SharedFrames::Direction::replies, PROT_READ | PROT_WRITE);
+  close(wire::kSharedDescriptor);
+  return replies_.has_value();
+}
+
+void Channel::flush() {
+  if (std::exchange(shared_reply_bytes_, std::nullopt)) write_to_stream(wire::kEmptyFrame);
+}
+
 std::optional<std::span<const uint8_t>> Channel::read_frame() {
   for (;;) {
-    if (const auto frame = incoming_.next()) return frame;
+    if (!waiting_.empty()) return wire::take_frame(waiting_);
+    flush();
+    if (const auto frame = incoming_.next()) {
+      if (!frame->empty() || !replies_) return frame;
+      waiting_ = requests_->after(0);
+      shared_reply_bytes_ = 0;
+      continue;
+    }
     const std::span<uint8_t> room = incoming_.room();
     const ssize_t count = read(in_, room.data(), room.size());
     if (count == 0 || (count < 0 && errno != EINTR)) return std::nullopt;
@@ -89,7 +113,17 @@ void Channel::exit_if_forked() const {
 }
 
 void Channel::write_frame() {
-  if (write_all(out_, frame_.data(), frame_.size())) return;
+  if (shared_reply_bytes_ && replies_->append(frame_, *shared_reply_bytes_)) {
+    *shared_reply_bytes_ += frame_.size();
+    return;
+  }
+  // The rest of the batch follows it there, so that replies stay in order.
+  shared_reply_bytes_.reset();
+  write_to_stream(frame_);
+}
+
+void Channel::write_to_stream(wire::BorrowedBytes bytes) const {
+  if (write_all(out_, bytes.data(), bytes.size())) return;
   if (errno == EBADF) exit_disconnected();
   _exit(EXIT_FAILURE);
 }

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include "harness/worker/frame_buffer.hpp"
+#include "harness/worker/shared_frames.hpp"
 
 namespace opconform::worker {
 
@@ -11,6 +12,11 @@ namespace opconform::worker {
 class Channel {
  public:
   Channel();
+
+  /// Maps the memory that the harness offers, if this process has it.
+  bool share_memory(const wire::Bytes& token);
+  /// Wakes the harness for the replies that wait in shared memory.
+  void flush();
 
   /// The next message, or nothing when the harness has finished. The bytes that a message borrows
   /// are valid until the next call.
@@ -46,6 +52,7 @@ class Channel {
   void end_output() const;
   std::optional<std::span<const uint8_t>> read_frame();
   void write_frame();
+  void write_to_stream(wire::BorrowedBytes bytes) const;
   void exit_if_forked() const;
 
   pid_t process_;
@@ -54,6 +61,12 @@ class Channel {
   int errors_;
   FrameBuffer incoming_;
   wire::Bytes frame_;
+  std::optional<wire::SharedFrames> requests_;
+  std::optional<wire::SharedFrames> replies_;
+  /// The requests in shared memory that are still to be answered.
+  wire::BorrowedBytes waiting_;
+  /// Empty while replies go by the stream.
+  std::optional<size_t> shared_reply_bytes_;
 };
 
 }  // namespace opconform::worker

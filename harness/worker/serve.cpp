@@ -31,7 +31,9 @@ void serve_requests(const Plugin& plugin, Channel& channel) {
       reply.is_last = true;
     }
     channel.answer(reply);
-    if (reply.is_last) _exit(0);
+    if (!reply.is_last) continue;
+    channel.flush();
+    _exit(0);
   }
 }
 
@@ -39,13 +41,16 @@ void serve_device(const OpenPlugin& open) {
   Channel channel;
   const auto load = channel.receive<wire::Load>();
   if (!load) return;
+  const bool shares_memory = channel.share_memory(load->shared_token);
   std::optional<Plugin> plugin;
   try {
     plugin.emplace(open(load->plugin), load->options);
   } catch (const PluginError& error) {
     return channel.answer(wire::Loaded{.status = error.status(), .message = error.what()});
   }
-  channel.answer(plugin->description());
+  wire::Loaded loaded = plugin->description();
+  loaded.shares_memory = shares_memory;
+  channel.answer(loaded);
   serve_requests(*plugin, channel);
   plugin.reset();
   channel.answer(wire::Reply{});
