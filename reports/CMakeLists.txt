@@ -12,8 +12,8 @@ endfunction()
 read_page_files(STYLE theme.css report.css pictures.css)
 read_page_files(SCRIPT
   lists.js wording.js elements.js statuses.js dtypes.js results.js links.js frame.js error_plot.js
-  error_map.js verdicts.js findings.js matrix_filters.js matrix_keys.js matrix.js cell_view.js
-  coverage.js workloads.js next_steps.js accuracy.js caveats.js run_facts.js sweep.js main.js)
+  error_map.js graph_picture.js verdicts.js findings.js matrix_filters.js matrix_keys.js matrix.js
+  cell_view.js coverage.js workloads.js next_steps.js accuracy.js caveats.js run_facts.js sweep.js main.js)
 read_page_files(NEEDS ../../workloads/needs.json)
 string(PREPEND SCRIPT "const SHIPPED_NEEDS = ${NEEDS};\n")
 read_page_files(PAGE report.html)

@@ -12,6 +12,7 @@ namespace opconform {
 namespace {
 
 constexpr size_t kAlarmsShown = 20;
+constexpr int64_t kStepsOfSmallGraph = 4;
 
 struct Detection {
   int64_t faults = 0;
@@ -78,7 +79,7 @@ std::string rows(std::string_view label, const Faults& faults, bool with_deep) {
 }
 
 std::string detection_text(const PowerReport& report) {
-  if (report.named.empty() && report.generic.empty()) return "";
+  if (report.named.empty() && report.generic.empty() && report.rewrites.empty()) return "";
   const bool with_deep = std::ranges::any_of(report.named, &FaultOutcome::by_deep) ||
                          std::ranges::any_of(report.generic, &FaultOutcome::by_deep);
   Detection reported;
@@ -89,7 +90,7 @@ std::string detection_text(const PowerReport& report) {
                      "smoke", "standard", with_deep ? "       deep" : "") +
          rows("named", report.named, with_deep) +
          row("named, from public reports", reported, with_deep) +
-         rows("generic", report.generic, with_deep);
+         rows("generic", report.generic, with_deep) + rows("wrong rewrites", report.rewrites, with_deep);
 }
 
 template <class Faults>
@@ -143,19 +144,39 @@ std::string diagnoses_text(const PowerReport& report) {
                     counts.misdiagnosed);
 }
 
+std::string rewrites_text(const PowerReport& report) {
+  std::string text;
+  int64_t caught = 0;
+  int64_t small = 0;
+  for (const NamedFaultOutcome& fault : report.rewrites) {
+    if (!fault.is_caught()) continue;
+    ++caught;
+    small += fault.shrunk_size <= kStepsOfSmallGraph ? 1 : 0;
+    if (fault.shrunk_size > kStepsOfSmallGraph)
+      text += fmt::format("not small  {}: {}\n", fault.device, fault.shrunk_case);
+  }
+  if (caught == 0) return text;
+  return text + fmt::format("Wrong rewrites shrunk to at most {} ops: {} of {}.\n", kStepsOfSmallGraph, small, caught);
+}
+
 std::string sound_text(const PowerReport& report) {
-  if (report.sound_cases == 0) return "";
+  std::vector<std::string> runs;
+  if (report.sound_cases > 0)
+    runs.push_back(counted(report.sound_cases, "case") + " on " + counted(report.sound_variants, "sound variant"));
+  if (report.sound_graphs > 0)
+    runs.push_back(counted(report.sound_graphs, "graph") + " on each of " + counted(report.sound_compilers, "sound compiler"));
+  if (runs.empty()) return "";
   std::string text;
   for (size_t i = 0; i < std::min(report.false_alarms.size(), kAlarmsShown); ++i) {
     const FalseAlarm& alarm = report.false_alarms[i];
     text += fmt::format("false alarm {}, seed {}: {}\n  {}\n", alarm.device, alarm.seed,
                         alarm.case_id, alarm.message);
   }
-  return text + fmt::format("{} in {} on {} and {}.\n",
-                            counted(std::ssize(report.false_alarms), "false alarm"),
-                            counted(report.sound_cases, "case"),
-                            counted(report.sound_variants, "sound variant"),
-                            counted(report.sound_seeds, "seed"));
+  text += fmt::format("{} in {} and {}.\n", counted(std::ssize(report.false_alarms), "false alarm"),
+                      fmt::join(runs, ", "), counted(report.sound_seeds, "seed"));
+  if (report.sound_graphs > 0)
+    text += fmt::format("Unconstrained graphs: {}.\n", grouped(report.unconstrained_graphs));
+  return text;
 }
 
 }  // namespace
@@ -165,6 +186,7 @@ std::vector<std::string> PowerReport::shortfalls() const {
   if (!false_alarms.empty()) found.emplace_back("a sound variant failed");
   if (DiagnosisCounts(*this).misdiagnosed > 0) found.emplace_back("a diagnosis was false");
   if (!std::ranges::all_of(named, &FaultOutcome::witness_works) ||
+      !std::ranges::all_of(rewrites, &FaultOutcome::witness_works) ||
       !std::ranges::all_of(generic, &FaultOutcome::witness_works))
     found.emplace_back("a witness does not show its fault");
   return found;
@@ -185,13 +207,13 @@ std::vector<TriggerCoverage> PowerReport::triggers_by_family() const {
 }
 
 std::string to_text(const PowerReport& report) {
-  std::string notes = diagnoses_text(report) + sound_text(report);
+  std::string notes = diagnoses_text(report) + rewrites_text(report) + sound_text(report);
   if (!report.generic.empty())
     notes += fmt::format("{} had no witness.\n",
                          counted(report.draws_without_witness, "further mutation"));
   // There can be hundreds of survivors, so the figures come last.
   std::string text;
-  for (const std::string& part : {survivors(report.generic) + survivors(report.named),
+  for (const std::string& part : {survivors(report.generic) + survivors(report.named) + survivors(report.rewrites),
                                   detection_text(report), triggers_text(report), notes})
     text += part.empty() ? "" : part + "\n";
   text += fmt::format("Seed {}, fault seed {}, {:.1f} s\n", report.seed, report.fault_seed,

@@ -74,11 +74,17 @@ struct PowerReport {
   std::vector<TriggerCoverage> triggers;
   std::vector<NamedFaultOutcome> named;
   std::vector<FaultOutcome> generic;
+  /// Compilers with a wrong rewrite. Their sizes count steps.
+  std::vector<NamedFaultOutcome> rewrites;
   /// Mutations that were drawn but for which no witness was found, as when the op has no sum.
   int64_t draws_without_witness = 0;
   int64_t sound_variants = 0;
   int64_t sound_seeds = 0;
   int64_t sound_cases = 0;
+  int64_t sound_compilers = 0;
+  /// Each ran on all those compilers.
+  int64_t sound_graphs = 0;
+  int64_t unconstrained_graphs = 0;
   std::vector<FalseAlarm> false_alarms;
   double seconds = 0;
 

@@ -43,11 +43,12 @@ std::string to_json(const PowerReport& report) {
       {"triggers", {{"tier", report.tier}, {"families", Json::array()}, {"cells", Json::array()}}},
       {"named", Json::array()},
       {"generic", Json::array()},
+      {"rewrites", Json::array()},
       {"draws_without_witness", report.draws_without_witness},
       {"sound",
        {{"variants", report.sound_variants},
         {"seeds", report.sound_seeds},
-        {"cases", report.sound_cases}}},
+        {"cases", report.sound_cases}, {"compilers", report.sound_compilers}, {"graphs", report.sound_graphs}, {"unconstrained_graphs", report.unconstrained_graphs}}},
       {"false_alarms", Json::array()}};
   for (const TriggerCoverage& total : report.triggers_by_family())
     json["triggers"]["families"].push_back(json_of(total));
@@ -71,6 +72,11 @@ std::string to_json(const PowerReport& report) {
     json["named"].push_back(std::move(one));
   }
   for (const FaultOutcome& fault : report.generic) json["generic"].push_back(json_of(fault));
+  for (const NamedFaultOutcome& fault : report.rewrites) {
+    Json one = json_of(fault);
+    one.update({{"source", fault.source}, {"shrunk_case", fault.shrunk_case}, {"shrunk_steps", fault.shrunk_size}, {"diagnosis", fault.diagnosis}});
+    json["rewrites"].push_back(std::move(one));
+  }
   for (const FalseAlarm& alarm : report.false_alarms)
     json["false_alarms"].push_back({{"device", alarm.device},
                                     {"seed", alarm.seed},

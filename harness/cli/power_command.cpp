@@ -26,6 +26,7 @@ struct PowerArguments {
                   settings.triggers, 0, 1'000'000);
     declare_seed(options, "--fault-seed", "The seed that both are drawn from (0)",
                  settings.fault_seed);
+    declare_graph_count(options, selection);
     options.flag("--no-named", "Leave out the named faults", settings.no_named);
     options.count("--sound-seeds", "On how many seeds to run the sound variants (1)",
                   settings.sound_seeds, 0, 1'000'000);
@@ -42,7 +43,7 @@ ExitCode print_power(const PowerArguments& arguments, const Installation& instal
   const PowerReport report = measure_power(context, plan, arguments.settings, arguments.jobs);
   fmt::print("{}", arguments.json ? to_json(report) : to_text(report));
   if (report.named.empty() && report.generic.empty() && report.triggers.empty() &&
-      report.sound_cases == 0) {
+      report.rewrites.empty() && report.sound_cases == 0 && report.sound_graphs == 0) {
     fmt::print(stderr, "nothing was measured\n");
     return kNoVerdict;
   }

@@ -145,6 +145,11 @@ void declare_workloads(OptionSet& options, const char* help, Paths& workloads) {
   });
 }
 
+void declare_graph_count(OptionSet& options, Selection& selection) {
+  options.count("--graphs", "How many graphs each of their cells gets (by tier)", selection.graphs,
+                1, 100'000);
+}
+
 void declare_selection(OptionSet& options, Selection& selection) {
   declare_workloads(options, "Only the calls of this model: a file from `trace`, or a shipped name",
                     selection.workloads);
@@ -159,8 +164,7 @@ void declare_selection(OptionSet& options, Selection& selection) {
                   throw InputError(fmt::format(
                       R"(--max-shapes: expected a positive whole number, found "{}")", text));
               });
-  options.count("--graphs", "How many graphs each of their cells gets (by tier)", selection.graphs,
-                1, 100'000);
+  declare_graph_count(options, selection);
   declare_tier(options, "How many cases (standard)", selection);
 }
 

@@ -24,6 +24,7 @@ void declare_judging(OptionSet& options, Conditions& conditions);
 void declare_seed(OptionSet& options, const char* name, const char* help, uint64_t& seed);
 
 void declare_dtypes(OptionSet& options, const char* help, std::vector<DType>& dtypes);
+void declare_graph_count(OptionSet& options, Selection& selection);
 void declare_mode(OptionSet& options, Selection& selection);
 void declare_tier(OptionSet& options, const char* help, Selection& selection);
 /// --op, --dtype and --direction.

@@ -51,7 +51,7 @@ wire::Graph wire_graph(const CheckedGraph& graph, size_t run, const Claim& claim
   const GraphCalls& calls = graph.in_run(run);
   const bool is_eager = mode == Mode::eager;
   wire::Graph sent{
-      .outputs = calls.outputs, .cotangents = calls.cotangents, .results = calls.results};
+      .outputs = calls.outputs, .cotangents = calls.cotangents, .results = calls.results, .first_size = graph.sizes.empty() ? 0 : graph.sizes.front()};
   for (ValueIndex id = 0; id < std::ssize(calls.values); ++id) {
     const GraphValue& value = calls.values[id];
     if (!is_eager && value.name.empty()) break;

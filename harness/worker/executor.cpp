@@ -15,7 +15,7 @@ constexpr size_t kUsualKeyBytes = 512;
 /// Writes a graph without its dynamic extents, and returns whether it has any.
 bool write_graph(const wire::Request& request, wire::Writer& write) {
   bool is_dynamic = false;
-  write(request.graph->steps, request.graph->outputs);
+  write(request.graph->steps, request.graph->outputs, request.graph->first_size);
   for (size_t i = 0; i < request.graph->values.size(); ++i) {
     wire::Value value = request.graph->values[i];
     for (size_t axis = 0; axis < value.type.shape.size(); ++axis) {

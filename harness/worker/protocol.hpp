@@ -34,8 +34,11 @@ struct Option {
 struct Load {
   std::string plugin;
   std::vector<Option> options;
+  /// What the requests in shared memory hold at first, or nothing if none is offered. A worker that
+  /// was started through some wrapper may not have inherited that memory.
+  Bytes shared_token;
 
-  void fields(auto& archive) { archive(plugin, options); }
+  void fields(auto& archive) { archive(plugin, options, shared_token); }
 };
 
 /// The lists of function=figure that a device or a claim declares.
@@ -83,10 +86,11 @@ struct Loaded {
   uint32_t max_workers = 1;
   bool moves_whole_tensors = false;
   std::vector<Claim> claims;
+  bool shares_memory = false;
 
   void fields(auto& archive) {
     archive(status, message, name, version, libraries, instruction_set, relaxations, figures,
-            layouts, max_workers, moves_whole_tensors, claims);
+            layouts, max_workers, moves_whole_tensors, claims, shares_memory);
   }
 };
 
@@ -172,8 +176,10 @@ struct Graph {
   ValueIds outputs;
   ValueIds cotangents;
   ValueIds results;
+  /// The dynamic extent in the case's first run, for which a compiler reports its shapes.
+  int64_t first_size = 0;
 
-  void fields(auto& archive) { archive(values, steps, outputs, cotangents, results); }
+  void fields(auto& archive) { archive(values, steps, outputs, cotangents, results, first_size); }
 };
 
 struct Request {

@@ -13,6 +13,7 @@ function findingFacts(finding) {
     ["module", lines((finding.modules ?? []).map(code))],
     ["diagnosis", finding.diagnosis],
     ["smallest case", code(finding.case)],
+    ["graph", finding.graph.length > 0 && element("pre", {}, finding.graph.join("\n"))],
     ["plugin printed", finding.output && element("pre", {}, finding.output)],
     ["replay", finding.replay && copyable(finding.replay)],
   ]);
@@ -26,7 +27,8 @@ function findingInCell(finding, results) {
   const among = record ? ` of ${grouped(total(Object.values(record.counts)))}` : "";
   return [
     findingFacts(finding),
-    pictures(finding.map && errorMap(finding.map), finding.kind === "value" && cellPlot(cell)),
+    pictures(graphPicture(finding.graph), finding.map && errorMap(finding.map),
+      finding.kind === "value" && cellPlot(cell)),
     note(`${counted(finding.cases, "case")}${among} in `, cellLink(finding, `the cell ${finding.op} ${cellText(finding)}`)),
   ];
 }

@@ -10,6 +10,7 @@ endfunction()
 add_test_plugin(flawed flawed.cpp opconform::sdk)
 add_test_plugin(contract contract.cpp opconform::sdk)
 add_test_plugin(blocked blocked.cpp opconform::sdk)
+add_test_plugin(queued queued.cpp opconform::sdk)
 add_test_plugin(unruly unruly.c opconform::sdk)
 
 # Built against its own copy of the first released header. Neither may ever change.

@@ -29,6 +29,7 @@ EXEMPT = {
     "frameworks.md: opconform run --device paddle:device=xpu": "needs Paddle and an XPU",
     "frameworks.md: opconform run --device torch:device=npu": "needs torch_npu and an NPU",
     "frameworks.md: opconform run --device torch:graph=on": "slow; test_torch.py has graph mode",
+    "graphs.md: #include": "a sketch; the shipped compilers are built on these calls",
     "jax.md: python3 -m venv": "needs the network",
     "onnxruntime.md: opconform run": "slow; test_onnxruntime.py runs a part",
     "specs.md: op_specs/unary/atan.json: ": "sample output",

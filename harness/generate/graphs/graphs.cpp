@@ -164,7 +164,7 @@ size_t graphs_in_tier(const Subject& subject, Tier tier) {
   const bool is_main = subject.dtype == DType::float32;
   const bool is_forward = subject.direction == Direction::forward;
   if (tier == Tier::smoke) return (is_main ? 24 : 6) * (is_forward ? 2 : 1);
-  const size_t standard = is_main ? (is_forward ? 3000 : 500) : (is_forward ? 400 : 100);
+  const size_t standard = (is_forward ? 1200 : 200) * (is_main ? 10 : 1);
   return tier == Tier::deep ? 10 * standard : standard;
 }
 

@@ -39,7 +39,8 @@ void run_cases(const std::vector<Device*>& devices, std::vector<Case> cases, uin
   if (cases.empty()) return;
   std::vector<DeviceTarget> targets;
   targets.reserve(devices.size());
-  for (Device* device : devices) targets.emplace_back(*device, cases.front().subject, Mode::eager);
+  const Mode mode = cases.front().graph ? Mode::graph : Mode::eager;
+  for (Device* device : devices) targets.emplace_back(*device, cases.front().subject, mode);
   for (Chunk& chunk : cut_into_chunks(std::move(cases))) {
     if (goes_on()) run_chunk(std::move(chunk), seed, pointers_to(targets), observe);
   }

@@ -6,6 +6,7 @@
 #include "harness/generate/from_id.hpp"
 #include "harness/modes/explain/diagnosis.hpp"
 #include "harness/modes/power/baseline.hpp"
+#include "harness/modes/power/compilers.hpp"
 #include "harness/modes/power/generic_faults.hpp"
 #include "harness/modes/power/trigger_coverage.hpp"
 #include "harness/modes/power/triggered_faults.hpp"
@@ -92,6 +93,7 @@ class Measurement {
     for (size_t index = 0; index < report_.triggers.size(); ++index)
       queue_.push_back([this, index] { measure_coverage(index); });
     queue_.run(jobs);
+    measure_compilers(context_, plan_, settings_, list, jobs, report_);
 
     report_.sound_variants = std::ssize(variants_);
     report_.sound_seeds = static_cast<int64_t>(settings_.sound_seeds);
@@ -234,7 +236,7 @@ class Measurement {
     for (const auto& variant : variants_) {
       if (!variant->claims_covering(subject, Mode::eager).empty()) devices.push_back(variant.get());
     }
-    if (devices.empty()) return;
+    if (devices.empty() || subject.is_graph()) return;
     const std::vector<Case> cases = generate_cases(
         subject, plan_.selection().tier == Tier::smoke ? Tier::smoke : Tier::standard);
     for (uint64_t seed = seed_; seed - seed_ < settings_.sound_seeds; ++seed) {
