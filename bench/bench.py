@@ -69,8 +69,11 @@ class Bench:
                 spec = json.loads(file.read_text()) | {"generators": SMALL_GENERATORS}
                 (specs / file.name).write_text(json.dumps(spec))
         ops = [f"--op={op}" for op in peers.OPS]
-        report = self.opconform("run", f"--specs={specs}", f"--direction={direction}", *ops, *words)
+        words = (f"--specs={specs}", f"--direction={direction}", *ops, *words)
+        # The run that is timed writes the default journal, which lacks the cases that pass.
+        self.opconform("run", *words, "--journal=all")
         lines = (self.scratch / "out/cases.jsonl").read_text().splitlines()
+        report = self.opconform("run", *words)
         cases = [json.loads(line) for line in lines if "/invalid" not in line]
         return cases, report["run"]["seconds"]
 

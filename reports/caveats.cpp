@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "reports/budget.hpp"
 #include "text/wording.hpp"
 
 namespace opconform {
@@ -168,6 +169,9 @@ std::vector<std::string> notices(const Report& report) {
   add_known_failures(report, lines);
   for (const std::string& op : report.run.replaced_specs)
     lines.push_back(fmt::format("the built-in spec of {} was replaced", op));
+  if (report.budget.is_given()) lines.push_back(budget_text(report));
+  for (const std::string& replay : report.budget.replays)
+    lines.push_back("to run the same cases again: " + replay);
   return lines;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/budget.hpp"
 #include "reports/caveats.hpp"
 #include "reports/extensions.hpp"
 #include "reports/workload_answer.hpp"
@@ -53,6 +54,24 @@ bool add_exceeded_shares(const Report& report, const std::string& device,
   return std::ranges::any_of(report.cells, exceeds_share);
 }
 
+/// Names the first few. The report has them all.
+template <class Predicate>
+void add_unreached(const Report& report, const Predicate& counts,
+                   std::vector<std::string>& reasons) {
+  constexpr size_t kMostCellsNamed = 8;
+  std::vector<std::string> names;
+  size_t count = 0;
+  for (const Cell& cell : report.cells) {
+    if (is_unreached(report, cell) && counts(cell) && ++count <= kMostCellsNamed)
+      names.push_back(cell.text());
+  }
+  if (count > names.size()) names.push_back(fmt::format("and {} more", count - names.size()));
+  if (count > 0)
+    reasons.push_back(fmt::format("{} not reached: {}",
+                                  counted(static_cast<int64_t>(count), "claimed cell"),
+                                  fmt::join(names, ", ")));
+}
+
 }  // namespace
 
 bool failed_to_end(const DeviceReport& device) {
@@ -96,8 +115,11 @@ Conclusion conclude(const Report& report, const DeviceReport& device) {
     return !report.run.shards && (claims_a_cell ? is_claimed(cell) : cell.device == device.name) &&
            !cell.is_verified() && !cell.is_failing();
   };
-  add_counted_reason("nothing was verified in", "claimed cell", report.cells, is_unverified,
-                     coverage_detail, reasons);
+  add_unreached(report, is_unverified, reasons);
+  add_counted_reason(
+      "nothing was verified in", "claimed cell", report.cells,
+      [&](const Cell& cell) { return is_unverified(cell) && !is_unreached(report, cell); },
+      coverage_detail, reasons);
   reasons.insert(reasons.end(), device.unknown_claims.begin(), device.unknown_claims.end());
   if (!report.run.complete) reasons.emplace_back("the run was cut short");
   if (!report.run.problems.empty()) reasons.emplace_back("the merged reports do not make a whole");
@@ -140,6 +162,7 @@ std::string run_summary(const Report& report) {
                      counted(std::ssize(report.cells), "cell"), run.tier, run.seed) +
          (run.selection.contains("case") ? ", named cases only" : "") +
          (run.selection.contains("budget") ? ", as far as the budget allowed" : "") +
+         (run.selection.contains("same-cases") ? ", the cases of an earlier budget" : "") +
          (report.workloads.empty()
               ? ""
               : fmt::format(", {}the calls of {}", is_narrowed ? "some of " : "",

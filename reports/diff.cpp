@@ -57,6 +57,15 @@ bool offer_same_cases(const RunReport& before, const RunReport& after) {
   return before.tier == after.tier && agree_on("case") && agree_on("max-shapes");
 }
 
+bool have_same_budgeted_cases(const Report& before, const Report& after) {
+  const auto cases_of = [](const Report& report) {
+    std::map<CellKey, std::map<std::string, std::string>> cases;
+    for (const CellCases& cell : report.budget.cells) cases[cell] = cell.ran;
+    return cases;
+  };
+  return cases_of(before) == cases_of(after);
+}
+
 /// How the errors of a cell have become much larger. Empty if they have not.
 std::string growth_of_error(const Cell& before, const Cell& after, bool same_data) {
   const double factor = same_data ? kGrowthOnSameData : kGrowthOnOtherData;
@@ -86,7 +95,8 @@ class Comparison {
         after_(after),
         old_(before),
         new_(after),
-        same_cases_(offer_same_cases(before.run, after.run)),
+        same_cases_(offer_same_cases(before.run, after.run) &&
+                    have_same_budgeted_cases(before, after)),
         same_data_(same_cases_ && before.run.seed == after.run.seed) {}
 
   Diff make() {
@@ -124,8 +134,8 @@ class Comparison {
   void note_limits() {
     if (!same_data_)
       diff_.notes.emplace_back(
-          "the runs differ in seed, tier, --case or --max-shapes, so numbers of failing cases were "
-          "not compared");
+          "the runs differ in seed, tier, --case, --max-shapes or --budget, so numbers of failing "
+          "cases were not compared");
     if (before_.run.specs != after_.run.specs)
       diff_.notes.emplace_back("the runs differ in specs, which may be what changed a cell");
     if (!before_.run.complete) diff_.notes.emplace_back("the older run was cut short");
@@ -228,7 +238,7 @@ class Comparison {
   /// If it did not, a failure that is gone may only not have been run.
   [[nodiscard]] bool ran_in_full(const Cell& cell) const {
     return after_.run.complete && after_.run.problems.empty() && cell.is_verified() &&
-           cell.counts[Verdict::skipped] == 0;
+           cell.counts[Verdict::skipped] == 0 && (same_cases_ || !after_.budget.is_given());
   }
 
   void compare_findings(const Cell& cell, const Cell* earlier) {

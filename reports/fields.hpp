@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reports/budget.hpp"
 #include "reports/caveats.hpp"
 #include "reports/json_writer.hpp"
 #include "reports/sweep.hpp"
@@ -253,6 +254,12 @@ void list_fields(const WorkloadReport& workload, const auto& list) {
   list.required("unclaimed", &WorkloadReport::unclaimed);
 }
 
+void list_fields(const CellCases& cell, const auto& list) {
+  list_fields(static_cast<const CellKey&>(cell), list);
+  list.field("in_tier", &CellCases::in_tier);
+  list.field("ran", &CellCases::ran);
+}
+
 void list_fields(const Report& report, const auto& list) {
   list.required("run", &Report::run);
   list.required("devices", &Report::devices);
@@ -261,6 +268,15 @@ void list_fields(const Report& report, const auto& list) {
   list.derived("shared_causes", [](const auto& whole) { return shared_causes(whole); });
   list.field("missing", &Report::missing);
   list.field("workloads", &Report::workloads);
+  list.object("budget", report.budget.is_given(), [](const auto& object) {
+    const auto budget = object.of(&Report::budget);
+    budget.derived("share", [](const auto& whole) { return share_that_ran(whole); });
+    budget.derived("summary", [](const auto& whole) { return budget_text(whole); });
+    budget.field("replay", &BudgetReport::replays);
+    budget.derived("unreached", [](const auto& whole) { return unreached_cells(whole); });
+    budget.field("cells", &BudgetReport::cells);
+  });
+  list.field("whole_journal", &Report::has_whole_journal);
   list.field("known_failures", &Report::known_failures);
   list.field("ops", &Report::ops);
   list.required("catalogue", &Report::catalogue);

@@ -102,6 +102,10 @@ Report merge_reports(std::vector<NamedReport>& parts) {
     results.add(part);
     add_known_failures(part, sum);
     add_workloads(part, sum);
+    append_new(sum.budget.replays, part.budget.replays);
+    sum.budget.cells.insert(sum.budget.cells.end(), part.budget.cells.begin(),
+                            part.budget.cells.end());
+    sum.has_whole_journal &= part.has_whole_journal;
     add_ops(sum.ops, part.ops);
     add_ops(sum.catalogue, part.catalogue);
   }

@@ -254,6 +254,22 @@ struct RunReport {
   std::vector<Patterns> requirements;
 };
 
+/// The cases that a budget gave one cell.
+struct CellCases : CellKey {
+  /// How many it would have had without a budget. 0 if there was no time to list them.
+  int64_t in_tier = 0;
+  /// Which ran, in a short code, by the tier that they were listed in.
+  std::map<std::string, std::string> ran;
+};
+
+struct BudgetReport {
+  /// A command that runs the same cases again. A merged report has one for each part.
+  std::vector<std::string> replays;
+  std::vector<CellCases> cells;
+
+  [[nodiscard]] bool is_given() const { return !replays.empty(); }
+};
+
 struct Report {
   RunReport run;
   std::vector<DeviceReport> devices;
@@ -268,6 +284,9 @@ struct Report {
   /// Required, but not verified. The mode is empty where any would do.
   std::vector<CellKey> missing;
   std::vector<WorkloadReport> workloads;
+  BudgetReport budget;
+  /// Its journal has the cases that simply passed too.
+  bool has_whole_journal = true;
 
   /// Of one device, or of all if `device` is empty.
   [[nodiscard]] Counts totals(std::string_view device = "") const;

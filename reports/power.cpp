@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "reports/early_detection.hpp"
 #include "text/plain_text.hpp"
 #include "text/wording.hpp"
 
@@ -90,7 +91,8 @@ std::string detection_text(const PowerReport& report) {
                      "smoke", "standard", with_deep ? "       deep" : "") +
          rows("named", report.named, with_deep) +
          row("named, from public reports", reported, with_deep) +
-         rows("generic", report.generic, with_deep) + rows("wrong rewrites", report.rewrites, with_deep);
+         rows("generic", report.generic, with_deep) +
+         rows("wrong rewrites", report.rewrites, with_deep);
 }
 
 template <class Faults>
@@ -156,15 +158,18 @@ std::string rewrites_text(const PowerReport& report) {
       text += fmt::format("not small  {}: {}\n", fault.device, fault.shrunk_case);
   }
   if (caught == 0) return text;
-  return text + fmt::format("Wrong rewrites shrunk to at most {} ops: {} of {}.\n", kStepsOfSmallGraph, small, caught);
+  return text + fmt::format("Wrong rewrites shrunk to at most {} ops: {} of {}.\n",
+                            kStepsOfSmallGraph, small, caught);
 }
 
 std::string sound_text(const PowerReport& report) {
   std::vector<std::string> runs;
   if (report.sound_cases > 0)
-    runs.push_back(counted(report.sound_cases, "case") + " on " + counted(report.sound_variants, "sound variant"));
+    runs.push_back(counted(report.sound_cases, "case") + " on " +
+                   counted(report.sound_variants, "sound variant"));
   if (report.sound_graphs > 0)
-    runs.push_back(counted(report.sound_graphs, "graph") + " on each of " + counted(report.sound_compilers, "sound compiler"));
+    runs.push_back(counted(report.sound_graphs, "graph") + " on each of " +
+                   counted(report.sound_compilers, "sound compiler"));
   if (runs.empty()) return "";
   std::string text;
   for (size_t i = 0; i < std::min(report.false_alarms.size(), kAlarmsShown); ++i) {
@@ -213,8 +218,9 @@ std::string to_text(const PowerReport& report) {
                          counted(report.draws_without_witness, "further mutation"));
   // There can be hundreds of survivors, so the figures come last.
   std::string text;
-  for (const std::string& part : {survivors(report.generic) + survivors(report.named) + survivors(report.rewrites),
-                                  detection_text(report), triggers_text(report), notes})
+  for (const std::string& part :
+       {survivors(report.generic) + survivors(report.named) + survivors(report.rewrites),
+        detection_text(report), early_detection_text(report), triggers_text(report), notes})
     text += part.empty() ? "" : part + "\n";
   text += fmt::format("Seed {}, fault seed {}, {:.1f} s\n", report.seed, report.fault_seed,
                       report.seconds);

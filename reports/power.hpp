@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,9 @@ struct FaultOutcome {
   bool by_smoke = false;
   bool by_standard = false;
   bool by_deep = false;
+  /// Of the standard tier's calls, after which --budget has caught it. Empty if it is over a
+  /// quarter.
+  std::optional<double> share_of_calls;
 
   [[nodiscard]] bool is_caught() const { return by_standard || by_deep; }
 };

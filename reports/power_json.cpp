@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "reports/early_detection.hpp"
 #include "reports/power.hpp"
 #include "text/plain_text.hpp"
 
@@ -19,6 +20,7 @@ Json json_of(const FaultOutcome& fault) {
           {"baseline", fault.by_baseline},
           {"smoke", fault.by_smoke},
           {"standard", fault.by_standard},
+          {"share_of_calls", fault.share_of_calls ? Json(*fault.share_of_calls) : Json()},
           {"caught", fault.is_caught()}};
 }
 
@@ -48,7 +50,10 @@ std::string to_json(const PowerReport& report) {
       {"sound",
        {{"variants", report.sound_variants},
         {"seeds", report.sound_seeds},
-        {"cases", report.sound_cases}, {"compilers", report.sound_compilers}, {"graphs", report.sound_graphs}, {"unconstrained_graphs", report.unconstrained_graphs}}},
+        {"cases", report.sound_cases},
+        {"compilers", report.sound_compilers},
+        {"graphs", report.sound_graphs},
+        {"unconstrained_graphs", report.unconstrained_graphs}}},
       {"false_alarms", Json::array()}};
   for (const TriggerCoverage& total : report.triggers_by_family())
     json["triggers"]["families"].push_back(json_of(total));
@@ -74,9 +79,16 @@ std::string to_json(const PowerReport& report) {
   for (const FaultOutcome& fault : report.generic) json["generic"].push_back(json_of(fault));
   for (const NamedFaultOutcome& fault : report.rewrites) {
     Json one = json_of(fault);
-    one.update({{"source", fault.source}, {"shrunk_case", fault.shrunk_case}, {"shrunk_steps", fault.shrunk_size}, {"diagnosis", fault.diagnosis}});
+    one.update({{"source", fault.source},
+                {"shrunk_case", fault.shrunk_case},
+                {"shrunk_steps", fault.shrunk_size},
+                {"diagnosis", fault.diagnosis}});
     json["rewrites"].push_back(std::move(one));
   }
+  json["early"] = {{"shares_of_calls", kSharesOfCalls}, {"groups", Json::array()}};
+  for (const EarlyDetection& group : early_detection(report))
+    json["early"]["groups"].push_back(
+        {{"faults", group.faults}, {"caught", group.caught}, {"within", group.within}});
   for (const FalseAlarm& alarm : report.false_alarms)
     json["false_alarms"].push_back({{"device", alarm.device},
                                     {"seed", alarm.seed},

@@ -24,12 +24,14 @@ std::map<std::string, void*, std::less<>> load_vector_functions() {
   void* const library = __builtin_cpu_supports("avx2") ? dlopen("libmvec.so.1", RTLD_NOW) : nullptr;
   if (library == nullptr) return functions;
   for (const std::string op : {"acos", "asin", "atan", "cos", "erf", "sin", "tan"}) {
-    if (void* const function = dlsym(library, ("_ZGVdN8v_" + op + "f").c_str())) functions[op] = function;
+    if (void* const function = dlsym(library, ("_ZGVdN8v_" + op + "f").c_str()))
+      functions[op] = function;
   }
   return functions;
 }
 
-[[gnu::target("avx2")]] void apply_by_eights(void* address, const float* x, float* y, int64_t count) {
+[[gnu::target("avx2")]] void apply_by_eights(void* address, const float* x, float* y,
+                                             int64_t count) {
   const auto function = reinterpret_cast<EightFloats>(address);
   int64_t done = 0;
   for (; done + kLanes <= count; done += kLanes)
@@ -52,7 +54,8 @@ bool run_vectorised(const Call& call) {
   if (!kernels::Array::over(nullptr, x).is_dense() || !kernels::Array::over(nullptr, y).is_dense())
     return false;
   call.name_implementation("libmvec");
-  apply_by_eights(function->second, static_cast<const float*>(x.data()), static_cast<float*>(y.data()), x.size());
+  apply_by_eights(function->second, static_cast<const float*>(x.data()),
+                  static_cast<float*>(y.data()), x.size());
   return true;
 }
 

@@ -61,6 +61,11 @@ ExitCode merge_and_report(const ReportArguments& arguments, const Installation& 
   Report report = merge_reports(parts);
   if (!std::ranges::all_of(parts, has_journal) && !arguments.gates.recorded_file.empty())
     throw InputError("--record-known needs each report.json to have its cases.jsonl beside it");
+  if (!report.has_whole_journal && report.totals().failures() > 0 &&
+      !arguments.gates.recorded_file.empty())
+    throw InputError(
+        "--record-known needs the cases that passed too, and a journal lacks them; run again with "
+        "--journal all, or give --record-known to `run`");
 
   const Catalogue catalogue = load_catalogue(installation, arguments.specs);
   ReportWriter writer(arguments.gates, arguments.out, true, catalogue);

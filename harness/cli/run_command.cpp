@@ -19,8 +19,14 @@ struct RunArguments {
     declare_specs(options, conditions.specs);
     declare_devices(options, conditions);
     declare_selection(options, selection);
-    declare_time_limit(options, "--budget", "Run only the cases that fit in about this time",
+    declare_time_limit(options, "--budget", "Run the most valuable cases that fit in this time",
                        selection.budget_seconds);
+    options.one("--same-cases", "REPORT", "Run the cases that a budget chose for this report",
+                [this](const std::string& report) {
+                  if (report.empty()) throw InputError("--same-cases: expected a report");
+                  selection.same_cases = report;
+                });
+    options.flag("--fail-fast", "Stop at the first finding", settings.fail_fast);
     declare_judging(options, conditions);
     options.one("--diagnose", "TIME", "The time for shrinking and diagnosis; 0 skips it (30s)",
                 [this](const std::string& text) {
@@ -39,8 +45,23 @@ struct RunArguments {
     options.text("--reset-command", "COMMAND", "A shell command that may revive a lost device",
                  conditions.reset_command);
     options.folder("--out", "Where to write the reports (opconform-report)", out);
+    options.one("--journal", "brief|all",
+                "Whether cases.jsonl also has the cases that simply pass (brief)",
+                [this](const std::string& name) {
+                  settings.whole_journal = parse_choice("journal", name, {"brief", "all"}) == 1;
+                });
   }
 };
+
+void check_budget(const Selection& selection) {
+  const bool has_budget = selection.budget_seconds != 0;
+  const bool repeats = !selection.same_cases.empty();
+  if (has_budget && repeats)
+    throw InputError("--budget cannot go with --same-cases, which runs all that a budget chose");
+  if ((has_budget || repeats) && !(selection.workloads.empty() && selection.case_ids.empty()))
+    throw InputError(std::string(repeats ? "--same-cases" : "--budget") +
+                     " cannot go with --workload or --case, whose calls must all be judged");
+}
 
 ExitCode run_and_report(const RunArguments& arguments, const Installation& installation) {
   catch_interruptions();
@@ -48,14 +69,14 @@ ExitCode run_and_report(const RunArguments& arguments, const Installation& insta
   conditions.recorded_file = arguments.gates.recorded_file;
   conditions.workloads = arguments.selection.workloads;
   const RunContext context(installation, conditions);
-  if (arguments.selection.budget_seconds != 0 &&
-      !(conditions.workloads.empty() && arguments.selection.case_ids.empty()))
-    throw InputError(
-        "--budget cannot go with --workload or --case, whose calls must all be judged");
+  check_budget(arguments.selection);
+  RunSettings settings = arguments.settings;
+  // Drafts set the cases that fail against those that pass.
+  settings.whole_journal |= !conditions.recorded_file.empty();
   const Plan plan(context.catalogue(), arguments.selection);
   ReportWriter writer(arguments.gates, arguments.out, false, context.catalogue());
   const Probing probing{context, plan, arguments.settings.jobs};
-  return writer.publish(run_suite(context, plan, arguments.settings, writer.folder()), &probing);
+  return writer.publish(run_suite(context, plan, settings, writer.folder()), &probing);
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ uint64_t integer_poison(const Result& result, const Admission& admission, int64_
   for (int tries = 0; tries < kMostTries; ++tries, ++bits) {
     const Integer candidate = wrap(static_cast<int64_t>(bits), result.dtype);
     if (candidate.value != result.integers[position].value &&
-        (result.judged_by_check || result.free_integers.contains(position) || !admission.admits(position, candidate)))
+        (result.judged_by_check || result.free_integers.contains(position) ||
+         !admission.admits(position, candidate)))
       break;
   }
   return bits;
@@ -51,7 +52,8 @@ void write_poison(const Result& result, uint8_t* poison) {
                                [&](size_t i) { return integer_poison(result, admission, i); });
     const int64_t usual = wrap(static_cast<int64_t>(kPoisonBits), result.dtype);
     return vectorised([=, want = std::span(result.integers)] {
-      write_words<Word>(poison, want.size(), [=](size_t i) { return kPoisonBits + (want[i].value == usual ? 1 : 0); });
+      write_words<Word>(poison, want.size(),
+                        [=](size_t i) { return kPoisonBits + (want[i].value == usual ? 1 : 0); });
     });
   }
 

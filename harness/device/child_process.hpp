@@ -16,8 +16,8 @@ namespace opconform {
 /// is killed with this object.
 class ChildProcess {
  public:
-  /// The child inherits `shared`, if that is open, as the descriptor after its three streams. Throws
-  /// std::system_error.
+  /// The child inherits `shared`, if that is open, as the descriptor after its three streams.
+  /// Throws std::system_error.
   explicit ChildProcess(const std::vector<std::string>& command, int shared = -1);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;

@@ -50,8 +50,10 @@ uint32_t variadic_count(const Spec& spec, size_t inputs) {
 wire::Graph wire_graph(const CheckedGraph& graph, size_t run, const Claim& claim, Mode mode) {
   const GraphCalls& calls = graph.in_run(run);
   const bool is_eager = mode == Mode::eager;
-  wire::Graph sent{
-      .outputs = calls.outputs, .cotangents = calls.cotangents, .results = calls.results, .first_size = graph.sizes.empty() ? 0 : graph.sizes.front()};
+  wire::Graph sent{.outputs = calls.outputs,
+                   .cotangents = calls.cotangents,
+                   .results = calls.results,
+                   .first_size = graph.sizes.empty() ? 0 : graph.sizes.front()};
   for (ValueIndex id = 0; id < std::ssize(calls.values); ++id) {
     const GraphValue& value = calls.values[id];
     if (!is_eager && value.name.empty()) break;

@@ -12,8 +12,10 @@ std::optional<SharedMemory> SharedMemory::make() {
   if (ftruncate(file.get(), SharedFrames::kBytesOfFile) != 0 ||
       fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
     return std::nullopt;
-  auto requests = SharedFrames::map(file.get(), SharedFrames::Direction::requests, PROT_READ | PROT_WRITE);
-  auto replies = SharedFrames::map(file.get(), SharedFrames::Direction::replies, PROT_READ | PROT_WRITE);
+  auto requests =
+      SharedFrames::map(file.get(), SharedFrames::Direction::requests, PROT_READ | PROT_WRITE);
+  auto replies =
+      SharedFrames::map(file.get(), SharedFrames::Direction::replies, PROT_READ | PROT_WRITE);
   if (!requests || !replies) return std::nullopt;
   wire::Bytes token(kToken.begin(), kToken.end());
   requests->append(token, 0);

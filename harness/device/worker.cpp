@@ -56,8 +56,11 @@ void redact(Texts&... texts) {
 
 }  // namespace
 
-Worker::Worker(const std::vector<std::string>& command, wire::Load load, Timeouts timeouts, bool is_local)
-    : shared_(is_local ? SharedMemory::make() : std::nullopt), process_(command, shared_ ? shared_->file.get() : -1), timeouts_(timeouts) {
+Worker::Worker(const std::vector<std::string>& command, wire::Load load, Timeouts timeouts,
+               bool is_local)
+    : shared_(is_local ? SharedMemory::make() : std::nullopt),
+      process_(command, shared_ ? shared_->file.get() : -1),
+      timeouts_(timeouts) {
   if (shared_) load.shared_token = shared_->token;
   wire::Bytes frame;
   wire::append_frame(load, frame);
@@ -200,7 +203,8 @@ std::vector<Worker::Response> Worker::run(const wire::Bytes& frames, size_t coun
     shared_bytes_read_ = 0;
   }
   const auto death = exchange(
-      shared_bytes_read_ ? wire::BorrowedBytes(wire::kEmptyFrame) : frames, seconds, longest, [&](std::span<const uint8_t> frame) -> std::optional<double> {
+      shared_bytes_read_ ? wire::BorrowedBytes(wire::kEmptyFrame) : frames, seconds, longest,
+      [&](std::span<const uint8_t> frame) -> std::optional<double> {
         wire::Reply reply = received_reply(frame);
         if (reply.stage != wire::Reply::Stage::done && ++announcements > kMostAnnouncements)
           throw wire::Malformed();

@@ -29,7 +29,8 @@ class Worker {
 
   /// Starts the process and has it load the plugin. See `loaded` for how that went. A local
   /// worker is offered shared memory.
-  Worker(const std::vector<std::string>& command, wire::Load load, Timeouts timeouts, bool is_local = false);
+  Worker(const std::vector<std::string>& command, wire::Load load, Timeouts timeouts,
+         bool is_local = false);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "harness/files/own_files.hpp"
@@ -73,10 +74,13 @@ void OutputFolder::find_unfinished_run() {
         return;
       }
     }
-    unfinished_bytes_ = saved.at("journal_bytes").integer();
+    // Cases that simply pass may have left no line.
+    const auto totals = saved.at("report").at("totals").members();
+    unfinished_has_cases_ =
+        std::ranges::any_of(totals, [](const auto& count) { return count.second.integer() > 0; });
   } catch (const InputError&) {
     // A damaged file must not keep a new run out. Resuming reads it again, and names the fault.
-    unfinished_bytes_ = 0;
+    unfinished_has_cases_ = false;
   }
 }
 
@@ -118,11 +122,11 @@ void OutputFolder::open_journal(uint64_t bytes) {
   if (journal_.get() < 0 || ftruncate(journal_.get(), static_cast<off_t>(bytes)) != 0)
     throw InputError(fmt::format("cannot write {}: {}", journal().string(), std::strerror(errno)));
   journal_bytes_ = bytes;
-  unfinished_bytes_.reset();
+  unfinished_has_cases_.reset();
 }
 
 void OutputFolder::append_to_journal(std::string_view lines) {
-  if (!lines.empty() && holds_unfinished_cases()) discard_earlier_run();
+  if (holds_unfinished_cases()) discard_earlier_run();
   while (!lines.empty()) {
     const ssize_t written = write(journal_.get(), lines.data(), lines.size());
     if (written < 0)

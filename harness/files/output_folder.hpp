@@ -31,12 +31,14 @@ class OutputFolder {
   [[nodiscard]] std::filesystem::path checkpoint() const { return folder_ / ".progress.json"; }
 
   /// Whether a run has saved its progress here, and has not come to its end.
-  [[nodiscard]] bool holds_unfinished_run() const { return unfinished_bytes_.has_value(); }
-  /// Whether the unfinished run has results, which the first line of a new journal would destroy.
-  [[nodiscard]] bool holds_unfinished_cases() const { return unfinished_bytes_.value_or(0) > 0; }
+  [[nodiscard]] bool holds_unfinished_run() const { return unfinished_has_cases_.has_value(); }
+  /// Whether the unfinished run has results, which the first results of a new one would destroy.
+  [[nodiscard]] bool holds_unfinished_cases() const {
+    return unfinished_has_cases_.value_or(false);
+  }
 
   /// Starts an empty journal, and discards the progress of any earlier run. If an unfinished run
-  /// has results, they are kept until the first new line is appended.
+  /// has results, they are kept until append_to_journal is called, even with no lines.
   void start_journal();
   /// Goes on with the journal of an unfinished run, from this many bytes. Throws InputError.
   void continue_journal(uint64_t bytes);
@@ -68,9 +70,8 @@ class OutputFolder {
   Descriptor lock_;
   Descriptor journal_;
   uint64_t journal_bytes_ = 0;
-  /// The length of the journal that an unfinished run has saved, until that run is resumed or
-  /// replaced.
-  std::optional<uint64_t> unfinished_bytes_;
+  /// Set while there is an unfinished run that has not been resumed or replaced.
+  std::optional<bool> unfinished_has_cases_;
 };
 
 }  // namespace opconform

@@ -22,8 +22,10 @@ struct Selection {
   size_t max_shapes = 0;
   /// How many graphs each of their cells gets. 0 for as many as the tier has.
   size_t graphs = 0;
-  /// About how long the cases of a run may take. 0 for no limit.
+  /// How long a whole run may take. 0 for no limit.
   double budget_seconds = 0;
+  /// The report of a run with a budget, whose cases are to run again.
+  std::filesystem::path same_cases;
 
   [[nodiscard]] std::vector<Mode> modes() const {
     return mode ? std::vector{*mode} : std::vector{Mode::eager, Mode::graph};
@@ -69,7 +71,7 @@ class Plan {
   /// Whether each selected cell runs all the cases of its tier.
   [[nodiscard]] bool takes_whole_cells() const {
     return selection_.max_shapes == 0 && selection_.graphs == 0 && selection_.budget_seconds == 0 &&
-           !names_cases();
+           selection_.same_cases.empty() && !names_cases();
   }
 
  private:

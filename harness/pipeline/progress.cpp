@@ -38,8 +38,10 @@ void Progress::show(double done, std::string_view counts, std::string_view curre
   first_done_ = std::min(first_done_, done);
   const auto now = Clock::now();
   const int tenths = static_cast<int>(done * 10);
-  // A log gets a line per tenth, and one each half minute so that it never looks stuck.
-  if (now - shown_ < (on_terminal_ ? 100ms : tenths > tenths_shown_ ? 1s : 30s)) return;
+  // A log gets a line per tenth. So that it never looks stuck, it also gets one early, and then at
+  // growing intervals.
+  const Clock::duration longest = std::clamp<Clock::duration>(shown_ - start_, 2s, 30s);
+  if (now - shown_ < (on_terminal_ ? 100ms : tenths > tenths_shown_ ? 1s : longest)) return;
   shown_ = now;
   tenths_shown_ = tenths;
   const double seconds = std::chrono::duration<double>(now - start_).count();

@@ -188,7 +188,8 @@ Results Tally::results() const {
       cell.checks_off.insert(std::move(check));
   }
   cell.coverage.shuts_out_ordinary_sizes =
-      !allows_ordinary_sizes_ && cell.coverage.outside_limits + cell.coverage.fitted > 0;
+      !allows_ordinary_sizes_ &&
+      (leaves_some_out_ || cell.coverage.outside_limits + cell.coverage.fitted > 0);
   for (const auto& [entry, cases] : known_cases_) {
     const bool is_of_cell = std::ranges::count(target_.leniency.known, entry) != 0;
     if (const auto ceiling = entry->max_share(); ceiling && whole_cell_ && is_of_cell)

@@ -18,8 +18,11 @@ class Tally {
   /// Counts cases that were fitted to those limits. Each must still be passed to `add`.
   void add_fitted(int64_t cases) { cell_.coverage.fitted += cases; }
   void note_limits();
+  /// For a run that does not count the cases which those limits leave out.
+  void note_some_left_out() { leaves_some_out_ = true; }
 
   [[nodiscard]] const Counts& counts() const { return cell_.counts; }
+  [[nodiscard]] const Coverage& coverage() const { return cell_.coverage; }
   /// How many cases each entry matched.
   [[nodiscard]] const std::map<const KnownFailure*, int64_t>& known_cases() const {
     return known_cases_;
@@ -40,6 +43,7 @@ class Tally {
   Cell cell_;
   bool whole_cell_;
   bool allows_ordinary_sizes_ = true;
+  bool leaves_some_out_ = false;
   Accuracy accuracy_;
   std::set<const Claim*> claims_;
   Results findings_;

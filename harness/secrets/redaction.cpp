@@ -17,8 +17,9 @@ constexpr size_t kAnyMebibytes = 1 << 20;
 
 /// Names from the specs, and our own words, which a secret such as key=float32 must not garble.
 bool is_vocabulary(std::string_view key, const Json& value) {
-  static const std::set<std::string_view> kTrees{"ops", "catalogue",   "claims", "selection",
-                                                 "map", "relaxations", "kinds",  "checks_off"};
+  static const std::set<std::string_view> kTrees{"ops",       "catalogue",  "claims",
+                                                 "selection", "map",        "relaxations",
+                                                 "kinds",     "checks_off", "ran"};
   static const std::set<std::string_view> kTexts{
       "format", "op",        "dtype", "direction", "mode",       "verdict",    "kind",  "status",
       "id",     "case",      "tier",  "sequence",  "conclusion", "build",      "specs", "known",
@@ -116,6 +117,7 @@ std::string redacted_lines(std::string lines) {
 void note_secrets_of(const Report& report) {
   for (const DeviceReport& device : report.devices) note_secrets_of_device(device.name);
   for (const Finding& finding : report.findings) note_secrets_of_replay(finding.replay);
+  for (const std::string& replay : report.budget.replays) note_secrets_of_replay(replay);
 }
 
 void note_secrets_of(const SweepReport& report) {

@@ -77,11 +77,14 @@ Channel::Channel()
 bool Channel::share_memory(const wire::Bytes& token) {
   using wire::SharedFrames;
   struct stat file {};
-  if (token.empty() || fstat(wire::kSharedDescriptor, &file) != 0 || file.st_size != SharedFrames::kBytesOfFile)
+  if (token.empty() || fstat(wire::kSharedDescriptor, &file) != 0 ||
+      file.st_size != SharedFrames::kBytesOfFile)
     return false;
-  requests_ = SharedFrames::map(wire::kSharedDescriptor, SharedFrames::Direction::requests, PROT_READ);
+  requests_ =
+      SharedFrames::map(wire::kSharedDescriptor, SharedFrames::Direction::requests, PROT_READ);
   if (!requests_ || !std::ranges::equal(requests_->after(0), token)) return false;
-  replies_ = SharedFrames::map(wire::kSharedDescriptor, SharedFrames::Direction::replies, PROT_READ | PROT_WRITE);
+  replies_ = SharedFrames::map(wire::kSharedDescriptor, SharedFrames::Direction::replies,
+                               PROT_READ | PROT_WRITE);
   close(wire::kSharedDescriptor);
   return replies_.has_value();
 }

@@ -27,11 +27,13 @@ class SharedFrames {
 
   /// Maps one half of the file, between pages that no stray write can cross. Empty if that fails.
   static std::optional<SharedFrames> map(int file, Direction direction, int protection) {
-    void* const reserved = mmap(nullptr, kBytes + 2 * kGuard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* const reserved =
+        mmap(nullptr, kBytes + 2 * kGuard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (reserved == MAP_FAILED) return std::nullopt;
     SharedFrames frames(static_cast<uint8_t*>(reserved));
     const off_t offset = direction == Direction::requests ? 0 : kBytes;
-    if (mmap(frames.start(), kBytes, protection, MAP_SHARED | MAP_FIXED, file, offset) == MAP_FAILED)
+    if (mmap(frames.start(), kBytes, protection, MAP_SHARED | MAP_FIXED, file, offset) ==
+        MAP_FAILED)
       return std::nullopt;
     return frames;
   }
@@ -79,7 +81,8 @@ inline BorrowedBytes take_frame(BorrowedBytes& frames) {
   if (frames.size() < sizeof length) throw Malformed();
   std::memcpy(&length, frames.data(), sizeof length);
   if (length > frames.size() - sizeof length) throw Malformed();
-  return std::exchange(frames, frames.subspan(sizeof length + length)).subspan(sizeof length, length);
+  return std::exchange(frames, frames.subspan(sizeof length + length))
+      .subspan(sizeof length, length);
 }
 
 }  // namespace opconform::wire

@@ -33,7 +33,8 @@ class Approximation {
   /// `own_ulps` is the error of the reference's function, if that is more than the C library's.
   explicit Approximation(size_t slot, double own_ulps = 0)
       : format_(*current_arithmetic.step.format),
-        ulps_(ulp_figure(current_arithmetic.precision, slot) + current_arithmetic.reference_ulps + own_ulps),
+        ulps_(ulp_figure(current_arithmetic.precision, slot) + current_arithmetic.reference_ulps +
+              own_ulps),
         floor_(std::max({current_arithmetic.step.underflow, current_arithmetic.function_floor,
                          absolute_figure(current_arithmetic.precision, slot)})),
         overflow_at_(current_arithmetic.step.overflow_at) {}
@@ -114,11 +115,14 @@ void Function::operator()(std::span<const Ball> x, std::span<Ball> y) const {
   constexpr size_t kStrip = 256;
   constexpr double kUlpsOfFloatPerDouble = 0x1p-29;
   const bool is_narrow = compute_type(current_arithmetic.precision.storage) == DType::float32;
-  const VectorFunction by_vectors = is_narrow ? vector_function(UlpFigures::functions()[slot_]) : nullptr;
-  const Approximation approximation(slot_, by_vectors != nullptr ? kVectorFunctionUlps * kUlpsOfFloatPerDouble : 0);
+  const VectorFunction by_vectors =
+      is_narrow ? vector_function(UlpFigures::functions()[slot_]) : nullptr;
+  const Approximation approximation(
+      slot_, by_vectors != nullptr ? kVectorFunctionUlps * kUlpsOfFloatPerDouble : 0);
   for (size_t first = 0; first < x.size(); first += kStrip) {
     const std::span<const Ball> strip = x.subspan(first, std::min(kStrip, x.size() - first));
-    const size_t padded = (strip.size() + kVectorFunctionStep - 1) / kVectorFunctionStep * kVectorFunctionStep;
+    const size_t padded =
+        (strip.size() + kVectorFunctionStep - 1) / kVectorFunctionStep * kVectorFunctionStep;
     std::array<double, kStrip> values;
     std::fill(&values[strip.size() - 1], values.data() + padded, 0);
     const uint64_t radii = vectorised([strip, &values] {
@@ -139,7 +143,8 @@ void Function::operator()(std::span<const Ball> x, std::span<Ball> y) const {
       std::ranges::transform(std::span(values).first(strip.size()), values.begin(), evaluate_);
     }
     vectorised([strip, &values, approximation, results = &y[first]] {
-      for (size_t i = 0; i < strip.size(); ++i) results[i] = approximation.of_exact(values[i], strip[i].value);
+      for (size_t i = 0; i < strip.size(); ++i)
+        results[i] = approximation.of_exact(values[i], strip[i].value);
     });
   }
 }

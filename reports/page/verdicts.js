@@ -13,7 +13,12 @@ function reportHeadline({run, devices}) {
     (idle > 0 ? `, ${idle} did not run` : "");
 }
 
-function runCallouts({run, devices}) {
+function budgetCallout(budget) {
+  return callout("not-run", `${budget.summary[0].toUpperCase()}${budget.summary.slice(1)}. To run the same cases again:`,
+    budget.replay.map((command) => copyable(command)));
+}
+
+function runCallouts({run, devices, budget}) {
   const isOnACard = (reason) => devices.some((device) => device.reasons.some((own) =>
     [`${device.name}: ${own}`, `${device.name} is unavailable: ${own}`].includes(reason)));
   const reasons = distinct([...run.problems, ...run.reasons.filter((reason) => !isOnACard(reason))]);
@@ -24,6 +29,7 @@ function runCallouts({run, devices}) {
     partialRunCallouts(run),
     workload && callout("not-run", `Only the calls of ${counted(workload.length, "model")} were judged.`),
     selection && callout("not-run", "Only part of the suite was selected: ", code(selection)),
+    budget && budgetCallout(budget),
     run.replaced_specs.length > 0 &&
       callout("unverified", `Built-in specs were replaced: ${run.replaced_specs.join(", ")}`),
   ];

@@ -2,7 +2,7 @@
 # expression WANTED, and must not match UNWANTED.
 separate_arguments(words UNIX_COMMAND "${ARGUMENTS}")
 file(REMOVE_RECURSE ${OUT})
-execute_process(COMMAND ${PROGRAM} run --device ${DEVICE} --out ${OUT} ${words}
+execute_process(COMMAND ${PROGRAM} run --device ${DEVICE} --out ${OUT} --journal all ${words}
   OUTPUT_VARIABLE output ERROR_VARIABLE output)
 if(EXISTS ${OUT}/cases.jsonl)
   file(READ ${OUT}/cases.jsonl journal)

@@ -11,6 +11,11 @@ int Program::shell(const std::string& command) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
+int Program::opconform(std::string arguments) {
+  if (arguments.starts_with("run ")) arguments.insert(4, "--journal all ");
+  return shell(kProgram + " " + arguments);
+}
+
 std::string Program::plugin_argument(const std::string& plugin) {
   std::string path = PLUGIN_DIR "/" + plugin;
   return "--device '" +

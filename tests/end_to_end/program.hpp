@@ -18,7 +18,8 @@ class Program : public testing::Test {
  protected:
   /// Returns the exit status, and leaves both streams in `output`.
   int shell(const std::string& command);
-  int opconform(const std::string& arguments) { return shell(kProgram + " " + arguments); }
+  /// A run's journal gets every case.
+  int opconform(std::string arguments);
   /// `run` on a test plugin with options, as in "flawed:bug=value".
   int run(const std::string& plugin, const std::string& arguments);
 

@@ -13,18 +13,23 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::vector<Case> graphs_in(DType dtype, Direction direction, size_t count, const Vocabulary& vocabulary = {}) {
-  return generate_graphs(builtin_specs(), {builtin_specs().graphs(), dtype, direction}, vocabulary, count);
+std::vector<Case> graphs_in(DType dtype, Direction direction, size_t count,
+                            const Vocabulary& vocabulary = {}) {
+  return generate_graphs(builtin_specs(), {builtin_specs().graphs(), dtype, direction}, vocabulary,
+                         count);
 }
 
 Ball first_output(const std::string& id, Relaxations relaxations = {}) {
   const PreparedCase prepared = prepare(case_of(id), 0);
-  return answer_for(prepared.test.subject, prepared.calls[0].call, {}, relaxations).results[0].reals[0];
+  return answer_for(prepared.test.subject, prepared.calls[0].call, {}, relaxations)
+      .results[0]
+      .reals[0];
 }
 
 TEST(Graphs, AnIdGivesItsGraphBack) {
   for (const Direction direction : {Direction::forward, Direction::backward}) {
-    for (const Case& graph : graphs_in(DType::float16, direction, 100, {.has_dynamic_extents = true})) {
+    for (const Case& graph :
+         graphs_in(DType::float16, direction, 100, {.has_dynamic_extents = true})) {
       const Case again = case_of(graph.id);
       ASSERT_EQ(again.id, graph.id);
       ASSERT_TRUE(again.calls == graph.calls) << graph.id;
@@ -48,7 +53,9 @@ TEST(Graphs, HaveTwoToTwelveStepsAndNearlyAllConstrain) {
 TEST(Graphs, UseOnlyTheOpsOfTheVocabulary) {
   const std::set<std::string> ops{"add", "relu", "matmul"};
   std::set<std::string> used;
-  const std::vector<Case> graphs = graphs_in(DType::float32, Direction::forward, 50, {.has_op = [&](const Spec& spec) { return ops.contains(spec.name); }});
+  const std::vector<Case> graphs =
+      graphs_in(DType::float32, Direction::forward, 50,
+                {.has_op = [&](const Spec& spec) { return ops.contains(spec.name); }});
   for (const Case& graph : graphs) {
     for (const GraphStep& step : graph.graph->steps) used.insert(step.spec->name);
   }
@@ -57,13 +64,16 @@ TEST(Graphs, UseOnlyTheOpsOfTheVocabulary) {
 }
 
 TEST(Graphs, EachRunHasOtherDataButTheSameConstants) {
-  const PreparedCase prepared = prepare(case_of("graph/float32/forward/x=4/c=4:const/t=add:x,c"), 0);
+  const PreparedCase prepared =
+      prepare(case_of("graph/float32/forward/x=4/c=4:const/t=add:x,c"), 0);
   EXPECT_NE(prepared.calls[0].stored_inputs[0]->bytes, prepared.calls[1].stored_inputs[0]->bytes);
   EXPECT_EQ(prepared.calls[0].stored_inputs[1]->bytes, prepared.calls[1].stored_inputs[1]->bytes);
 }
 
 TEST(Graphs, BadIdsAreRefusedWithTheirCause) {
-  const auto refusal = [](const std::string& rest) { return complaint([&] { case_of("graph/float32/" + rest); }); };
+  const auto refusal = [](const std::string& rest) {
+    return complaint([&] { case_of("graph/float32/" + rest); });
+  };
   EXPECT_THAT(refusal("forward/x=2/t=add:x,y"), HasSubstr(R"("y" is no input)"));
   EXPECT_THAT(refusal("forward/x=2/y=3/t=add:x,y"), HasSubstr("t=add: "));
   EXPECT_THAT(refusal("forward/x=2/x=relu:x"), HasSubstr("defined twice"));
@@ -76,9 +86,12 @@ TEST(Graphs, BadIdsAreRefusedWithTheirCause) {
 }
 
 TEST(Graphs, AreWrittenOutLineByLine) {
-  EXPECT_THAT(graph_lines(*case_of("graph/float32/forward/x=Nx3/w=3:const/t=mul:x,w/y=softmax:t:axis=0/outputs=y,x/N=2,5").graph),
-              ElementsAre("x: float32 [N, 3]", "w: float32 [3], constant", "t: float32 [?, 3] = mul(x, w)",
-                          "y: float32 [?, 3] = softmax(t, axis=0)", "return y, x", "for N in 2, 5"));
+  EXPECT_THAT(
+      graph_lines(*case_of("graph/float32/forward/x=Nx3/w=3:const/t=mul:x,w/y=softmax:t:axis=0/"
+                           "outputs=y,x/N=2,5")
+                       .graph),
+      ElementsAre("x: float32 [N, 3]", "w: float32 [3], constant", "t: float32 [?, 3] = mul(x, w)",
+                  "y: float32 [?, 3] = softmax(t, axis=0)", "return y, x", "for N in 2, 5"));
 }
 
 TEST(Graphs, TheirGradientsAgreeWithNumericOnes) {
@@ -90,7 +103,9 @@ TEST(Graphs, TheirGradientsAgreeWithNumericOnes) {
     if (graph.id.find("cast") != std::string::npos) continue;
     for (size_t input = 0; input < call.poison.size(); ++input) {
       if (!call.poison[input]) continue;
-      const Reconciliation found = reconcile(call.answer.results[input].reals, numeric_gradient(*spec.op, call.call, call.cotangents, input, spec.figures, 4000));
+      const Reconciliation found = reconcile(
+          call.answer.results[input].reals,
+          numeric_gradient(*spec.op, call.call, call.cotangents, input, spec.figures, 4000));
       EXPECT_EQ(found.disagreement, std::nullopt) << graph.id;
       compared += found.compared;
     }
@@ -99,7 +114,8 @@ TEST(Graphs, TheirGradientsAgreeWithNumericOnes) {
 }
 
 TEST(Graphs, AScaleMayBeFoldedIntoWeightsThatCancel) {
-  const std::string product = "graph/float16/forward/x=2:data=1,-1/w=2x2:data=1001,0,1000,0/s=scalar:data=0.7/t=matmul:x,w";
+  const std::string product =
+      "graph/float16/forward/x=2:data=1,-1/w=2x2:data=1001,0,1000,0/s=scalar:data=0.7/t=matmul:x,w";
   const auto half = [](double x) { return as_stored(x, DType::float16); };
   const double folded = half(1001 * half(0.7)) - half(1000 * half(0.7));
   const Ball bound = first_output(product + "/y=mul:t,s");
@@ -109,7 +125,8 @@ TEST(Graphs, AScaleMayBeFoldedIntoWeightsThatCancel) {
 }
 
 TEST(Graphs, RegroupingASumNeedsARelaxation) {
-  const std::string id = "graph/float32/forward/x=1:data=1e6/a=1:data=-1e6/b=1:data=0.01/t=add:x,a/y=add:t,b";
+  const std::string id =
+      "graph/float32/forward/x=1:data=1e6/a=1:data=-1e6/b=1:data=0.01/t=add:x,a/y=add:t,b";
   const float regrouped = 1e6F + (-1e6F + 0.01F);
   const Ball strict = first_output(id);
   const Ball relaxed = first_output(id, Relaxations().with(Relaxation::reassociate));
@@ -119,9 +136,11 @@ TEST(Graphs, RegroupingASumNeedsARelaxation) {
 
 TEST(Graphs, AStepAloneGetsTheDataThatItMeets) {
   std::vector<std::string> ids;
-  for (const Case& step : steps_alone(prepare(case_of("graph/float32/forward/x=2:data=-1,3/t=neg:x/y=relu:t"), 0), 0))
+  for (const Case& step :
+       steps_alone(prepare(case_of("graph/float32/forward/x=2:data=-1,3/t=neg:x/y=relu:t"), 0), 0))
     ids.push_back(step.id);
-  EXPECT_THAT(ids, ElementsAre("neg/float32/forward/x=2:data=-1,3", "relu/float32/forward/x=2:data=1,-3"));
+  EXPECT_THAT(
+      ids, ElementsAre("neg/float32/forward/x=2:data=-1,3", "relu/float32/forward/x=2:data=1,-3"));
 }
 
 }  // namespace

@@ -40,20 +40,26 @@ std::shared_ptr<opconform::TensorMemory> set_up(opconform::Device& device) {
   };
   device.forward("neg", "float32", [queue, flaw](const Call& call) {
     const Tensor x = call.input(0);
-    queue->push_back([&from = TiledMemory::of(x), &to = TiledMemory::of(call.result(0, OC_FLOAT32, x.shape())),
-                      size = x.size(), is_dirty = flaw == "dirty_padding"] {
+    queue->push_back([&from = TiledMemory::of(x),
+                      &to = TiledMemory::of(call.result(0, OC_FLOAT32, x.shape())), size = x.size(),
+                      is_dirty = flaw == "dirty_padding"] {
       std::transform(from.begin(), from.begin() + size, to.begin(), std::negate());
       if (is_dirty) to.back() = 1;
     });
   });
-  device.forward("sum", "float32", [queue](const Call& call) {
-          const opconform::Shape shape(call.attribute("keepdims").flag() ? call.input(0).rank() : 0, 1);
-          queue->push_back([&from = TiledMemory::of(call.input(0)), &to = TiledMemory::of(call.result(0, OC_FLOAT32, shape))] {
-            double total = 0;
-            for (const float term : from) total += term;
-            to[0] = static_cast<float>(total);
-          });
-        }).attribute_values = "axes=null";
+  device
+      .forward("sum", "float32",
+               [queue](const Call& call) {
+                 const opconform::Shape shape(
+                     call.attribute("keepdims").flag() ? call.input(0).rank() : 0, 1);
+                 queue->push_back([&from = TiledMemory::of(call.input(0)),
+                                   &to = TiledMemory::of(call.result(0, OC_FLOAT32, shape))] {
+                   double total = 0;
+                   for (const float term : from) total += term;
+                   to[0] = static_cast<float>(total);
+                 });
+               })
+      .attribute_values = "axes=null";
   return std::make_shared<TiledMemory>();
 }
 

@@ -84,11 +84,12 @@ def without_ml_dtypes(request, monkeypatch):
 
 @pytest.fixture
 def run_device(tmp_path):
-    """Runs the smoke tier on a `--device` argument."""
+    """Runs the smoke tier on a `--device` argument, with every case in the journal."""
 
     def run(device, *arguments, python=sys.executable):
         folder = tmp_path / "report"
         command = [PROGRAM, "run", "--device", device, "--python", python, "--out", folder]
+        command += ["--journal", "all"]
         if "--tier" not in arguments:
             command += ["--tier", "smoke"]
         result = execute(*command, *arguments, cwd=tmp_path)

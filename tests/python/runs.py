@@ -11,7 +11,9 @@ REPORT_FILES = ("report.json", "report.html", "junit.xml", "summary.md", "cases.
 
 
 def call(*words, out, before=(), **settings):
-    """Runs a command that writes reports into `out`."""
+    """Runs a command that writes reports into `out`. A run's journal has every case by default."""
+    if words[0] == "run":
+        words = ("run", "--journal", "all", *words[1:])
     result = execute(*before, PROGRAM, *words, "--out", out, **settings)
     return Run(result.returncode, result.stdout, Path(out))
 

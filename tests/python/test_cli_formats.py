@@ -30,7 +30,8 @@ def failing_run(tmp_path_factory):
     devices = ["--device", flawed("bug=error,at=90,label=a<b>|c"), "--device", "template"]
     devices += ["--device", flawed("bug=unavailable,label=absent")]
     selection = ["--op", "atan", "--op", "exp", "--tier", "smoke"]
-    printed = opconform("run", *devices, *selection, "--out", ".", cwd=folder, status=1)
+    output = ("--out", ".", "--journal", "all")
+    printed = opconform("run", *devices, *selection, *output, cwd=folder, status=1)
     (folder / "printed.txt").write_text(printed)
     return folder
 

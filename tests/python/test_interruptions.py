@@ -52,7 +52,7 @@ class Held:
     def __init__(self, words, at):
         Path("held").unlink(missing_ok=True)
         self.process = subprocess.Popen(
-            [PROGRAM, *words, "--out", "out"],
+            [PROGRAM, words[0], "--journal", "all", *words[1:], "--out", "out"],
             env={**os.environ, "HOLD_AT": str(at)},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -142,6 +142,39 @@ def test_resuming_after_a_kill_equals_an_unbroken_run(hold):
     skipped = int(resumed.output.partition("resuming after ")[2].split()[0].replace(",", ""))
     assert 0 < saved <= skipped < len(unbroken.cases)
     assert_same_results(resumed, unbroken)
+
+
+def test_a_slow_device_saves_and_shows_its_results_long_before_a_chunk_ends(hold):
+    Path("mine.py").write_text(DEVICE.replace("    step()\n", "    step()\n    time.sleep(PAUSE)\n"))
+    with open("mine.py", "a") as device:
+        device.write('PAUSE = float(os.environ.get("HOLD_AT", 0)) and 0.6\n')
+    words = (*SMOKE, "--dtype", "float32")
+    stopped = hold(*words, at=8).stop(signal.SIGTERM).assert_exits(3, "failed  ")
+    assert 0 < len(stopped.cases) < 8
+    resumed = call(*words, "--resume", out="out")
+    resumed.assert_exits(0, f"resuming after {len(stopped.cases)} case")
+    assert_same_results(resumed, call(*words, out="unbroken"))
+
+
+def test_a_run_with_an_empty_journal_is_still_kept_and_resumed(hold):
+    Path("mine.py").write_text(DEVICE.replace("np.isnan(x)", "False"))
+    words = (*SMOKE, "--journal", "brief")
+    stopped = hold(*words).stop(signal.SIGTERM)
+    assert stopped.cases == []
+    run("", "--op", "exp").assert_exits(3, "keeps its interrupted run")
+    call(*SMOKE, "--resume", out="out").assert_exits(2, "cannot resume", "--journal all")
+    resumed = call(*words, "--resume", out="out")
+    resumed.assert_exits(0, f"resuming after {stopped.report['totals']['pass']} cases")
+    assert_same_results(resumed, call(*words, out="unbroken"))
+
+
+def test_a_resumed_budget_runs_no_case_twice(hold):
+    words = (*RUN, "--known", "known.json", "--dtype", "float32")
+    saved = hold(*words, "--budget", "1h").stop(signal.SIGTERM).assert_exits(3).cases
+    resumed = call(*words, "--budget", "1h", "--resume", out="out")
+    resumed.assert_exits(0, f"resuming after {len(saved)} cases")
+    whole = call(*words, out="whole")
+    assert sorted(map(str, resumed.cases)) == sorted(map(str, whole.cases))
 
 
 def test_a_killed_run_leaves_the_earlier_report_and_can_be_resumed(hold):

@@ -35,6 +35,16 @@ TEST(PowerReport, CountsFaultsFromPublicReportsApart) {
   EXPECT_THAT(to_text(report), ContainsRegex("from public reports +2 +0.0% +0.0% +50.0%"));
 }
 
+TEST(PowerReport, CountsEarlyCatchesAmongThoseOfTheStandardTier) {
+  PowerReport report;
+  report.generic.resize(5, {.kind = "overrun", .by_standard = true});
+  report.generic[0].share_of_calls = 0.01;
+  report.generic[1].share_of_calls = 0.04;
+  report.generic[2].share_of_calls = 0.2;
+  report.generic[4].by_standard = false;
+  EXPECT_THAT(to_text(report), ContainsRegex("generic +4 +25.0% +25.0% +50.0% +50.0% +75.0%\n"));
+}
+
 TEST(PowerReport, AddsUpTheTriggersOfAFamily) {
   const PowerReport report{.tier = "standard",
                            .triggers = {{"matmul", "matmul", "float16", "forward", 10, 1},

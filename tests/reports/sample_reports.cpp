@@ -91,7 +91,10 @@ Report full_report() {
           .known_failures = {{"known.json", "atan", "an erratum", 17, "matched", 1, "acme",
                               "https://acme.example/errata"}},
           .catalogue = {{"exp", "unary", {"float16", "float32"}, {"float32"}}},
-          .missing = {{"acme", "exp", "float32", "backward", ""}}};
+          .missing = {{"acme", "exp", "float32", "backward", ""}},
+          .budget = {{"opconform run --same-cases out"},
+                     {{sample_key(), 2000, {{"deep", "0badf00d:acb"}}}}},
+          .has_whole_journal = false};
 }
 
 Report report_of_a_workload() {

@@ -34,7 +34,7 @@ CellKey without_mode(CellKey cell) {
 /// A share of a few chosen cases says nothing of a cell's.
 bool has_whole_cells(const Report& report) {
   return !report.run.selection.contains("case") && !report.run.selection.contains("max-shapes") &&
-         !report.run.shards && report.run.complete;
+         !report.budget.is_given() && !report.run.shards && report.run.complete;
 }
 
 /// Whichever of "max_error" and "max_share" the entry lacks. The entry may be empty.

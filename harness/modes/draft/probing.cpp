@@ -58,14 +58,18 @@ void narrow(Work& work, const ProbingRound& planned, const Observations& observa
 /// would give wrong shares.
 std::optional<std::string> journal_of(Work& work, const Plan& plan, BatchRunner& runner,
                                       Clock::time_point deadline) {
-  ChunkOutcome outcome;
+  for (ClaimedCell& cell : work.cells) cell.canaries = &runner.canaries;
+  std::string lines;
+  bool is_first = true;
   for (Batch& batch : work.batches(plan)) {
-    if (Clock::now() > deadline) return std::nullopt;
-    runner.run(work, std::move(batch), outcome);
-    outcome.tallies.clear();
-    ++outcome.index;
+    BatchRun run(runner, work, std::move(batch));
+    while (!run.is_done()) {
+      if (Clock::now() > deadline) return std::nullopt;
+      lines += run.run(run.cases_per_slice()).journal_lines;
+    }
+    if (std::exchange(is_first, false)) run.give_up_dead_cells();
   }
-  return redacted_lines(std::move(outcome.journal_lines));
+  return redacted_lines(std::move(lines));
 }
 
 }  // namespace
@@ -87,7 +91,7 @@ bool Probing::extend(Observations& observations, const Report& report) const {
     selection.tier = planned.tier;
     const Plan probed(context.catalogue(), selection);
     round = {round.number + 1, planned.tier == plan.selection().tier};
-    BatchRunner runner(RandomKey(context.conditions().seed).with(round.number).bits(), false);
+    BatchRunner runner{RandomKey(context.conditions().seed).with(round.number).bits()};
     std::vector<Work> all = work_of(context, probed);
     TaskQueue queue;
     for (Work& work : all) {

@@ -26,37 +26,46 @@ std::unique_ptr<Device> load_compiler(const RunContext& context, const std::stri
 }
 
 /// The worst finding of a cell, as a run would report it.
-std::optional<Finding> finding_in(const RunContext& context, Device& compiler, const CellGraphs& cell) {
+std::optional<Finding> finding_in(const RunContext& context, Device& compiler,
+                                  const CellGraphs& cell) {
   const DeviceTarget target(compiler, cell.subject, Mode::graph);
   Tally tally(target, false);
-  run_cases({&compiler}, cell.graphs, context.conditions().seed, [&](const CaseRun& run) { tally.add(run); });
+  run_cases({&compiler}, cell.graphs, context.conditions().seed,
+            [&](const CaseRun& run) { tally.add(run); });
   Report report;
   tally.results().write_to(report);
   if (report.findings.empty() || !is_failure(report.findings.front().verdict)) return std::nullopt;
-  diagnose(context, compiler, report.findings.front(), std::chrono::steady_clock::now() + kTimeToShrinkGraph);
+  diagnose(context, compiler, report.findings.front(),
+           std::chrono::steady_clock::now() + kTimeToShrinkGraph);
   return report.findings.front();
 }
 
-NamedFaultOutcome outcome_of_rewrite(const RunContext& context, const JsonNode& rewrite, const Case& witness,
-                                     std::vector<const CellGraphs*> cells, Device& sound) {
+NamedFaultOutcome outcome_of_rewrite(const RunContext& context, const JsonNode& rewrite,
+                                     const Case& witness, std::vector<const CellGraphs*> cells,
+                                     Device& sound) {
   const uint64_t seed = context.conditions().seed;
   const std::unique_ptr<Device> compiler = load_compiler(context, rewrite.at("name").text());
   NamedFaultOutcome outcome{{.device = compiler->name(),
                              .kind = rewrite.at("kind").text(),
                              .witness = witness.id,
-                             .witness_works = fails_any(*compiler, {witness}, seed) && !fails_any(sound, {witness}, seed)}};
+                             .witness_works = fails_any(*compiler, {witness}, seed) &&
+                                              !fails_any(sound, {witness}, seed)}};
   outcome.source = rewrite.at("source").text();
   outcome.witness_size = std::ssize(witness.graph->steps);
-  std::ranges::stable_partition(cells, [&](const CellGraphs* cell) { return cell->subject == witness.subject.of_cell(); });
+  std::ranges::stable_partition(
+      cells, [&](const CellGraphs* cell) { return cell->subject == witness.subject.of_cell(); });
   for (const CellGraphs* cell : cells) {
-    const size_t in_smoke = std::min(graphs_in_tier(cell->subject, Tier::smoke), cell->graphs.size());
+    const size_t in_smoke =
+        std::min(graphs_in_tier(cell->subject, Tier::smoke), cell->graphs.size());
     const auto smoke = std::span(cell->graphs).first(in_smoke);
     outcome.by_smoke = outcome.by_smoke || fails_any(*compiler, {smoke.begin(), smoke.end()}, seed);
-    const std::optional<Finding> finding = outcome.by_standard ? std::nullopt : finding_in(context, *compiler, *cell);
+    const std::optional<Finding> finding =
+        outcome.by_standard ? std::nullopt : finding_in(context, *compiler, *cell);
     if (!finding) continue;
     outcome.by_standard = true;
     outcome.shrunk_case = finding->case_id;
-    outcome.shrunk_size = std::ssize(parse_case_id(context.catalogue(), finding->case_id).graph->steps);
+    outcome.shrunk_size =
+        std::ssize(parse_case_id(context.catalogue(), finding->case_id).graph->steps);
     outcome.diagnosis = finding->diagnosis;
   }
   return outcome;
@@ -76,16 +85,20 @@ void measure_compilers(const RunContext& context, const Plan& plan, const PowerS
   std::vector<const CellGraphs*> cells;
   for (const Subject& subject : plan.subjects()) {
     if (subject.is_graph())
-      cells.push_back(&graphs.emplace_back(CellGraphs{subject, plan.graphs_for(subject, sound.front()->claims_covering(subject, Mode::graph))}));
+      cells.push_back(&graphs.emplace_back(CellGraphs{
+          subject,
+          plan.graphs_for(subject, sound.front()->claims_covering(subject, Mode::graph))}));
   }
 
   std::mutex mutex;
   TaskQueue queue;
-  for (const JsonNode& rewrite : settings.no_named ? std::vector<JsonNode>{} : list.at("rewrites").items()) {
+  for (const JsonNode& rewrite :
+       settings.no_named ? std::vector<JsonNode>{} : list.at("rewrites").items()) {
     const Case witness = parse_case_id(context.catalogue(), rewrite.at("witness").text());
     if (std::ranges::count(plan.subjects(), witness.subject.of_cell()) == 0) continue;
     queue.push_back([&, rewrite, witness] {
-      NamedFaultOutcome outcome = outcome_of_rewrite(context, rewrite, witness, cells, *sound.front());
+      NamedFaultOutcome outcome =
+          outcome_of_rewrite(context, rewrite, witness, cells, *sound.front());
       const std::lock_guard lock(mutex);
       report.rewrites.push_back(std::move(outcome));
     });
@@ -97,9 +110,11 @@ void measure_compilers(const RunContext& context, const Plan& plan, const PowerS
           const Judgement& judgement = run.judgement();
           const std::lock_guard lock(mutex);
           report.sound_graphs += run.target_index == 0 ? 1 : 0;
-          report.unconstrained_graphs += run.target_index == 0 && judgement.verdict == Verdict::unconstrained ? 1 : 0;
+          report.unconstrained_graphs +=
+              run.target_index == 0 && judgement.verdict == Verdict::unconstrained ? 1 : 0;
           if (!conforms(judgement.verdict) && judgement.verdict != Verdict::unconstrained)
-            report.false_alarms.push_back({all_sound[run.target_index]->name(), seed, run.prepared.test.id, judgement.message()});
+            report.false_alarms.push_back({all_sound[run.target_index]->name(), seed,
+                                           run.prepared.test.id, judgement.message()});
         });
       });
     }

@@ -7,6 +7,7 @@
 #include "harness/modes/explain/diagnosis.hpp"
 #include "harness/modes/power/baseline.hpp"
 #include "harness/modes/power/compilers.hpp"
+#include "harness/modes/power/early_detection.hpp"
 #include "harness/modes/power/generic_faults.hpp"
 #include "harness/modes/power/trigger_coverage.hpp"
 #include "harness/modes/power/triggered_faults.hpp"
@@ -177,6 +178,8 @@ class Measurement {
     measure_quick_tests(*faulty, witness, std::nullopt, outcome);
     outcome.by_standard =
         run_and_diagnose(*faulty, witness.subject, Tier::standard, fault, outcome);
+    if (outcome.by_standard)
+      outcome.share_of_calls = share_of_calls_to_catch(*faulty, {witness.subject}, {}, seed_);
     if (may_need_deep && !outcome.by_standard && is_deep_)
       outcome.by_deep = run_and_diagnose(*faulty, witness.subject, Tier::deep, fault, outcome);
     outcome.is_deferred = may_need_deep && !outcome.by_standard && !is_deep_;
@@ -207,6 +210,9 @@ class Measurement {
                          .is_inside_bounds = fault.evidence == Evidence::changes};
     measure_quick_tests(*faulty, fault.witness, fault.trigger, outcome);
     outcome.by_standard = is_caught(*faulty, subject, Tier::standard, fault.trigger);
+    if (outcome.by_standard)
+      outcome.share_of_calls =
+          share_of_calls_to_catch(*faulty, cells_affected(subject), fault.trigger, seed_);
     outcome.by_deep =
         is_deep_ && !outcome.by_standard && is_caught(*faulty, subject, Tier::deep, fault.trigger);
     outcome.is_unmet =

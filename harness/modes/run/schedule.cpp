@@ -1,39 +1,24 @@
 #include "harness/modes/run/schedule.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <random>
-
-#include "harness/device/interruption.hpp"
-#include "harness/modes/run/batch_runner.hpp"
 
 namespace opconform {
 namespace {
 
-/// Shares the time of a run equally among its subjects. What one leaves goes to those after it.
-class Budget {
- public:
-  Budget(double seconds, int64_t subjects, size_t jobs)
-      : seconds_(seconds), subjects_left_(subjects), jobs_(static_cast<int64_t>(jobs)) {}
-
-  [[nodiscard]] double elapsed() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+/// Records the cases from `first_due` on. Those before it run only in a subject's first chunk, and
+/// only until each cell has shown that it is alive.
+void run_and_record(BatchRun& run, ChunkPlace place, size_t first_due, RunState& state) {
+  first_due = std::min(first_due, run.size());
+  while (place.index == 0 && run.position() < first_due && !run.has_every_cell_answered())
+    run.run(std::min(run.cases_per_slice(), first_due - run.position()));
+  run.pass_over(first_due - run.position());
+  place.cases = run.size();
+  while (!run.is_done()) {
+    const SliceOutcome outcome = run.run(run.cases_per_slice());
+    state.record(outcome, place, run.position());
   }
-
-  /// The elapsed time at which a subject that starts now must stop.
-  double next_deadline() {
-    if (seconds_ == 0) return kInfinity;
-    const int64_t rounds = (subjects_left_-- + jobs_ - 1) / jobs_;
-    return elapsed() + (seconds_ - elapsed()) / static_cast<double>(rounds);
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  double seconds_;
-  std::atomic<int64_t> subjects_left_;
-  int64_t jobs_;
-};
+  if (place.index == 0) run.give_up_dead_cells();
+}
 
 }  // namespace
 
@@ -47,32 +32,24 @@ void start_chunks(Share share, const std::function<bool(size_t index)>& is_finis
   }
 }
 
-void run_chunks(std::vector<Work>& work, const Division& division, const Plan& plan, uint64_t seed,
-                size_t jobs, RunState& state) {
-  BatchRunner runner(seed, plan.takes_whole_cells());
+void run_chunks(std::vector<Work>& work, const Division& division, const Plan& plan,
+                BatchRunner& runner, size_t jobs, RunState& state) {
   TaskQueue queue;
-  const int64_t subjects =
-      std::ranges::count_if(division.shares, [](const auto& share) { return share.has_value(); });
-  Budget budget(plan.selection().budget_seconds, subjects, jobs);
   const auto start = [&](Work& subject, Share share) {
-    throw_if_interrupted();
+    runner.throw_if_over();
     const auto batches = std::make_shared<std::vector<Batch>>(subject.batches(plan));
     if (batches->empty()) return;
-    const double deadline = budget.next_deadline();
-    // The chunks that fit in a budget are to come from every generator.
-    if (deadline < kInfinity)
-      std::shuffle(batches->begin() + 1, batches->end(), std::mt19937_64(seed));
     share.end = std::min(share.end, batches->size());
-    const auto run = [&, batches, share, deadline](size_t index, bool is_due) {
-      if (index > 0 && budget.elapsed() > deadline) return;
-      ChunkOutcome outcome{subject.name(), index, share.end - share.first};
-      runner.run(subject, std::move((*batches)[index]), outcome);
-      if (is_due) state.record(outcome);
+    const auto run = [&, batches, share](size_t index, bool is_due) {
+      BatchRun batch(runner, subject, std::move((*batches)[index]));
+      run_and_record(batch, {subject.name(), index, share.end - share.first},
+                     is_due ? state.cases_done(subject.name(), index) : SIZE_MAX, state);
     };
     start_chunks(
         share, [&](size_t index) { return state.has_finished(subject.name(), index); }, run, queue);
   };
-  state.expect_subjects(subjects);
+  state.expect_subjects(
+      std::ranges::count_if(division.shares, [](const auto& share) { return share.has_value(); }));
   for (size_t i = 0; i < work.size(); ++i) {
     if (!division.shares[i]) continue;
     for (const ClaimedCell& cell : work[i].cells) state.open_cell(cell.key);

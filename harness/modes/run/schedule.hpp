@@ -7,13 +7,14 @@
 namespace opconform {
 
 /// Runs a subject's first chunk now, and then queues the others of `share` that are not finished.
-/// The first decides what is skipped, so that this does not depend on the number of jobs. It runs
+/// The first decides what is skipped, so that this does not depend on the number of jobs. It starts
 /// even where it is not due, in a shard or a resumed run, and its results are then dropped.
 void start_chunks(Share share, const std::function<bool(size_t index)>& is_finished,
                   const std::function<void(size_t index, bool is_due)>& run, TaskQueue& queue);
 
-/// Runs the chunks of this shard that `state` lacks, `jobs` at a time. Throws Interrupted.
-void run_chunks(std::vector<Work>& work, const Division& division, const Plan& plan, uint64_t seed,
-                size_t jobs, RunState& state);
+/// Runs the chunks of this shard that `state` lacks, `jobs` at a time. Throws Interrupted or
+/// Stopped.
+void run_chunks(std::vector<Work>& work, const Division& division, const Plan& plan,
+                BatchRunner& runner, size_t jobs, RunState& state);
 
 }  // namespace opconform

@@ -88,9 +88,8 @@ def _run(job: Job, settings: Mapping[str, Any]) -> Report:
     finally:
         if not is_kept:
             shutil.rmtree(folder)
-    return (
-        report if is_kept else replace(report, text=re.sub(r"(?m)^Report: .*\n", "", report.text))
-    )
+    of_the_folder = r"(?m)^(Report|to run the same cases again): .*\n"
+    return report if is_kept else replace(report, text=re.sub(of_the_folder, "", report.text))
 
 
 def _save_specs(specs: Sequence[Mapping[str, Any]], folder: Path) -> None:

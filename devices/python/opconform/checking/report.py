@@ -72,6 +72,8 @@ def run_job(job: Job, folder: Path, options: Sequence[object]) -> Report:
         file = folder / f"{spec['name']}.spec.json"
         file.write_text(json.dumps(spec))
         words += ["--specs", str(file)]
+    if job.specs:  # The journal must show that each example passed.
+        words += ["--journal", "all"]
     text = run_program("run", *words, *options, "--out", folder)
     data = json.loads((folder / "report.json").read_bytes())
     conforms = data["run"]["conclusion"] == "conforms"
