@@ -9,11 +9,13 @@
 #include <chrono>
 #include <thread>
 
+#include "devices/cpu/vector_math.hpp"
 #include "harness/data/inputs.hpp"
 #include "harness/data/prepared.hpp"
 #include "harness/generate/from_id.hpp"
 #include "harness/judge/copies.hpp"
 #include "harness/judge/judge.hpp"
+#include "reference/numbers/vector_functions.hpp"
 
 namespace {
 
@@ -29,11 +31,18 @@ void sweep_atan(uint64_t threads) {
   std::vector<std::jthread> running;
   for (uint64_t thread = 0; thread < threads; ++thread) {
     running.emplace_back([=] {
-      [[maybe_unused]] volatile double kept = 0;
+      std::vector<float> x(kBlock);
+      std::vector<float> got(kBlock);
+      std::vector<double> want(kBlock);
       for (uint64_t first = thread * kBlock; first < uint64_t{1} << 32; first += threads * kBlock) {
-        for (uint64_t pattern = first; pattern < first + kBlock; ++pattern) {
-          const auto x = std::bit_cast<float>(static_cast<uint32_t>(pattern));
-          kept = std::atan(x) - std::atan(double{x});
+        for (uint64_t i = 0; i < kBlock; ++i)
+          want[i] = x[i] = std::bit_cast<float>(static_cast<uint32_t>(first + i));
+        if (!opconform::cpu::apply_vectorised("atan", x, got.data()))
+          std::ranges::transform(x, got.begin(), [](float one) { return std::atan(one); });
+        if (const auto by_vectors = opconform::vector_function("atan")) {
+          by_vectors(want);
+        } else {
+          for (double& one : want) one = std::atan(one);
         }
       }
     });

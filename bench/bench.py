@@ -28,17 +28,15 @@ SCALING_OPS = ["add", "atan", "gather", "matmul", "softmax", "sum", "transpose",
 class Row:
     work: str
     ours: float
-    peer: float
+    peer: float | None
     unit: str
     peer_name: str
 
     def __str__(self) -> str:
-        ratio = self.ours / self.peer
-
-        return (
-            f"| {self.work} | {self.ours:,.1f} | {self.peer:,.1f} | {self.unit} "
-            f"| {self.peer_name} | {ratio:.2f} |"
-        )
+        peer = "" if self.peer is None else f"{self.peer:,.1f}"
+        ratio = "" if self.peer is None else f"{self.ours / self.peer:.2f}"
+        cells = (self.work, f"{self.ours:,.1f}", peer, self.unit, self.peer_name, ratio)
+        return f"| {' | '.join(cells)} |"
 
 
 @dataclass
@@ -50,10 +48,13 @@ class Bench:
         """The command's report. Its seconds leave out loading, as the peers' leave out imports."""
         out = self.scratch / "out"
         pinned = ["taskset", "-c", ",".join(map(str, cores)), str(self.build / "bin/opconform")]
+        defaults = [
+            f"{option}={value}"
+            for option, value in (("--device", "cpu"), ("--mode", "eager"))
+            if not any(word.startswith(option) for word in words)
+        ]
         subprocess.run(
-            [*pinned, command, *words, "--device", "cpu", "--mode", "eager", "--out", out],
-            check=True,
-            capture_output=True,
+            [*pinned, command, *words, *defaults, "--out", out], check=True, capture_output=True
         )
         return json.loads((out / f"{command.replace('run', 'report')}.json").read_text())
 
@@ -83,6 +84,22 @@ def forward(bench: Bench) -> Iterator[Row]:
     peer = peers.bare_loop([peers.Call.of(case["id"]) for case in cases])
     count = len(cases)
     yield Row("small forward cases", count / seconds, count / peer, "cases/s", "bare loop")
+
+
+def python(bench: Bench) -> Iterator[Row]:
+    dtypes = [f"--dtype={name}" for name in peers.DTYPES]
+    device = ("--device=torch:probe=off", f"--python={sys.executable}")
+    cases, seconds = bench.small_cases("forward", *device, *dtypes)
+    peer = peers.bare_loop([peers.Call.of(case["id"]) for case in cases])
+    count = len(cases)
+    yield Row("small cases on torch", count / seconds, count / peer, "cases/s", "bare loop")
+
+
+def graphs(bench: Bench) -> Iterator[Row]:
+    words = ("--op=graph", "--dtype=float32", "--direction=forward", "--mode=graph")
+    report = bench.opconform("run", *words)
+    rate = sum(report["totals"].values()) / report["run"]["seconds"]
+    yield Row("generated graphs", rate, None, "graphs/s", "none")
 
 
 def gradient(bench: Bench) -> Iterator[Row]:
@@ -138,7 +155,7 @@ def scaling(bench: Bench) -> Iterator[Row]:
 
 def main(build: str, chosen: list[str]) -> int:
     measures: list[Callable[[Bench], Iterator[Row]]]
-    measures = [forward, gradient, large, contractions, huge, sweep, scaling]
+    measures = [forward, python, graphs, gradient, large, contractions, huge, sweep, scaling]
     by_name = {measure.__name__: measure for measure in measures}
     if unknown := set(chosen) - set(by_name):
         print(f"unknown row {min(unknown)}; expected some of: {' '.join(by_name)}", file=sys.stderr)

@@ -13,7 +13,7 @@ if(SLEEF_LIBRARY)
 else()
   message(STATUS "Sweeps will be slower: no SLEEF (Debian: libsleef-dev)")
 endif()
-opconform_vectorise(admission.cpp numbers/functions.cpp tensor.cpp)
+opconform_vectorise(admission.cpp families/matrix_unit.cpp numbers/functions.cpp tensor.cpp)
 opconform_expose_folder(opconform_reference_objects reference)
 opconform_compile_together(opconform_reference_objects)
 

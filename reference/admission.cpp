@@ -10,6 +10,21 @@ namespace {
 /// Masks join conditions where && and || would branch.
 uint64_t mask(bool holds) { return holds ? UINT64_MAX : 0; }
 
+/// Whether no value is zero, or needs the ends of its ball to be rounded. It soon gives up if so.
+bool are_inside(std::span<const Ball> wanted, std::span<const Ball> stored) {
+  return vectorised([=] {
+    uint64_t inside = UINT64_MAX;
+    for (size_t first = 0, end = 0; end < stored.size() && inside != 0; first = end) {
+      end = std::min(stored.size(), 4 * first + 16);
+      for (size_t i = first; i < end; ++i) {
+        const double got = stored[i].value;
+        inside &= mask(got >= wanted[i].low()) & mask(got <= wanted[i].high()) & mask(got != 0);
+      }
+    }
+    return inside != 0;
+  });
+}
+
 }  // namespace
 
 Admission::Admission(const Result& result, bool signed_zeros, Relaxations relaxations)
@@ -46,6 +61,7 @@ bool Admission::within(Ball want, double got) const {
 }
 
 bool Admission::plainly_admits(int64_t first, std::span<const Ball> stored) const {
+  if (are_inside(std::span(result_.reals).subspan(first, stored.size()), stored)) return true;
   const uint64_t fixed_sign = signed_zeros_ ? uint64_t{1} << 63 : 0;
   return vectorised([=, wanted = result_.reals.data() + first, format = *format_] {
     uint64_t doubts = 0;

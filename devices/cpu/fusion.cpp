@@ -1,5 +1,6 @@
 #include "devices/cpu/fusion.hpp"
 
+#include <set>
 #include <span>
 
 #include "devices/compiler/interpreter.hpp"
@@ -51,14 +52,17 @@ bool run_fused(PlanCache& plans, const Call& of_graph, std::span<const Node> nod
   fused.inputs.resize(kInputsOfProducer, OC_ABSENT);
   std::vector<std::function<void(Planner&)>> appenders;
   std::string signature;
+  std::set<dnnl::algorithm> algorithms;
   for (const Node& node : nodes.subspan(1)) {
     const StepCall alone(of_graph, node, {}, {});
     const OpRecipes& recipes = *recipes_of(node.op, node.dtype);
     signature += signature_of(alone.call());
     if (recipes.eltwise) {
-      appenders.emplace_back([function = recipes.eltwise(alone.call())](Planner& planner) {
-        api::append(planner.epilogue.chain, function);
-      });
+      const api::Eltwise function = recipes.eltwise(alone.call());
+      // oneDNN 2.6 gives a second post-op of one algorithm the parameters of the first.
+      if (!algorithms.insert(function.algorithm).second) return false;
+      appenders.emplace_back(
+          [function](Planner& planner) { api::append(planner.epilogue.chain, function); });
     } else {
       appenders.emplace_back(
           [algorithm = *recipes.binary, input = fused.inputs.size()](Planner& planner) {

@@ -15,6 +15,18 @@
 namespace opconform::cpu {
 namespace {
 
+bool run_vectorised(const Call& call) {
+  if (call.is_backward() || call.dtype() != OC_FLOAT32 || !has_vectorised(call.op())) return false;
+  const Tensor x = call.input(0);
+  const Tensor y = call.result(0, OC_FLOAT32, x.shape());
+  if (!kernels::Array::over(nullptr, x).is_dense() || !kernels::Array::over(nullptr, y).is_dense())
+    return false;
+  call.name_implementation("libmvec");
+  return apply_vectorised(call.op(),
+                          {static_cast<const float*>(x.data()), static_cast<size_t>(x.size())},
+                          static_cast<float*>(y.data()));
+}
+
 // Only a call with data shows whether it is in place.
 void execute(const kernels::Op& op, Plan* plan, const Call& call) {
   if (plan != nullptr && plan->suits(call)) return plan->execute(call);

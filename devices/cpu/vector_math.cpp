@@ -9,8 +9,6 @@
 #include <map>
 #include <string>
 
-#include "devices/kernels/array.hpp"
-
 namespace opconform::cpu {
 namespace {
 
@@ -42,24 +40,26 @@ std::map<std::string, void*, std::less<>> load_vector_functions() {
   std::copy_n(tail.begin(), count - done, y + done);
 }
 
+void* address_of(std::string_view op) {
+  static const auto functions = load_vector_functions();
+  const auto function = functions.find(op);
+  return function == functions.end() ? nullptr : function->second;
+}
+
 }  // namespace
 
-bool run_vectorised(const Call& call) {
-  static const auto functions = load_vector_functions();
-  if (call.is_backward() || call.dtype() != OC_FLOAT32) return false;
-  const auto function = functions.find(call.op());
-  if (function == functions.end()) return false;
-  const Tensor x = call.input(0);
-  const Tensor y = call.result(0, OC_FLOAT32, x.shape());
-  if (!kernels::Array::over(nullptr, x).is_dense() || !kernels::Array::over(nullptr, y).is_dense())
-    return false;
-  call.name_implementation("libmvec");
-  apply_by_eights(function->second, static_cast<const float*>(x.data()),
-                  static_cast<float*>(y.data()), x.size());
-  return true;
+bool has_vectorised(std::string_view op) { return address_of(op) != nullptr; }
+
+bool apply_vectorised(std::string_view op, std::span<const float> x, float* y) {
+  void* const address = address_of(op);
+  if (address != nullptr) apply_by_eights(address, x.data(), y, std::ssize(x));
+  return address != nullptr;
 }
 
 }  // namespace opconform::cpu
 #else
-bool opconform::cpu::run_vectorised(const Call&) { return false; }
+bool opconform::cpu::has_vectorised(std::string_view) { return false; }
+bool opconform::cpu::apply_vectorised(std::string_view, std::span<const float>, float*) {
+  return false;
+}
 #endif

@@ -1,12 +1,14 @@
 // Elementary functions that oneDNN lacks, from the C library's vectorised versions.
 #pragma once
 
-#include <opconform/call.hpp>
+#include <span>
+#include <string_view>
 
 namespace opconform::cpu {
 
-// Runs a forward call on dense float32 tensors. False, with nothing written, for any other call,
-// or if the machine has no such version of the op.
-bool run_vectorised(const Call& call);
+bool has_vectorised(std::string_view op);
+
+// Sets each y to the op of its x. False, with nothing written, if the machine has no such version.
+bool apply_vectorised(std::string_view op, std::span<const float> x, float* y);
 
 }  // namespace opconform::cpu

@@ -14,9 +14,9 @@ bool holds_poison(const DecodedCall& decoded, Place place) {
   const StoredTensor& poison = *decoded.prepared.poison[place.result];
   const Bytes& bytes = decoded.outcome.results[place.result]->data;
   const size_t width = bytes_of(component_type(poison.dtype));
-  return bytes.size() == poison.bytes.size() &&
-         std::memcmp(&bytes[place.position * width], &poison.bytes[place.position * width],
-                     width) == 0;
+  const size_t first = place.position * width;
+  return bytes.size() == poison.bytes.size() && bytes[first] == poison.bytes[first] &&
+         std::memcmp(&bytes[first], &poison.bytes[first], width) == 0;
 }
 
 Kind kind_of(const DecodedCall& decoded, const Answer& answer, Place place) {

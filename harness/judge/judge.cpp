@@ -192,11 +192,12 @@ class CaseJudge {
 
   [[nodiscard]] const KnownFailure* known_step_for(const Discrepancy& discrepancy,
                                                    const ErrorMeter& meter) const {
-    const auto [entry, share] = execution_.known_step;
+    const auto [entry, share, least_scale] = execution_.known_step;
     if (entry == nullptr || share == kInfinity) return entry;
     const bool is_slight =
         discrepancy.kind == Kind::value && ErrorMeter::can_measure(discrepancy) &&
-        meter.error_at(*discrepancy.place) <= share * meter.units_at(*discrepancy.place).scale;
+        meter.error_at(*discrepancy.place) <=
+            share * std::max(meter.units_at(*discrepancy.place).scale, least_scale);
     return is_slight ? entry : nullptr;
   }
 

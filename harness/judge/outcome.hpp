@@ -90,6 +90,8 @@ struct KnownStep {
   const KnownFailure* entry = nullptr;
   /// The error that it excuses in the graph, as a share of a result's largest element.
   double share_excused = 0;
+  /// That element counts as at least this large, since later steps may cancel what the op gave.
+  double least_scale = 0;
 };
 
 /// What a device did with one case, before it is judged.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "harness/case/graph_case.hpp"
 #include "harness/order/traits.hpp"

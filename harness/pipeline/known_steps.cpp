@@ -1,6 +1,7 @@
 #include "harness/pipeline/known_steps.hpp"
 
 #include "harness/data/graph_data.hpp"
+#include "harness/judge/element_errors.hpp"
 
 namespace opconform {
 namespace {
@@ -17,6 +18,15 @@ std::optional<DeviceTarget> cell_alone(const DeviceTarget& target, const Case& s
   return std::nullopt;
 }
 
+double scale_of(const PreparedCall& step) {
+  double scale = 0;
+  for (const auto& input : step.call.inputs)
+    scale = std::max(scale, input ? largest_finite(input->reals) : 0);
+  for (const Result& result : step.answer.results)
+    scale = std::max(scale, largest_finite(result.reals));
+  return scale;
+}
+
 }  // namespace
 
 void note_known_steps(const DeviceTarget& target, const PreparedCase& graph, Execution& execution) {
@@ -25,7 +35,8 @@ void note_known_steps(const DeviceTarget& target, const PreparedCase& graph, Exe
     for (Case& step : steps_alone(graph, run)) {
       const std::optional<DeviceTarget> alone = cell_alone(target, step);
       if (!alone || alone->leniency.known.empty()) continue;
-      const Judgement judgement = run_one(prepare(std::move(step), 0), *alone).value().judgement;
+      const PreparedCase prepared = prepare(std::move(step), 0);
+      const Judgement judgement = run_one(prepared, *alone).value().judgement;
       if (judgement.verdict != Verdict::known) continue;
       const bool is_slight = judgement.has_verified_values &&
                              std::ranges::all_of(judgement.failures, [](const Failure& one) {
@@ -33,7 +44,8 @@ void note_known_steps(const DeviceTarget& target, const PreparedCase& graph, Exe
                              });
       const double share = is_slight ? kShareExcusedByInaccuracy : kInfinity;
       if (share > execution.known_step.share_excused)
-        execution.known_step = {*judgement.known.begin(), share};
+        execution.known_step = {*judgement.known.begin(), share,
+                                kShareExcusedByInaccuracy * scale_of(prepared.calls.front())};
     }
   }
 }

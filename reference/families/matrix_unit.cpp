@@ -1,5 +1,9 @@
 #include "reference/families/matrix_unit.hpp"
 
+#include <span>
+
+#include "reference/numbers/vectorised.hpp"
+
 namespace opconform {
 namespace {
 
@@ -22,10 +26,14 @@ bool may_be_subnormal(Ball x, double smallest_normal) {
 void keep_only_bits(std::vector<Ball>& operand, int precision) {
   FloatFormat narrow = format_of(DType::float32);
   narrow.epsilon = std::ldexp(1.0, 1 - precision);
-  for (Ball& x : operand) {
-    if (!x.is_finite() || x.is_exactly(narrow.round(x.value))) continue;
-    x.radius += std::max(narrow.ulp(x.reach()), x.is_exact() ? 0 : narrow.epsilon * x.reach());
-  }
+  vectorised([factors = std::span(operand), narrow] {
+    for (Ball& x : factors) {
+      const double ulp = narrow.ulp(x.reach());
+      const double if_exact = x.value == narrow.round(x.value) ? 0 : ulp;
+      const double loss = x.is_exact() ? if_exact : std::max(ulp, narrow.epsilon * x.reach());
+      x = {x.value, x.radius + (x.reach() < kInfinity ? loss : 0)};
+    }
+  });
 }
 
 void quantise_to_int16(std::vector<Ball>& operand) {

@@ -1,6 +1,7 @@
 #include "reference/families/product_sums.hpp"
 
 #include <bit>
+#include <cstring>
 
 #include "reference/numbers/vectorised.hpp"
 
@@ -10,21 +11,78 @@ namespace {
 /// So many panels of rows stay in the cache while each panel of columns passes by.
 constexpr int64_t kPanelsAtOnce = 8;
 
-/// Rounds a magnitude up to 26 bits, so that the product of two is exact.
-double shortened(double magnitude) {
-  constexpr uint64_t kLowBits = (uint64_t{1} << 27) - 1;
-  return std::bit_cast<double>((std::bit_cast<uint64_t>(magnitude) + kLowBits) & ~kLowBits);
+constexpr int64_t kLowBits = (1 << 27) - 1;
+
+using Reals = double __attribute__((vector_size(32)));
+using Floats = float __attribute__((vector_size(16)));
+/// The bits of Reals, or the result of comparing them.
+using Masks = int64_t __attribute__((vector_size(32)));
+
+/// Rounds four magnitudes up to 26 bits, so that the product of two is exact.
+void store_shortened(const Reals& magnitudes, double* place) {
+  const Masks bits = (reinterpret_cast<Masks>(magnitudes) + kLowBits) & ~kLowBits;
+  std::memcpy(place, &bits, sizeof bits);
 }
 
-/// The squares of products of such magnitudes stay in range.
-bool is_moderate_size(double magnitude) {
-  return magnitude < 0x1p250 && (magnitude > 0x1p-250 || magnitude == 0);
-}
+/// Packs four lines side by side, and keeps what holds for all of a line's factors. One that is not
+/// moderate counts as zero.
+struct FourLines {
+  std::array<const Ball*, 4> first;
+  int64_t step;
+  Masks present{};
+  Masks nonzero{};
+  Masks moderate = ~Masks{};
+  Masks integral = ~Masks{};
+  Masks narrow = ~Masks{};
+
+  void choose(const Lines& lines, int64_t start) {
+    step = lines.term_step;
+    for (int64_t i = 0; i < 4; ++i) {
+      present[i] = start + i < lines.count ? -1 : 0;
+      first[i] = lines.first + (present[i] & (start + i)) * lines.line_step;
+    }
+  }
+
+  /// Returns whether all four factors are exact.
+  bool pack(int64_t term, double* values, double* reaches, double* radii) {
+    const std::array x{first[0][term * step], first[1][term * step], first[2][term * step],
+                       first[3][term * step]};
+    Reals value{x[0].value, x[1].value, x[2].value, x[3].value};
+    Reals radius{x[0].radius, x[1].radius, x[2].radius, x[3].radius};
+    auto size = reinterpret_cast<Reals>(reinterpret_cast<Masks>(value) & INT64_MAX);
+    const Reals reach = size + radius;
+    // The squares of products of such magnitudes stay in range.
+    const Masks is_moderate = (reach < 0x1p250) & ((reach > 0x1p-250) | (reach == 0)) &
+                              ((radius > 0x1p-250) | (radius == 0));
+    moderate &= is_moderate | ~present;
+    const Masks is_kept = is_moderate & present;
+    value = reinterpret_cast<Reals>(reinterpret_cast<Masks>(value) & is_kept);
+    radius = reinterpret_cast<Reals>(reinterpret_cast<Masks>(radius) & is_kept);
+    size = reinterpret_cast<Reals>(reinterpret_cast<Masks>(size) & is_kept);
+    std::memcpy(values, &value, sizeof value);
+    store_shortened(size + radius, reaches);
+    store_shortened(radius, radii);
+    nonzero |= (size + radius > 0) & static_cast<int64_t>(uint64_t{1} << (term % 64));
+    const Masks is_exact = radius == 0;
+    integral &= is_exact & ((size >= 0x1p52) | (size + 0x1p52 - 0x1p52 == size));
+    narrow &= __builtin_convertvector(__builtin_convertvector(value, Floats), Reals) == value;
+    return (is_exact[0] & is_exact[1] & is_exact[2] & is_exact[3]) != 0;
+  }
+
+  void take_nonzero(uint64_t* words) {
+    std::memcpy(words, &nonzero, sizeof nonzero);
+    nonzero = Masks{};
+  }
+};
 
 template <int64_t kLines>
 Panel<kLines> squared(Panel<kLines> panel) {
   for (std::array<double, kLines>& term : panel) {
-    for (double& x : term) x = shortened(x * x);
+    for (int64_t i = 0; i < kLines; i += 4) {
+      Reals x;
+      std::memcpy(&x, &term[i], sizeof x);
+      store_shortened(x * x, &term[i]);
+    }
   }
   return panel;
 }
@@ -135,32 +193,30 @@ class TileOfSums {
 template <int64_t kLines>
 PackedLines<kLines>::PackedLines(const Lines& lines, bool with_squares)
     : lines(lines), values(lines.depth), reaches(lines.depth), nonzero((lines.depth + 63) / 64) {
-  is_moderate.fill(true);
-  is_integral.fill(true);
-  for (int64_t k = 0; k < lines.depth; ++k) {
-    std::array<double, kLines> radius{};
-    bool is_exact = true;
-    for (int64_t line = 0; line < lines.count; ++line) {
-      const Ball x = lines.at(line, k);
-      if (!is_moderate_size(x.reach()) || !is_moderate_size(x.radius)) [[unlikely]] {
-        is_moderate[line] = false;
-        continue;
+  vectorised([this, with_squares] {
+    std::array<FourLines, kLines / 4> groups;
+    for (int64_t i = 0; i < kLines / 4; ++i) groups[i].choose(this->lines, 4 * i);
+    for (int64_t k = 0, depth = this->lines.depth; k < depth; ++k) {
+      std::array<double, kLines> radius;
+      bool is_exact = true;
+#pragma GCC unroll 2
+      for (int64_t i = 0; i < kLines / 4; ++i) {
+        is_exact &= groups[i].pack(k, &values[k][4 * i], &reaches[k][4 * i], &radius[4 * i]);
+        if (k % 64 == 63 || k + 1 == depth) groups[i].take_nonzero(&nonzero[k / 64][4 * i]);
       }
-      values[k][line] = x.value;
-      reaches[k][line] = shortened(x.reach());
-      radius[line] = shortened(x.radius);
-      nonzero[k / 64][line] |= uint64_t{x.reach() > 0} << (k % 64);
-      is_integral[line] = is_integral[line] && x.is_exact() && is_whole(x.value);
-      is_exact &= x.is_exact();
-      are_narrow &= static_cast<float>(x.value) == x.value;
+      if (is_exact) continue;
+      inexact_terms.push_back(k);
+      radii.push_back(radius);
     }
-    if (is_exact) continue;
-    inexact_terms.push_back(k);
-    radii.push_back(radius);
-  }
-  if (!with_squares) return;
-  squares = squared<kLines>(reaches);
-  squared_radii = squared<kLines>(radii);
+    for (int64_t line = 0; line < kLines; ++line) {
+      is_moderate[line] = groups[line / 4].moderate[line % 4] != 0;
+      is_integral[line] = groups[line / 4].integral[line % 4] != 0;
+      are_narrow &= groups[line / 4].narrow[line % 4] != 0;
+    }
+    if (!with_squares) return;
+    squares = squared<kLines>(reaches);
+    squared_radii = squared<kLines>(radii);
+  });
 }
 
 void ProductSums::for_each_sum(const Lines& rows, const Visitor& visit) {

@@ -15,7 +15,7 @@ TYPED_TEST_SUITE(EveryComputeType, ComputeTypes);
 
 TYPED_TEST(EveryComputeType, ProductsAreSummedSliceBySliceInOrder) {
   using T = TypeParam;
-  constexpr int64_t kRows = 3;
+  constexpr int64_t kRows = 7;
   constexpr int64_t kDepth = 11;
   constexpr int64_t kSlice = 4;
   const auto keep = [](T total) { return total / 3; };

@@ -7,7 +7,7 @@
 #include "reference/numeric_gradient.hpp"
 #include "support/scripted_target.hpp"
 
-namespace opconform {
+namespace opconform::test {
 namespace {
 
 using testing::ElementsAre;
@@ -144,4 +144,4 @@ TEST(Graphs, AStepAloneGetsTheDataThatItMeets) {
 }
 
 }  // namespace
-}  // namespace opconform
+}  // namespace opconform::test

@@ -37,8 +37,15 @@ TEST_P(VectorLoops, AFunctionOfATensorEqualsItOfEachElement) {
       for (const std::vector<Ball>& x : {exact, awkward_balls()}) {
         std::vector<Ball> y(x.size());
         (*f)(x, y);
-        for (size_t i = 0; i < x.size(); ++i)
-          ASSERT_TRUE(is_same(y[i], (*f)(x[i]))) << x[i].value << " ± " << x[i].radius;
+        for (size_t i = 0; i < x.size(); ++i) {
+          const Ball alone = (*f)(x[i]);
+          // For narrow dtypes the tensor's values may come from another library.
+          const bool is_as_good = one.storage != DType::float64 && x[i].is_exact() &&
+                                  (as_stored(x[i].value, DType::float32) != x[i].value ||
+                                   (y[i].low() <= alone.low() && y[i].high() >= alone.high() &&
+                                    y[i].radius <= alone.radius * (1 + 1e-6)));
+          ASSERT_TRUE(is_same(y[i], alone) || is_as_good) << x[i].value << " ± " << x[i].radius;
+        }
       }
     }
   }
@@ -101,6 +108,14 @@ TEST_P(VectorLoops, PoisonIsAdmittedOnlyWhereAnythingIs) {
       ASSERT_EQ(std::isnan(poison.reals[i].value), !nan_is_right) << name_of(dtype) << " " << i;
     }
   }
+}
+
+TEST_P(VectorLoops, IntegerPoisonTellsADeviceNothingButThatItIsWrong) {
+  Result result{Tensor::zeros({DType::uint8, {256}})};
+  for (int64_t i = 0; i < 256; ++i) result.integers[i] = i;
+  const Bytes poison = poison_for(result);
+  for (int64_t i = 0; i < 256; ++i) ASSERT_NE(poison[i], i);
+  EXPECT_EQ(std::ranges::count(poison, poison[0]), 255);
 }
 
 TEST_P(VectorLoops, AStretchEqualsThePlainLoop) {

@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
 #include "reference/numbers/special_functions.hpp"
+#include "reference/numbers/vector_functions.hpp"
 #include "support/precise_functions.hpp"
 #include "support/reference_calls.hpp"
+#include "support/vector_widths.hpp"
 
 namespace opconform::test {
 namespace {
@@ -89,6 +91,34 @@ TEST_P(MpfrOracle, ValueForFloat32IsFarMoreAccurateThanFloat32) {
     const double value = answer.results[0].reals[i].value;
     ASSERT_TRUE(is_close(value, truth, 1e-12, oracle.least_magnitude))
         << "at " << xs[i] << ": " << value << " against " << truth;
+  }
+}
+
+using VectorFunctions = WithEachVectorWidth;
+INSTANTIATE_TEST_SUITE_P(, VectorFunctions, kVectorWidths, name_of_width);
+
+TEST_P(VectorFunctions, AreAsAccurateAsTheBoundsAssumeOverAllFloat32) {
+  if (vector_function("atan") == nullptr) GTEST_SKIP() << "no SLEEF, or no vectors";
+  std::vector<double> xs{0.0, -0.0, 1, -1, kInfinity, -kInfinity, kNaN, 88.72283935546875};
+  for (uint32_t i = 0; i < 4096; ++i) xs.push_back(std::bit_cast<float>(i * 1'048'573));
+  for (const Oracle& oracle :
+       {same_as<mpfr_sin>("sin"),     same_as<mpfr_cos>("cos"),     same_as<mpfr_tan>("tan"),
+        same_as<mpfr_asin>("asin"),   same_as<mpfr_acos>("acos"),   same_as<mpfr_atan>("atan"),
+        same_as<mpfr_sinh>("sinh"),   same_as<mpfr_cosh>("cosh"),   same_as<mpfr_tanh>("tanh"),
+        same_as<mpfr_asinh>("asinh"), same_as<mpfr_acosh>("acosh"), same_as<mpfr_atanh>("atanh"),
+        same_as<mpfr_exp>("exp"),     same_as<mpfr_exp2>("exp2"),   same_as<mpfr_expm1>("expm1"),
+        same_as<mpfr_log>("log"),     same_as<mpfr_log2>("log2"),   same_as<mpfr_log10>("log10"),
+        same_as<mpfr_log1p>("log1p"), same_as<mpfr_erf>("erf")}) {
+    std::vector<double> ys = xs;
+    vector_function(oracle.op)(ys);
+    for (size_t i = 0; i < xs.size(); ++i) {
+      const double truth = oracle.value(xs[i]).rounded();
+      const double ulps = std::abs(ys[i] - truth) / format_of(DType::float64).ulp(truth);
+      ASSERT_TRUE(std::isnan(truth) ? std::isnan(ys[i])
+                                    : std::signbit(ys[i]) == std::signbit(truth) &&
+                                          (ys[i] == truth || ulps <= kVectorFunctionUlps))
+          << oracle.op << " of " << xs[i] << ": " << ys[i] << " against " << truth;
+    }
   }
 }
 

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "devices/kernels/host/wide_vectors.hpp"
+
 namespace opconform::kernels {
 namespace {
+
+constexpr int64_t kLongRun = 32;
 
 // Calls visit(element, i) for the element at each position first + i.
 template <class Stored, class Visit>
@@ -14,7 +18,12 @@ void for_each_element(const Layout& layout, Stored* data, int64_t first, int64_t
   for (int64_t done = 0; done < count;) {
     Stored* run = data + layout.offset(first + done);
     const int64_t length = std::min(layout.rest_of_run(first + done), count - done);
-    if (stride == 1) {  // Strides 1 and 0 have loops of their own, which vectorise.
+    // Strides 1 and 0 have loops of their own, which vectorise.
+    if (stride == 1 && length >= kLongRun) {
+      with_widest_vectors([=]<int>() {
+        for (int64_t i = 0; i < length; ++i) visit(run[i], done + i);
+      });
+    } else if (stride == 1) {
       for (int64_t i = 0; i < length; ++i) visit(run[i], done + i);
     } else if (std::is_const_v<Stored> && stride == 0) {
       std::remove_const_t<Stored> repeated = *run;

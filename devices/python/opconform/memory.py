@@ -16,6 +16,8 @@ from opconform.dtypes import PACKED, bits_of, numpy_dtype
 
 Bytes = NDArray[np.uint8]
 Buffer = TypeVar("Buffer")
+# ctypes is slow to make a type, so one serves every size.
+_AnyBytes = ctypes.c_uint8 * (1 << 46)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def dense_strides(shape: Sequence[int]) -> tuple[int, ...]:
 
 
 def host_bytes(address: int, size: int) -> Bytes:
-    return np.frombuffer(memoryview((ctypes.c_uint8 * size).from_address(address)), np.uint8)
+    return np.frombuffer(_AnyBytes.from_address(address), np.uint8, size)
 
 
 class Memory(ABC, Generic[Buffer]):

@@ -68,6 +68,8 @@ class TorchMemory(Memory[torch.Tensor]):
 
     def __init__(self, device: torch.device) -> None:
         self._device = device
+        # NumPy copies a few bytes several times faster than torch does.
+        self._is_on_host = device.type == "cpu"
         self._wait = _way_to_wait(device)
 
     def dtype(self, name: str) -> Any:
@@ -80,10 +82,16 @@ class TorchMemory(Memory[torch.Tensor]):
             raise MemoryError from error
 
     def upload(self, buffer: torch.Tensor, offset: int, source: Bytes) -> None:
-        buffer[offset : offset + source.size].copy_(torch.from_numpy(source))
+        if self._is_on_host:
+            buffer.numpy()[offset : offset + source.size] = source
+        else:
+            buffer[offset : offset + source.size].copy_(torch.from_numpy(source))
 
     def download(self, buffer: torch.Tensor, offset: int, target: Bytes) -> None:
-        torch.from_numpy(target).copy_(buffer[offset : offset + target.size])
+        if self._is_on_host:
+            target[:] = buffer.numpy()[offset : offset + target.size]
+        else:
+            torch.from_numpy(target).copy_(buffer[offset : offset + target.size])
 
     def view(self, buffer: torch.Tensor, tensor: TensorType) -> torch.Tensor:
         return buffer.view(tensor.dtype).as_strided(tensor.shape, tensor.strides, tensor.offset)

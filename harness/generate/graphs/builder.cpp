@@ -42,6 +42,16 @@ OpPool::OpPool(const Catalogue& catalogue, const Subject& subject, const Vocabul
   }
 }
 
+GraphBuilder::GraphBuilder(const OpPool& ops, RandomKey key, bool is_coarse)
+    : ops(ops), dtype(ops.subject.dtype), graph{ops.subject}, key_(key), is_coarse_(is_coarse) {
+  is_positive_ = is_float(dtype) && chance(0.15);
+  if (!is_coarse && chance(0.2)) common_extent_ = one_of({3, 4, 4});
+}
+
+Span GraphBuilder::signed_as_usual(DType type, Span span) const {
+  return is_positive_ && is_float(type) && span.low < 0 ? Span{span.high / 4, span.high} : span;
+}
+
 std::string GraphBuilder::op_among(std::initializer_list<const char*> names) {
   const int64_t first = draw().below(names.size());
   for (size_t i = 0; i < names.size(); ++i) {
@@ -52,13 +62,13 @@ std::string GraphBuilder::op_among(std::initializer_list<const char*> names) {
 
 int64_t GraphBuilder::extent() {
   if (is_coarse_) return one_of({16, 32, 32});
+  if (common_extent_ > 0) return common_extent_;
   return chance(0.85) ? one_of({1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8}) : one_of({9, 12, 16, 17, 32, 33});
 }
 
 Shape GraphBuilder::shape(int64_t rank, int64_t elements) {
   Shape shape;
   while (std::ssize(shape) < rank) {
-    // Equal extents let a rewrite confuse two axes and still get the shapes right.
     const int64_t next = !shape.empty() && chance(0.25) ? shape.back() : extent();
     shape.push_back(is_coarse_ || element_count(shape) * next <= elements ? next : between(1, 2));
   }
@@ -67,7 +77,7 @@ Shape GraphBuilder::shape(int64_t rank, int64_t elements) {
 
 Shape GraphBuilder::broadcasting_to(const Shape& shape) {
   if (shape.empty() || is_coarse_) return shape;
-  switch (between(0, 4)) {
+  switch (one_of({0, 1, 2, 2, 3, 4})) {
     case 0:
       return {};
     case 1:
@@ -100,6 +110,7 @@ Node GraphBuilder::add_input(Operand operand, Span span, bool is_constant) {
 }
 
 Node GraphBuilder::input(const TensorType& type, Span span) {
+  span = signed_as_usual(type.dtype, span);
   Operand operand = operand_in(type, span);
   if (chance(0.1) && type.shape.size() > 1) {
     operand.layout = one_of<Layout>({{Layout::permuted}, {Layout::stepped}, {Layout::offset, 3}});
@@ -109,6 +120,7 @@ Node GraphBuilder::input(const TensorType& type, Span span) {
 }
 
 Node GraphBuilder::parameter(const TensorType& type, Span span) {
+  span = signed_as_usual(type.dtype, span);
   Operand operand = operand_in(type, span);
   const bool is_constant = chance(graph.subject.direction == Direction::forward ? 0.7 : 0.3);
   return add_input(std::move(operand), span, is_constant);

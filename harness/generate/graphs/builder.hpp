@@ -48,8 +48,7 @@ class GraphBuilder {
   static constexpr int64_t kUsualElements = 2048;
 
   /// `is_coarse` is for a device that takes only extents which are multiples of 16 or 32.
-  GraphBuilder(const OpPool& ops, RandomKey key, bool is_coarse)
-      : ops(ops), dtype(ops.subject.dtype), graph{ops.subject}, key_(key), is_coarse_(is_coarse) {}
+  GraphBuilder(const OpPool& ops, RandomKey key, bool is_coarse);
 
   const OpPool& ops;
   const DType dtype;
@@ -68,6 +67,12 @@ class GraphBuilder {
   std::string op_among(std::initializer_list<const char*> names);
   [[nodiscard]] bool has(std::string_view op) const { return ops.by_name.contains(op); }
 
+  /// All its tensors start positive, so that any value may be a divisor or go under a root.
+  [[nodiscard]] bool is_positive() const { return is_positive_; }
+  /// The extent, unless all of this graph's are equal.
+  [[nodiscard]] int64_t or_common(int64_t extent) const {
+    return common_extent_ > 0 ? common_extent_ : extent;
+  }
   int64_t extent();
   /// Of at most `elements`, where the extents allow that.
   Shape shape(int64_t rank, int64_t elements = 256);
@@ -102,9 +107,13 @@ class GraphBuilder {
 
  private:
   void require_allowed(const Spec& spec, const CallCase& call) const;
+  [[nodiscard]] Span signed_as_usual(DType type, Span span) const;
 
   RandomKey key_;
   bool is_coarse_;
+  bool is_positive_ = false;
+  /// Equal extents let a rewrite confuse two axes and still get the shapes right.
+  int64_t common_extent_ = 0;
   uint64_t draws_ = 0;
 };
 

@@ -40,7 +40,26 @@ Node second_operand(GraphBuilder& b, const Node& x) {
   return kind < 8 ? b.parameter({x.dtype, shape}, span) : b.input({x.dtype, shape}, span);
 }
 
+Node cast_to(GraphBuilder& b, const Node& x, DType to) {
+  if (to == DType::int8 && is_float(x.dtype) && x.span.reach() > 50) throw Unsuitable();
+  if (is_float(to) && x.span.reach() > 256) throw Unsuitable();
+  return b.apply({"cast", {x}, {{"to", to}}});
+}
+
+Node cast_to_any(GraphBuilder& b, const Node& x) {
+  return cast_to(b, x,
+                 b.one_of({DType::float16, DType::float16, DType::bfloat16, DType::float32,
+                           DType::float32, DType::float64, DType::int32, DType::int32, DType::int8,
+                           DType::boolean, DType::boolean}));
+}
+
 }  // namespace
+
+Node constant(GraphBuilder& b, const TensorType& type, double low, double high) {
+  const Values values =
+      type.shape.empty() && low == high ? Values{"data", {low}} : Values{"range", {low, high}};
+  return b.add_input({type, values}, {low, high}, true);
+}
 
 Node activation(GraphBuilder& b, const Node& x) {
   if (b.has("clip") && b.chance(0.12)) return clip(b, x);
@@ -62,6 +81,8 @@ Node bias(GraphBuilder& b, const Node& x) {
 }
 
 Node scale(GraphBuilder& b, const Node& x) {
+  if (b.is_positive() && b.chance(0.4))
+    return b.apply({"div", {b.parameter({x.dtype, b.broadcasting_to(x.shape)}), x}});
   const std::string op = b.op_among({"mul", "mul", "div"});
   if (b.chance(0.4))
     return on_either_side(b, op, x, b.number(x.dtype, b.one_of({0.5, 2.0, 0.3, -1.0, -1.5, 3.0})));
@@ -104,33 +125,38 @@ Node select(GraphBuilder& b, const Node& x) {
 }
 
 Node cast(GraphBuilder& b, const Node& x) {
-  const DType other =
-      b.one_of({DType::float16, DType::float16, DType::bfloat16, DType::float32, DType::float32,
-                DType::float64, DType::int32, DType::int32, DType::int8, DType::boolean});
-  if (other == DType::int8 && is_float(x.dtype) && x.span.reach() > 50) throw Unsuitable();
-  if (is_float(other) && x.span.reach() > 256) throw Unsuitable();
-  Node converted = b.apply({"cast", {x}, {{"to", x.dtype == b.dtype ? other : b.dtype}}});
+  Node converted = x.dtype == b.dtype ? cast_to_any(b, x) : cast_to(b, x, b.dtype);
+  if (b.chance(0.2)) converted = cast_to_any(b, converted);
   if (converted.dtype == b.dtype || b.chance(0.3)) return converted;
   if (b.chance(0.4)) converted = binary(b, converted);
-  return b.apply({"cast", {converted}, {{"to", b.dtype}}});
+  return cast_to(b, converted, b.dtype);
 }
 
-Node requantize(GraphBuilder& b, const Node& x) {
+Quantization any_quantization(GraphBuilder& b, const Node& x) {
   if (!b.has("quantize") || !is_float(x.dtype)) throw Unsuitable();
   const DType levels = b.one_of({DType::int8, DType::uint8});
   // Some steps are too fine for the values, which then saturate.
   const double step = b.one_of({0.02, 0.05, 0.1, 0.0625, 0.25, 0.011});
-  const double middle = levels == DType::uint8 ? 128 : 0;
-  const double zero = middle + b.one_of({0.0, 0.0, -128.0, 5.0, -20.0, 100.0});
-  const auto constant = [&](DType dtype, double value) {
-    return b.add_input({{dtype, {}}, {"data", {value}}}, {value, value}, true);
-  };
-  Node scale = constant(x.dtype, step);
-  const Node zero_point = constant(levels, zero);
+  const double zero =
+      (levels == DType::uint8 ? 128 : 0) + b.one_of({0.0, 0.0, -128.0, 5.0, -20.0, 100.0});
+  if (x.rank() == 0 || b.chance(0.75))
+    return {constant(b, {x.dtype, {}}, step, step), constant(b, {levels, {}}, zero, zero), Null{}};
+  const int64_t axis = b.between(0, x.rank() - 1);
+  const Shape channels{x.shape[axis]};
+  return {constant(b, {x.dtype, channels}, 0.02, 0.25), constant(b, {levels, channels}, zero, zero),
+          axis};
+}
+
+Node requantize_as(GraphBuilder& b, const Node& x, Quantization how) {
+  const double step = how.scale.span.high;
   const Span span = within(std::min(x.span.reach() + step, 255 * step));
-  const Node quantized = b.apply({"quantize", {x, scale, zero_point}});
-  if (b.chance(0.1)) scale = constant(x.dtype, step / 2);
-  return b.apply({"dequantize", {quantized, scale, zero_point}, {}, span});
+  const Node levels = b.apply({"quantize", {x, how.scale, how.zero_point}, {{"axis", how.axis}}});
+  if (b.chance(0.1)) how.scale = constant(b, how.scale, step / 2, step / 2);
+  return b.apply({"dequantize", {levels, how.scale, how.zero_point}, {{"axis", how.axis}}, span});
+}
+
+Node requantize(GraphBuilder& b, const Node& x) {
+  return requantize_as(b, x, any_quantization(b, x));
 }
 
 }  // namespace opconform::moves

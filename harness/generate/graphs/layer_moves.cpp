@@ -24,10 +24,10 @@ Node weights(GraphBuilder& b, const TensorType& type, int64_t terms) {
 
 Node reduce(GraphBuilder& b, const Node& x) {
   const std::string op = b.op_among({"sum", "sum", "sum", "mean", "mean", "mean", "max", "max",
-                                     "min", "var", "logsumexp", "argmax"});
+                                     "min", "var", "logsumexp", "argmax", "argmin"});
   Application step{op, {x}, {{"keepdims", b.chance(0.4)}}};
   if (x.rank() == 0 || b.chance(0.15)) return b.apply(step);
-  if (op == "argmax") {
+  if (op.starts_with("arg")) {
     step.attributes.emplace_back("axis", any_axis(b, x));
     return b.apply(step);
   }
@@ -50,8 +50,10 @@ Node normalise(GraphBuilder& b, const Node& x) {
   const int64_t axis = x.rank() > 2 && b.chance(0.2) ? -2 : -1;
   const TensorType row{x.dtype, {x.shape.end() + axis, x.shape.end()}};
   Application step{b.op_among({"layer_norm", "rms_norm"}),
-                   {x, maybe_parameter(b, row, kGains)},
+                   {x},
                    {{"axis", axis}, {"epsilon", b.one_of({1e-5, 1e-3, 0.25})}}};
+  if (b.chance(0.35)) return b.apply(step);
+  step.inputs.push_back(maybe_parameter(b, row, kGains));
   if (step.op == "layer_norm") step.inputs.push_back(maybe_parameter(b, row, within(1)));
   return b.apply(step);
 }
@@ -103,14 +105,30 @@ Node convolve(GraphBuilder& b, const Node& x) {
   const int64_t terms = element_count(shape) * channels / groups;
   const int64_t outputs = groups > 1 ? groups * b.between(1, 2)
                                      : b.one_of<int64_t>({channels, channels, 1, 2, 3, 4, 8, 16});
-  shape.insert(shape.begin(), {outputs, channels / groups});
-  return b.apply({axes == 1 ? "conv1d" : "conv2d",
+  const std::string transposed = axes == 1 ? "conv_transpose1d" : "conv_transpose2d";
+  const bool is_transposed = b.has(transposed) && b.chance(0.2);
+  shape.insert(shape.begin(),
+               {is_transposed ? channels : outputs, (is_transposed ? outputs : channels) / groups});
+  const std::string plain = axes == 1 ? "conv1d" : "conv2d";
+  return b.apply({is_transposed ? transposed : plain,
                   {x, weights(b, {x.dtype, shape}, terms),
                    b.chance(0.5) ? std::optional(b.parameter({x.dtype, {outputs}})) : std::nullopt},
                   {{"stride", per_axis(b, axes, {1, 1, 1, 2})},
                    {"padding", per_axis(b, axes, {0, 0, 1, 1})},
                    {"dilation", per_axis(b, axes, {1, 1, 1, 1, 1, 2})},
                    {"groups", groups}}});
+}
+
+Node layer_of_same_shape(GraphBuilder& b, const Node& x) {
+  if (x.rank() == 0) throw Unsuitable();
+  const int64_t width = x.rank() == 4 ? x.shape[1] : x.shape.back();
+  if (x.rank() != 4) return b.apply({"matmul", {x, weights(b, {x.dtype, {width, width}}, width)}});
+  const int64_t kernel = b.one_of({1, 3});
+  return b.apply(
+      {"conv2d",
+       {x, weights(b, {x.dtype, {width, width, kernel, kernel}}, width * kernel * kernel),
+        maybe_parameter(b, {x.dtype, {width}}, within(1))},
+       {{"padding", Shape(2, kernel / 2)}}});
 }
 
 Node pool(GraphBuilder& b, const Node& x) {

@@ -23,11 +23,26 @@ Node cast(GraphBuilder& b, const Node& x);
 /// Quantizes and dequantizes.
 Node requantize(GraphBuilder& b, const Node& x);
 
+struct Quantization {
+  Node scale;
+  Node zero_point;
+  AttributeValue axis;
+};
+Quantization any_quantization(GraphBuilder& b, const Node& x);
+Node requantize_as(GraphBuilder& b, const Node& x, Quantization how);
+/// With values from `low` to `high`.
+Node constant(GraphBuilder& b, const TensorType& type, double low, double high);
+
 // In view_moves.cpp.
 Node transpose(GraphBuilder& b, const Node& x);
 Node reshape(GraphBuilder& b, const Node& x);
 Node slice(GraphBuilder& b, const Node& x);
+/// Cuts the ends off one of the axes after the second.
+Node crop(GraphBuilder& b, const Node& x);
+/// Overwrites a slice, which is what an assignment in place becomes in a graph.
+Node update(GraphBuilder& b, const Node& x);
 Node pad(GraphBuilder& b, const Node& x);
+Node unsqueeze(GraphBuilder& b, const Node& x);
 Node concat(GraphBuilder& b, const Node& x);
 Node split(GraphBuilder& b, const Node& x);
 /// Any of those above, or another op that only moves data.
@@ -41,6 +56,8 @@ Node normalise(GraphBuilder& b, const Node& x);
 Node batch_norm(GraphBuilder& b, const Node& x);
 Node product(GraphBuilder& b, const Node& x);
 Node convolve(GraphBuilder& b, const Node& x);
+/// A convolution or a product whose result has the shape of `x`.
+Node layer_of_same_shape(GraphBuilder& b, const Node& x);
 Node pool(GraphBuilder& b, const Node& x);
 
 /// Any axis, counted from either end.

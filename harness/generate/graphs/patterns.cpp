@@ -11,17 +11,8 @@ Node image(GraphBuilder& b) {
   const int64_t height = b.between(3, 8);
   Shape shape{b.one_of({1, 1, 2}), b.one_of({1, 2, 3, 4, 4, 8}), height,
               b.chance(0.6) ? height : b.between(3, 8)};
-  if (b.chance(0.15)) shape = {shape[0], shape[1], shape[1] + 2, shape[1] + 2};
+  for (int64_t& extent : std::span(shape).subspan(1)) extent = b.or_common(extent);
   return b.input(shape);
-}
-
-/// Now and then with NaN or an infinity, which algebra on real numbers would lose.
-Node input_with_specials(GraphBuilder& b, const Shape& shape, double share) {
-  if (!is_float(b.dtype) || b.graph.subject.direction == Direction::backward || !b.chance(share))
-    return b.input(shape);
-  return b.add_input(
-      {{b.dtype, shape}, {"spot", {0.5, b.one_of({kNaN, kNaN, kInfinity, -kInfinity})}}},
-      within(4));
 }
 
 Node epilogue(GraphBuilder& b, const Node& x) {
@@ -30,62 +21,15 @@ Node epilogue(GraphBuilder& b, const Node& x) {
                {bias, bias, bias, scale, scale, activation, activation, activation, residual});
 }
 
-/// An op with a number that it nearly ignores, or that lets it be replaced by another op.
-Node with_telling_number(GraphBuilder& b, const Node& x) {
-  const std::string op =
-      b.op_among({"add", "sub", "mul", "div", "pow", "pow", "maximum", "minimum"});
-  const double value = b.one_of({0.0, 1.0, 1.0, -1.0, 2.0, 0.5, -0.5, 3.0, 1.01});
-  Node number = b.number(x.dtype, value);
-  // A neutral operand may still broadcast the result.
-  if (b.chance(0.15)) {
-    b.graph.inputs.back().shape = number.shape = Shape(x.rank() + 1, 1);
-  }
-  const bool is_first = b.chance(0.3);
-  if (op == "pow" && !is_first && (value == 2 || value == 3) && x.span.reach() <= 6)
-    return b.apply({op, {x, number}, {}, within(std::pow(x.span.reach(), value))});
-  return is_first ? b.apply({op, {number, x}}) : b.apply({op, {x, number}});
-}
-
-Node near_inverses(GraphBuilder& b, const Node& x) {
-  using Pair = std::pair<const char*, const char*>;
-  const auto [first, second] = b.one_of<Pair>({{"exp", "log"},
-                                               {"log", "exp"},
-                                               {"square", "sqrt"},
-                                               {"sqrt", "square"},
-                                               {"neg", "neg"},
-                                               {"neg", "abs"},
-                                               {"abs", "neg"},
-                                               {"neg", "relu"},
-                                               {"relu", "relu"},
-                                               {"relu", "abs"},
-                                               {"reciprocal", "reciprocal"},
-                                               {"sqrt", "reciprocal"},
-                                               {"sigmoid", "log"},
-                                               {"neg", "exp"},
-                                               {"floor", "ceil"},
-                                               {"neg", "floor"},
-                                               {"softmax", "log"},
-                                               {"abs", "sign"}});
-  const Node inner = b.apply({first, {x}});
-  // These are sound although the estimate of the inner result reaches zero.
-  const bool is_sound = inner.span.low == 0 && x.span.reach() <= 4 &&
-                        (first == std::string("square") || first == std::string("softmax"));
-  return b.apply({second, {inner}, {}, is_sound ? std::optional(within(10)) : std::nullopt});
-}
-
-Node with_itself(GraphBuilder& b, const Node& x) {
-  return b.apply(
-      {b.op_among({"sub", "div", "mul", "add", "maximum", "equal", "not_equal"}), {x, x}});
-}
-
-Node twice(GraphBuilder& b, const Node& x) {
-  using namespace moves;
-  const Move move = b.one_of<Move>({clip, clip, cast, bias, scale, reduce, slice, pad, transpose,
-                                    transpose, reshape, concat, select});
-  return move(b, move(b, x));
-}
-
 }  // namespace
+
+Node input_with_specials(GraphBuilder& b, const Shape& shape, double share) {
+  if (!is_float(b.dtype) || b.graph.subject.direction == Direction::backward || !b.chance(share))
+    return b.input(shape);
+  return b.add_input(
+      {{b.dtype, shape}, {"spot", {0.5, b.one_of({kNaN, kNaN, kInfinity, -kInfinity})}}},
+      within(4));
+}
 
 Node chain(GraphBuilder& b, Node x, int64_t count, std::initializer_list<Move> kinds) {
   for (int64_t tries = count * kTriesPerMove; tries > 0 && count > 0; --tries) {
@@ -134,7 +78,7 @@ Node convolution_with_norm(GraphBuilder& b) {
   Node x =
       b.chance(0.15) ? b.input(Shape{b.between(1, 2), b.between(1, 4), b.between(3, 9)}) : image(b);
   if (b.chance(0.4))
-    x = chain(b, x, 1, {pad, pad, pad, scale, bias, batch_norm, activation, transpose});
+    x = chain(b, x, 1, {pad, pad, pad, crop, scale, bias, batch_norm, activation, transpose});
   x = convolve(b, x);
   if (b.chance(0.15)) x = chain(b, x, 1, {activation, bias, scale, transpose});
   if (b.chance(0.55)) x = chain(b, x, 1, {batch_norm});
@@ -146,13 +90,14 @@ Node quantized(GraphBuilder& b) {
   using namespace moves;
   const bool is_image = b.chance(0.4);
   Node x = is_image ? image(b) : b.input(b.shape(b.between(2, 3)));
-  if (b.chance(0.85)) x = requantize(b, x);
+  const Quantization first = any_quantization(b, x);
+  if (b.chance(0.85)) x = requantize_as(b, x, first);
   const size_t inputs = b.graph.inputs.size();
   const auto steps = std::ssize(b.graph.steps);
   x = is_image ? chain(b, x, 1, {convolve, convolve, convolve, pool, pool, pad, activation})
                : chain(b, x, 1,
-                       {product, product, activation, activation, clip, view, residual, along_axis,
-                        requantize});
+                       {product, product, activation, activation, clip, view, view, transpose,
+                        unsqueeze, residual, along_axis, requantize});
   const bool has_weights =
       std::ssize(b.graph.steps) == steps + 1 && b.graph.steps.back().spec->op->work &&
       b.graph.steps.back().spec->name != "addmm" && b.graph.inputs.size() > inputs;
@@ -163,18 +108,15 @@ Node quantized(GraphBuilder& b) {
     b.nodes.pop_back();
     const Shape shape = b.graph.inputs[inputs].shape;
     const bool per_channel = is_image && b.chance(0.5);
-    const Shape scales = per_channel ? Shape{shape[0]} : Shape{};
-    const auto constant = [&](const TensorType& type, double low, double high) {
-      return b.add_input({type, {"range", {low, high}}}, {low, high}, true);
-    };
-    const Node levels = constant({DType::int8, shape}, -63, 63);
+    const Node levels = constant(b, {DType::int8, shape}, -63, 63);
     const double zero = b.chance(0.7) ? 0 : 7;
+    const int64_t axis = reader.spec->name.starts_with("conv_transpose") ? 1 : 0;
+    const Shape scales = per_channel ? Shape{shape[axis]} : Shape{};
     Application step{reader.spec->name, {}, reader.attributes.entries(), x.span};
-    const Node dequantized =
-        b.apply({"dequantize",
-                 {levels, constant({b.dtype, scales}, 0.004, 0.008),
-                  constant({DType::int8, scales}, zero, zero)},
-                 {{"axis", per_channel ? AttributeValue(int64_t{0}) : Null{}}}});
+    const Node dequantized = b.apply({"dequantize",
+                                      {levels, constant(b, {b.dtype, scales}, 0.004, 0.008),
+                                       constant(b, {DType::int8, scales}, zero, zero)},
+                                      {{"axis", per_channel ? AttributeValue(axis) : Null{}}}});
     const auto named = [&](const std::string& name) -> std::optional<Node> {
       const auto node = std::ranges::find(b.nodes, name, &Node::name);
       return node == b.nodes.end() ? std::nullopt : std::optional(*node);
@@ -183,7 +125,42 @@ Node quantized(GraphBuilder& b) {
     x = b.apply(step);
   }
   if (b.chance(0.4)) x = chain(b, x, 1, {activation, activation, clip, bias});
-  return b.chance(0.8) ? requantize(b, x) : x;
+  // An op between equal quantizations may run on the levels themselves.
+  if (b.chance(0.3)) return requantize_as(b, x, first);
+  return b.chance(0.75) ? requantize(b, x) : x;
+}
+
+Node norm_with_epilogue(GraphBuilder& b) {
+  using namespace moves;
+  const int64_t length = b.or_common(b.one_of({4, 5, 8, 16}));
+  Shape shape{b.chance(0.5) ? length : b.between(1, 6), length};
+  if (b.chance(0.3)) shape.insert(shape.begin(), b.or_common(b.between(1, 3)));
+  Node x = b.input(shape);
+  if (b.chance(0.3)) x = chain(b, x, 1, {residual, residual, bias, cast});
+  x = chain(b, x, 1, {normalise, normalise, normalise, along_axis});
+  return chain(b, x, b.between(1, 2), {scale, scale, scale, bias, activation, product});
+}
+
+Node residual_block(GraphBuilder& b) {
+  using namespace moves;
+  Node x = b.chance(0.5) ? image(b) : b.input(b.shape(b.between(2, 3)));
+  if (b.chance(0.6)) x = chain(b, x, 1, {activation, activation, bias, layer_of_same_shape});
+  Node y = layer_of_same_shape(b, x);
+  if (b.chance(0.4)) y = chain(b, y, 1, {bias, batch_norm, activation});
+  y = b.chance(0.7) ? b.apply({"add", {y, x}}) : b.apply({"add", {x, y}});
+  if (b.chance(0.5)) y = chain(b, y, 1, {activation, activation, normalise});
+  // A later reader forbids summing into the shortcut's memory.
+  return b.chance(0.4) ? b.apply({b.op_among({"add", "mul", "sub"}), {y, x}}) : y;
+}
+
+Node updates(GraphBuilder& b) {
+  using namespace moves;
+  Node x = b.input(b.shape(b.between(1, 3)));
+  if (b.chance(0.3)) x = any_chain(b, x, 1);
+  const Node updated = update(b, x);
+  // What it held before may still be needed.
+  if (b.chance(0.2)) return b.apply({b.op_among({"add", "sub"}), {updated, x}});
+  return chain(b, updated, 1, {reduce, reduce, reduce, update, view, product, activation});
 }
 
 Node views(GraphBuilder& b) {
@@ -205,16 +182,6 @@ Node pool_into_reduction(GraphBuilder& b) {
   if (b.chance(0.5))
     x = chain(b, x, 1, {reshape, reshape, reshape, activation, scale, pool, transpose});
   return chain(b, x, b.between(1, 2), {reduce, reduce, reduce, bias, product});
-}
-
-Node algebra(GraphBuilder& b) {
-  using namespace moves;
-  const Shape shape = b.shape(b.between(1, 3));
-  const Node x = b.chance(0.25) ? b.input(shape, {0.25, 3}) : input_with_specials(b, shape, 0.25);
-  return chain(b, x, b.one_of({1, 2, 2, 3}),
-               {with_telling_number, with_telling_number, with_telling_number, near_inverses,
-                near_inverses, with_itself, twice, twice, twice, twice, cast, clip, activation,
-                select, reduce, scale, bias});
 }
 
 Node siblings(GraphBuilder& b) {

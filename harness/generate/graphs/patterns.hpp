@@ -13,6 +13,9 @@ Node chain(GraphBuilder& b, Node x, int64_t count, std::initializer_list<moves::
 /// The same with moves of every kind.
 Node any_chain(GraphBuilder& b, Node x, int64_t count);
 
+/// Now and then with NaN or an infinity, which algebra on real numbers would lose.
+Node input_with_specials(GraphBuilder& b, const Shape& shape, double share);
+
 // In patterns.cpp.
 Node random_steps(GraphBuilder& b);
 Node product_with_epilogue(GraphBuilder& b);
@@ -20,10 +23,17 @@ Node convolution_with_norm(GraphBuilder& b);
 Node quantized(GraphBuilder& b);
 Node views(GraphBuilder& b);
 Node pool_into_reduction(GraphBuilder& b);
-/// Steps that nearly cancel, or nearly do nothing.
-Node algebra(GraphBuilder& b);
+Node norm_with_epilogue(GraphBuilder& b);
+Node residual_block(GraphBuilder& b);
+Node updates(GraphBuilder& b);
 /// Two steps that read one value, and are nearly the same.
 Node siblings(GraphBuilder& b);
+
+// In algebra.cpp.
+/// Steps that nearly cancel, or nearly do nothing.
+Node algebra(GraphBuilder& b);
+/// Laws of real numbers, such as x * 0 = 0, on the floats for which they may not hold.
+Node identity_on_special_values(GraphBuilder& b);
 
 // In written_out.cpp: ops that compilers recognise in their parts.
 Node attention(GraphBuilder& b);

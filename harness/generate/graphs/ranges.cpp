@@ -94,8 +94,11 @@ std::optional<Span> span_of_result(const Spec& spec, const CallCase& call,
   if (is_among(name, {"layer_norm", "rms_norm", "group_norm"}))
     return within(3 * reach_of(1, 1) + reach_of(2, 0));
   if (name == "batch_norm") return within(2 * hull.reach() * reach_of(3, 1) + reach_of(4, 0));
-  if (is_among(name, {"matmul", "conv1d", "conv2d"})) {
+  if (is_among(name, {"matmul", "conv1d", "conv2d", "conv_transpose1d", "conv_transpose2d"})) {
     const double terms = per_result(spec.op->work(call.signature()));
+    if (hull.low > 0 && terms > 0)
+      return Span{inputs[0].low * inputs[1].low,
+                  terms * inputs[0].high * inputs[1].high + reach_of(2, 0)};
     return within(std::sqrt(terms) * inputs[0].reach() * inputs[1].reach() + reach_of(2, 0));
   }
   if (is_among(name, {"pad", "tril", "triu", "avg_pool2d"}))

@@ -7,8 +7,14 @@ namespace {
 
 int64_t extent_along(const Node& x, int64_t axis) { return x.shape[(axis + x.rank()) % x.rank()]; }
 
-Node unsqueeze(GraphBuilder& b, const Node& x) {
-  return b.apply({"unsqueeze", {x}, {{"axes", Shape{b.between(-x.rank() - 1, x.rank())}}}});
+Node sliced(GraphBuilder& b, const Node& x, int64_t axis, int64_t start, int64_t end,
+            int64_t step = 1) {
+  return b.apply({"slice",
+                  {x},
+                  {{"starts", Shape{start}},
+                   {"ends", Shape{end}},
+                   {"axes", Shape{axis}},
+                   {"steps", Shape{step}}}});
 }
 
 Node squeeze(GraphBuilder& b, const Node& x) {
@@ -59,7 +65,8 @@ Node transpose(GraphBuilder& b, const Node& x) {
   Shape order(x.rank());
   std::iota(order.begin(), order.end(), 0);
   std::swap(order[x.rank() - 1], order[x.rank() - 2]);
-  for (int64_t i = b.chance(0.3) || x.rank() == 2 ? 0 : x.rank() - 1; i > 0; --i)
+  // Any other order may come instead, even the one that moves nothing.
+  for (int64_t i = b.chance(x.rank() == 2 ? 0.6 : 0.3) ? 0 : x.rank() - 1; i > 0; --i)
     std::swap(order[i], order[b.between(0, i)]);
   return b.apply({"transpose", {x}, {{"perm", order}}});
 }
@@ -98,12 +105,34 @@ Node slice(GraphBuilder& b, const Node& x) {
   int64_t start = b.chance(0.4) ? 0 : b.between(0, extent / 2);
   int64_t end = b.chance(0.5) ? extent : b.between(std::min(start + 1, extent), extent);
   if (step < 0) std::tie(start, end) = std::pair(end - 1, start - extent - 1);
-  return b.apply({"slice",
-                  {x},
-                  {{"starts", Shape{start}},
-                   {"ends", Shape{end}},
-                   {"axes", Shape{axis}},
-                   {"steps", Shape{step}}}});
+  return sliced(b, x, axis, start, end, step);
+}
+
+Node crop(GraphBuilder& b, const Node& x) {
+  if (x.rank() < 3) throw Unsuitable();
+  const int64_t axis = b.between(2, x.rank() - 1);
+  const int64_t start = b.between(0, 1);
+  return sliced(b, x, axis, start, x.shape[axis] - b.between(1 - start, 1));
+}
+
+Node update(GraphBuilder& b, const Node& x) {
+  const int64_t axis = any_axis(b, x);
+  const int64_t extent = extent_along(x, axis);
+  if (extent < 2) throw Unsuitable();
+  const int64_t length = b.between(1, extent - 1);
+  const int64_t start = b.between(0, extent - length);
+  TensorType part = x;
+  part.shape[(axis + x.rank()) % x.rank()] = length;
+  // A slice of x itself may overlap the one that it replaces.
+  const int64_t from = b.chance(0.4) ? start : b.between(0, extent - length);
+  Node source = b.chance(0.6) ? sliced(b, x, axis, from, from + length) : b.input(part);
+  if (b.chance(0.4)) source = b.one_of<Move>({activation, bias, scale})(b, source);
+  return b.apply(
+      {"slice_scatter", {x, source}, {{"axis", axis}, {"start", start}, {"end", start + length}}});
+}
+
+Node unsqueeze(GraphBuilder& b, const Node& x) {
+  return b.apply({"unsqueeze", {x}, {{"axes", Shape{b.between(-x.rank() - 1, x.rank())}}}});
 }
 
 Node pad(GraphBuilder& b, const Node& x) {
@@ -158,9 +187,10 @@ Node split(GraphBuilder& b, const Node& x) {
 }
 
 Node view(GraphBuilder& b, const Node& x) {
-  return b.one_of<Move>({transpose, transpose, transpose, transpose, reshape, reshape, reshape,
-                         slice,     slice,     pad,       concat,    concat,  split,   unsqueeze,
-                         squeeze,   broadcast, flip,      tile,      gather,  triangle})(b, x);
+  return b.one_of<Move>({transpose, transpose, transpose, transpose, reshape, reshape,  reshape,
+                         slice,     slice,     pad,       concat,    concat,  split,    unsqueeze,
+                         squeeze,   broadcast, flip,      tile,      gather,  triangle, update})(b,
+                                                                                                 x);
 }
 
 }  // namespace opconform::moves

@@ -19,7 +19,10 @@ Node about(GraphBuilder& b, double value) {
 }
 
 Node reduced(GraphBuilder& b, const char* op, const Node& x, int64_t axis) {
-  return b.apply({op, {x}, {{"axes", Shape{axis}}, {"keepdims", true}}});
+  // Without its axis, the result for a square matrix still broadcasts, but along the other one.
+  const bool is_square = x.rank() == 2 && x.shape[0] == x.shape[1];
+  const bool keeps_axis = !is_square || !b.chance(2 * kNearMiss);
+  return b.apply({op, {x}, {{"axes", Shape{axis}}, {"keepdims", keeps_axis}}});
 }
 
 /// The last axis, or in a near miss the one before.
@@ -56,14 +59,29 @@ Node masked(GraphBuilder& b, const Node& scores) {
 Node attention(GraphBuilder& b) {
   if (!is_float(b.dtype)) throw Unsuitable();
   Shape shape = b.chance(0.6) ? Shape{b.between(1, 2), b.between(1, 3)} : Shape{b.between(1, 3)};
-  const int64_t keys = b.one_of({2, 4, 4, 5, 8, 17});
+  const int64_t keys = b.or_common(b.one_of({2, 4, 4, 5, 8, 17}));
+  shape.back() = b.or_common(shape.back());
   const int64_t depth = b.one_of({4, 4, 8, 16});
   shape.insert(shape.end(), {keys, depth});
   Shape of_queries = shape;
   if (b.chance(0.4)) of_queries.end()[-2] = b.between(1, keys);
-  Node q = b.input(of_queries, within(1.5));
-  Node k = b.input(shape, within(1.5));
-  const Node v = b.input(shape);
+  // Projections leave the positions before the heads.
+  const bool positions_first = shape.size() == 4 && b.has("transpose") && b.chance(0.4);
+  const auto operand = [&](Shape wanted, Span span, Shape order) {
+    if (positions_first) {
+      std::swap(wanted[1], wanted[2]);
+      for (int64_t& axis : order) axis = axis == 1 || axis == 2 ? 3 - axis : axis;
+    }
+    const Node x = b.input(wanted, span);
+    return std::ranges::is_sorted(order) ? x : b.apply({"transpose", {x}, {{"perm", order}}});
+  };
+  Shape order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  Node q = operand(of_queries, within(1.5), order);
+  const Node v = operand(shape, within(2), order);
+  const bool by_a_step = b.has("transpose") && b.chance(0.6);
+  if (by_a_step) std::swap(order.end()[-1], order.end()[-2]);
+  const Node k = operand(shape, within(1.5), order);
   const double root = depth == 4 ? 2 : depth == 8 ? 2.828427 : 4;
   const auto scaled = [&](const Node& x) {
     return b.chance(0.5) ? b.apply({"div", {x, about(b, root)}})
@@ -71,11 +89,6 @@ Node attention(GraphBuilder& b) {
   };
   const int64_t place_of_scale = b.between(0, 7);
   if (place_of_scale == 0) q = scaled(q);
-  Shape order(shape.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::swap(order.end()[-1], order.end()[-2]);
-  const bool by_a_step = b.has("transpose") && b.chance(0.6);
-  if (by_a_step) k = b.apply({"transpose", {k}, {{"perm", order}}});
   Node scores = b.apply({"matmul", {q, k}, {{"transpose_y", !by_a_step}}});
   if (place_of_scale > 2) scores = scaled(scores);
   const int64_t axis = usual_axis(b);
