@@ -9,7 +9,7 @@ namespace opconform {
 namespace {
 
 /// The device sees the poison, so it must tell next to nothing about the answer. It is these bits
-/// everywhere, except where they would be right.
+/// everywhere, except where they would be right, or off by one as many wrong results are.
 constexpr uint64_t kPoisonBits = 0xa5a5a5a5a5a5a5a5;
 constexpr int kMostTries = 256;
 
@@ -50,10 +50,12 @@ void write_poison(const Result& result, uint8_t* poison) {
     if (!result.other_integers.empty())
       return write_words<Word>(poison, result.integers.size(),
                                [&](size_t i) { return integer_poison(result, admission, i); });
-    const int64_t usual = wrap(static_cast<int64_t>(kPoisonBits), result.dtype);
+    const auto below =
+        static_cast<uint64_t>(wrap(static_cast<int64_t>(kPoisonBits), result.dtype)) - 1;
     return vectorised([=, want = std::span(result.integers)] {
-      write_words<Word>(poison, want.size(),
-                        [=](size_t i) { return kPoisonBits + (want[i].value == usual ? 1 : 0); });
+      write_words<Word>(poison, want.size(), [=](size_t i) {
+        return kPoisonBits - (static_cast<uint64_t>(want[i].value) - below <= 2 ? 3 : 0);
+      });
     });
   }
 

@@ -44,6 +44,7 @@ std::vector<OpReport> ops_of(const Plan& plan) {
     if (op.dtypes.empty() || op.dtypes.back() != dtype) op.dtypes.push_back(dtype);
     if (subject.direction == Direction::backward) op.backward.push_back(dtype);
   }
+  std::ranges::sort(ops, {}, &OpReport::name);
   return ops;
 }
 

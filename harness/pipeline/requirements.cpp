@@ -17,6 +17,7 @@ std::vector<OpReport> catalogue_report(const Catalogue& catalogue) {
       if (spec.has_cell(dtype, Direction::backward)) op.backward.emplace_back(name_of(dtype));
     }
   }
+  std::ranges::sort(ops, {}, &OpReport::name);
   return ops;
 }
 

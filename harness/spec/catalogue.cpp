@@ -193,7 +193,8 @@ Catalogue::Catalogue(const fs::path& builtin, const std::vector<fs::path>& extra
     digest_ = opconform::digest(digest_ + entry.source.canonical());
   }
   problems.throw_if_any();
-  if (find(kGraphOp) == nullptr) graphs_ = spec_of_all_graphs(at("add"), figures);
+  if (find(kGraphOp) == nullptr && find("add") != nullptr)
+    graphs_ = spec_of_all_graphs(at("add"), figures);
 }
 
 std::vector<const Spec*> Catalogue::testable() const {

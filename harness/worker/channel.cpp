@@ -132,8 +132,10 @@ void Channel::write_to_stream(wire::BorrowedBytes bytes) const {
 }
 
 void Channel::end_output() const {
-  std::array<pollfd, 3> streams{{{STDIN_FILENO}, {STDOUT_FILENO}, {STDERR_FILENO}}};
+  std::array<pollfd, 4> streams{{{out_}, {STDIN_FILENO}, {STDOUT_FILENO}, {STDERR_FILENO}}};
   poll(streams.data(), streams.size(), 0);
+  // A reply in shared memory would not show this, and a later call would get the blame.
+  if ((streams[0].revents & POLLNVAL) != 0) exit_disconnected();
   for (const pollfd& stream : streams) {
     if ((stream.revents & POLLNVAL) == 0) continue;
     if (stream.fd == STDIN_FILENO) {

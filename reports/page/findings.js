@@ -13,7 +13,7 @@ function findingFacts(finding) {
     ["module", lines((finding.modules ?? []).map(code))],
     ["diagnosis", finding.diagnosis],
     ["smallest case", code(finding.case)],
-    ["graph", finding.graph.length > 0 && element("pre", {}, finding.graph.join("\n"))],
+    ["graph", finding.graph?.length > 0 && element("pre", {}, finding.graph.join("\n"))],
     ["plugin printed", finding.output && element("pre", {}, finding.output)],
     ["replay", finding.replay && copyable(finding.replay)],
   ]);

@@ -11,11 +11,13 @@ TEST_F(Contract, LimitsOperandDtypesHostShapesAndSavedTensorsAllHold) {
   for (const Json& cell : cells) {
     claimed.push_back(cell.value("op", "") + " " + cell.value("direction", ""));
     EXPECT_GT(cell["counts"]["pass"], 0);
-    EXPECT_EQ(cell["checks_off"],
-              cell["op"] == "reshape" ? Json{"shape_inference"} : Json::array());
+    EXPECT_EQ(cell["checks_off"], cell["op"] == "reshape" || cell["op"] == "graph"
+                                      ? Json{"shape_inference"}
+                                      : Json::array());
   }
-  EXPECT_THAT(claimed, ElementsAre("elu forward", "gather forward", "reshape forward",
-                                   "sqrt forward", "tanh backward", "tanh forward"));
+  EXPECT_THAT(claimed,
+              ElementsAre("elu forward", "gather forward", "graph forward", "reshape forward",
+                          "sqrt forward", "tanh backward", "tanh forward"));
 }
 
 TEST_F(Contract, ADeviceGetsOneWorkerByDefault) {

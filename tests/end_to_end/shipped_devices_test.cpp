@@ -14,7 +14,9 @@ TEST_F(ShippedDevices, TheDefaultRunConformsAndTheNamedCasesPass) {
   std::map<std::string, std::set<std::string>> ops;
   for (const Json& cell : result["cells"]) {
     ops[cell["device"]].insert(cell.value("op", ""));
-    EXPECT_TRUE(cell["direction"] == "forward" || cell["numeric_gradient_cases"] > 0) << cell;
+    EXPECT_TRUE(cell["direction"] == "forward" || cell["op"] == "graph" ||
+                cell["numeric_gradient_cases"] > 0)
+        << cell;
   }
   EXPECT_EQ(ops["cpu"].size(), result["ops"].size());
   EXPECT_FALSE(ops["xpu_sim"].contains("i0") || ops["ipu_sim"].contains("nonzero"));

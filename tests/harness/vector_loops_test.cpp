@@ -114,8 +114,8 @@ TEST_P(VectorLoops, IntegerPoisonTellsADeviceNothingButThatItIsWrong) {
   Result result{Tensor::zeros({DType::uint8, {256}})};
   for (int64_t i = 0; i < 256; ++i) result.integers[i] = i;
   const Bytes poison = poison_for(result);
-  for (int64_t i = 0; i < 256; ++i) ASSERT_NE(poison[i], i);
-  EXPECT_EQ(std::ranges::count(poison, poison[0]), 255);
+  for (int64_t i = 0; i < 256; ++i) ASSERT_GT(std::abs(poison[i] - i), 1);
+  EXPECT_EQ(std::ranges::count(poison, poison[0]), 253);
 }
 
 TEST_P(VectorLoops, AStretchEqualsThePlainLoop) {

@@ -1,7 +1,6 @@
 """--budget, --same-cases and --fail-fast."""
 
 import json
-import shlex
 import sys
 from pathlib import Path
 
@@ -54,7 +53,7 @@ def lines_of(result):
 
 def replay_of(result):
     (command,) = result.report["budget"]["replay"]
-    ended = execute(PROGRAM, *shlex.split(command)[1:], "--journal", "all", "--diagnose", 0)
+    ended = execute("sh", "-c", f"{command} --journal all --diagnose 0")
     return Run(ended.returncode, ended.stdout, result.folder / "again")
 
 
@@ -128,9 +127,9 @@ def test_a_failure_that_a_budget_did_not_run_is_not_fixed(mine):
     fixed = ("run", "--device", "fixed.py", "--python", sys.executable, *words)
     call(*fixed, "--budget", "1ms", out="brief").assert_exits(0)
     call(*fixed, out="whole").assert_exits(0)
-    for after, kinds in (("brief", []), ("whole", ["fixed"])):
+    for after, kinds in (("brief", set()), ("whole", {"fixed"})):
         changes = json.loads(execute(PROGRAM, "diff", "before", after, "--json").stdout)
-        assert [change["kind"] for change in changes["fixes"]] == kinds
+        assert {change["change"] for change in changes["fixes"]} == kinds
 
 
 def test_same_cases_refuses_what_it_cannot_repeat(mine):

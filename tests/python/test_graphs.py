@@ -10,7 +10,7 @@ from runs import call, review, write_entries
 pytestmark = pytest.mark.usefixtures("in_tmp_path", "without_ml_dtypes")
 
 FORWARD = ("--op", "graph", "--dtype", "float32", "--direction", "forward")
-SWAPPED = "faulty:compiler=bias_minus_product_swapped"
+PAD_FOLDED = "faulty:compiler=zero_pad_folded_into_max_pool"
 QUEUED = BUILD / "tests/plugins/queued.so"
 NAN_THROUGH_RELU = "graph/float32/forward/x=4:spot=0.5,nan/t=neg:x/y=relu:t"
 RELU = """
@@ -33,10 +33,10 @@ def steps_of(finding):
 
 
 def test_a_wrong_rewrite_is_shrunk_to_its_ops_which_each_pass_alone():
-    result = run(SWAPPED, graphs=3000).assert_exits(1, "each op passes alone", "= matmul(")
-    (finding,) = result.report["findings"]
-    assert steps_of(finding) == ["matmul", "sub"]
-    opconform("explain", finding["case"], "--device", SWAPPED, status=1)
+    result = run(PAD_FOLDED, graphs=3000).assert_exits(1, "each op passes alone", "= max_pool2d(")
+    finding = result.report["findings"][0]
+    assert steps_of(finding) == ["pad", "max_pool2d"]
+    opconform("explain", finding["case"], "--device", PAD_FOLDED, status=1)
     opconform("explain", finding["case"], "--device", "faulty:compiler=op_by_op", status=0)
 
 
@@ -51,7 +51,7 @@ def test_every_wrong_rewrite_has_a_witness_and_sound_compilers_raise_no_alarm():
 
 
 def test_regrouping_passes_only_as_declared():
-    case = "graph/float32/forward/x=1:data=1e6/a=1:data=-1e6/b=1:data=0.01/t=add:x,a/y=add:t,b"
+    case = "graph/float32/forward/x=1:data=1e3/a=1:data=-1e3/b=1:data=0.01/t=add:x,a/y=add:t,b"
     words = ("explain", case, "--device", "faulty:compiler=regrouped")
     assert "relaxed by      reassociate" in opconform(*words)
     assert "would pass under reassociate" in opconform(*words, "--strict", status=1)
@@ -75,6 +75,12 @@ def test_shipped_compilers_really_fuse(device, implementation):
     assert result.report["cells"][0]["implementations"][implementation] > 10
 
 
+def test_cpu_gives_each_of_two_like_post_ops_its_own_parameters():
+    steps = "t=matmul:x,w/u=clip:t:min=-0.5:max=1.5/y=clip:u:min=-0.5:max=0.5"
+    case = f"graph/float32/forward/x=4x8/w=8x4:const/{steps}"
+    opconform("explain", case, "--device", "cpu", "--mode", "graph")
+
+
 def test_ipu_sim_reuses_the_memory_of_dead_values():
     # One tile holds four such tensors.
     steps = "".join(f"/t{i + 1}=flip:t{i}:axes=0" for i in range(8))
@@ -96,6 +102,17 @@ def test_a_known_failure_of_one_op_makes_its_graphs_known(run_source):
     assert result.report["cells"][0]["coverage"]["known_unverified"] == 1
 
 
+def test_an_op_that_is_slightly_off_excuses_a_graph_in_which_its_result_cancels(run_source):
+    source = textwrap.dedent(RELU.format("np.maximum(x, 0) * np.float32(1.00001)"))
+    entry = {"op": "relu", "kind": "value", "max_error": {"relative": 1e-4}, "reason": "Rough."}
+    result = run_source(
+        source + 'device.forward("sub", dtypes=["float32"])(np.subtract)',
+        *("--case", "graph/float32/forward/x=8:range=1,2/t=relu:x/y=sub:t,x"),
+        *("--known", write_entries("known.json", "known", entry)),
+    )
+    assert result.report["totals"]["known"] == 1
+
+
 def test_an_op_that_is_slightly_off_excuses_no_wrong_fusion(run_source):
     compiler = """
         @device.compile_graph(ops=["neg", "relu"], dtypes=["float32"])
@@ -114,20 +131,20 @@ def test_an_op_that_is_slightly_off_excuses_no_wrong_fusion(run_source):
 
 
 def test_only_an_entry_that_names_graphs_covers_them():
-    entry = {"op": "*", "kind": "value", "max_error": "any", "reason": "Swapped."}
+    entry = {"op": "*", "kind": ["value", "special_value"], "max_error": "any", "reason": "Folded."}
     for more, status in [
         ({}, 1),
-        ({"op": "graph", "steps": "sub>matmul"}, 1),
-        ({"op": "graph", "steps": "matmul>sub"}, 0),
+        ({"op": "graph", "steps": "max_pool2d>pad"}, 1),
+        ({"op": "graph", "steps": "pad>max_pool2d"}, 0),
     ]:
         known = write_entries("known.json", "known", entry | more)
-        run(SWAPPED, "--known", known, "--diagnose", 0, graphs=3000).assert_exits(status)
+        run(PAD_FOLDED, "--known", known, "--diagnose", 0, graphs=3000).assert_exits(status)
 
 
 def test_a_drafted_entry_covers_a_wrong_rewrite():
-    run(SWAPPED, "--record-known", "known.json", graphs=1500).assert_exits(1)
+    run(PAD_FOLDED, "--record-known", "known.json", graphs=3000).assert_exits(1)
     assert {entry["op"] for entry in review("known.json")} == {"graph"}
-    run(SWAPPED, "--known", "known.json", graphs=1500).assert_exits(0)
+    run(PAD_FOLDED, "--known", "known.json", graphs=3000).assert_exits(0)
 
 
 def test_graphs_come_from_workloads_and_from_fused_specs(request):

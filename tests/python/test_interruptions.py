@@ -145,14 +145,17 @@ def test_resuming_after_a_kill_equals_an_unbroken_run(hold):
 
 
 def test_a_slow_device_saves_and_shows_its_results_long_before_a_chunk_ends(hold):
-    Path("mine.py").write_text(DEVICE.replace("    step()\n", "    step()\n    time.sleep(PAUSE)\n"))
+    Path("mine.py").write_text(
+        DEVICE.replace("    step()\n", "    step()\n    time.sleep(PAUSE)\n")
+    )
     with open("mine.py", "a") as device:
         device.write('PAUSE = float(os.environ.get("HOLD_AT", 0)) and 0.6\n')
     words = (*SMOKE, "--dtype", "float32")
     stopped = hold(*words, at=8).stop(signal.SIGTERM).assert_exits(3, "failed  ")
-    assert 0 < len(stopped.cases) < 8
+    saved = len(stopped.cases)
+    assert 0 < saved < 8
     resumed = call(*words, "--resume", out="out")
-    resumed.assert_exits(0, f"resuming after {len(stopped.cases)} case")
+    resumed.assert_exits(0, f"resuming after {saved} case")
     assert_same_results(resumed, call(*words, out="unbroken"))
 
 
@@ -160,11 +163,12 @@ def test_a_run_with_an_empty_journal_is_still_kept_and_resumed(hold):
     Path("mine.py").write_text(DEVICE.replace("np.isnan(x)", "False"))
     words = (*SMOKE, "--journal", "brief")
     stopped = hold(*words).stop(signal.SIGTERM)
+    saved = stopped.report["totals"]["pass"]
     assert stopped.cases == []
     run("", "--op", "exp").assert_exits(3, "keeps its interrupted run")
     call(*SMOKE, "--resume", out="out").assert_exits(2, "cannot resume", "--journal all")
     resumed = call(*words, "--resume", out="out")
-    resumed.assert_exits(0, f"resuming after {stopped.report['totals']['pass']} cases")
+    resumed.assert_exits(0, f"resuming after {saved} cases")
     assert_same_results(resumed, call(*words, out="unbroken"))
 
 

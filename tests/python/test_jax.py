@@ -85,10 +85,10 @@ def test_loading_claims_every_function_and_compiles_nothing():
         listen(lambda name, *_, **__: events.append(name))
         file = Path(abi.__file__).parents[1] / "frameworks/jax_device.py"
         device = runpy.run_path(str(file))["device"]
-        assert {claim.op for claim in device.claims} == set(device.functions)
+        assert {claim.op for claim in device.claims} == {*device.functions, "graph"}
         for direction in (abi.FORWARD, abi.BACKWARD):
             ops = {claim.op for claim in device.claims if claim.direction == direction}
-            print(sum("." not in op for op in ops))
+            print(sum("." not in op for op in ops - {"graph"}))
         assert any("trace" in name for name in events)
         print(sum("backend_compile" in name for name in events))
     """)

@@ -42,7 +42,7 @@ def test_the_reference_agrees_with_ml_dtypes_torchao_and_numpy(run_device):
     run.assert_passes()
     cells = run.report["cells"]
     assert {cell["dtype"] for cell in cells} >= {*NARROW, "uint16", "uint32", "uint64"}
-    assert len({cell["op"] for cell in cells if cell["counts"]["pass"] > 20}) == 5
+    assert len({cell["op"] for cell in cells if cell["counts"]["pass"] > 20} - {"graph"}) == 5
 
 
 @pytest.mark.parametrize("unit", ["ada", "hopper"])

@@ -47,7 +47,9 @@ def reply(stage=0, message=NONE, results=NONE, compiled=NONE, damaged=NONE, numb
 
 
 def loaded(workers=1, claims=NONE):
-    return sized(bytes(4) + sized(b"") * 8 + struct.pack("=II?", 0, workers, False) + claims)
+    return sized(
+        bytes(4) + sized(b"") * 8 + struct.pack("=II?", 0, workers, False) + claims + b"\0"
+    )
 
 
 def run_lying(frame, lie):
@@ -71,7 +73,7 @@ MALFORMED = {
     "compiled rank 9": reply(compiled=items(present_type([1] * 9))),
     "an unknown stage": reply(stage=3),
     "endless announcements": reply(stage=1) * 5,
-    "an unknown role": reply(damaged=damage(role=5)),
+    "an unknown role": reply(damaged=damage(role=6)),
     "an absurd index": reply(damaged=damage(index=2**32 - 1)),
     "an absurd place": reply(damaged=damage(byte=-(2**63))),
     "another request's reply": reply(number=0),

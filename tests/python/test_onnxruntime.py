@@ -15,7 +15,9 @@ def test_float32_conforms_and_has_no_gradients(run_device):
     run.assert_passes()
     cells = run.report["cells"]
     assert len({cell["op"] for cell in cells}) >= 155
-    assert {(cell["direction"], cell["mode"]) for cell in cells} == {("forward", "eager")}
+    assert {(cell["direction"], cell["mode"]) for cell in cells if cell["op"] != "graph"} == {
+        ("forward", "eager")
+    }
 
 
 def test_dtypes_that_numpy_lacks_reach_the_kernels_and_departures_are_known(run_device):

@@ -53,7 +53,7 @@ def test_a_backend_without_stride_kernels(run_source, monkeypatch):
     """
     run = run_source(source, "--max-shapes", "8", *ONE_WORKER)
     run.assert_passes()
-    assert len(run.report["cells"]) == 12
+    assert sum(cell["op"] != "graph" for cell in run.report["cells"]) == 12
     assert {case["verdict"] for case in run.cases} == {"pass"}
 
 

@@ -486,7 +486,7 @@ def test_a_sweep_is_plotted_by_binade(page, report, page_with):
 
 
 def test_a_graph_is_drawn_with_a_box_for_each_line_and_an_arrow_for_each_read(page, tmp_path):
-    case = "graph/float32/forward/x=2x3/w=3x4:const/b=4/t=matmul:x,w/y=sub:b,t"
+    case = "graph/float32/forward/x=2x3/w=3x4:const/b=4:const/t=matmul:x,w/y=sub:b,t"
     device = "faulty:compiler=bias_minus_product_swapped"
     opconform("run", "--device", device, "--case", case, "--out", ".", cwd=tmp_path, status=1)
     page.open(tmp_path / "report.html")

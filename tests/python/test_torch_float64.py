@@ -30,9 +30,11 @@ def test_float64_torch_agrees_with_the_reference(run_device, tmp_path):
     assert len(backward) >= 130
 
     run.assert_passes()
-    assert ops_with("pass", run, "forward") == forward
-    assert ops_with("pass", run, "backward") == backward
-    assert ops_with("relaxed", run, "forward") | ops_with("relaxed", run, "backward") <= RELAXED
+    assert ops_with("pass", run, "forward") == forward | {"graph"}
+    assert ops_with("pass", run, "backward") == backward | {"graph"}
+    assert ops_with("relaxed", run, "forward") | ops_with("relaxed", run, "backward") <= RELAXED | {
+        "graph"
+    }
     totals = run.report["totals"]
     assert totals["known"] + totals["unconstrained"] + totals["unsupported"] < totals["pass"] / 25
     cells = run.report["cells"]

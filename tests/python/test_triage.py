@@ -49,8 +49,11 @@ def test_findings_are_ranked_by_harm(run):
 
 def test_findings_with_one_cause_name_the_declaration_that_clears_them(run, run_source):
     causes = {one["declaration"]: set(one["ops"]) for one in run.report["shared_causes"]}
-    assert causes == {"min_extent=1": {"abs", "neg"}, "finite_math": {"cos", "relu", "tanh"}}
-    assert "2 findings fail only on empty tensors" in run.output
+    assert causes == {
+        "min_extent=1": {"abs", "neg", "graph"},
+        "finite_math": {"cos", "relu", "tanh"},
+    }
+    assert "3 findings fail only on empty tensors" in run.output
     declared = DEVICE.replace('["float32"]', '["float32"], min_extent=1, relaxations="finite_math"')
     again = run_source(declared, "--diagnose", "0").assert_exits(1)
     assert {finding["op"] for finding in again.report["findings"]} == {"atan", "cos", "sin"}

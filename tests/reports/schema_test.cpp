@@ -64,7 +64,9 @@ TEST(ReportSchema, DescribesJustTheFieldsThatAreWritten) {
   FieldPaths described;
   schema.add_fields(schema.root(), "", described);
   FieldPaths written;
-  add_written_fields(JsonNode::parse(to_json(report_of_a_workload()), "report"), "", described,
+  Report report = report_of_a_workload();
+  report.cells.emplace_back().op = "unreached";
+  add_written_fields(JsonNode::parse(to_json(report), "report"), "", described,
                      written);
   EXPECT_THAT(written, testing::Contains("/cells/*/coverage/ordinary/offered"));
   EXPECT_THAT(written, testing::ContainerEq(described));

@@ -46,6 +46,8 @@ LIMITS: dict[str, ClaimKeywords] = {
 CPU_KERNELS = [
     # They subtract 1 from exp(x).
     RelaxedCells("approximate_math", "forward", "float16 float32", "elu selu"),
+    # The kernel for AVX2 gives no subnormal results.
+    RelaxedCells("flush_subnormals", "forward", "float32", "softmax"),
     # The scores, the log-probabilities and the quotient are stored in float16.
     RelaxedCells("narrow_intermediates", "forward", "float16", "attention cross_entropy quantize"),
 ]
