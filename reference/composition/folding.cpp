@@ -33,6 +33,16 @@ Tensor magnitudes_in(Tensor tensor) {
   return tensor;
 }
 
+void widen_by(double share, const Tensor& magnitudes, Tensor& tensor) {
+  for (size_t i = 0; i < tensor.reals.size(); ++i) {
+    Ball& x = tensor.reals[i];
+    const Ball magnitude = magnitudes.reals[i];
+    if (!x.is_finite()) continue;
+    x = magnitude.is_finite() ? Ball(x.value, x.radius + share * magnitude.value)
+                              : unconstrained(x.value);
+  }
+}
+
 }  // namespace
 
 std::optional<Folding::Expansion> Folding::expand(const Step& step, const Call& signature,
@@ -111,13 +121,37 @@ void Folding::widen(const Step& step, const Precision& precision, Value& result)
   const int64_t roundings =
       expansion.terms + (linearity == Linearity::normalisation ? kRoundingsOfNormalisation : 0);
   const double share = stored + static_cast<double>(roundings) * current_arithmetic.sum.relative;
-  const std::vector<Ball>& magnitudes = magnitudes_of(id).reals;
-  for (size_t i = 0; i < result.reals.size(); ++i) {
-    Ball& x = result.reals[i];
-    if (!x.is_finite()) continue;
-    x = magnitudes[i].is_finite() ? Ball(x.value, x.radius + share * magnitudes[i].value)
-                                  : unconstrained(x.value);
+  expansion.share_of_copies = share - stored + format_of(precision.storage).epsilon / 2;
+  if (linearity != Linearity::addition || reassociates_) expansion.share_in_gradients = share;
+  widen_by(share, magnitudes_of(id), result);
+}
+
+void Folding::widen_cotangent(const Step& step, Tensor& cotangent) const {
+  const auto found = expansions_.find(step.results.front());
+  if (found != expansions_.end() && found->second.share_in_gradients > 0)
+    widen_by(found->second.share_in_gradients, magnitudes_in(cotangent), cotangent);
+}
+
+size_t Folding::widen_uses(ValueId id, std::vector<Tensor>& gradients) const {
+  size_t copies = 0;
+  for (const auto& [reader, expansion] : expansions_) {
+    if (gradients.size() < 2 || expansion.share_of_copies == 0 ||
+        std::ranges::count(expansion.through, id) == 0)
+      continue;
+    for (Tensor& one : gradients) widen_by(expansion.share_of_copies, magnitudes_in(one), one);
+    ++copies;
   }
+  return copies;
+}
+
+std::optional<Value> Folding::folded_operand(const Step& step, ValueId operand) const {
+  const auto found = expansions_.find(step.results.front());
+  if (found == expansions_.end() || found->second.share_in_gradients == 0 ||
+      std::ranges::count(found->second.through, operand) == 0)
+    return std::nullopt;
+  Value value = values_[operand];
+  widen_by(found->second.share_in_gradients, expansions_.at(operand).magnitudes.value(), value);
+  return value;
 }
 
 }  // namespace opconform

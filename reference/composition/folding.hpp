@@ -19,6 +19,15 @@ class Folding {
   /// Widens the result of a step whose operands are in `values`.
   void widen(const Step& step, const Precision& precision, Value& result);
 
+  /// A gradient that passes through a folded step meets the same rounded constants.
+  void widen_cotangent(const Step& step, Tensor& cotangent) const;
+  /// A value that is folded into one reader is computed again for its other uses. Each use's
+  /// gradient then goes back through a copy of its own, and is rounded there. Returns how many
+  /// further copies there may be.
+  size_t widen_uses(ValueId id, std::vector<Tensor>& gradients) const;
+  /// An operand that was folded away, as the gradient of the step's other operands may see it.
+  [[nodiscard]] std::optional<Value> folded_operand(const Step& step, ValueId operand) const;
+
  private:
   /// A value, seen as a sum of products.
   struct Expansion {
@@ -30,6 +39,10 @@ class Folding {
     bool has_bias = false;
     /// The sum of the terms' magnitudes. It is found on first use.
     std::optional<Tensor> magnitudes;
+    /// The relative errors that folding this step adds to a gradient: by copying the steps before
+    /// it, and by rounding constants.
+    double share_of_copies = 0;
+    double share_in_gradients = 0;
   };
 
   [[nodiscard]] std::optional<Expansion> expand(const Step& step, const Call& signature,

@@ -3,6 +3,7 @@
 #include "reference/composition/unknown_elements.hpp"
 #include "reference/evaluate.hpp"
 #include "reference/families/elementwise.hpp"
+#include "reference/influence.hpp"
 
 namespace opconform {
 namespace {
@@ -89,6 +90,22 @@ std::vector<Value> gradients_across_kinks(const Op& op, const InexactCall& call,
   return gradients;
 }
 
+/// A kernel may multiply a cotangent by padding, and so spread a NaN further than the formula does.
+void free_what_free_cotangents_reach(const Op& op, const Call& call, const Tensor& cotangent,
+                                     std::vector<Value>& gradients) {
+  if (std::ranges::all_of(cotangent.reals, &Ball::is_finite)) return;
+  Marks outputs;
+  for (const Ball g : cotangent.reals) outputs.push_back(g.is_finite() ? 0 : 1);
+  const Influence influence(op, call, std::ssize(outputs));
+  for (size_t input = 0; input < gradients.size(); ++input) {
+    if (gradients[input].reals.empty()) continue;
+    const Marks reached = influence.elements_reaching(input, outputs);
+    for (size_t i = 0; i < reached.size(); ++i) {
+      if (reached[i] != 0) gradients[input].set_free(static_cast<int64_t>(i));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Value> evaluate_step(const Step& step, const InexactCall& call,
@@ -122,6 +139,8 @@ std::vector<Value> differentiate_step(const Step& step, const InexactCall& call,
           ? gradients_across_kinks(step.op, call, cotangents, precision)
           : values_of(differentiate(step.op, call, cotangents, precision));
   UnknownElements(step, call, types).free_gradients(gradients);
+  if (step.op.work && types.size() == 1)
+    free_what_free_cotangents_reach(step.op, call, cotangents.front(), gradients);
   return gradients;
 }
 

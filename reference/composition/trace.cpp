@@ -1,6 +1,5 @@
 #include "reference/composition/trace.hpp"
 
-#include "reference/composition/folding.hpp"
 #include "reference/numbers/accumulators.hpp"
 
 namespace opconform {
@@ -42,7 +41,6 @@ Trace::Trace(const Composition& composition, const Call& call)
       outputs_(composition.outputs.size()) {
   for (const auto& input : call.inputs) values_.emplace_back(Result{input.value_or(Tensor{})});
   for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i] = values_[composition.outputs[i]];
-  Folding folding(composition, call, values_);
   for (const Step& step : composition.steps) {
     InexactCall step_call = call_of(step);
     step_call.random = random_operands_of(step);
@@ -53,7 +51,7 @@ Trace::Trace(const Composition& composition, const Call& call)
     const Precision precision = precision_of(step, step_call);
     std::vector<Value> results = evaluate_step(step, step_call, precision);
     if (composition.may_be_folded || precision.relaxations.has(Relaxation::reassociate))
-      folding.widen(step, precision, results.front());
+      folding_.widen(step, precision, results.front());
     for (size_t i = 0; i < results.size(); ++i) {
       const auto output = std::ranges::find(composition.outputs, step.results[i]);
       if (output != composition.outputs.end())
@@ -149,15 +147,27 @@ void Trace::gradients(const std::vector<Tensor>& cotangents, Answer& gradients) 
       call.random.cotangents = call_.random.cotangents;
     }
     if (!float_dtype_of(call)) continue;
+    const size_t copies = folding_.widen_uses(step->results.front(), terms[step->results.front()]);
     std::vector<Tensor> upstream;
     for (const ValueId id : step->results)
       store(upstream.emplace_back(total(std::move(terms[id]), values_[id])));
     std::ranges::for_each(upstream, allow_for_underflow);
-    std::vector<Value> found = differentiate_step(*step, call, upstream, precision_of(*step, call));
+    folding_.widen_cotangent(*step, upstream.front());
     const std::vector<ValueId> operands = composition_.operands(*step, call_);
+    std::vector<std::optional<Value>> folded(operands.size());
     for (size_t i = 0; i < operands.size(); ++i) {
-      if (call.has(i) && is_float(call.input(i).dtype))
-        terms[operands[i]].push_back(std::move(found[i]));
+      folded[i] = folding_.folded_operand(*step, operands[i]);
+      if (!folded[i]) continue;
+      call.inputs[i] = *folded[i];
+      call.values[i] = &*folded[i];
+    }
+    std::vector<Value> found = differentiate_step(*step, call, upstream, precision_of(*step, call));
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (!call.has(i) || !is_float(call.input(i).dtype)) continue;
+      std::vector<Tensor>& uses = terms[operands[i]];
+      uses.push_back(std::move(found[i]));
+      // Each copy of the step adds a term, and so a rounding, to that operand's gradient.
+      uses.resize(uses.size() + copies, copies > 0 ? Tensor::zeros(call.input(i)) : Tensor{});
     }
   }
   for (size_t input = 0; input < call_.inputs.size(); ++input) {

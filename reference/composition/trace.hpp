@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reference/composition/folding.hpp"
 #include "reference/composition/inexact_step.hpp"
 
 namespace opconform {
@@ -9,6 +10,8 @@ class Trace {
  public:
   /// Borrows its arguments, and evaluates the steps.
   Trace(const Composition& composition, const Call& call);
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
 
   void outputs(Answer& answer) const;
   /// Finds the gradients by going through the steps in reverse.
@@ -36,6 +39,7 @@ class Trace {
   std::vector<Value> values_;
   /// The outputs, before they are stored.
   std::vector<Result> outputs_;
+  Folding folding_{composition_, call_, values_};
 };
 
 }  // namespace opconform

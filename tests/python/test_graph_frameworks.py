@@ -55,6 +55,12 @@ def test_a_graph_and_its_gradient_are_compiled(run_device, device):
     assert verdicts(run_device, f"{device}probe=off", FORWARD, BACKWARD) == ["pass", "pass"]
 
 
+def test_a_step_that_torch_declines_is_no_failure_of_its_compiler(run_device):
+    case = "graph/float32/forward/x=2/t=pad:x:before=3:after=0:mode=reflect/y=neg:t"
+    device = "torch:graph=on,backend=aot_eager,probe=off"
+    assert verdicts(run_device, device, case) == ["unsupported"]
+
+
 def test_onnxruntime_conforms_on_generated_graphs(run_device):
     arguments = ("--op", "graph", "--mode", "graph", "--dtype", "float32", "--graphs", "200")
     run = run_device("onnxruntime", *arguments, "--jobs", "1")

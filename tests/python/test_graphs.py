@@ -50,6 +50,29 @@ def test_every_wrong_rewrite_has_a_witness_and_sound_compilers_raise_no_alarm():
     assert measured["sound"]["unconstrained_graphs"] < 0.05 * measured["sound"]["graphs"]
 
 
+@pytest.mark.parametrize(
+    ("compiler", "graph"),
+    [
+        ("folded_scale", "x=64/c=scalar:const:data=3/t=neg:x/y=div:t,c"),
+        (
+            "folded_batch_norm",
+            "x=2x1x9/w=8x1x1/m=8:const/v=8:const/g=8/t=conv1d:x,w/y=batch_norm:t,m,v,g",
+        ),
+        ("regrouped", "x=64x64/a=64x1/b=scalar:const:data=-0.5/t=mul:x,a/y=mul:t,b/outputs=y,t,x"),
+        ("regrouped", "x=16x16/a=16x16:const/b=16x16:const/t=mul:x,a/y=mul:t,b"),
+        (
+            "op_by_op",
+            "x=1x1x2:range=1,2/w=1x1x1:range=1,2/t=conv1d:x,w:padding=1/r=reciprocal:t"
+            "/y=hardsigmoid:r/n=neg:x/outputs=y,n",
+        ),
+    ],
+)
+def test_gradients_through_sound_rewrites_raise_no_alarm(compiler, graph):
+    words = ("--device", f"faulty:compiler={compiler}", "--case", f"graph/float16/backward/{graph}")
+    totals = call("run", *words, out="out").report["totals"]
+    assert totals["pass"] + totals["relaxed"] + totals["unconstrained"] == 1
+
+
 def test_regrouping_passes_only_as_declared():
     case = "graph/float32/forward/x=1:data=1e3/a=1:data=-1e3/b=1:data=0.01/t=add:x,a/y=add:t,b"
     words = ("explain", case, "--device", "faulty:compiler=regrouped")

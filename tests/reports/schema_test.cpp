@@ -66,8 +66,7 @@ TEST(ReportSchema, DescribesJustTheFieldsThatAreWritten) {
   FieldPaths written;
   Report report = report_of_a_workload();
   report.cells.emplace_back().op = "unreached";
-  add_written_fields(JsonNode::parse(to_json(report), "report"), "", described,
-                     written);
+  add_written_fields(JsonNode::parse(to_json(report), "report"), "", described, written);
   EXPECT_THAT(written, testing::Contains("/cells/*/coverage/ordinary/offered"));
   EXPECT_THAT(written, testing::ContainerEq(described));
 }

@@ -14,6 +14,7 @@ import torch
 from opconform.device import DeviceKeywords
 from opconform.dtypes import ALL, framework_dtype
 from opconform.errors import InvalidOption, Unavailable
+from opconform.fallback import Watch
 from opconform.framework import DynamicAxes, FlatFunction, FrameworkDevice, GradientRequest
 from opconform.memory import Bytes, Memory, TensorType
 from opconform.torch_fallback import TorchWatch
@@ -249,6 +250,8 @@ class Device(FrameworkDevice):
         try:
             executable(*placeholders)
         except Exception:
+            # Dynamo turns a function's own Unsupported into an error of another type.
+            Watch().decline_if_off_device(function, *placeholders[: len(inputs)])
             self._decline_if_the_cpu_raised(executable, placeholders)
             raise
         return functools.partial(self.watch.run, executable)
