@@ -39,65 +39,47 @@ enum class Fact : uint8_t {
   graph_value
 };
 
-/// Tuned on the faults of `power`, but for those of graphs and the first five.
+/// Tuned on the faults of `power`, except for the facts of graphs and those up to `shape_class`.
 constexpr float weight_of(Fact fact) {
   switch (fact) {
     case Fact::example:
       return 1e12;
-    case Fact::literal:
-      return 1;
-    case Fact::invalid:
-      return 3;
-    case Fact::generator:
-      return 4;
-    case Fact::shape_class:
-      return 8;
-    case Fact::rank:
-      return 1;
-    case Fact::operand:
-      return 2;
-    case Fact::broadcast:
-      return 2;
-    case Fact::attribute:
-      return 2;
-    case Fact::attribute_in_long_call:
-      return 1;
-    case Fact::layout:
-      return 4;
-    case Fact::layout_in_long_call:
-      return 1;
-    case Fact::pattern:
-      return 3;
-    case Fact::pattern_of_input:
-      return 0.5;
-    case Fact::pattern_in_long_call:
-      return 2;
-    case Fact::pattern_arguments:
-      return 0.25;
-    case Fact::nan_in_tail:
-      return 2;
-    case Fact::elements_beyond:
-      return 1;
-    case Fact::elements_tail:
-      return 1;
-    case Fact::extent_beyond:
-      return 0.5;
-    case Fact::extent_tail:
-      return 0.5;
-    case Fact::dispatch:
-      return 0.5;
-    case Fact::dispatch_pair:
-      return 0.1;
     case Fact::history:
       return 24;
+    case Fact::shape_class:
+      return 8;
+    case Fact::generator:
+    case Fact::layout:
+      return 4;
+    case Fact::invalid:
+    case Fact::pattern:
+      return 3;
+    case Fact::operand:
+    case Fact::broadcast:
+    case Fact::attribute:
+    case Fact::pattern_in_long_call:
+    case Fact::nan_in_tail:
+      return 2;
+    case Fact::literal:
+    case Fact::rank:
+    case Fact::attribute_in_long_call:
+    case Fact::layout_in_long_call:
+    case Fact::elements_beyond:
+    case Fact::elements_tail:
     case Fact::graph_op:
-      return 1;
     case Fact::graph_edge:
       return 1;
-    case Fact::graph_path:
-      return 0.25;
+    case Fact::pattern_of_input:
+    case Fact::extent_beyond:
+    case Fact::extent_tail:
+    case Fact::dispatch:
     case Fact::graph_value:
       return 0.5;
+    case Fact::pattern_arguments:
+    case Fact::graph_path:
+      return 0.25;
+    case Fact::dispatch_pair:
+      return 0.1;
   }
   return 0;
 }

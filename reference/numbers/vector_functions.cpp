@@ -9,18 +9,13 @@
 
 // Each function, and the accuracy of the version to use: u35 is 3.5 ULP. The quicker versions of
 // the hyperbolic functions have too short a domain.
-#define OPCONFORM_VECTOR_FUNCTIONS(X)                                                          \
-  X(sin, u35)                                                                                  \
-  X(cos, u35)                                                                                  \
-  X(tan, u35)                                                                                  \
-  X(asin, u35)                                                                                 \
-  X(acos, u35)                                                                                 \
-  X(atan, u35)                                                                                 \
-  X(sinh, u10)                                                                                 \
-  X(cosh, u10)                                                                                 \
-  X(tanh, u10)                                                                                 \
-  X(asinh, u10) X(acosh, u10) X(atanh, u10) X(exp, u10) X(exp2, u10) X(expm1, u10) X(log, u35) \
-      X(log2, u35) X(log10, u10) X(log1p, u10) X(erf, u10)
+// clang-format off
+#define OPCONFORM_VECTOR_FUNCTIONS(X)                                                \
+  X(sin, u35) X(cos, u35) X(tan, u35) X(asin, u35) X(acos, u35) X(atan, u35)         \
+  X(sinh, u10) X(cosh, u10) X(tanh, u10) X(asinh, u10) X(acosh, u10) X(atanh, u10)   \
+  X(exp, u10) X(exp2, u10) X(expm1, u10)                                             \
+  X(log, u35) X(log2, u35) X(log10, u10) X(log1p, u10) X(erf, u10)
+// clang-format on
 
 // SLEEF's header declares these only in a file that is compiled for their instructions throughout.
 #define OPCONFORM_DECLARE(name, accuracy)                                              \

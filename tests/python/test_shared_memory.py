@@ -1,4 +1,4 @@
-"""The memory that a local worker shares with the harness gives a plugin no more than a pipe does."""
+"""The memory that a worker shares with the harness gives a plugin no more than a pipe does."""
 
 import textwrap
 

@@ -47,10 +47,11 @@ inline std::vector<GraphStep> readers_of(const Graph& graph, int value) {
 inline Shape reduced_axes(const Graph& graph, const GraphStep& step) {
   const int64_t rank = rank_of(graph, step.inputs[0]);
   const Attribute given = step.attribute("axes");
+  const Shape named_axes = given.is_null() ? Shape() : given.integers();
   Shape axes;
   for (int64_t axis = 0; axis < rank; ++axis) {
     const auto names_it = [&](int64_t named) { return from_front(named, rank) == axis; };
-    if (given.is_null() || std::ranges::any_of(given.integers(), names_it)) axes.push_back(axis);
+    if (given.is_null() || std::ranges::any_of(named_axes, names_it)) axes.push_back(axis);
   }
   return axes;
 }

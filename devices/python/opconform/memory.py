@@ -42,7 +42,7 @@ def dense_strides(shape: Sequence[int]) -> tuple[int, ...]:
 
 
 def host_bytes(address: int, size: int) -> Bytes:
-    return np.frombuffer(_AnyBytes.from_address(address), np.uint8, size)
+    return np.frombuffer(memoryview(_AnyBytes.from_address(address)), np.uint8, size)
 
 
 class Memory(ABC, Generic[Buffer]):

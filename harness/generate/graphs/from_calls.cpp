@@ -31,7 +31,7 @@ Node operand_for(GraphBuilder& b, const Spec& spec, const CallCase& call, size_t
 }
 
 Node apply_call(GraphBuilder& b, const Spec& spec, const CallCase& call,
-                std::optional<Node> first) {
+                const std::optional<Node>& first) {
   Application step{spec.name, {}, call.attributes.entries(), kUnknownSpan};
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     step.inputs.push_back(!call.inputs[i]   ? std::nullopt

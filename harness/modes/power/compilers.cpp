@@ -52,8 +52,9 @@ NamedFaultOutcome outcome_of_rewrite(const RunContext& context, const JsonNode& 
                                               !fails_any(sound, {witness}, seed)}};
   outcome.source = rewrite.at("source").text();
   outcome.witness_size = std::ssize(witness.graph->steps);
-  std::ranges::stable_partition(
-      cells, [&](const CellGraphs* cell) { return cell->subject == witness.subject.of_cell(); });
+  std::stable_partition(cells.begin(), cells.end(), [&](const CellGraphs* cell) {
+    return cell->subject == witness.subject.of_cell();
+  });
   for (const CellGraphs* cell : cells) {
     const size_t in_smoke =
         std::min(graphs_in_tier(cell->subject, Tier::smoke), cell->graphs.size());
