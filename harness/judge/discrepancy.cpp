@@ -19,8 +19,7 @@ bool holds_poison(const DecodedCall& decoded, Place place) {
          std::memcmp(&bytes[first], &poison.bytes[first], width) == 0;
 }
 
-Kind kind_of(const DecodedCall& decoded, const Answer& answer, Place place) {
-  if (holds_poison(decoded, place)) return Kind::unwritten;
+Kind kind_of_value(const DecodedCall& decoded, const Answer& answer, Place place) {
   const Result& want = answer.results[place.result];
   if (!is_float(want.dtype)) return Kind::value;
   const double wanted = as_stored(want.reals[place.position].value, want.dtype);
@@ -28,6 +27,18 @@ Kind kind_of(const DecodedCall& decoded, const Answer& answer, Place place) {
   const bool only_sign_of_zero = got == 0 && wanted == 0;
   return !std::isfinite(wanted) || !std::isfinite(got) || only_sign_of_zero ? Kind::special_value
                                                                             : Kind::value;
+}
+
+Kind kind_of(const DecodedCall& decoded, const Answer& answer, Place place) {
+  return holds_poison(decoded, place) ? Kind::unwritten : kind_of_value(decoded, answer, place);
+}
+
+/// Among many wrong values of a narrow dtype, a few equal the poison by chance.
+void count_stray_poison_as_written(const DecodedCall& decoded, std::span<Discrepancy> wrong) {
+  if (2 * std::ranges::count(wrong, Kind::unwritten, &Discrepancy::kind) > std::ssize(wrong))
+    return;
+  for (Discrepancy& discrepancy : wrong)
+    discrepancy.kind = kind_if_written(discrepancy, decoded).value_or(discrepancy.kind);
 }
 
 void compare_types(const DecodedCall& decoded, const Answer& answer, Discrepancies& found) {
@@ -123,6 +134,7 @@ Discrepancies compare(const DecodedCall& decoded, const Answer& answer, Relaxati
   for (size_t result = 0; result < decoded.actual.size(); ++result) {
     if (!decoded.prepared.poison[result]) continue;
     const Admission admission(answer.results[result], signed_zeros, relaxations);
+    const size_t earlier = found.size();
     with_number_type(decoded.actual[result].dtype, [&]<class Number>(Number) {
       const std::vector<Number>& elements = decoded.actual[result].elements<Number>();
       if (admission.plainly_admits(0, elements)) return;
@@ -133,10 +145,19 @@ Discrepancies compare(const DecodedCall& decoded, const Answer& answer, Relaxati
         found.push_back({kind_of(decoded, answer, {result, i}), Place{result, i}});
       }
     });
+    count_stray_poison_as_written(decoded, std::span(found).subspan(earlier));
   }
 
   if (!answer.checks.empty()) run_checks(decoded, answer, found);
   return found;
+}
+
+std::optional<Kind> kind_if_written(const Discrepancy& discrepancy, const DecodedCall& decoded) {
+  if (discrepancy.kind != Kind::unwritten || !discrepancy.place) return std::nullopt;
+  const DType dtype = decoded.actual[discrepancy.place->result].dtype;
+  // The poison of bool is neither 0 nor 1, and that of wider floats is a NaN with a payload.
+  if (dtype == DType::boolean || bytes_of(dtype) > (is_float(dtype) ? 1 : 2)) return std::nullopt;
+  return kind_of_value(decoded, decoded.prepared.answer, *discrepancy.place);
 }
 
 std::string describe(const Discrepancy& discrepancy, const DecodedCall& decoded) {
@@ -147,6 +168,8 @@ std::string describe(const Discrepancy& discrepancy, const DecodedCall& decoded)
   const std::string element = result_name(decoded.subject, result) +
                               describe_position({actual.dtype, decoded.whole_shape(result)},
                                                 decoded.whole_position(*discrepancy.place));
+  if (kind_if_written(discrepancy, decoded))
+    return element + " was not written, or got " + describe_element(actual, position);
   if (discrepancy.kind == Kind::unwritten) return element + " was not written";
   if (!discrepancy.text.empty()) return element + " " + discrepancy.text;
   std::string text = fmt::format("{} got {}", element, describe_element(actual, position));

@@ -33,6 +33,10 @@ class PlaceSet {
 /// Every result whose type, and every element whose value, `answer` does not accept.
 Discrepancies compare(const DecodedCall& decoded, const Answer& answer, Relaxations relaxations);
 
+/// A narrow dtype has so few values that a kernel may have computed the poison itself. For such an
+/// unwritten element, this is the kind that it would then have.
+std::optional<Kind> kind_if_written(const Discrepancy& discrepancy, const DecodedCall& decoded);
+
 /// As in "out[0, 3] got 1.5, want 1.25 ± 2e-07 for x = 0.2".
 std::string describe(const Discrepancy& discrepancy, const DecodedCall& decoded);
 

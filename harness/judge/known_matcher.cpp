@@ -29,7 +29,11 @@ const KnownFailure* KnownMatcher::cover(const Discrepancy& discrepancy) {
            meter_.error_at(*discrepancy.place) <=
                entry.ceiling().largest_error(meter_.units_at(*discrepancy.place));
   });
-  if (found != nullptr && discrepancy.place) ++covered_elements_[found];
+  if (found == nullptr) {
+    const std::optional<Kind> kind = kind_if_written(discrepancy, decoded_);
+    return kind ? cover({*kind, discrepancy.place}) : nullptr;
+  }
+  if (discrepancy.place) ++covered_elements_[found];
   return found;
 }
 

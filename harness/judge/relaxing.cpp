@@ -62,7 +62,7 @@ void forgive_outside_promise(const DecodedCall& decoded, const Answer& answer,
   const Marks reached =
       Influence(op, call, total_count(answer.results)).outputs_reached_by(outside);
   std::erase_if(found, [&](const Discrepancy& d) {
-    return d.place && d.kind != Kind::unwritten &&
+    return d.place && (d.kind != Kind::unwritten || kind_if_written(d, decoded)) &&
            (reached[flat_position(answer.results, *d.place)] != 0 ||
             too_wide(answer.results[d.place->result], d.place->position));
   });

@@ -33,9 +33,9 @@ struct Judging : testing::Test {
     target.spoil_execution = [=](Execution& execution) { spoil(execution.calls.back()); };
   }
 
-  void add_known(const std::string& members) {
-    known.emplace(JsonNode::parse(R"({"op": "exp", "reason": "rough", )" + members + "}", "known"),
-                  builtin_specs(), KnownFailureReport{});
+  void add_known(const std::string& members, const std::string& op = "exp") {
+    const std::string entry = R"({"reason": "rough", "op": ")" + op + "\", " + members + "}";
+    known.emplace(JsonNode::parse(entry, "known"), builtin_specs(), KnownFailureReport{});
     target.leniency.known = {&*known};
   }
 
@@ -59,6 +59,35 @@ TEST_F(Judging, PoisonThatIsStillThereIsUnwritten) {
   spoil_outcome(
       [&](CallOutcome& call) { call.results[0]->data = prepared.calls[0].poison[0]->bytes; });
   EXPECT_THAT(kinds(), ElementsAre(Kind::unwritten));
+}
+
+TEST_F(Judging, AByteThatEqualsThePoisonMayHaveBeenComputed) {
+  const std::string id = "neg/int8/forward/x=4:data=1,2,3,4";
+  const uint8_t poison = prepare(case_of(id), 0).calls[0].poison[0]->bytes[0];
+  const auto write = [&](size_t other_wrong_bytes) {
+    spoil_outcome([=](CallOutcome& call) {
+      Bytes& bytes = call.results[0]->data;
+      bytes[0] = poison;
+      std::fill_n(&bytes[1], other_wrong_bytes, 9);
+    });
+  };
+  write(3);
+  EXPECT_THAT(kinds(id), ElementsAre(Kind::value));
+  write(0);
+  EXPECT_THAT(kinds(id), ElementsAre(Kind::unwritten));
+  EXPECT_EQ(judged(id).message(), "out[0] was not written, or got -91");
+  add_known(R"("kind": "value", "max_error": {"absolute": 100})", "neg");
+  EXPECT_EQ(judged(id).verdict, Verdict::known);
+  add_known(R"("kind": "value", "max_error": {"absolute": 50})", "neg");
+  EXPECT_EQ(judged(id).verdict, Verdict::fail);
+}
+
+TEST_F(Judging, AKnownWrongValueDoesNotExcuseAnUnwrittenFloat) {
+  const PreparedCase prepared = prepare(case_of(kExp), 0);
+  spoil_outcome(
+      [&](CallOutcome& call) { call.results[0]->data = prepared.calls[0].poison[0]->bytes; });
+  add_known(R"("kind": ["value", "special_value"], "max_error": "any")");
+  EXPECT_EQ(judged().verdict, Verdict::fail);
 }
 
 TEST_F(Judging, AWrongTypeIsNamed) {

@@ -14,7 +14,7 @@ FRAMEWORKS = SOURCE / "devices/python/frameworks"
 IN_SHARED_CODE = {
     "torch": """
         put_along_axis take_along_axis avg_pool3d batch_norm group_norm cross_entropy
-        binary_cross_entropy_with_logits index_put ldexp""",
+        binary_cross_entropy_with_logits index_put ldexp gather_nd""",
     "paddle": """
         elu selu hardsigmoid prelu clip hypot logaddexp layer_norm group_norm batch_norm argmax
         argmin max min topk conv?d max_pool?d avg_pool?d adaptive_avg_pool?d grid_sample flip roll
