@@ -33,6 +33,16 @@ constexpr auto kBins = [] {
 
 size_t bin_of(double x) { return kBins[std::bit_cast<uint64_t>(x) >> 52 & 0x7ff]; }
 
+/// Reports keep three digits, and merging them picks by those. A run must pick the same, or its
+/// report would depend on how its cases were divided.
+bool is_worse_in_report(const WorstError& one, const WorstError& other) {
+  constexpr double kBeyondRounding = 1.025;
+  if (one.share * kBeyondRounding <= other.share) return false;
+  return one.share > other.share * kBeyondRounding ||
+         error_bin(0, 0, one.ulps, one.share)
+             .is_worse_than(error_bin(0, 0, other.ulps, other.share));
+}
+
 }  // namespace
 
 double three_digits(double x) { return *parse_number<double>(fmt::format("{:.2e}", x)); }
@@ -61,6 +71,7 @@ void Accuracy::measure(const DecodedCall& decoded) {
     for (int64_t first = 0; first < std::ssize(got); first += ElementErrors::kLongest) {
       const ElementErrors errors(want, decoded.actual[result], first, std::ssize(got));
       worst_ulp_ = std::max(worst_ulp_, errors.worst_ulps);
+      bound_used_ = std::max(bound_used_, errors.worst_share);
       if (!is_one_to_one) {
         bins_[shared_bin].add(errors);
       } else if (errors.worst_share > 0) {
@@ -83,11 +94,10 @@ void Accuracy::measure(const DecodedCall& decoded, const std::vector<Place>& fre
 void Accuracy::add(const Accuracy& more) {
   if (more.worst_ulp_ == 0) return;
   worst_ulp_ = std::max(worst_ulp_, more.worst_ulp_);
-  for (size_t bin = 0; bin < bins_.size(); ++bin) bins_[bin].add(more.bins_[bin]);
-}
-
-double Accuracy::bound_used() const {
-  return std::ranges::max(bins_, {}, &WorstError::share).share;
+  bound_used_ = std::max(bound_used_, more.bound_used_);
+  for (size_t bin = 0; bin < bins_.size(); ++bin) {
+    if (is_worse_in_report(more.bins_[bin], bins_[bin])) bins_[bin] = more.bins_[bin];
+  }
 }
 
 std::vector<ErrorBin> Accuracy::by_magnitude() const {

@@ -20,11 +20,12 @@ class Accuracy {
   void add(const Accuracy& more);
 
   [[nodiscard]] double worst_ulp() const { return worst_ulp_; }
-  [[nodiscard]] double bound_used() const;
+  [[nodiscard]] double bound_used() const { return bound_used_; }
   [[nodiscard]] std::vector<ErrorBin> by_magnitude() const;
 
  private:
   double worst_ulp_ = 0;
+  double bound_used_ = 0;
   /// The worst error for each range of input magnitudes. The first bin is for an input that is zero
   /// or not finite.
   std::array<WorstError, 48> bins_;

@@ -25,6 +25,7 @@ enum class Fact : uint8_t {
   pattern_of_input,
   pattern_in_long_call,
   pattern_arguments,
+  whole_range,
   nan_in_tail,
   elements_beyond,
   elements_tail,
@@ -46,6 +47,8 @@ constexpr float weight_of(Fact fact) {
       return 1e12;
     case Fact::history:
       return 24;
+    case Fact::whole_range:
+      return 16;
     case Fact::shape_class:
       return 8;
     case Fact::generator:
@@ -119,6 +122,11 @@ bool hides_errors(const Values& values) {
 bool hides_errors(const CallCase& call) {
   return std::ranges::any_of(
       call.inputs, [](const auto& input) { return input && hides_errors(input->values); });
+}
+
+/// One long call with such values tries a function at every magnitude, or at all its edges.
+bool spans_range(const Values& values) {
+  return values.pattern == "wide" || values.pattern == "hard" || values.pattern == "special";
 }
 
 bool has_nans(const Values& values) {
@@ -229,6 +237,7 @@ class TraitFinder {
     add(Fact::pattern, values.pattern);
     add(Fact::pattern_of_input, slot, values.pattern);
     if (count > 16 * kLongExtent) add(Fact::pattern_in_long_call, values.pattern);
+    if (count > 16 * kLongExtent && spans_range(values)) add(Fact::whole_range, values.pattern);
     for (const Literal argument : values.arguments) {
       add(Fact::pattern_arguments, values.pattern,
           std::bit_cast<uint64_t>(static_cast<double>(argument)));

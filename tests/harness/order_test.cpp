@@ -66,6 +66,15 @@ TEST(CoverageOrder, ATwentiethOfACellHasEveryShapeClassALongCallAndASequence) {
   EXPECT_GT(most_calls, 1U);
 }
 
+TEST(CoverageOrder, TenCasesTryAFunctionOverItsWholeRange) {
+  const OrderedCell cell("tanh/float32/forward/x=1");
+  std::vector<std::string> ids;
+  for (const CoverageOrder::Pick& pick : cell.first(10, kByTheCall))
+    ids.push_back(cell.cases[pick.index].id);
+  EXPECT_THAT(ids, testing::Contains(testing::HasSubstr(":wide")));
+  EXPECT_THAT(ids, testing::Contains(testing::HasSubstr(":special")));
+}
+
 TEST(CoverageOrder, SavesWhatIsDearOnTheDevice) {
   const OrderedCell cell("exp/float32/forward/x=1");
   const Effort usual = cell.effort_of_first(40, kByTheCall);

@@ -90,6 +90,23 @@ TEST_F(Judging, AKnownWrongValueDoesNotExcuseAnUnwrittenFloat) {
   EXPECT_EQ(judged().verdict, Verdict::fail);
 }
 
+TEST_F(Judging, TheWorstErrorsAreThoseThatMergedReportsWouldKeep) {
+  scale_element(0, 1.0001);
+  Accuracy together;
+  std::map<int, ErrorBin> merged;
+  for (int draw = 1; draw <= 300; ++draw) {
+    const Accuracy one = judged("atan/float32/forward/x=1:draw" + std::to_string(draw)).accuracy;
+    together.add(one);
+    for (const ErrorBin& bin : one.by_magnitude()) {
+      if (bin.is_worse_than(merged[bin.from])) merged[bin.from] = bin;
+    }
+    for (const ErrorBin& bin : together.by_magnitude())
+      ASSERT_EQ(std::pair(bin.error, bin.bound),
+                std::pair(merged[bin.from].error, merged[bin.from].bound));
+  }
+  EXPECT_GT(merged.size(), 1U);
+}
+
 TEST_F(Judging, AWrongTypeIsNamed) {
   spoil_outcome([](CallOutcome& call) { call.results[0]->type.shape = {1, 5}; });
   EXPECT_THAT(kinds(), ElementsAre(Kind::shape));

@@ -56,7 +56,8 @@ def test_findings_with_one_cause_name_the_declaration_that_clears_them(run, run_
     assert "3 findings fail only on empty tensors" in run.output
     declared = DEVICE.replace('["float32"]', '["float32"], min_extent=1, relaxations="finite_math"')
     again = run_source(declared, "--diagnose", "0").assert_exits(1)
-    assert {finding["op"] for finding in again.report["findings"]} == {"atan", "cos", "sin"}
+    still_failing = {finding["op"] for finding in again.report["findings"]}
+    assert still_failing == {"atan", "cos", "sin", "graph"}
 
 
 def test_diagnosis_can_be_skipped(run, run_source):
