@@ -88,7 +88,8 @@ def forward(bench: Bench) -> Iterator[Row]:
 
 def python(bench: Bench) -> Iterator[Row]:
     dtypes = [f"--dtype={name}" for name in peers.DTYPES]
-    device = ("--device=torch:probe=off", f"--python={sys.executable}")
+    # A second worker would spend the whole run importing torch.
+    device = ("--device=torch:probe=off", f"--python={sys.executable}", "--jobs=1")
     cases, seconds = bench.small_cases("forward", *device, *dtypes)
     peer = peers.bare_loop([peers.Call.of(case["id"]) for case in cases])
     count = len(cases)

@@ -59,20 +59,26 @@ std::vector<Case> literal_cases(const Subject& subject) {
 /// Keeps the small cases whose ids hash lowest, so that a new case displaces at most one other.
 /// Each value pattern gets a case before any gets a second.
 void keep_sample(std::vector<Case>& cases, size_t count) {
-  std::erase_if(cases, [](const Case& test) { return test.elements() > kSmokeElements; });
-  std::ranges::stable_sort(cases, {},
-                           [](const Case& test) { return RandomKey().with(test.id).bits(); });
-  std::set<std::string> patterns;
-  std::vector<Case> kept;
-  std::vector<Case> others;
+  std::vector<std::pair<uint64_t, Case*>> by_hash;
   for (Case& test : cases) {
-    const auto& inputs = test.calls[0].inputs;
-    const std::string pattern =
-        inputs.empty() ? "" : inputs[test.subject.spec->cell_input]->values.pattern;
-    (patterns.insert(pattern).second ? kept : others).push_back(std::move(test));
+    if (test.elements() <= kSmokeElements)
+      by_hash.emplace_back(RandomKey().with(test.id).bits(), &test);
   }
-  std::ranges::move(others, std::back_inserter(kept));
-  kept.resize(std::min(kept.size(), count));
+  std::ranges::sort(by_hash);
+  std::set<std::string> patterns;
+  std::vector<Case*> chosen;
+  std::vector<Case*> others;
+  for (const auto& [hash, test] : by_hash) {
+    const auto& inputs = test->calls[0].inputs;
+    const std::string pattern =
+        inputs.empty() ? "" : inputs[test->subject.spec->cell_input]->values.pattern;
+    (patterns.insert(pattern).second ? chosen : others).push_back(test);
+  }
+  std::ranges::copy(others, std::back_inserter(chosen));
+  chosen.resize(std::min(chosen.size(), count));
+  std::vector<Case> kept;
+  kept.reserve(chosen.size());
+  for (Case* test : chosen) kept.push_back(std::move(*test));
   cases = std::move(kept);
 }
 
