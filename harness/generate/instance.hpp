@@ -13,6 +13,8 @@ class Instance {
   struct Slot {
     std::string symbol;
     size_t index;
+
+    bool operator==(const Slot&) const = default;
   };
 
   /// Every form at every rank up to 6, with small distinct extents.

@@ -119,6 +119,13 @@ TEST(Generators, CoverEachKindOfCase) {
               Contains(ContainsRegex("weight=[0-9x]*:float32/bias=[0-9x]*:float32")));
 }
 
+TEST(Generators, LeaveOutAGradientAtEachPositionOfTheAxis) {
+  const std::vector<std::string> ids = ids_of("layer_norm", DType::float32, Direction::backward);
+  for (const char* call : {"x=[2-9]x[2-9]/weight=[2-9]:unwanted/bias=[2-9]$",
+                           "x=[2-9]x[2-9]/weight=[2-9]x[2-9]:unwanted/.*axis=0$"})
+    EXPECT_THAT(ids, Contains(ContainsRegex(call)));
+}
+
 TEST(Generators, TryEveryRowLengthAndGrowEachAxisToTheLongest) {
   std::set<int64_t> rows;
   std::set<std::pair<size_t, size_t>> longest;

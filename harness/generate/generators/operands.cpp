@@ -38,26 +38,45 @@ std::vector<CallCase> with_other_dtypes(const Spec& spec, const CallCase& call) 
   return calls;
 }
 
+/// `call` itself comes first.
+std::vector<CallCase> variations_of(const Spec& spec, const CallCase& call) {
+  std::vector<CallCase> calls = with_other_dtypes(spec, call);
+  branch_on_each_input(
+      calls, [&](size_t i, const Operand&) { return spec.input_at(i).optional; },
+      [](auto& input) { input.reset(); });
+  branch_on_each_input(
+      calls, [](size_t i, const Operand& input) { return input.wanted && i < 4; },
+      [](auto& input) { input->wanted = false; });
+  return calls;
+}
+
+void add_testable(std::span<const CallCase> calls, Generation& generation) {
+  for (const CallCase& call : calls) {
+    const bool wants_any =
+        std::ranges::any_of(call.inputs, [](const auto& input) { return input && input->wanted; });
+    if ((wants_any || !generation.is_backward()) && is_testable(generation.subject, call))
+      generation.add(call);
+  }
+}
+
 }  // namespace
 
 // Each optional input present and absent, each subset of gradients, and each dtype of an index.
 void generate_operands(Generation& generation) {
   const Spec& spec = generation.spec();
-  for (const Instance& instance : generation.one_per_form(1)) {
-    for (const CallCase& call :
-         instance.calls(&instance.form() == &spec.forms.front() ? 5 : 1, "operands")) {
-      std::vector<CallCase> calls = with_other_dtypes(spec, call);
-      branch_on_each_input(
-          calls, [&](size_t i, const Operand&) { return spec.input_at(i).optional; },
-          [](auto& input) { input.reset(); });
-      branch_on_each_input(
-          calls, [](size_t i, const Operand& input) { return input.wanted && i < 4; },
-          [](auto& input) { input->wanted = false; });
-      for (const CallCase& varied : calls) {
-        const bool wants_any = std::ranges::any_of(
-            varied.inputs, [](const auto& input) { return input && input->wanted; });
-        if ((wants_any || !generation.is_backward()) && is_testable(generation.subject, varied))
-          generation.add(varied);
+  for (const Instance& chosen : generation.one_per_form(1)) {
+    const size_t count = &chosen.form() == &spec.forms.front() ? 5 : 1;
+    for (const CallCase& call : chosen.calls(count, "operands"))
+      add_testable(variations_of(spec, call), generation);
+    // The same rank with the axis elsewhere: a device may decline one position of it, or have
+    // another kernel for it.
+    for (const Instance& other : generation.instances) {
+      if (&other.form() != &chosen.form() || other.run_rank() != chosen.run_rank() ||
+          other.slots() == chosen.slots())
+        continue;
+      for (const CallCase& call : other.calls(std::min<size_t>(count, 2), "operands")) {
+        const std::vector<CallCase> calls = variations_of(spec, call);
+        add_testable(std::span(calls).subspan(1), generation);
       }
     }
   }
