@@ -32,7 +32,10 @@ double quantize_to_int16(std::span<float> values) {
 // Each lane sums its share; then the upper half of the lanes is folded onto the lower.
 float sum_in_lanes(const float* terms, int64_t count) {
   float lanes[Cluster::kLanes] = {};
-  for (int64_t i = 0; i < count; ++i) lanes[i % Cluster::kLanes] += terms[i];
+  for (int64_t first = 0; first < count; first += Cluster::kLanes) {
+    for (int64_t lane = 0; lane < std::min(Cluster::kLanes, count - first); ++lane)
+      lanes[lane] += terms[first + lane];
+  }
   for (int64_t width = Cluster::kLanes / 2; width > 0; width /= 2) {
     for (int64_t lane = 0; lane < width; ++lane) lanes[lane] += lanes[lane + width];
   }

@@ -141,7 +141,8 @@ Discrepancies compare(const DecodedCall& decoded, const Answer& answer, Relaxati
       for (int64_t i = 0; i < std::ssize(elements); ++i) {
         if (admission.admits(i, elements[i])) continue;
         // Where many are wrong, most of the rest will be.
-        if (found.size() == kManyDiscrepancies) found.reserve(found.size() + elements.size() - i);
+        if (found.size() >= kManyDiscrepancies && found.size() == found.capacity())
+          found.reserve(found.size() + elements.size() - i);
         found.push_back({kind_of(decoded, answer, {result, i}), Place{result, i}});
       }
     });

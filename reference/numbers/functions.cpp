@@ -92,6 +92,16 @@ double terms_of_gamma(double x) {
   return x < 0 ? std::max(1.0, f(1 - x)) : 1;
 }
 
+/// At least exp(t) - 1 and -log(1 - t), and within 2^-24 of them.
+double compounded(double t) { return t < 0x1p-12 ? t + t * t * (1 + t) / 2 : kNaN; }
+
+double spread_of_exp(Ball x, double y) { return x.reach() < 700 ? y * compounded(x.radius) : kNaN; }
+
+template <int kShift>
+double spread_of_log(Ball x, double y) {
+  return std::isfinite(y) ? compounded(x.radius / (x.value + kShift)) : kNaN;
+}
+
 const BinaryFunction power("pow", std::pow);
 
 }  // namespace
@@ -101,6 +111,8 @@ Ball Function::operator()(Ball x) const {
   if (x.is_exact() && irregularities_.cancelling_terms == nullptr) [[likely]]
     return Approximation(slot_).of(y, std::isfinite(x.value));
   if (x.is_unconstrained()) return unconstrained(y.value);
+  if (const double spread = spread_ != nullptr ? spread_(x, y.value) : kNaN; !std::isnan(spread))
+    return Approximation(slot_).of({y.value, spread}, true);
   const auto [overshoot, cancelling_terms] = irregularities_;
   if (!x.is_exact()) {
     for_each_landmark(x, [&](double point) { extend_to(y, evaluate_(point)); });
@@ -164,13 +176,13 @@ namespace real {
 const Function sqrt("sqrt", std::sqrt);
 const Function rsqrt("rsqrt", [](double x) { return 1 / std::sqrt(x); });
 const Function cbrt("cbrt", special::cbrt);
-const Function exp("exp", std::exp);
+const Function exp("exp", std::exp, spread_of_exp);
 const Function exp2("exp2", std::exp2);
 const Function expm1("expm1", std::expm1);
-const Function log("log", std::log);
+const Function log("log", std::log, spread_of_log<0>);
 const Function log2("log2", std::log2);
 const Function log10("log10", std::log10);
-const Function log1p("log1p", std::log1p);
+const Function log1p("log1p", std::log1p, spread_of_log<1>);
 const Function sin("sin", std::sin, {bulge});
 const Function cos("cos", std::cos, {bulge});
 const Function tan("tan", std::tan, {poles_of_tan});

@@ -15,11 +15,17 @@ struct Irregularities {
   double (*cancelling_terms)(double x) = nullptr;
 };
 
+/// How far a function can be, within a narrow ball, from its value `y` at the centre. It saves
+/// evaluating the ends. NaN if the ball is too wide for the formula.
+using Spread = double (*)(Ball x, double y);
+
 /// An elementary or special function on balls. It adds the ULP figure of its name.
 class Function {
  public:
   Function(std::string_view name, double (*evaluate)(double), Irregularities irregularities = {})
       : slot_(UlpFigures::enrol(name)), evaluate_(evaluate), irregularities_(irregularities) {}
+  Function(std::string_view name, double (*evaluate)(double), Spread spread)
+      : slot_(UlpFigures::enrol(name)), evaluate_(evaluate), spread_(spread) {}
 
   Ball operator()(Ball x) const;
   /// Sets each y to the function of its x.
@@ -29,6 +35,7 @@ class Function {
   size_t slot_;
   double (*evaluate_)(double);
   Irregularities irregularities_;
+  Spread spread_ = nullptr;
 };
 
 /// A Function of two arguments. In each, it must be monotonic on either side of zero.

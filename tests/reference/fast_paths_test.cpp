@@ -84,6 +84,26 @@ TEST(FastPaths, SoftplusEqualsItsTwoFormulasWrittenOut) {
   }
 }
 
+TEST(FastPaths, ExpAndLogReachJustToTheEndsOfABall) {
+  const ArithmeticScope scope(precision());
+  const std::array<std::pair<const Function*, long double (*)(long double)>, 3> functions{
+      {{&real::exp, std::exp}, {&real::log, std::log}, {&real::log1p, std::log1p}}};
+  for (const auto& [function, precisely] : functions) {
+    for (const double centre : {0.003, 0.7, 1.9, 61.0}) {
+      for (const double radius : {1e-8, 7e-7, 1.6e-4, 2.4e-4, 2.5e-4, 2e-3}) {
+        const long double x = centre;
+        const auto spread = static_cast<double>(
+            std::max(precisely(x + radius) - precisely(x), precisely(x) - precisely(x - radius)));
+        const double added = (*function)({centre, radius}).radius - (*function)(centre).radius;
+        EXPECT_NEAR(added / spread, 1, 1e-6) << centre << " ± " << radius;
+      }
+    }
+  }
+  EXPECT_TRUE(real::log({1e-9, 2e-9}).is_unconstrained());
+  EXPECT_TRUE(real::log({-1, 1e-9}).is_exact() && std::isnan(real::log({-1, 1e-9}).value));
+  EXPECT_TRUE(real::exp({88.7228, 1e-4}).is_unconstrained());
+}
+
 template <class Number>
 void expect_stable_sort(const std::vector<Number>& x) {
   for (const bool descending : {false, true}) {
