@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -27,8 +28,17 @@ def _attribute_value(attribute: abi.Attribute) -> Any:
 
 
 def read_attributes(owner: abi.Call | abi.Step) -> dict[str, Any]:
+    if not owner.attribute_count:
+        return {}
     attributes = (pointer[0] for pointer in owner.attributes[: owner.attribute_count])
     return {attribute.name.decode(): _attribute_value(attribute) for attribute in attributes}
+
+
+@functools.cache
+def _dtype_and_width(memory: Memory[Any], code: int) -> tuple[Any, int]:
+    """The array library's dtype, and the bytes that an offset counts."""
+    name = dtypes.NAMES[code]
+    return memory.dtype(name), max(dtypes.bits_of(name) // 8, 1)
 
 
 def _type_text(value: object) -> str:
@@ -75,12 +85,13 @@ class Call:
             (self._store_gradients if self._is_backward else self._store_outputs)(returned)
 
     def _type_of(self, tensor: abi.Tensor) -> TensorType:
-        name = dtypes.NAMES[tensor.dtype]
+        dtype, width = _dtype_and_width(self._memory, tensor.dtype)
+        rank = tensor.rank
         return TensorType(
-            self._memory.dtype(name),
-            tuple(tensor.shape[: tensor.rank]),
-            tuple(tensor.strides[: tensor.rank]),
-            tensor.byte_offset * 8 // max(dtypes.bits_of(name), 8),
+            dtype,
+            tuple(tensor.shape[:rank]),
+            tuple(tensor.strides[:rank]),
+            tensor.byte_offset // width,
         )
 
     def _view_of(self, tensor: abi.Tensor) -> Any:

@@ -9,7 +9,7 @@ from opconform import abi, dtypes
 from opconform.call import Call, read_attributes
 from opconform.errors import ContractError
 from opconform.graph import Graph, Step
-from opconform.memory import TensorType, dense_strides, host_bytes
+from opconform.memory import TensorType, dense_strides
 
 _ALIGNMENT = 64
 
@@ -77,5 +77,5 @@ class GraphCall(Call):
         tensor = self._dense_type(value)
         size = math.prod(tensor.shape) * dtypes.bits_of(dtypes.NAMES[value.dtype]) // 8
         buffer = self._memory.allocate(max(size, _ALIGNMENT), _ALIGNMENT)
-        self._memory.upload(buffer, 0, host_bytes(value.constant, size))
+        self._memory.copy_in(buffer, 0, value.constant, size)
         return self._memory.view(buffer, tensor)

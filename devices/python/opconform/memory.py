@@ -68,6 +68,14 @@ class Memory(ABC, Generic[Buffer]):
     @abstractmethod
     def download(self, buffer: Buffer, offset: int, target: Bytes) -> None: ...
 
+    def copy_in(self, buffer: Buffer, offset: int, source: int, size: int) -> None:
+        """Uploads from an address on the host."""
+        self.upload(buffer, offset, host_bytes(source, size))
+
+    def copy_out(self, buffer: Buffer, offset: int, target: int, size: int) -> None:
+        """Downloads to an address on the host."""
+        self.download(buffer, offset, host_bytes(target, size))
+
     @abstractmethod
     def view(self, buffer: Buffer, tensor: TensorType) -> Any:
         """An array that shares the buffer's memory, or a copy if its elements share bytes there."""

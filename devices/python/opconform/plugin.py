@@ -19,7 +19,6 @@ from opconform.device import Device
 from opconform.errors import Unsupported, status_and_text
 from opconform.graph_call import GraphCall
 from opconform.loader import load_device
-from opconform.memory import host_bytes
 from opconform.settings import options
 
 _NAME_BYTES = 256
@@ -116,10 +115,10 @@ class Plugin:
         del self._buffers[memory]
 
     def upload(self, _: int, memory: int, offset: int, source: int, size: int) -> None:
-        self._device.memory.upload(self._buffers[memory], offset, host_bytes(source, size))
+        self._device.memory.copy_in(self._buffers[memory], offset, source, size)
 
     def download(self, _: int, memory: int, offset: int, target: int, size: int) -> None:
-        self._device.memory.download(self._buffers[memory], offset, host_bytes(target, size))
+        self._device.memory.copy_out(self._buffers[memory], offset, target, size)
 
     def synchronize(self, _: int) -> None:
         self._device.memory.synchronize()

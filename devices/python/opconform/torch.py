@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import functools
 import os
 from collections.abc import Callable, Sequence
@@ -69,7 +70,7 @@ class TorchMemory(Memory[torch.Tensor]):
 
     def __init__(self, device: torch.device) -> None:
         self._device = device
-        # NumPy copies a few bytes several times faster than torch does.
+        # Wrapping a few bytes in a tensor takes longer than most kernels do.
         self._is_on_host = device.type == "cpu"
         self._wait = _way_to_wait(device)
 
@@ -83,16 +84,22 @@ class TorchMemory(Memory[torch.Tensor]):
             raise MemoryError from error
 
     def upload(self, buffer: torch.Tensor, offset: int, source: Bytes) -> None:
-        if self._is_on_host:
-            buffer.numpy()[offset : offset + source.size] = source
-        else:
-            buffer[offset : offset + source.size].copy_(torch.from_numpy(source))
+        buffer[offset : offset + source.size].copy_(torch.from_numpy(source))
 
     def download(self, buffer: torch.Tensor, offset: int, target: Bytes) -> None:
+        torch.from_numpy(target).copy_(buffer[offset : offset + target.size])
+
+    def copy_in(self, buffer: torch.Tensor, offset: int, source: int, size: int) -> None:
         if self._is_on_host:
-            target[:] = buffer.numpy()[offset : offset + target.size]
+            ctypes.memmove(buffer.data_ptr() + offset, source, size)
         else:
-            torch.from_numpy(target).copy_(buffer[offset : offset + target.size])
+            super().copy_in(buffer, offset, source, size)
+
+    def copy_out(self, buffer: torch.Tensor, offset: int, target: int, size: int) -> None:
+        if self._is_on_host:
+            ctypes.memmove(target, buffer.data_ptr() + offset, size)
+        else:
+            super().copy_out(buffer, offset, target, size)
 
     def view(self, buffer: torch.Tensor, tensor: TensorType) -> torch.Tensor:
         return buffer.view(tensor.dtype).as_strided(tensor.shape, tensor.strides, tensor.offset)
