@@ -207,13 +207,18 @@ void list_case(const Case& test, Listing& listing) {
 
 void list_cases(const Plan& plan, const Devices& devices, Listing& listing) {
   for (const Subject& subject : devices.empty() ? plan.subjects() : std::vector<Subject>{}) {
-    for (const Case& test : plan.within_shape_limit(plan.cases_of(subject)))
-      list_case(test, listing);
+    if (plan.generates_graphs_of(subject)) {
+      for (const CompactCase& graph : plan.graphs_of_any_ops(subject))
+        list_case(graph.expanded(), listing);
+    } else {
+      for (const Case& test : plan.within_shape_limit(plan.cases_of(subject)))
+        list_case(test, listing);
+    }
   }
   for (const Work& work : work_of(devices, plan)) {
     std::set<std::string> listed;
     for (const Batch& batch : work.batches(plan)) {
-      for (const Case& test : batch.cases) {
+      for (const Case& test : expanded(batch.cases)) {
         if (work.is_claimed(test) && listed.insert(test.id).second) list_case(test, listing);
       }
     }

@@ -15,8 +15,6 @@
 namespace opconform {
 namespace {
 
-constexpr size_t kCasesPerChunk = 64;
-constexpr int64_t kElementsPerChunk = 200'000;
 constexpr int64_t kSmokeElements = 2'000;
 /// An extension's smoke tier keeps one in so many of the cases that another op's would.
 constexpr size_t kSmokeShareOfExtension = 3;
@@ -211,20 +209,6 @@ std::vector<Case> with_few_shapes(std::vector<Case> cases, size_t count) {
     });
   });
   return cases;
-}
-
-std::vector<Chunk> cut_into_chunks(std::vector<Case> cases) {
-  std::vector<Chunk> chunks;
-  int64_t elements = 0;
-  for (Case& test : cases) {
-    elements += test.elements();
-    if (chunks.empty() || chunks.back().size() == kCasesPerChunk || elements > kElementsPerChunk) {
-      chunks.emplace_back();
-      elements = test.elements();
-    }
-    chunks.back().push_back(std::move(test));
-  }
-  return chunks;
 }
 
 }  // namespace opconform

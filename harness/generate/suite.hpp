@@ -11,7 +11,24 @@ using Chunk = std::vector<Case>;
 /// Cases that share a compilation are neighbours.
 std::vector<Case> generate_cases(const Subject& subject, Tier tier);
 
-std::vector<Chunk> cut_into_chunks(std::vector<Case> cases);
+inline constexpr size_t kCasesPerChunk = 64;
+inline constexpr int64_t kElementsPerChunk = 200'000;
+
+/// Takes cases or compact ones.
+template <class AnyCase>
+std::vector<std::vector<AnyCase>> cut_into_chunks(std::vector<AnyCase> cases) {
+  std::vector<std::vector<AnyCase>> chunks;
+  int64_t elements = 0;
+  for (AnyCase& test : cases) {
+    elements += test.elements();
+    if (chunks.empty() || chunks.back().size() == kCasesPerChunk || elements > kElementsPerChunk) {
+      chunks.emplace_back();
+      elements = test.elements();
+    }
+    chunks.back().push_back(std::move(test));
+  }
+  return chunks;
+}
 
 /// Keeps the cases of at most `count` compilations. Those that serve the most cases come first, and
 /// ties are broken by a hash.

@@ -1,7 +1,6 @@
 #include "harness/order/coverage_order.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 
 #include "harness/case/graph_case.hpp"
@@ -37,27 +36,23 @@ void add_effort(const Case& test, CaseProfiles::Profile& profile) {
 }  // namespace
 
 CaseProfiles::CaseProfiles(const std::vector<Case>& all) {
-  std::unordered_map<uint64_t, uint32_t> indices;
-  std::vector<const Case*> last_with;
+  for (const Case& test : all) add(test);
+}
+
+void CaseProfiles::add(const Case& test) {
+  Profile& profile = cases.emplace_back();
+  profile.can_open = can_open_cell(test);
+  profile.is_example = is_users_example(test);
+  add_effort(test, profile);
   std::vector<Trait> traits;
-  cases.reserve(all.size());
-  for (const Case& test : all) {
-    Profile& profile = cases.emplace_back();
-    profile.can_open = can_open_cell(test);
-    profile.is_example = is_users_example(test);
-    add_effort(test, profile);
-    traits.clear();
-    add_traits(test, traits);
-    profile.traits.reserve(traits.size());
-    for (const Trait& trait : traits) {
-      const auto [place, is_new] = indices.try_emplace(trait.key, weights.size());
-      if (is_new) {
-        weights.push_back(trait.weight);
-        last_with.push_back(nullptr);
-      }
-      if (std::exchange(last_with[place->second], &test) != &test)
-        profile.traits.push_back(place->second);
-    }
+  add_traits(test, traits);
+  profile.traits.reserve(traits.size());
+  for (const Trait& trait : traits) {
+    const auto [place, is_new] =
+        seen_.try_emplace(trait.key, SeenTrait{static_cast<uint32_t>(weights.size())});
+    if (is_new) weights.push_back(trait.weight);
+    if (std::exchange(place->second.cases_then, cases.size()) != cases.size())
+      profile.traits.push_back(place->second.index);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <queue>
+#include <unordered_map>
 
 #include "harness/case/case.hpp"
 #include "harness/order/prices.hpp"
@@ -20,10 +21,19 @@ struct CaseProfiles {
     bool is_example = false;
   };
 
-  explicit CaseProfiles(const std::vector<Case>& all);
+  explicit CaseProfiles(const std::vector<Case>& all = {});
+  void add(const Case& test);
 
   std::vector<Profile> cases;
   std::vector<float> weights;
+
+ private:
+  struct SeenTrait {
+    uint32_t index;
+    /// How many cases there were when one last had it.
+    size_t cases_then = 0;
+  };
+  std::unordered_map<uint64_t, SeenTrait> seen_;
 };
 
 /// Hands out a cell's cases one at a time, always the one that adds the most coverage for its

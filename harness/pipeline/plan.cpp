@@ -93,25 +93,24 @@ bool Plan::may_run_under(const Subject& subject, const std::vector<const Claim*>
 }
 
 std::vector<Case> Plan::cases_of(const Subject& subject) const {
-  if (!names_cases())
-    return subject.is_graph() ? graphs_of(subject, {}, SIZE_MAX)
-                              : generate_cases(subject, selection_.tier);
+  if (!names_cases()) return generate_cases(subject, selection_.tier);
   std::vector<Case> cases;
   std::ranges::copy_if(named_cases_, std::back_inserter(cases),
                        [&](const Case& test) { return test.subject.of_cell() == subject; });
   return cases;
 }
 
-std::vector<Case> Plan::graphs_of(const Subject& subject, const Vocabulary& vocabulary,
-                                  size_t most) const {
+std::vector<CompactCase> Plan::graphs_of(const Subject& subject, const Vocabulary& vocabulary,
+                                         size_t most) const {
   if (selection_.max_shapes != 0) most = std::min(most, selection_.max_shapes);
   const size_t count =
       selection_.graphs != 0 ? selection_.graphs : graphs_in_tier(subject, selection_.tier);
   return generate_graphs(catalogue_, subject, vocabulary, std::min(count, most), calls_for_graphs_);
 }
 
-std::vector<Case> Plan::graphs_for(const Subject& subject, const std::vector<const Claim*>& claims,
-                                   size_t most) const {
+std::vector<CompactCase> Plan::graphs_for(const Subject& subject,
+                                          const std::vector<const Claim*>& claims,
+                                          size_t most) const {
   const auto any_claim = [&](auto holds) {
     return std::ranges::any_of(claims, [&](const Claim* claim) { return holds(*claim->graphs()); });
   };
@@ -133,7 +132,7 @@ std::vector<Case> Plan::graphs_for(const Subject& subject, const std::vector<con
 }
 
 std::vector<Case> Plan::within_shape_limit(std::vector<Case> cases) const {
-  if (!limits_shapes() || (!cases.empty() && cases.front().graph)) return cases;
+  if (!limits_shapes()) return cases;
   return with_few_shapes(std::move(cases), selection_.max_shapes);
 }
 

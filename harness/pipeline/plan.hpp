@@ -46,6 +46,7 @@ class Plan {
   /// Borrows `catalogue`. Throws InputError for a pattern that fits no op, or a bad case id.
   Plan(const Catalogue& catalogue, Selection selection);
 
+  [[nodiscard]] const Catalogue& catalogue() const { return catalogue_; }
   [[nodiscard]] const Selection& selection() const { return selection_; }
   [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
   /// With only the calls that the rest of the selection keeps.
@@ -60,12 +61,20 @@ class Plan {
   /// False if the selection names cases, and these claims take none of the subject's.
   [[nodiscard]] bool may_run_under(const Subject& subject,
                                    const std::vector<const Claim*>& claims) const;
-  /// The subject's selected cases, before --max-shapes applies. Graphs may have any op.
+  /// Whether each cell of the subject has cases of its own, which graphs_for gives.
+  [[nodiscard]] bool generates_graphs_of(const Subject& subject) const {
+    return subject.is_graph() && !names_cases();
+  }
+  /// The selected cases of any other subject, before --max-shapes applies.
   [[nodiscard]] std::vector<Case> cases_of(const Subject& subject) const;
   /// The selected graphs of a cell with these claims, but no more than `most`.
-  [[nodiscard]] std::vector<Case> graphs_for(const Subject& subject,
-                                             const std::vector<const Claim*>& claims,
-                                             size_t most = SIZE_MAX) const;
+  [[nodiscard]] std::vector<CompactCase> graphs_for(const Subject& subject,
+                                                    const std::vector<const Claim*>& claims,
+                                                    size_t most = SIZE_MAX) const;
+  /// Those of a device that has every op.
+  [[nodiscard]] std::vector<CompactCase> graphs_of_any_ops(const Subject& subject) const {
+    return graphs_of(subject, {}, SIZE_MAX);
+  }
   [[nodiscard]] bool limits_shapes() const { return selection_.max_shapes != 0 && !names_cases(); }
   [[nodiscard]] std::vector<Case> within_shape_limit(std::vector<Case> cases) const;
   /// Whether each selected cell runs all the cases of its tier.
@@ -78,8 +87,8 @@ class Plan {
   void resolve_ops(const Catalogue& catalogue);
   [[nodiscard]] bool selects(const Subject& subject) const;
   void add_workloads(const Catalogue& catalogue);
-  [[nodiscard]] std::vector<Case> graphs_of(const Subject& subject, const Vocabulary& vocabulary,
-                                            size_t most) const;
+  [[nodiscard]] std::vector<CompactCase> graphs_of(const Subject& subject,
+                                                   const Vocabulary& vocabulary, size_t most) const;
 
   const Catalogue& catalogue_;
   Selection selection_;

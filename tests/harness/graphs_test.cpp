@@ -15,8 +15,8 @@ using testing::HasSubstr;
 
 std::vector<Case> graphs_in(DType dtype, Direction direction, size_t count,
                             const Vocabulary& vocabulary = {}) {
-  return generate_graphs(builtin_specs(), {builtin_specs().graphs(), dtype, direction}, vocabulary,
-                         count);
+  return expanded(generate_graphs(builtin_specs(), {builtin_specs().graphs(), dtype, direction},
+                                  vocabulary, count));
 }
 
 Ball first_output(const std::string& id, Relaxations relaxations = {}) {
@@ -28,13 +28,37 @@ Ball first_output(const std::string& id, Relaxations relaxations = {}) {
 
 TEST(Graphs, AnIdGivesItsGraphBack) {
   for (const Direction direction : {Direction::forward, Direction::backward}) {
-    for (const Case& graph :
-         graphs_in(DType::float16, direction, 100, {.has_dynamic_extents = true})) {
+    std::vector<Case> as_built;
+    const auto keep = [&](const Case& graph) {
+      as_built.push_back(graph);
+      return true;
+    };
+    ASSERT_EQ(
+        graphs_in(DType::float16, direction, 300, {.takes = keep, .has_dynamic_extents = true})
+            .size(),
+        300);
+    for (const Case& graph : as_built) {
       const Case again = case_of(graph.id);
       ASSERT_EQ(again.id, graph.id);
       ASSERT_TRUE(again.calls == graph.calls) << graph.id;
     }
   }
+}
+
+TEST(Graphs, WaitForTheirTurnAsIds) {
+  Case graph = graphs_in(DType::float32, Direction::backward, 1).front();
+  const Case described{.calls = graph.calls, .id = graph.id, .generator = graph.generator};
+  const int64_t elements = graph.elements();
+  const std::weak_ptr<const CheckedGraph> steps = graph.graph;
+  const CompactCase waiting(std::move(graph), builtin_specs());
+  EXPECT_TRUE(steps.expired());
+  EXPECT_EQ(waiting.elements(), elements);
+
+  const Case again = waiting.expanded();
+  EXPECT_EQ(again.id, described.id);
+  EXPECT_FALSE(again.generator.empty());
+  EXPECT_TRUE(again.calls == described.calls);
+  EXPECT_EQ(prepare(again, 0).error, "");
 }
 
 TEST(Graphs, HaveTwoToTwelveStepsAndNearlyAllConstrain) {

@@ -177,16 +177,16 @@ bool can_start_graph(const Case& call) {
          bulk_cost_of(*call.subject.spec, call.calls.front()) <= kLargestCostOfModelCall;
 }
 
-std::vector<Case> generate_graphs(const Catalogue& catalogue, const Subject& subject,
-                                  const Vocabulary& vocabulary, size_t count,
-                                  const std::vector<Case>& model_calls) {
+std::vector<CompactCase> generate_graphs(const Catalogue& catalogue, const Subject& subject,
+                                         const Vocabulary& vocabulary, size_t count,
+                                         const std::vector<Case>& model_calls) {
   GraphGenerator generator(catalogue, subject, vocabulary, model_calls);
-  std::vector<Case> graphs;
+  std::vector<CompactCase> graphs;
   int64_t misses = 0;
   for (size_t index = 0; graphs.size() < count && index < generator.most_graphs(); ++index) {
     std::optional<Case> graph = generator.graph(index);
     misses = graph ? 0 : misses + 1;
-    if (graph) graphs.push_back(std::move(*graph));
+    if (graph) graphs.emplace_back(std::move(*graph), catalogue);
     if (misses == kMostMisses && model_calls.empty()) break;
   }
   return graphs;

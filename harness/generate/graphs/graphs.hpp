@@ -1,7 +1,7 @@
 #pragma once
 
+#include "harness/generate/compact_case.hpp"
 #include "harness/generate/generation.hpp"
-#include "harness/spec/catalogue.hpp"
 
 namespace opconform {
 
@@ -22,8 +22,8 @@ bool can_start_graph(const Case& call);
 
 /// `count` different graphs, or fewer if the vocabulary has no more. A longer list starts with the
 /// shorter one. With `model_calls`, the graphs are made around those, in their order.
-std::vector<Case> generate_graphs(const Catalogue& catalogue, const Subject& subject,
-                                  const Vocabulary& vocabulary, size_t count,
-                                  const std::vector<Case>& model_calls = {});
+std::vector<CompactCase> generate_graphs(const Catalogue& catalogue, const Subject& subject,
+                                         const Vocabulary& vocabulary, size_t count,
+                                         const std::vector<Case>& model_calls = {});
 
 }  // namespace opconform

@@ -18,11 +18,17 @@ constexpr std::chrono::seconds kTimeToShrinkGraph{120};
 /// The graphs of one cell. Every compiler of `faulty` has the same claim, and so the same graphs.
 struct CellGraphs {
   Subject subject;
-  std::vector<Case> graphs;
+  std::vector<CompactCase> graphs;
 };
 
 std::unique_ptr<Device> load_compiler(const RunContext& context, const std::string& name) {
   return load_faulty(context, {{"compiler", name}});
+}
+
+void run_graphs(const std::vector<Device*>& compilers, const CellGraphs& cell, uint64_t seed,
+                const Observer& observe) {
+  for (const std::vector<CompactCase>& chunk : cut_into_chunks(cell.graphs))
+    run_cases(compilers, expanded(chunk), seed, observe);
 }
 
 /// The worst finding of a cell, as a run would report it.
@@ -30,8 +36,8 @@ std::optional<Finding> finding_in(const RunContext& context, Device& compiler,
                                   const CellGraphs& cell) {
   const DeviceTarget target(compiler, cell.subject, Mode::graph);
   Tally tally(target, false);
-  run_cases({&compiler}, cell.graphs, context.conditions().seed,
-            [&](const CaseRun& run) { tally.add(run); });
+  run_graphs({&compiler}, cell, context.conditions().seed,
+             [&](const CaseRun& run) { tally.add(run); });
   Report report;
   tally.results().write_to(report);
   if (report.findings.empty() || !is_failure(report.findings.front().verdict)) return std::nullopt;
@@ -59,7 +65,7 @@ NamedFaultOutcome outcome_of_rewrite(const RunContext& context, const JsonNode& 
     const size_t in_smoke =
         std::min(graphs_in_tier(cell->subject, Tier::smoke), cell->graphs.size());
     const auto smoke = std::span(cell->graphs).first(in_smoke);
-    outcome.by_smoke = outcome.by_smoke || fails_any(*compiler, {smoke.begin(), smoke.end()}, seed);
+    outcome.by_smoke = outcome.by_smoke || fails_any(*compiler, expanded(smoke), seed);
     const std::optional<Finding> finding =
         outcome.by_standard ? std::nullopt : finding_in(context, *compiler, *cell);
     if (!finding) continue;
@@ -107,7 +113,7 @@ void measure_compilers(const RunContext& context, const Plan& plan, const PowerS
   for (uint64_t more = 0; more < settings.sound_seeds; ++more) {
     for (const CellGraphs* cell : cells) {
       queue.push_back([&, cell, seed = context.conditions().seed + more] {
-        run_cases(all_sound, cell->graphs, seed, [&](const CaseRun& run) {
+        run_graphs(all_sound, *cell, seed, [&](const CaseRun& run) {
           const Judgement& judgement = run.judgement();
           const std::lock_guard lock(mutex);
           report.sound_graphs += run.target_index == 0 ? 1 : 0;

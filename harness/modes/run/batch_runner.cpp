@@ -119,9 +119,10 @@ size_t BatchRun::cases_per_slice() const {
 
 SliceOutcome BatchRun::run(size_t cases) {
   runner_.throw_if_over();
-  const auto first = std::make_move_iterator(batch_.cases.begin()) + position_;
-  Chunk slice(first, first + std::min(cases, size() - position_));
-  position_ += slice.size();
+  Chunk slice;
+  slice.reserve(std::min(cases, size()));
+  while (slice.size() < cases && !is_done())
+    slice.push_back(std::move(batch_.cases[position_++]).expanded());
 
   SliceOutcome outcome;
   outcome.cells.reserve(targets_.size());

@@ -135,8 +135,8 @@ bool BudgetedSubject::is_open(size_t cell) const {
 void BudgetedSubject::list(const Plan& plan) {
   const Stopwatch stopwatch;
   forget_listing();
-  listing_.emplace(work_, plan);
-  profiles_.emplace(listing_->cases);
+  profiles_.emplace();
+  listing_.emplace(work_, plan, [&](const Case& test) { profiles_->add(test); });
   for (const size_t cell : all_cells_) {
     if (listed_ != &plan) accounts_[cell].is_through = false;
     if (&plan == &run_.plan)
@@ -171,9 +171,10 @@ std::vector<std::vector<size_t>> BudgetedSubject::cases_done() const {
         if (!smoke) smoke.emplace(work_, *run_.smoke);
         std::unordered_set<std::string_view> ids;
         for (const size_t index : smoke->cases_in(set, work_, cell))
-          ids.insert(smoke->cases[index].id);
-        std::ranges::copy_if(listing_->cells[cell].cases, std::back_inserter(done[cell]),
-                             [&](size_t index) { return ids.contains(listing_->cases[index].id); });
+          ids.insert(smoke->cases[index].id());
+        std::ranges::copy_if(
+            listing_->cells[cell].cases, std::back_inserter(done[cell]),
+            [&](size_t index) { return ids.contains(listing_->cases[index].id()); });
       }
     }
     std::ranges::sort(done[cell]);

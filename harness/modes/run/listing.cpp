@@ -6,10 +6,11 @@
 
 namespace opconform {
 
-Listing::Listing(const Work& work, const Plan& plan)
+Listing::Listing(const Work& work, const Plan& plan, const std::function<void(const Case&)>& visit)
     : tier(kTierNames[static_cast<size_t>(plan.selection().tier)]), cells(work.cells.size()) {
   for (Batch& batch : work.batches(plan)) {
-    for (Case& test : batch.cases) {
+    for (CompactCase& compact : batch.cases) {
+      Case test = std::move(compact).expanded();
       bool is_taken = false;
       for (size_t i = 0; i < cells.size(); ++i) {
         const ClaimedCell& cell = work.cells[i];
@@ -22,7 +23,8 @@ Listing::Listing(const Work& work, const Plan& plan)
       if (!is_taken) continue;
       hashes_.push_back(RandomKey().with(test.id).bits());
       is_fitted_.push_back(!batch.fitted_to.empty());
-      cases.push_back(std::move(test));
+      visit(test);
+      cases.emplace_back(std::move(test), plan.catalogue());
     }
   }
   for (OfCell& cell : cells) {

@@ -15,7 +15,10 @@ struct Listing {
     bool leaves_some_out = false;
   };
 
-  Listing(const Work& work, const Plan& plan);
+  /// Shows each case to `visit`, in the order of `cases`.
+  Listing(
+      const Work& work, const Plan& plan,
+      const std::function<void(const Case&)>& visit = [](const Case&) {});
 
   /// The members of the set, as indices into `cases`. Throws InputError if it is of another list.
   [[nodiscard]] std::vector<size_t> cases_in(const CaseSet& set, const Work& work,
@@ -26,13 +29,13 @@ struct Listing {
                    Work& work, BatchRunner& runner, RunState& state) const;
 
   std::string tier;
-  std::vector<Case> cases;
+  std::vector<CompactCase> cases;
   std::vector<OfCell> cells;
 
  private:
   /// What orders a cell's cases.
   [[nodiscard]] std::pair<uint64_t, std::string_view> key_of(size_t index) const {
-    return {hashes_[index], cases[index].id};
+    return {hashes_[index], cases[index].id()};
   }
 
   std::vector<uint64_t> hashes_;

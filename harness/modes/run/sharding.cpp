@@ -35,7 +35,7 @@ std::vector<int64_t> chunk_costs(const Work& work, const Plan& plan) {
   std::vector<int64_t> costs;
   for (const Batch& batch : work.batches(plan)) {
     costs.push_back(1);
-    for (const Case& test : batch.cases) costs.back() += cost_of(work, batch, test);
+    for (const Case& test : expanded(batch.cases)) costs.back() += cost_of(work, batch, test);
   }
   return costs.empty() ? std::vector<int64_t>{1} : costs;
 }

@@ -23,24 +23,24 @@ std::vector<Case> fitted_cases(const std::vector<Case>& cases, const ClaimedCell
   return fitted;
 }
 
-void add_batches(std::vector<Case> cases, const Batch& blank, std::vector<Batch>& batches) {
-  for (Chunk& chunk : cut_into_chunks(std::move(cases)))
+void add_batches(std::vector<CompactCase> cases, const Batch& blank, std::vector<Batch>& batches) {
+  for (std::vector<CompactCase>& chunk : cut_into_chunks(std::move(cases)))
     batches.emplace_back(blank).cases = std::move(chunk);
 }
 
 /// Each cell has graphs of its own ops. One that several have is prepared once for them all.
 std::vector<Batch> batches_of_graphs(const Work& work, const Plan& plan) {
-  std::vector<Case> graphs;
+  std::vector<CompactCase> graphs;
   std::unordered_map<std::string, std::set<const ClaimedCell*>> cells_of;
   for (const ClaimedCell& cell : work.cells) {
-    for (Case& graph : plan.graphs_for(work.subject, cell.claims)) {
-      std::set<const ClaimedCell*>& cells = cells_of[graph.id];
+    for (CompactCase& graph : plan.graphs_for(work.subject, cell.claims)) {
+      std::set<const ClaimedCell*>& cells = cells_of[graph.id()];
       if (cells.empty()) graphs.push_back(std::move(graph));
       cells.insert(&cell);
     }
   }
-  std::map<std::set<const ClaimedCell*>, std::vector<Case>> shared;
-  for (Case& graph : graphs) shared[cells_of[graph.id]].push_back(std::move(graph));
+  std::map<std::set<const ClaimedCell*>, std::vector<CompactCase>> shared;
+  for (CompactCase& graph : graphs) shared[cells_of[graph.id()]].push_back(std::move(graph));
   std::vector<Batch> batches;
   for (auto& [cells, cases] : shared) add_batches(std::move(cases), {.only_for = cells}, batches);
   return batches;
@@ -63,8 +63,11 @@ bool Work::is_claimed(const Case& test) const {
 }
 
 std::vector<Batch> Work::batches(const Plan& plan) const {
-  if (subject.is_graph() && !plan.names_cases()) return batches_of_graphs(*this, plan);
+  if (plan.generates_graphs_of(subject)) return batches_of_graphs(*this, plan);
   std::vector<Case> cases = plan.cases_of(subject);
+  const auto selected = [&](std::vector<Case> all) {
+    return compacted(plan.within_shape_limit(std::move(all)), plan.catalogue());
+  };
   std::vector<Batch> own;
   std::set<std::vector<const Claim*>> served;
   for (const ClaimedCell& cell : cells) {
@@ -75,7 +78,7 @@ std::vector<Batch> Work::batches(const Plan& plan) const {
     std::ranges::copy_if(cases, std::back_inserter(fitted), [&](const Case& test) {
       return plan.limits_shapes() && cell.takes(test);
     });
-    add_batches(plan.within_shape_limit(std::move(fitted)), {.fitted_to = cell.claims}, own);
+    add_batches(selected(std::move(fitted)), {.fitted_to = cell.claims}, own);
   }
   // None of the few shapes is to be wasted on a case that nobody runs.
   if (plan.limits_shapes()) {
@@ -86,8 +89,7 @@ std::vector<Batch> Work::batches(const Plan& plan) const {
     });
   }
   std::vector<Batch> all;
-  add_batches(plan.within_shape_limit(std::move(cases)), {.is_for_unlimited = plan.limits_shapes()},
-              all);
+  add_batches(selected(std::move(cases)), {.is_for_unlimited = plan.limits_shapes()}, all);
   std::ranges::move(own, std::back_inserter(all));
   return all;
 }
@@ -102,7 +104,7 @@ std::vector<Work> work_of(const Devices& devices, const Plan& plan) {
         if (cell.claims.empty() || device->is_lost() || !plan.may_run_under(subject, cell.claims))
           continue;
         // The device has not asked for graphs, and its ops may not fit together.
-        if (subject.is_graph() && mode == Mode::eager && !plan.names_cases() &&
+        if (plan.generates_graphs_of(subject) && mode == Mode::eager &&
             plan.graphs_for(subject, cell.claims, 1).empty())
           continue;
         for (const Claim* claim : cell.claims) {

@@ -18,7 +18,7 @@ struct ClaimedCell : DeviceTarget {
 
 /// A chunk of a subject's cases, and the cells that are to run it.
 struct Batch {
-  Chunk cases;
+  std::vector<CompactCase> cases;
   /// If not empty, the cases were fitted to the limits of these claims, and are only for the cells
   /// that have exactly these claims.
   std::vector<const Claim*> fitted_to;
