@@ -143,6 +143,21 @@ TEST_F(ShippedDevices, OnlyBfloat16InstructionsMayFlushSubnormals) {
               ElementsAre(has_them ? "relaxed" : "pass"));
 }
 
+TEST_F(ShippedDevices, CpuConvolvesNarrowImagesWithTheBestInstructionsToo) {
+  NEEDS_CPU();
+  EXPECT_EQ(
+      opconform(
+          "run --device cpu:isa=all --no-known"
+          " --case conv1d/bfloat16/backward/x=1x520x1/weight=127x520x3/stride=2/padding=1"
+          " --case conv2d/bfloat16/backward/x=2x64x127x2/weight=3x64x3x3/stride=2,3/padding=1,1"
+          " --case conv_transpose2d/bfloat16/backward/x=1x32x128x1/weight=32x1x1x1/stride=1,3"),
+      0)
+      << output;
+  EXPECT_EQ(opconform("run --device cpu:isa=all --tier smoke --op 'conv*' --dtype int8,bfloat16"),
+            0)
+      << output;
+}
+
 TEST_F(ShippedDevices, ThePortableKernelsPassStrictly) {
   NEEDS_CPU();
   // The default run has them on the other dtypes.

@@ -78,7 +78,16 @@ class Convolver {
          {DNNL_ARG_DIFF_SRC, planner_.write(planner_.result(0), primitive.diff_src_desc(0))}});
   }
 
+  // The bfloat16 kernel then adds in scratch memory that it never wrote. Whether that shows depends
+  // on earlier calls, which a known failure cannot describe.
+  bool is_narrower_than_its_stride() const {
+    const Value image = operands_.transposed ? planner_.cotangent() : planner_.input(0);
+    return image.array.dtype == OC_BFLOAT16 &&
+           image.array.shape.back() < operands_.sliding.strides.back();
+  }
+
   void backward_weights() {
+    if (is_narrower_than_its_stride()) throw NoPrimitive();
     const auto primitive = planner_.describe.convolution(prop_kind::backward_weights, operands_);
     const api::Layout weights = primitive.diff_weights_desc(0);
     Arguments arguments{
