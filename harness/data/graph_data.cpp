@@ -52,14 +52,18 @@ std::vector<Tensor> values_in_run(const PreparedCase& graph, size_t run) {
 std::vector<Case> steps_alone(const PreparedCase& graph, size_t run) {
   const std::vector<Tensor> values = values_in_run(graph, run);
   const auto is_at_hand = [&](ValueIndex id) { return id < std::ssize(values); };
+  const std::vector<GraphInput>& inputs = graph.test.graph->inputs;
   std::vector<Case> cases;
   for (const StepCall& step : graph.test.graph->in_run(run).calls) {
     const bool is_backward = step.test.subject.direction == Direction::backward;
     if (!std::ranges::all_of(is_backward ? step.outputs : step.results, is_at_hand)) continue;
     Case& test = cases.emplace_back(step.test);
     for (size_t i = 0; i < step.inputs.size(); ++i) {
-      if (step.inputs[i] != kAbsent)
-        test.calls.front().inputs[i]->values = spelt_out(values[step.inputs[i]]);
+      const ValueIndex id = step.inputs[i];
+      if (id == kAbsent) continue;
+      Operand& operand = *test.calls.front().inputs[i];
+      operand.values = spelt_out(values[id]);
+      if (id < std::ssize(inputs)) operand.layout = inputs[id].layout;
     }
     test.id = case_id(test);
   }

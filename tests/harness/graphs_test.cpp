@@ -87,6 +87,29 @@ TEST(Graphs, UseOnlyTheOpsOfTheVocabulary) {
   EXPECT_EQ(used, ops);
 }
 
+TEST(Graphs, HaveEmptyBatchesButNoEmptyChannels) {
+  const std::set<std::string> ops{"relu", "conv2d", "max_pool2d"};
+  int empty_batches = 0;
+  for (const Case& graph :
+       graphs_in(DType::float32, Direction::forward, 3000,
+                 {.has_op = [&](const Spec& spec) { return ops.contains(spec.name); }})) {
+    for (const StepCall& step : graph.graph->in_run(0).calls) {
+      if (step.test.subject.spec->name == "relu") continue;
+      const Shape& image = step.test.calls.front().inputs[0]->shape;
+      EXPECT_NE(image[1], 0) << graph.id;
+      empty_batches += image[0] == 0 ? 1 : 0;
+    }
+  }
+  EXPECT_GT(empty_batches, 0);
+}
+
+TEST(Graphs, AStepAloneKeepsTheLayoutsOfTheInputs) {
+  const std::vector<Case> steps = steps_alone(
+      prepare(case_of("graph/float32/forward/x=2x3:permuted/t=relu:x/y=add:t,x"), 0), 0);
+  EXPECT_EQ(steps.at(1).calls[0].inputs[0]->layout.kind, Layout::dense);
+  EXPECT_EQ(steps.at(1).calls[0].inputs[1]->layout.kind, Layout::permuted);
+}
+
 TEST(Graphs, EachRunHasOtherDataButTheSameConstants) {
   const PreparedCase prepared =
       prepare(case_of("graph/float32/forward/x=4/c=4:const/t=add:x,c"), 0);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/spec/binding.hpp"
 #include "text/strings.hpp"
 
 namespace opconform {
@@ -21,6 +22,26 @@ Operand operand_in(const TensorType& type, Span& span) {
   if (type.dtype == DType::boolean) return {type};
   if (!is_float(type.dtype) && span.low < 0 && span.high <= 2) span = within(5);
   return {type, {"range", {in_digits(span.low, 3), in_digits(span.high, 3)}}};
+}
+
+/// A spec may say that devices get no empty extent in some places, such as the channels of a
+/// convolution.
+bool is_empty_where_spec_forbids(const Spec& spec, const CallCase& call) {
+  const auto is_empty = [](const auto& input) { return input && element_count(input->shape) == 0; };
+  const auto forbids_none = [](const Form& form) { return form.nonempty.empty(); };
+  if (std::ranges::none_of(call.inputs, is_empty) || std::ranges::all_of(spec.forms, forbids_none))
+    return false;
+  return std::ranges::none_of(spec.forms, [&](const Form& form) {
+    return find_binding(form, shapes_of(call.inputs),
+                        [&](const Binding& binding) {
+                          return std::ranges::none_of(binding, [&](const auto& symbol) {
+                            return element_count(symbol.second) == 0 &&
+                                   (form.nonempty.contains(symbol.first) ||
+                                    form.extents.contains(symbol.first));
+                          });
+                        })
+        .has_value();
+  });
 }
 
 }  // namespace
@@ -134,7 +155,9 @@ Node GraphBuilder::number(DType type, double value) {
 }
 
 void GraphBuilder::require_allowed(const Spec& spec, const CallCase& call) const {
-  if (!ops.vocabulary.allows(case_of_step(spec, call, Direction::forward))) throw Unsuitable();
+  if (is_empty_where_spec_forbids(spec, call) ||
+      !ops.vocabulary.allows(case_of_step(spec, call, Direction::forward)))
+    throw Unsuitable();
   if (graph.subject.direction == Direction::forward) return;
   const Case backward = case_of_step(spec, call, Direction::backward);
   if (spec.has_cell(backward.subject.dtype, Direction::backward) &&
