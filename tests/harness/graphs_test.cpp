@@ -88,7 +88,7 @@ TEST(Graphs, UseOnlyTheOpsOfTheVocabulary) {
 }
 
 TEST(Graphs, HaveEmptyBatchesButNoEmptyChannels) {
-  const std::set<std::string> ops{"relu", "conv2d", "max_pool2d"};
+  const std::set<std::string> ops{"relu", "conv2d", "conv_transpose2d", "max_pool2d"};
   int empty_batches = 0;
   for (const Case& graph :
        graphs_in(DType::float32, Direction::forward, 3000,

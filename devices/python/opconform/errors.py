@@ -15,6 +15,10 @@ class Unsupported(Exception):
     """Declines one case. The case is counted and shown as unsupported, and never passes."""
 
 
+class UnsupportedDtype(Unsupported):
+    """A framework's op takes no call in this dtype, so the device does not claim it."""
+
+
 class Unavailable(Exception):
     """Raised on import: the device's hardware or library is missing."""
 

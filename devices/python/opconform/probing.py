@@ -10,7 +10,7 @@ import numpy as np
 
 from opconform import abi, dtypes
 from opconform.claim import ClaimKeywords, Function
-from opconform.errors import Unavailable, Unsupported
+from opconform.errors import Unavailable, Unsupported, UnsupportedDtype
 from opconform.fallback import FellBack
 from opconform.framework import FrameworkDevice, GradientRequest, flat_function, flattened
 from opconform.memory import TensorType, dense_strides
@@ -183,7 +183,7 @@ class Prober:
             return True
         try:
             self._call(function, sample, backward, graph=False)
-        except FellBack:
+        except (FellBack, UnsupportedDtype):
             return False
         except Exception as error:
             return not self.lacks_kernel(error)

@@ -24,6 +24,20 @@ Operand operand_in(const TensorType& type, Span& span) {
   return {type, {"range", {in_digits(span.low, 3), in_digits(span.high, 3)}}};
 }
 
+/// Whether each empty input is so through symbols that the form lets be 0.
+bool allows_empty_inputs(const Form& form, Binding binding, const InputShapes& shapes) {
+  for (const std::string& symbol : form.symbols()) {
+    if (!binding.contains(symbol) || form.nonempty.contains(symbol) ||
+        form.extents.contains(symbol))
+      binding[symbol] = {1};
+  }
+  return std::ranges::all_of(form.operands, [&](const Form::Operand& operand) {
+    const Shape* shape = shapes[operand.input];
+    return shape == nullptr || std::ranges::count(*shape, 0) <=
+                                   std::ranges::count(extents_of(operand.shape, binding), 0);
+  });
+}
+
 /// A spec may say that devices get no empty extent in some places, such as the channels of a
 /// convolution.
 bool is_empty_where_spec_forbids(const Spec& spec, const CallCase& call) {
@@ -31,16 +45,12 @@ bool is_empty_where_spec_forbids(const Spec& spec, const CallCase& call) {
   const auto forbids_none = [](const Form& form) { return form.nonempty.empty(); };
   if (std::ranges::none_of(call.inputs, is_empty) || std::ranges::all_of(spec.forms, forbids_none))
     return false;
+  const InputShapes shapes = shapes_of(call.inputs);
   return std::ranges::none_of(spec.forms, [&](const Form& form) {
-    return find_binding(form, shapes_of(call.inputs),
-                        [&](const Binding& binding) {
-                          return std::ranges::none_of(binding, [&](const auto& symbol) {
-                            return element_count(symbol.second) == 0 &&
-                                   (form.nonempty.contains(symbol.first) ||
-                                    form.extents.contains(symbol.first));
-                          });
-                        })
-        .has_value();
+    const auto suits = [&](const Binding& binding) {
+      return allows_empty_inputs(form, binding, shapes);
+    };
+    return find_binding(form, shapes, suits).has_value();
   });
 }
 

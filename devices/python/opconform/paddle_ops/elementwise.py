@@ -8,7 +8,7 @@ from paddle.nn import functional
 
 from opconform.claim import Function
 from opconform.dtypes import framework_dtype
-from opconform.errors import Unsupported
+from opconform.errors import Unsupported, UnsupportedDtype
 
 _IN_PADDLE = """
     abs neg sign square sqrt rsqrt reciprocal exp expm1 log log2 log10 log1p sin cos tan asin acos
@@ -26,7 +26,7 @@ def softplus(x: Tensor) -> Tensor:
 
 def ldexp(x: Tensor, y: Tensor) -> Tensor:
     if x.element_size() == 2:
-        raise Unsupported("Paddle's ldexp gives float32 for a narrower input")
+        raise UnsupportedDtype("Paddle's ldexp gives float32 for a narrower input")
     return paddle.ldexp(x, y)
 
 

@@ -9,7 +9,7 @@ from paddle import Tensor
 
 from opconform.axes import Ints
 from opconform.claim import Function
-from opconform.errors import Unsupported
+from opconform.errors import Unsupported, UnsupportedDtype
 
 
 def _reduction(function: Function) -> Function:
@@ -54,7 +54,7 @@ def histogram(
     if edges is not None or (min is None) != (max is None) or (min is not None and min == max):
         raise Unsupported("Paddle's histogram has equal bins, over a range that is not empty")
     if x.dtype == paddle.float64:
-        raise Unsupported("Paddle's histogram gives its weights and edges as float32")
+        raise UnsupportedDtype("Paddle's histogram gives its weights and edges as float32")
     counts = paddle.histogram(x, bins, min or 0, max or 0, weight, density)
     # Paddle gives counts as int64.
     bin_edges = paddle.histogram_bin_edges(x, bins, min or 0, max or 0)
