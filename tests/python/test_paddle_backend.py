@@ -101,3 +101,13 @@ def test_an_xpu_build_that_logs_no_fallback_gets_no_verdict(run_source):
         device = opconform.paddle.Device("mine", device="toy")
     """
     run_source(source, *ONE_WORKER).assert_unavailable("a fallback could not be detected")
+
+
+def test_a_dtype_whose_result_paddle_cannot_give_is_not_claimed(run_device):
+    selection = ("--op", "ldexp,histogram", "--direction", "forward", "--tier", "smoke")
+    run = run_device("paddle", *selection, "--dtype", "float16,float32,float64", *ONE_WORKER)
+    assert claimed(run) == {
+        "histogram float32 forward",
+        "ldexp float32 forward",
+        "ldexp float64 forward",
+    }
